@@ -1,0 +1,90 @@
+import * as z from 'zod';
+import { argv, checkArgv } from './argv.ts';
+import { containerEnv } from './env.ts';
+import { fields, flag, list, map, matching, refuse, scalar, set, whole } from './fields.ts';
+import { device, tmpfs, volume } from './mounts.ts';
+import { duration, size } from './quantities.ts';
+import { absolutePath, domain, ip, owner, partName, port, variable } from './words.ts';
+
+const image = matching(
+  'an image reference',
+  'Write it as [registry/]name[:tag][@sha256:digest], with the name in lower case.',
+  /^(?=.{1,512}$)([a-zA-Z0-9][a-zA-Z0-9.-]*(:\d+)?\/)?[a-z0-9][a-z0-9._-]*(\/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/,
+);
+
+const capability = scalar('a Linux capability', 'Write a name such as NET_ADMIN, or ALL.', (typed) =>
+  /^[a-z][a-z_]{1,40}$/i.test(typed) ? typed.toUpperCase().replace(/^CAP_/, '') : undefined,
+);
+
+const health = fields({
+  http: matching('a URL path', 'Start it with /, as in /healthz.', /^\/[!-~]*$/)
+    .optional()
+    .describe('A path that answers with a status below 400 once it is healthy. Needs `port`.'),
+  tcp: z
+    .union([z.literal(true), port])
+    .optional()
+    .describe('A port that accepts connections once it is healthy, or true for `port`.'),
+  command: checkArgv.optional().describe('A command in the container that exits 0. A string runs in /bin/sh.'),
+  port: port.optional().describe("The container's port for an http or tcp check."),
+  interval: duration.optional().describe('The time between checks.'),
+  timeout: duration.optional().describe('How long one check may take.'),
+  retries: whole('a number of checks', 1, 1000).optional().describe('How many failures in a row make it unhealthy.'),
+  startPeriod: duration.optional().describe('How long after a start failures do not count.'),
+}).transform(({ tcp, ...check }, context): typeof check & { tcp?: number } => {
+  if ([check.http, tcp, check.command].filter((way) => way !== undefined).length !== 1) {
+    refuse(context, [], 'needs exactly one of `http`, `tcp` and `command`', 'Write, say, {http: /healthz, port: 3000}.');
+  } else if ((check.http || tcp === true) && !check.port) {
+    refuse(context, [], 'does not say which port to check', "Add `port`, with the container's own port.");
+  } else if (typeof tcp === 'number' && check.port && check.port !== tcp) {
+    refuse(context, ['port'], 'differs from the port in `tcp`', 'Remove one of them.');
+  }
+  const checked = tcp === true ? check.port : tcp;
+  return checked ? { ...check, tcp: checked, port: checked } : check;
+});
+export type HealthSpec = z.output<typeof health>;
+
+const data = fields({
+  path: absolutePath.describe('Where it is mounted in the container.'),
+  owner: owner.optional().describe('Who owns the directory when it is made, such as "1000:1000".'),
+  readOnly: flag.default(false).describe('Whether this container may only read it.'),
+});
+
+export const container = fields({
+  image: image.optional().describe('The image to run. Give this or `build`.'),
+  build: partName.optional().describe('The name of a folder under images/ with a Dockerfile.'),
+  command: argv.optional().describe("Replaces the image's command. A string is split into words, with no shell."),
+  entrypoint: argv.optional().describe("Replaces the image's entrypoint."),
+  user: owner.optional().describe('The user, or user:group, that it runs as.'),
+  workingDir: absolutePath.optional().describe('The folder that its command starts in.'),
+  init: flag.default(false).describe('Runs a small init that forwards signals and reaps children.'),
+  env: containerEnv.optional().describe("Its own view of the variables. Default: all of the module's."),
+  data: map(partName, data).describe('Directories that the mesh keeps for it, by name, until `mesh purge`.'),
+  volumes: list(volume).describe('Paths of the machine to mount, as /on/machine:/in/container[:ro].'),
+  devices: list(device).describe('Devices of the machine to pass in.'),
+  gpus: z
+    .union([z.literal('all'), whole('"all" or a number of GPUs', 1, 64)])
+    .optional()
+    .describe('How many GPUs it gets, or all.'),
+  health: health.optional().describe('How to tell that it is ready for traffic.'),
+  hosts: map(z.union([domain, variable]), ip).describe('Further lines for its hosts file: name, address.'),
+  hostNetwork: flag.default(false).describe("Shares the machine's network instead of joining its team's."),
+  capAdd: set(capability).describe('Linux capabilities to add.'),
+  capDrop: set(capability).describe('Linux capabilities to drop.'),
+  readOnly: flag.default(false).describe('Makes its root file system read-only.'),
+  tmpfs: tmpfs.describe('Paths to mount in memory, as /path[:options].'),
+  shmSize: size.optional().describe('The size of /dev/shm, such as 256Mi.'),
+  memory: size.optional().describe('Its memory limit, such as 512Mi.'),
+  cpus: scalar('a number of CPUs', 'Write a number above 0, such as 0.5 or 2.', (typed) =>
+    /^\d{0,4}\.?\d{1,4}$/.test(typed) && Number(typed) > 0 ? Number(typed) : undefined,
+  )
+    .optional()
+    .describe('How many CPUs it may use, such as 0.5.'),
+  stopGracePeriod: duration.optional().describe('How long it has to stop before it is killed.'),
+  dependsOn: set(partName).describe("The module's containers that must be healthy before this one starts."),
+  trustMesh: flag.default(false).describe("Mounts the mesh's root certificate, so that internal HTTPS verifies."),
+}).check((context) => {
+  const { image, build } = context.value;
+  if (image && build) refuse(context, ['build'], 'cannot stand beside `image`', 'Remove one of them.');
+  if (!image && !build) refuse(context, [], 'has nothing to run', 'Add `image`, or `build` for a folder under images/.');
+});
+export type ContainerSpec = z.output<typeof container>;

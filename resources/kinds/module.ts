@@ -1,0 +1,117 @@
+import * as z from 'zod';
+import { container } from './container.ts';
+import { envSource } from './env.ts';
+import { fields, list, map, matching, scalar, set, text } from './fields.ts';
+import { duration, mode, size } from './quantities.ts';
+import { firewallRule } from './reach.ts';
+import { scope } from './seat.ts';
+import { selector } from './selector.ts';
+import { cleanPath, name, owner, partName, port, protocol, variable } from './words.ts';
+
+export type { ContainerSpec, HealthSpec } from './container.ts';
+export type { ContainerEnvValue, EnvSource } from './env.ts';
+export type { FirewallRule, Reach } from './reach.ts';
+
+const ARCHITECTURES = new Map([
+  ['amd64', 'x86_64'],
+  ['x64', 'x86_64'],
+  ['arm64', 'aarch64'],
+]);
+
+const architecture = scalar('an architecture', 'Write what `uname -m` prints, such as x86_64 or aarch64.', (typed) =>
+  /^[a-z][a-z0-9_]{1,15}$/.test(typed) ? (ARCHITECTURES.get(typed) ?? typed) : undefined,
+);
+
+// A leading hyphen is an option and a trailing one makes apt remove. Other signs are versions and patterns.
+const packageName = matching(
+  'a package name',
+  'Give the bare name: letters, digits and + . _ -, with no version, pattern or hyphen at either end.',
+  /^[a-zA-Z0-9]([a-zA-Z0-9+._-]{0,126}[a-zA-Z0-9+])?$/,
+);
+
+const packageChoice = z.union([
+  packageName,
+  fields({
+    debian: packageName.optional().describe('Its name on Debian and Ubuntu.'),
+    arch: packageName.optional().describe('Its name on Arch.'),
+    alpine: packageName.optional().describe('Its name on Alpine.'),
+  }),
+]);
+
+const filePath = scalar('a path under files/', 'Write it as etc/motd, with no "..".', (typed) =>
+  cleanPath(typed)?.slice(1).replace(/\.liquid$/, ''),
+);
+
+const runsIn = partName.optional().describe('The container that it runs in. Default: on the machine.');
+const timeout = duration.optional().describe('How long one run may take, such as 10m.');
+
+const endpoint = fields({
+  container: partName.optional().describe("The container that listens. Without it, the port is the daemon's."),
+  port: port.describe('The port that it listens on.'),
+  protocol,
+  route: name.optional().describe('Serves it over HTTPS under this label.'),
+});
+export type EndpointSpec = z.output<typeof endpoint>;
+
+const provision = fields({
+  endpoint: partName.optional().describe('The endpoint that gives consumers their `host` and `port`.'),
+  fields: map(variable, text).describe('Further fields for consumers, each a Liquid template.'),
+});
+
+const requirement = fields({
+  env: map(variable, variable).describe("Our variable, and the provision's field that fills it."),
+});
+
+const capability = fields({
+  container: runsIn,
+  timeout,
+  from: z
+    .union([z.literal('all'), z.array(name), selector])
+    .prefault([])
+    .describe('The nodes that may call it: all, a list of names, or matchLabels. Default: only the operator.'),
+});
+
+const job = fields({
+  schedule: text.optional().describe('When it runs, in cron syntax. Without it, only `mesh run` starts it.'),
+  container: runsIn,
+  timeout,
+});
+
+export const moduleSpec = fields({
+  description: text.optional().describe('What it is, in a line.'),
+  needs: fields({
+    memory: size.optional().describe('The least memory that a node must have, such as 512Mi.'),
+    arch: set(architecture).describe('The architectures that it runs on. Default: any.'),
+  })
+    .prefault({})
+    .describe('What a node must have. A node that lacks it is refused up front.'),
+  dependsOn: set(name).describe('Modules that must be installed on the same node first.'),
+  claims: set(name).describe("The seats that it can hold. An assignment's `holds` says which it does."),
+  seats: list(fields({ name: name.describe("The seat's name."), scope })).describe('The seats that it declares.'),
+  env: map(variable, envSource).describe('Its variables, each with a default or a source. No other is injected.'),
+  requires: map(name, requirement).describe('The provisions that it needs, such as postgres-database.'),
+  provides: map(name, provision).describe('The provisions that it offers to other modules.'),
+  packages: list(packageChoice).describe("The system's packages to install, by one name or by a name for each OS."),
+  containers: map(partName, container).describe('Its containers. They reach each other by these names.'),
+  endpoints: map(partName, endpoint).describe('The ports that it offers. An assignment says how far each reaches.'),
+  files: map(
+    filePath,
+    fields({
+      mode: mode.optional().describe('Default: 0644, 0755 for an executable, or 0600 if it holds a secret.'),
+      owner: owner.optional().describe('Its user, or user:group. Default: root.'),
+    }),
+  ).describe('The mode and owner of files under files/, by path.'),
+  firewall: list(firewallRule).describe('Further ports to open on its node.'),
+  daemon: fields({ user: owner.optional().describe('The user that it runs as. Default: root.') })
+    .prefault({})
+    .describe('Settings for daemon/run.'),
+  capabilities: map(partName, capability).describe('Settings for the executables under capabilities/.'),
+  jobs: map(partName, job).describe('Settings for the executables under jobs/.'),
+  migrations: fields({ container: runsIn, timeout })
+    .prefault({})
+    .describe('Settings for the executables under migrations/.'),
+  provisioner: fields({ container: runsIn })
+    .prefault({})
+    .describe('Settings for provisioner/grant and provisioner/revoke.'),
+});
+export type ModuleSpec = z.output<typeof moduleSpec>;
