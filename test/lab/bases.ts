@@ -1,0 +1,91 @@
+// A machine's disk is a stack of cached layers, each a real `apt-get install` on top of those below. So a machine
+// without Docker has no trace of it, not even in dpkg's database.
+import { statSync } from 'node:fs';
+import { cached, quote } from './cache.ts';
+
+export interface System {
+  base?: 'systemd' | 'openrc';
+  runtime?: 'docker' | 'podman' | 'none';
+  /** Runs systemd-resolved, with /etc/resolv.conf as its symlink. */
+  resolved?: boolean;
+  /** Further Debian packages. */
+  packages?: string[];
+}
+
+/** Folders, topmost first. */
+export type Layers = string[];
+
+const everywhere = `iproute2 iptables nftables dnsmasq-base wireguard-tools wireguard-go caddy curl ca-certificates procps
+  busybox-static bind9-dnsutils iputils-ping libstdc++6`;
+
+const needlessUnits = `systemd-modules-load.service systemd-sysctl.service systemd-binfmt.service systemd-pstore.service
+  systemd-logind.service systemd-random-seed.service systemd-remount-fs.service systemd-hwdb-update.service
+  systemd-journal-catalog-update.service systemd-update-done.service systemd-firstboot.service ldconfig.service
+  getty.target getty-static.service console-getty.service e2scrub_reap.service proc-sys-fs-binfmt_misc.automount
+  dev-hugepages.mount dev-mqueue.mount sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount
+  sys-fs-fuse-connections.mount tmp.mount apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer
+  e2scrub_all.timer fstrim.timer systemd-tmpfiles-clean.timer`;
+
+const additions = {
+  systemd: {
+    packages: 'systemd systemd-sysv dbus',
+    then: `systemctl -q disable caddy; systemctl -q mask ${words(needlessUnits)}; : >/etc/machine-id`,
+  },
+  openrc: {
+    packages: 'openrc sysvinit-core pacman-package-manager makepkg libarchive-tools zstd',
+    // The stock runlevels check, remount and unmount file systems, which here belong to the computer outside.
+    then: `find /etc/runlevels -mindepth 2 -delete; sed -i /getty/d /etc/inittab; echo 'rc_sys="lxc"' >>/etc/rc.conf`,
+  },
+  docker: {
+    packages: 'docker.io docker-cli',
+    then: 'if command -v rc-update; then rc-update add docker default; fi',
+  },
+  podman: { packages: 'podman crun netavark aardvark-dns catatonit', then: '' },
+  resolved: { packages: 'systemd-resolved', then: '' },
+};
+
+export async function layersOf({ base = 'systemd', runtime = 'none', resolved, packages }: System): Promise<Layers> {
+  if (resolved && base !== 'systemd') throw new Error('`resolved` needs the systemd base.');
+  let layers = await add(await core(), base, additions[base]);
+  if (runtime !== 'none') layers = await add(layers, runtime, additions[runtime]);
+  if (resolved) layers = await add(layers, 'resolved', additions.resolved);
+  if (packages?.length) layers = await add(layers, 'extra', { packages: packages.join(' '), then: '' });
+  return layers;
+}
+
+export async function core(): Promise<Layers> {
+  const recipe = `mmdebstrap --variant=minbase --include=${words(everywhere).replaceAll(' ', ',')} \\
+    --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \\
+    --dpkgopt='path-exclude=/usr/share/doc/*' trixie "$out"`;
+  return [await cached('core', recipe)];
+}
+
+/** A layer that holds only the `node` that runs this. */
+export function nodeLayer(): Promise<string> {
+  const identity = `${process.version} ${statSync(process.execPath).size}`;
+  return cached('node', `install -D ${quote(process.execPath)} "$out/usr/local/bin/node" # ${identity}`);
+}
+
+/** Recipe lines that run `script` in `layers` with Debian's archive at hand. Its changes land in `upper`. */
+export function withArchive(layers: Layers, upper: string, script: string): string {
+  return `
+    root=$work/root
+    mkdir -p "$root" "$work/overlay" "${upper}"
+    mount -t overlay overlay -o "lowerdir=${layers.join(':')},upperdir=${upper},workdir=$work/overlay" "$root"
+    mount -t proc proc "$root/proc"
+    for folder in run tmp var/lib/apt/lists var/cache/apt; do mount -t tmpfs tmpfs "$root/$folder"; done
+    rm -f "$root/etc/resolv.conf" && cp -L /etc/resolv.conf /etc/hosts "$root/etc/"
+    printf '#!/bin/sh\\nexit 101\\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
+    chroot "$root" apt-get -q -o Acquire::Languages=none --error-on=any update
+    chroot "$root" sh -ec ${quote(script)}
+    rm "$root/usr/sbin/policy-rc.d"`;
+}
+
+async function add(below: Layers, name: string, { packages, then }): Promise<Layers> {
+  const script = `apt-get -qy --no-install-recommends install ${packages}\n${then}`;
+  return [await cached(name, withArchive(below, '$out', script)), ...below];
+}
+
+function words(text: string): string {
+  return text.split(/\s+/).join(' ');
+}
