@@ -1,0 +1,33 @@
+import type { ShapeType } from './shapes/shape.ts';
+
+export type OsFamily = 'debian' | 'arch' | 'alpine';
+
+/** What stays true of a machine from day to day. */
+export interface MachineFacts {
+  os: { family?: OsFamily; id: string; version?: string };
+  serviceManager?: 'systemd' | 'openrc';
+  /** As `uname -m` says it. */
+  arch: string;
+  /** Bytes. */
+  memory: number;
+  /** The shapes that this host applies. */
+  shapes: ShapeType[];
+  /** Set for a host under `--root`. */
+  root?: string;
+  runtime?: { name: 'docker' | 'podman'; version: string; swarm?: boolean };
+  /** Public halves. `wireguard` is base64; `tls` is a P-256 key as SPKI in PEM. See `hostPaths` for the others. */
+  keys: { wireguard: string; tls: string };
+}
+
+export interface Profile extends MachineFacts {
+  hostVersion: string;
+  /** TCP listeners, and UDP sockets outside the ephemeral range. `ours` is what one of our shapes opened. */
+  listening: { port: number; protocol: 'tcp' | 'udp'; address: string; process?: string; ours: boolean }[];
+  /** Routes in use, but for the default route and those of our own bridges and tunnel. */
+  networks: { range: string; interface: string }[];
+  /** The machine's own DNS, as it was before we changed it. */
+  dns: { upstreams: string[]; search: string[]; resolved: boolean };
+  sshPorts: number[];
+  /** What the machine was already doing when it joined, a phrase each. Empty on a bare machine. */
+  busy: string[];
+}

@@ -1,0 +1,71 @@
+import type { AssignmentSpec, Reach } from '../kinds/index.ts';
+import type { Variant } from '../kinds/module-content.ts';
+import { defineIndex } from '../stage.ts';
+import { defineRecord } from './record.ts';
+
+/** An assignment on one node, under `<assignment>.<node>`. */
+export interface Instance {
+  assignment: string;
+  node: string;
+  /** The last version that was admitted. It stays through a later refusal or hold, and while leaving. */
+  admitted?: Admission;
+  /** It is to be removed. The record goes once its release has. */
+  leaving?: true;
+}
+
+export interface Admission {
+  /** Keys its data and secrets. */
+  id: string;
+  team: string;
+  /** The module's name, which is the assignment's when it is inline. */
+  moduleName: string;
+  inline: boolean;
+  builtIn: boolean;
+  selection?: string;
+  /** With the selection laid over it. */
+  module: Variant;
+  env: AssignmentSpec['env'];
+  data: AssignmentSpec['data'];
+  providers: AssignmentSpec['providers'];
+  holds: string[];
+  suspend: boolean;
+  endpoints: Record<string, BoundEndpoint>;
+  /** The keys of the instances on this node that it depends on. */
+  dependsOn: string[];
+  /** On an adopted node that has not listed it as `taken`: its files must replace nothing. */
+  yields: boolean;
+}
+
+export interface BoundEndpoint {
+  /** Absent for the daemon's. */
+  container?: string;
+  port: number;
+  protocol: 'tcp' | 'udp';
+  reach: Reach;
+  /** The port that it takes on the machine: published, or a daemon's or a host-network container's own. */
+  machinePort?: number;
+  /** Its route's label, if it has one. */
+  label?: string;
+}
+
+/** `waiting` is for a node that has not linked, or a runtime on its way; `passed` for one that a selector passes over. */
+export type InstanceState = 'waiting' | 'passed' | 'refused' | 'held' | 'admitted' | 'leaving';
+
+export const instances = defineRecord<Instance>({ name: 'instance', rank: 2, writer: 'assignments' });
+
+export function instanceKey(assignment: string, node: string): string {
+  return `${assignment}.${node}`;
+}
+
+export function splitInstanceKey(key: string): { assignment: string; node: string } {
+  const [assignment = '', node = ''] = key.split('.');
+  return { assignment, node };
+}
+
+/** What an instance runs, unless it is leaving. */
+export function active(instance: Instance | undefined): Admission | undefined {
+  return instance?.leaving ? undefined : instance?.admitted;
+}
+
+export const instancesByNode = defineIndex(instances, ({ node }) => [node]);
+export const instancesByAssignment = defineIndex(instances, ({ assignment }) => [assignment]);

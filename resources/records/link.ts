@@ -1,0 +1,47 @@
+import type { Profile } from '../profile.ts';
+import type { ShapeReport } from '../shapes/report.ts';
+import type { View } from '../stage.ts';
+import { defineRecord } from './record.ts';
+
+/** By node, from when it first links until it has left. Heartbeats do not change it. */
+export interface Presence {
+  profile: Profile;
+  connected: boolean;
+  /** When `connected` last changed. */
+  since: number;
+  /** The address that it last dialled from. */
+  from: string;
+}
+
+export const profiles = defineRecord<Presence>({ name: 'profile', rank: 0, writer: 'link', live: true });
+
+/** By node: what its host has read back. */
+export interface Report {
+  /** Of the declaration that it has. */
+  serial: number;
+  shapes: Record<string, ShapeReport>;
+  /** Why it refused the last declaration as a whole. */
+  refusal?: string;
+}
+
+export const reports = defineRecord<Report>({ name: 'report', rank: 0, writer: 'link', live: true });
+
+/** What an operator asked for with a command. A later request of one kind and subject replaces the earlier. */
+export interface Request {
+  /** The subject is a hold's id, an instance id, a secret or provision, and a node. */
+  kind: 'confirm' | 'purge' | 'rotate' | 'leave';
+  subject: string;
+  /** Rises with each request, so that a record can remember which one it has served. */
+  at: number;
+  options?: Record<string, string | boolean>;
+}
+
+export const requests = defineRecord<Request>({ name: 'request', rank: 0, writer: 'link' });
+
+export function requestKey(kind: Request['kind'], subject: string): string {
+  return `${kind}.${subject}`;
+}
+
+export function requested(view: View, kind: Request['kind'], subject: string): Request | undefined {
+  return view.get(requests, requestKey(kind, subject));
+}

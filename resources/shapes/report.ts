@@ -1,0 +1,53 @@
+import type { Digest } from '../digest.ts';
+
+export type ShapeState =
+  /** Read back, and as declared. A container with a health check is also healthy. */
+  | 'ready'
+  /** For a shape that it needs. */
+  | 'waiting'
+  /** Being changed, pulled, started, or on trial. */
+  | 'applying'
+  /** Retried with backoff. */
+  | 'failed'
+  /** Could not tell, so nothing was changed. */
+  | 'unknown'
+  /** This host cannot or will not apply it. */
+  | 'refused'
+  /** It would replace what an adopted machine had. */
+  | 'held'
+  /** Its trial failed, and the version before it was put back. */
+  | 'reverted'
+  | 'removed'
+  /** Made by us, and neither declared nor removed. It is left as it is. */
+  | 'unclaimed';
+
+/** What a host says of one shape. It holds no secret, and nothing that changes while the machine does not. */
+export interface ShapeReport {
+  /** The digest that this is about, or the token of the removal. */
+  digest: Digest;
+  state: ShapeState;
+  /** One CamelCase word, such as Pulling, Unhealthy, CrashLoop, Masked or NotInstalled. */
+  reason?: string;
+  message?: string;
+  fix?: string;
+  facts?: ShapeFacts;
+}
+
+export interface ShapeFacts {
+  /** A container's address on its first network. */
+  address?: string;
+  containerId?: string;
+  /** Whether it has been ready at this digest, which tells a failed start from a later crash. */
+  wasReady?: boolean;
+  /** Failed attempts in a row. */
+  failures?: number;
+  /** The last lines of a failed container, service or action. */
+  logs?: string[];
+  /** The end of what an action last printed on stdout. */
+  output?: string;
+  lastRun?: { startedAt: number; finishedAt: number; exitCode: number };
+  /** Of a held file: from what is there to what is declared. */
+  diff?: string;
+  /** In a few words, what was read back: a version, a mode, a unit's state. */
+  readBack?: string;
+}

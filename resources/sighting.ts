@@ -1,0 +1,49 @@
+import { type Condition, notReady } from './conditions.ts';
+import { deliveries } from './records/declaration.ts';
+import { reports } from './records/link.ts';
+import { shapeDigest } from './shapes/id.ts';
+import type { ShapeReport, ShapeState } from './shapes/report.ts';
+import type { Shape } from './shapes/shape.ts';
+import type { View } from './stage.ts';
+
+/** What is known of exactly this version of a shape: `pending` until its host has said something about it. */
+export interface Sighting extends Omit<ShapeReport, 'state' | 'digest'> {
+  state: ShapeState | 'pending' | 'conflict';
+}
+
+export function sighting(view: View, node: string, shape: Shape): Sighting {
+  const digest = shapeDigest(shape);
+  const conflict = view.get(deliveries, node)?.conflicts.find((it) => it.id === shape.id && it.digest === digest);
+  if (conflict) {
+    return {
+      state: 'conflict',
+      message: `${conflict.owner} already manages it, differently`,
+      fix: 'Make the two equal, or remove one of them.',
+    };
+  }
+  const report = view.get(reports, node)?.shapes[shape.id];
+  return report?.digest === digest && report.state !== 'unclaimed' ? report : { state: 'pending' };
+}
+
+const byUrgency = ['conflict', 'refused', 'held', 'reverted', 'failed', 'unknown', 'applying', 'waiting', 'pending'];
+
+/** Nothing if all of these have been read back. Otherwise a false `Ready` that names the one most at fault. */
+export function unready(view: View, node: string, shapes: Shape[]): Condition | undefined {
+  let worst: { id: string; seen: Sighting; urgency: number } | undefined;
+  for (const shape of shapes) {
+    const seen = sighting(view, node, shape);
+    const urgency = byUrgency.indexOf(seen.state);
+    if (seen.state !== 'ready' && (!worst || urgency < worst.urgency)) worst = { id: shape.id, seen, urgency };
+  }
+  return worst && conditionOf(node, worst.id, worst.seen);
+}
+
+export function conditionOf(node: string, id: string, seen: Sighting): Condition {
+  const state = seen.state.charAt(0).toUpperCase() + seen.state.slice(1);
+  const what = seen.message ?? (seen.state === 'pending' ? 'not read back yet' : seen.state);
+  return notReady(seen.state === 'held' ? state : (seen.reason ?? state), `${id} on ${node}: ${what}`, {
+    fix: seen.fix,
+    shape: { node, id },
+    detail: seen.facts?.diff?.split('\n') ?? seen.facts?.logs,
+  });
+}
