@@ -6,6 +6,8 @@ import { cached, quote } from './cache.ts';
 export interface System {
   base?: 'systemd' | 'openrc';
   runtime?: 'docker' | 'podman' | 'none';
+  /** What /etc/os-release claims. The root stays Debian's, but `arch` has pacman. */
+  os?: 'arch' | 'alpine';
   /** Runs systemd-resolved, with /etc/resolv.conf as its symlink. */
   resolved?: boolean;
   /** Further Debian packages. */
@@ -41,13 +43,16 @@ const additions = {
     then: 'if command -v rc-update; then rc-update add docker default; fi',
   },
   podman: { packages: 'podman crun netavark aardvark-dns catatonit', then: '' },
+  pacman: { packages: 'pacman-package-manager makepkg libarchive-tools zstd', then: '' },
   resolved: { packages: 'systemd-resolved', then: '' },
 };
 
-export async function layersOf({ base = 'systemd', runtime = 'none', resolved, packages }: System): Promise<Layers> {
+export async function layersOf(system: System): Promise<Layers> {
+  const { base = 'systemd', runtime = 'none', os, resolved, packages } = system;
   if (resolved && base !== 'systemd') throw new Error('`resolved` needs the systemd base.');
   let layers = await add(await core(), base, additions[base]);
   if (runtime !== 'none') layers = await add(layers, runtime, additions[runtime]);
+  if (os === 'arch' && base === 'systemd') layers = await add(layers, 'pacman', additions.pacman);
   if (resolved) layers = await add(layers, 'resolved', additions.resolved);
   if (packages?.length) layers = await add(layers, 'extra', { packages: packages.join(' '), then: '' });
   return layers;

@@ -5,8 +5,6 @@ import { type Layers, nodeLayer, type System } from './bases.ts';
 import { project } from './cache.ts';
 
 export interface Disk extends System {
-  /** What /etc/os-release claims. The root stays Debian's. */
-  os?: 'arch' | 'alpine';
   /** With `false`, the machine has neither `node` nor `mesh`. */
   node?: boolean;
 }
@@ -22,7 +20,8 @@ let built: Promise<unknown> | undefined;
 export async function makeDisk(folder: string, name: string, layers: Layers, disk: Disk): Promise<void> {
   const upper = join(folder, 'upper');
   const { runtime = 'none', node = true } = disk;
-  const stores = runtime === 'podman' ? ['containers'] : ['docker'];
+  // A machine without a runtime may yet be given either.
+  const stores = { docker: ['docker'], podman: ['containers'], none: ['docker', 'containers'] }[runtime];
   for (const path of ['upper', 'work', 'root', ...stores.map((store) => `stores/${store}`)]) {
     mkdirSync(join(folder, path), { recursive: true });
   }
@@ -60,6 +59,6 @@ function settings(name: string, { os, runtime, resolved }: Disk): Record<string,
     ...(os && { 'usr/lib/os-release': releases[os] }),
     ...(resolved && { 'etc/systemd/resolved.conf.d/lab.conf': '[Resolve]\nDNS=198.18.0.1\nFallbackDNS=\n' }),
     // A machine has no pids controller where the computer keeps it on cgroup v1.
-    ...(runtime === 'podman' && { 'etc/containers/containers.conf.d/lab.conf': '[containers]\npids_limit = 0\n' }),
+    ...(runtime !== 'docker' && { 'etc/containers/containers.conf.d/lab.conf': '[containers]\npids_limit = 0\n' }),
   };
 }

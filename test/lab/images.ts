@@ -1,17 +1,42 @@
 // Nothing can be pulled in the lab, so these stand in for the images of the same names, made of Debian's packages.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { core } from './bases.ts';
+import { core, withArchive } from './bases.ts';
 import { cached, quote } from './cache.ts';
 
 export type ImageName = keyof typeof images;
 
 const path = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+const pgdata = '/var/lib/postgresql/data';
 
 const images = {
   busybox: {
     tags: ['latest', '1'],
     config: { Cmd: ['sh'], Env: [`PATH=${path}`] },
-    fill: async () => busybox((await core())[0]!),
+    fill: busybox,
+  },
+  postgres: {
+    tags: ['17', 'latest'],
+    config: {
+      Entrypoint: ['docker-entrypoint.sh'],
+      Cmd: ['postgres'],
+      Env: [`PATH=${path}:/usr/lib/postgresql/17/bin`, 'LANG=en_US.utf8', 'PG_MAJOR=17', `PGDATA=${pgdata}`],
+      ExposedPorts: { '5432/tcp': {} },
+      Volumes: { [pgdata]: {} },
+      StopSignal: 'SIGINT',
+    },
+    fill: postgres,
+  },
+  registry: {
+    tags: ['2', 'latest'],
+    config: {
+      Entrypoint: ['/entrypoint.sh'],
+      Cmd: ['/etc/docker/registry/config.yml'],
+      Env: [`PATH=${path}`],
+      ExposedPorts: { '5000/tcp': {} },
+      Volumes: { '/var/lib/registry': {} },
+    },
+    fill: registry,
   },
 };
 
@@ -38,7 +63,8 @@ export async function image(name: ImageName): Promise<{ archive: string; tag: st
   return { archive: join(await cached(`image-${name}`, recipe), 'image.tar'), tag: tags[0]! };
 }
 
-function busybox(debian: string): string {
+async function busybox(): Promise<string> {
+  const [debian] = await core();
   return `
     mkdir -p "$tree"/{bin,etc,root,home,var/www,usr/bin} && mkdir -m 1777 "$tree/tmp"
     cp ${debian}/usr/bin/busybox "$tree/bin/"
@@ -46,4 +72,44 @@ function busybox(debian: string): string {
     ln -s /bin/env "$tree/usr/bin/env"
     printf 'root:x:0:0::/root:/bin/sh\\nnobody:x:65534:65534::/home:/bin/false\\n' >"$tree/etc/passwd"
     printf 'root:x:0:\\nnogroup:x:65534:\\n' >"$tree/etc/group"`;
+}
+
+async function postgres(): Promise<string> {
+  const entrypoint = readFileSync(join(import.meta.dirname, 'postgres-entrypoint.sh'), 'utf8');
+  const prepare = `groupadd -g 999 postgres && useradd -u 999 -g 999 -d /var/lib/postgresql -s /bin/bash postgres
+    mkdir /etc/postgresql-common && echo 'create_main_cluster = false' >/etc/postgresql-common/createcluster.conf
+    apt-get -qy install -o Dpkg::Options::=--force-confold postgresql-17 gosu
+    localedef -i en_US -f UTF-8 en_US.UTF-8
+    sed -i "s/^#listen_addresses.*/listen_addresses = '*'/" /usr/share/postgresql/17/postgresql.conf.sample
+    install -d -o postgres -g postgres -m 1777 /var/lib/postgresql ${pgdata}
+    mkdir /docker-entrypoint-initdb.d`;
+  // Every test that needs the image unpacks it, and the JIT compiler alone is a third of it.
+  return `
+    prepare=${quote(prepare)} mmdebstrap --variant=apt --include=passwd --dpkgopt=force-unsafe-io \\
+      --customize-hook='chroot "$1" sh -ec "$prepare"' trixie "$tree"
+    cd "$tree"
+    rm -rf usr/lib/*/lib{LLVM,z3}* usr/lib/postgresql/17/lib/{bitcode,llvmjit*} usr/share/{doc,man,locale,i18n} dev/*
+    install -d -o 999 -g 999 -m 3777 run/postgresql
+    printf %s ${quote(entrypoint)} | install /dev/stdin usr/local/bin/docker-entrypoint.sh`;
+}
+
+async function registry(): Promise<string> {
+  const config = {
+    version: '0.1',
+    storage: { cache: { blobdescriptor: 'inmemory' }, filesystem: { rootdirectory: '/var/lib/registry' } },
+    http: { addr: ':5000' },
+  };
+  const entrypoint = `#!/bin/sh
+    case $1 in *.yml | *.yaml) exec registry serve "$@" ;; serve | garbage-collect | help | -*) exec registry "$@" ;; esac
+    exec "$@"`;
+  const unpack = 'cd /tmp && apt-get -q download docker-registry && dpkg-deb --extract docker-registry_*.deb .';
+  return `${await busybox()}
+    ${withArchive(await core(), '$work/upper', unpack)}
+    cp "$root/tmp/usr/bin/docker-registry" "$tree/bin/registry"
+    for library in $(chroot "$root" ldd /tmp/usr/bin/docker-registry | grep -o '/[^ ]*'); do
+      chroot "$root" cat "$library" | install -D /dev/stdin "$tree$library"
+    done
+    mkdir -p "$tree"/{etc/docker/registry,var/lib/registry}
+    echo ${quote(JSON.stringify(config))} >"$tree/etc/docker/registry/config.yml"
+    echo ${quote(entrypoint)} | install /dev/stdin "$tree/entrypoint.sh"`;
 }

@@ -47,7 +47,7 @@ export class Machine extends Place {
   /** Loads a lab image into the runtime as docker.io/library/NAME, at its usual tags and at any given. */
   async loadImage(name: ImageName, ...tags: string[]): Promise<void> {
     const { archive, tag } = await image(name);
-    const runtime = this.runtime === 'podman' ? 'podman' : 'docker';
+    const runtime = (await this.run('command -v docker || command -v podman || echo docker')).stdout;
     const [program, ...args] = this.enter(['env', '-i', 'PATH=/usr/sbin:/usr/bin', runtime, 'load', '--quiet']);
     await execa(program!, args, { inputFile: archive });
     for (const other of tags) await this.run([runtime, 'tag', tag, other]);

@@ -1,0 +1,23 @@
+// Builds ahead what the lab tests would otherwise build on first use.
+import { layersOf, nodeLayer } from './bases.ts';
+import { installPrograms } from './computer.ts';
+import { image } from './images.ts';
+import { debianPackages } from './packages.ts';
+import { tool } from './tools.ts';
+
+await installPrograms();
+const builds = await Promise.allSettled([
+  nodeLayer(),
+  layersOf({ runtime: 'docker', resolved: true }),
+  layersOf({ runtime: 'podman' }),
+  layersOf({ base: 'openrc', runtime: 'podman' }),
+  debianPackages({}, ['docker.io']),
+  image('busybox'),
+  image('postgres'),
+  image('registry'),
+  tool('pebble'),
+  tool('caddy'),
+]);
+const failures = new Set(builds.flatMap((build) => (build.status === 'rejected' ? [build.reason.message] : [])));
+failures.forEach((message) => console.error(message));
+process.exitCode = failures.size > 0 ? 1 : 0;
