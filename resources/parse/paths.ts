@@ -1,0 +1,24 @@
+// Which files of a store count.
+
+/** The file that makes its folder a module. */
+export function isManifest(name: string): boolean {
+  return /^module\.ya?ml$/i.test(name);
+}
+
+export function isResourceFile(name: string): boolean {
+  return /\.(ya?ml|json)$/i.test(name);
+}
+
+/** Outside modules. */
+export function isIgnored(name: string): boolean {
+  return name.startsWith('.') || name === 'lost+found' || isLeftover(name) || /_(BACKUP|BASE|LOCAL|REMOTE)_\d+\./.test(name);
+}
+
+/** What editors, file managers and git keep beside a file. It is ignored in modules too, where dot-files count. */
+export function isLeftover(name: string): boolean {
+  return LEFTOVER.test(name);
+}
+
+// 4913 is the file with which Vim tests whether it may write to a folder.
+const LEFTOVER =
+  /~$|^#.*#$|^\.#|^\._|^\..*\.(sw[a-px]|kate-swp)$|^4913$|___jb_\w+___$|\.crswap$|^\.goutputstream-|:Zone\.Identifier$|^(\.git|\.DS_Store|__MACOSX|Thumbs\.db|desktop\.ini)$/;

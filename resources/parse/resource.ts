@@ -1,0 +1,98 @@
+import { envelope } from '../kinds/envelope.ts';
+import { API_VERSION, type Kind, kindOf, type ModuleContent, type Specs } from '../kinds/index.ts';
+import { schemas } from '../kinds/schemas.ts';
+import { DNS_LABEL } from '../kinds/words.ts';
+import type { Source } from './documents.ts';
+import { check, type Finding, valueAt } from './issues.ts';
+import type { Problem } from './problem.ts';
+import { isMapping } from './values.ts';
+
+export type Resource = {
+  [K in Kind]: {
+    kind: K;
+    name: string;
+    labels: Record<string, string>;
+    spec: Specs[K];
+    /** Relative to the store. */
+    file: string;
+    /** Line and column by dotted path, such as `spec.holds.0`. The resource itself is at ''. */
+    positions: Record<string, [number, number]>;
+    /** Of a Module, or of the module that an Assignment has inline. */
+    content?: ModuleContent;
+  };
+}[Kind];
+
+/** A problem, with the resources (`Kind/name`) that it keeps from being read, as far as they can be told. */
+export interface ResourceProblem extends Problem {
+  resources: string[];
+}
+
+/** What one file, or one module's folder, gave. */
+export interface Reading {
+  resources: Resource[];
+  problems: ResourceProblem[];
+}
+
+export function keyOf({ kind, name }: { kind: Kind; name: string }): string {
+  return `${kind}/${name}`;
+}
+
+/** Checks a document against its kind. What a module contains is checked later. */
+export function resourceOf(source: Source, problems: Problem[]): Resource | undefined {
+  const findings: Finding[] = [];
+  const value = withoutExtensions(source.value);
+  const stranger = notOurs(value);
+  if (stranger) findings.push(stranger);
+  const head = stranger ? undefined : check(envelope, value, [], findings);
+  const kind = stranger ? undefined : kindOf(String(valueAt(value, ['kind'])));
+  const misplaced = findings.some(({ part, path }) => part && path.length === 1) && !valueAt(value, ['spec']);
+  const spec = kind && !misplaced ? check<unknown>(schemas[kind], value, ['spec'], findings) : undefined;
+  if (head?.kind === 'Seat' && head.metadata.name.startsWith('mesh-')) {
+    const message = `seats named mesh-* are the mesh's own, so "${head.metadata.name}" cannot be declared`;
+    findings.push({ path: ['metadata', 'name'], message, fix: 'Choose another name.' });
+  }
+  if (head && spec && findings.length === 0) {
+    return { kind: head.kind, ...head.metadata, spec, file: source.file, positions: source.positions() } as Resource;
+  }
+  const telltale = source.telltale();
+  problems.push(...(telltale ? [telltale] : findings.map((finding) => placed(finding, source))));
+  return undefined;
+}
+
+export function placed({ path, part, message, fix }: Finding, source: Pick<Source, 'placeOf'>): Problem {
+  return { ...source.placeOf(path, part), message, fix };
+}
+
+/** Top-level keys that start with x- only hold anchors, as in Compose, and $schema is for editors. */
+export function withoutExtensions(value: unknown): unknown {
+  if (!isMapping(value)) return value;
+  return Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith('x-') && key !== '$schema'));
+}
+
+/** Which resources a document that cannot be read was meant to be. It goes by the text, which may not even parse. */
+export function guessKeys(text: string): string[] {
+  const code = text.replace(/(^|\s)#.*/g, '');
+  const wordAfter = (key: string): RegExp => new RegExp(`\\b${key}["']?\\s{0,9}:\\s{0,9}["'“‘]?([\\w-]+)`, 'gi');
+  const kinds = [...code.matchAll(wordAfter('kind'))].map((match) => kindOf(match[1]!));
+  const names = code.split(/\bmetadata\b/i).slice(1);
+  return kinds.flatMap((kind, at) => {
+    const name = wordAfter('(?<![./-])name').exec(names[at] ?? '')?.[1]?.toLowerCase();
+    return kind && name && DNS_LABEL.test(name) ? [keyOf({ kind, name })] : [];
+  });
+}
+
+function notOurs(value: unknown): Finding | undefined {
+  const keys = isMapping(value) ? Object.keys(value).map((key) => key.toLowerCase()) : [];
+  if (keys.includes('services') && !keys.includes('kind')) {
+    const fix = 'Move it out of the store, and convert it with `mesh import compose`.';
+    return { path: [], message: 'this is a Compose file, not a resource', fix };
+  }
+  if (!['apiversion', 'kind', 'metadata', 'spec'].some((key) => keys.includes(key))) {
+    const fix = `A resource has \`apiVersion: ${API_VERSION}\`, \`kind\` and \`metadata\`. Keep other files in a dot-folder.`;
+    return { path: [], message: 'this is not a resource', fix };
+  }
+  const version = valueAt(value, ['apiVersion']);
+  if (typeof version !== 'string' || !/^mesh\/v([2-9]|\d\d)/.test(version)) return undefined;
+  const message = `${version} is newer than this release, which reads ${API_VERSION}`;
+  return { path: ['apiVersion'], message, fix: `Upgrade Meshwright, or write ${API_VERSION}.` };
+}
