@@ -1,0 +1,3 @@
+import type { Controller } from '../../resources/stage.ts';
+
+export const controller: Controller = { name: 'resolver', stages: [] };
