@@ -17,8 +17,8 @@ export interface System {
 /** Folders, topmost first. */
 export type Layers = string[];
 
-const everywhere = `iproute2 iptables nftables dnsmasq-base wireguard-tools wireguard-go caddy curl ca-certificates procps
-  busybox-static bind9-dnsutils iputils-ping libstdc++6`;
+const everywhere = `iproute2 iptables nftables dnsmasq-base wireguard-tools wireguard-go caddy curl ca-certificates
+  procps busybox-static bind9-dnsutils iputils-ping libstdc++6`;
 
 const needlessUnits = `systemd-modules-load.service systemd-sysctl.service systemd-binfmt.service systemd-pstore.service
   systemd-logind.service systemd-random-seed.service systemd-remount-fs.service systemd-hwdb-update.service

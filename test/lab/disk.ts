@@ -14,6 +14,17 @@ const releases = {
   alpine: 'NAME="Alpine Linux"\nPRETTY_NAME="Alpine Linux v3.22"\nID=alpine\nVERSION_ID=3.22.0\n',
 };
 
+// Debian's own script is for System V, and mounts cgroup hierarchies that belong to the computer outside.
+const dockerService = `#!/sbin/openrc-run
+supervisor=supervise-daemon
+command=/usr/sbin/dockerd
+output_log=/var/log/docker.log
+error_log=/var/log/docker.log
+extra_started_commands=reload
+start_post() { ewaitfile 60 /run/docker.sock; }
+reload() { supervise-daemon docker --signal HUP; }
+`;
+
 let built: Promise<unknown> | undefined;
 
 /** Mounts a new machine's disk at `folder`/root. */
@@ -27,7 +38,7 @@ export async function makeDisk(folder: string, name: string, layers: Layers, dis
   }
   for (const [path, text] of Object.entries(settings(name, disk))) {
     mkdirSync(dirname(join(upper, path)), { recursive: true });
-    writeFileSync(join(upper, path), text);
+    writeFileSync(join(upper, path), text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
   }
   if (disk.resolved) {
     rmSync(join(upper, 'etc/resolv.conf'));
@@ -49,7 +60,7 @@ async function copyProduct(upper: string) {
   symlinkSync('../lib/node_modules/meshwright/dist/cli.cjs', join(upper, 'usr/local/bin/mesh'));
 }
 
-function settings(name: string, { os, runtime, resolved }: Disk): Record<string, string> {
+function settings(name: string, { base, os, runtime, resolved }: Disk): Record<string, string> {
   return {
     'etc/hostname': `${name}\n`,
     'etc/hosts': `127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.1.1 ${name}\n`,
@@ -58,6 +69,7 @@ function settings(name: string, { os, runtime, resolved }: Disk): Record<string,
     'etc/apt/sources.list': '',
     ...(os && { 'usr/lib/os-release': releases[os] }),
     ...(resolved && { 'etc/systemd/resolved.conf.d/lab.conf': '[Resolve]\nDNS=198.18.0.1\nFallbackDNS=\n' }),
+    ...(base === 'openrc' && runtime === 'docker' && { 'etc/init.d/docker': dockerService }),
     // A machine has no pids controller where the computer keeps it on cgroup v1.
     ...(runtime !== 'docker' && { 'etc/containers/containers.conf.d/lab.conf': '[containers]\npids_limit = 0\n' }),
   };

@@ -100,7 +100,10 @@ async function registry(): Promise<string> {
     http: { addr: ':5000' },
   };
   const entrypoint = `#!/bin/sh
-    case $1 in *.yml | *.yaml) exec registry serve "$@" ;; serve | garbage-collect | help | -*) exec registry "$@" ;; esac
+    case $1 in
+      *.yml | *.yaml) exec registry serve "$@" ;;
+      serve | garbage-collect | help | -*) exec registry "$@" ;;
+    esac
     exec "$@"`;
   const unpack = 'cd /tmp && apt-get -q download docker-registry && dpkg-deb --extract docker-registry_*.deb .';
   return `${await busybox()}

@@ -1,5 +1,8 @@
+import { existsSync, readdirSync } from 'node:fs';
 import { expect } from 'chai';
+import { execa } from 'execa';
 import { eventually } from '../support/eventually.ts';
+import { cgroupOf } from './computer.ts';
 import { openLab } from './lab.ts';
 
 describe('the lab', () => {
@@ -64,6 +67,20 @@ describe('the lab', () => {
     await eventually(() => expect(running.log()).to.equal('hello\n'));
     await running.stop();
     expect([await running.exited, running.log()]).to.eql([3, 'hello\nbye\n']);
+  });
+
+  it('clears what a killed run left, and nothing of a live one', async () => {
+    const script = `const lab = await (await import('${import.meta.dirname}/lab.ts')).openLab('killed');
+      await lab.boot('orphan', { node: false });
+      console.log(lab.name);
+      process.kill(process.pid, 'SIGKILL');`;
+    const node = ['--import', 'tsx', '--input-type=module', '--eval', script];
+    const { stdout: name } = await execa(process.execPath, node, { reject: false });
+    expect(name).to.match(/^killed-/);
+    await (await openLab('next')).close();
+    expect(existsSync(cgroupOf(name))).to.equal(false);
+    expect(readdirSync('/run/netns').filter((netns) => netns.startsWith(name))).to.eql([]);
+    expect(await fetch(stranger, docker.address)).to.equal('docker');
   });
 
   it('keeps the disk through a power cut, and nothing else', async () => {

@@ -14,19 +14,19 @@ export interface BootOptions extends Disk {
   behind?: Nat;
 }
 
-const open = new Set<string>();
-let opened = 0;
+const opened: string[] = [];
 
-process.on('exit', () => open.forEach((name) => execaSync(...clearing(name), { reject: false })));
+// Closed labs too: a boot that was still under way may have added to one since.
+process.on('exit', () => opened.forEach((name) => execaSync(...clearing(name), { reject: false })));
 
 /** An empty lab with a switch of its own. It ends with this process, unless it is to be kept, under `topic` itself. */
 export async function openLab(topic: string, { keep = false } = {}): Promise<Lab> {
   checkName(topic);
   await installPrograms();
   await clearDeadLabs();
-  const name = keep ? topic : `${topic}-${++opened}@${identityOf(process.pid)}`;
+  const name = keep ? topic : `${topic}-${opened.length + 1}@${identityOf(process.pid)}`;
   mkdirSync(join(labs, name));
-  if (!keep) open.add(name);
+  if (!keep) opened.push(name);
   return new Lab(name, await makeSwitch(`${name}._switch`));
 }
 
@@ -69,13 +69,13 @@ export class Lab {
 
   async close(): Promise<void> {
     await execa(...clearing(this.name));
-    open.delete(this.name);
   }
 
   private reserve(name: string, behind?: Nat) {
     checkName(name);
     const folder = join(this.folder, 'machines', name);
     if (existsSync(folder)) throw new Error(`This lab already has a ${name}.`);
+    if (this.places === 244) throw new Error('This lab has run out of addresses.');
     mkdirSync(folder, { recursive: true });
     const cable = new Cable(`${this.name}.${name}`, behind?.lan ?? this.internet, 10 + ++this.places);
     return { folder, cable, cgroup: join(cgroupOf(this.name), name) };
@@ -83,5 +83,5 @@ export class Lab {
 }
 
 function checkName(name: string) {
-  if (!/^[a-z0-9][a-z0-9-]*$/.test(name)) throw new Error(`"${name}" is no name for the lab: use a-z, 0-9 and hyphens.`);
+  if (!/^[a-z0-9][a-z0-9-]*$/.test(name)) throw new Error(`"${name}" is not a name: use a-z, 0-9 and hyphens.`);
 }

@@ -79,8 +79,8 @@ export class Mesh {
 
   /** Starts the control plane, and waits until its link listens. */
   async start(): Promise<void> {
-    const { MESH_STORE, MESH_STATE } = folders;
-    const up = ['mesh', 'up', '--store', MESH_STORE, '--state', MESH_STATE, '--listen', `${this.machine.address}:${port}`];
+    const listen = `${this.machine.address}:${port}`;
+    const up = ['mesh', 'up', '--store', folders.MESH_STORE, '--state', folders.MESH_STATE, '--listen', listen];
     this.plane = this.machine.spawn(this.packed ? [...up, '--packed'] : up);
     const ended = this.plane.exited.then(() => true);
     const deadline = Date.now() + this.patience * 1000;

@@ -14,7 +14,8 @@ export class Outsider extends Place {
 
   enter(argv: string[]): string[] {
     const script = 'mkdir -p "$0" && echo $$ >"$0/cgroup.procs" && exec "$@"';
-    return ['sh', '-c', script, this.cgroup, 'nsenter', `--net=/run/netns/${this.cable.netns}`, 'unshare', '-f', ...argv];
+    const network = ['nsenter', `--net=/run/netns/${this.cable.netns}`];
+    return ['sh', '-c', script, this.cgroup, ...network, 'unshare', '--fork', ...argv];
   }
 }
 
@@ -29,6 +30,7 @@ export class Nat extends Outsider {
 
   /** Opens a port of its public address to a place behind it. */
   async forward(port: number, to: Place, { protocol = 'tcp', toPort = port } = {}): Promise<void> {
-    await this.run(`nft add rule ip router ports iifname eth0 ${protocol} dport ${port} dnat to ${to.address}:${toPort}`);
+    const rule = `iifname eth0 ${protocol} dport ${port} dnat to ${to.address}:${toPort}`;
+    await this.run(`nft add rule ip router ports ${rule}`);
   }
 }

@@ -90,7 +90,8 @@ async function indexApt(machine: Machine, { update = true }: RepositoryOptions) 
       dpkg-deb --field "$deb"
       printf 'Filename: ./%s\\nSize: %s\\nSHA256: %.64s\\n\\n' "$deb" "$(stat -c %s "$deb")" "$(sha256sum "$deb")"
     done >Packages
-    printf 'Date: %s\\nSHA256:\\n %.64s %s Packages\\n' "$(date -Ru)" "$(sha256sum Packages)" "$(stat -c %s Packages)" >Release`);
+    printf 'Date: %s\\nSHA256:\\n %.64s %s Packages\\n' \\
+      "$(date -Ru)" "$(sha256sum Packages)" "$(stat -c %s Packages)" >Release`);
   if (update) await machine.run('apt-get -q --error-on=any update');
 }
 

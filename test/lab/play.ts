@@ -26,7 +26,7 @@ try {
 }
 
 async function up() {
-  if (existsSync(join(labs, name))) throw new Error(`The lab is there already. Get in, or take it down first:\n${usage}`);
+  if (existsSync(join(labs, name))) throw new Error(`The lab is there already.\n\n${usage}`);
   console.error('Booting hub, ace and bee. The first time, their disks take a minute or two to build.');
   const lab = await openLab(name, { keep: true });
   try {
@@ -65,7 +65,8 @@ async function enter() {
   const known = readdirSync(machines);
   if (!known.includes(machine)) throw new Error(`Name one of the lab's machines: ${known.join(', ')}.`);
   const folder = join(machines, machine);
-  const env = { TERM: process.env.TERM ?? 'dumb', ...(existsSync(join(folder, 'root', folders.MESH_STORE)) && folders) };
+  const hasStore = existsSync(join(folder, 'root', folders.MESH_STORE));
+  const env = { TERM: process.env.TERM ?? 'dumb', ...(hasStore && folders) };
   const argv = argvOf(command.length > 0 ? command : ['bash', '--login'], env);
   const entering = [power, 'enter', folder, join(cgroupOf(name), machine), ...argv];
   process.exitCode = (await execa('bash', entering, { stdio: 'inherit', reject: false })).exitCode ?? 1;

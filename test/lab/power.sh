@@ -2,6 +2,9 @@
 # The steps of a lab machine's life that have to happen between a fork and an exec, or when the tests are already gone.
 set -euo pipefail
 
+# The clock is the computer's, so nothing in a machine may set it.
+confined=(setpriv --bounding-set -sys_time)
+
 # on FOLDER CGROUP NETNS: lives as long as the machine does.
 on() {
   local folder=$1 cgroup=$2 netns=/run/netns/$3
@@ -9,7 +12,8 @@ on() {
   echo $$ >"$cgroup/bridges/cgroup.procs"
   nsenter --net="$netns" bash "$0" bridges &
   echo $$ >"$cgroup/system/cgroup.procs"
-  exec nsenter --net="$netns" unshare --mount --pid --uts --ipc --cgroup --fork bash "$0" init "$folder"
+  exec "${confined[@]}" nsenter --net="$netns" unshare --mount --pid --uts --ipc --cgroup --fork \
+    bash "$0" init "$folder"
 }
 
 # Polling a container before its interface is up costs an ARP retry, a second by default. Only the first network
@@ -75,7 +79,9 @@ enter() {
   fi
   # systemd removes empty cgroups that it does not know, at any moment.
   for _ in 1 2 3 4 5; do
-    { echo $$ >"$visitors/cgroup.procs"; } 2>/dev/null && exec nsenter --target "$pid" --all "${@:3}"
+    if { echo $$ >"$visitors/cgroup.procs"; } 2>/dev/null; then
+      exec "${confined[@]}" nsenter --target "$pid" --all "${@:3}"
+    fi
     mkdir -p "$visitors"
   done
   echo "cannot join $visitors" >&2

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { eventually } from '../support/eventually.ts';
 import { openLab } from './lab.ts';
-import { aptRepository, pacmanRepository } from './packages.ts';
+import { aptRepository, offerDebian, pacmanRepository } from './packages.ts';
 
 describe("the lab's images, tools and repositories", () => {
   let lab, debian, arch;
@@ -21,7 +21,8 @@ describe("the lab's images, tools and repositories", () => {
   it('runs PostgreSQL as uid 999, behind the password that it was given', async () => {
     await debian.loadImage('postgres');
     await debian.run('docker run -d --name db -e POSTGRES_USER=app -e POSTGRES_PASSWORD=right postgres:17');
-    const ask = (password) => `docker exec -e PGPASSWORD=${password} db sh -c 'psql -h $(hostname) -U app -Atc "select user"'`;
+    const ask = (password) =>
+      `docker exec -e PGPASSWORD=${password} db sh -c 'psql -h $(hostname) -U app -Atc "select user"'`;
     expect(await eventually(() => output(debian, ask('right')), { timeout: 90_000, interval: 500 })).to.equal('app');
     expect((await debian.run(ask('wrong'), { reject: false })).stderr).to.contain('password authentication failed');
     expect(await output(debian, 'docker exec db stat -c %u /var/lib/postgresql/data/PG_VERSION')).to.equal('999');
@@ -56,6 +57,13 @@ describe("the lab's images, tools and repositories", () => {
     await aptRepository(debian, [{ name: 'stock', service: true, depends: ['part'] }, { name: 'part' }]);
     await debian.run('apt-get -y install stock');
     expect(await output(debian, 'part && systemctl is-active stock')).to.equal('part\nactive');
+  });
+
+  it("offers Debian's own packages to a machine that lacks them", async () => {
+    const bare = await lab.boot('bare', { node: false });
+    await offerDebian(bare, ['docker.io']);
+    await bare.run('! command -v docker && apt-get -y install docker.io && docker info');
+    await bare.remove();
   });
 
   it('installs from a local pacman repository', async () => {
