@@ -5,6 +5,14 @@ import type { ShapeReport } from './shapes/report.ts';
 
 export const LINK_PROTOCOL = 1;
 
+export const STREAM_WINDOW = 256 * 1024;
+
+/** The link pings this often, and either side gives a connection up after three such spans of silence. */
+export const HEARTBEAT = 15_000;
+
+/** Why the link closed a WebSocket. Only after `revoked` is there no point in dialling again soon. */
+export const closeCodes = { invalid: 4400, revoked: 4401, replaced: 4409, protocol: 4426, flooding: 4429 };
+
 /** All over TLS with the link's key pinned. But for `join`, with `Authorization: Bearer <node>.<secret>`. */
 export const linkPaths = {
   /** POST a `JoinRequest`. A refusal is a 4xx with a `Refusal`, as on every path. */
@@ -60,4 +68,10 @@ export type Frame =
   | { type: 'open'; channel: string; method: string; params: unknown }
   /** Base64. `in` flows to the callee and ends with an empty frame. */
   | { type: 'data'; channel: string; stream: 'in' | 'out' | 'err'; data: string }
+  /** So many more bytes of a stream have been consumed. A sender stays at most `STREAM_WINDOW` ahead. */
+  | { type: 'ack'; channel: string; stream: 'in' | 'out' | 'err'; bytes: number }
+  /** To the callee, beside its input: a terminal's new size, say. */
+  | { type: 'notice'; channel: string; notice: unknown }
+  /** The caller has given up. */
+  | { type: 'cancel'; channel: string }
   | { type: 'close'; channel: string; result?: unknown; error?: { message: string; fix?: string; exitCode?: 1 | 2 } };

@@ -28,8 +28,8 @@ export const reports = defineRecord<Report>({ name: 'report', rank: 0, writer: '
 
 /** What an operator asked for with a command. A later request of one kind and subject replaces the earlier. */
 export interface Request {
-  /** The subject is a hold's id, an instance id, a secret or provision, and a node. */
-  kind: 'confirm' | 'purge' | 'rotate' | 'leave';
+  /** The subject is a hold's id, an instance id, a secret or provision, a node, and `mesh`. */
+  kind: 'confirm' | 'purge' | 'rotate' | 'leave' | 'restore';
   subject: string;
   /** Rises with each request, so that a record can remember which one it has served. */
   at: number;
