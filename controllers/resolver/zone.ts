@@ -1,0 +1,49 @@
+import { ready } from '../../resources/conditions.ts';
+import { hostPaths } from '../../resources/paths.ts';
+import { type Zone, zones } from '../../resources/records/network.ts';
+import { type Names, names, nodes, settings } from '../../resources/records/node.ts';
+import { EVERY_NODE } from '../../resources/records/record.ts';
+import { shapeId } from '../../resources/shapes/id.ts';
+import type { FileShape } from '../../resources/shapes/shape.ts';
+import type { Content } from '../../resources/shapes/text.ts';
+import { sameKey, type Stage, type Tools, type View } from '../../resources/stage.ts';
+import { renderNames } from './dnsmasq.ts';
+
+/** Writes the names on every node, resolver or not, so that a resolver of the operator's choice can read them. */
+export const zone: Stage<Zone> = {
+  writes: zones,
+  reads: [settings, nodes, names],
+  operates: true,
+  sources: [sameKey(names)],
+  reconcile(_key, { view, tools }) {
+    const served = view.derive(servedNames);
+    const forDnsmasq = view.derive(namesForDnsmasq);
+    if (!served || !forDnsmasq) return {};
+    const asJson = tools.content(`${JSON.stringify({ format: 1, ...served }, undefined, 2)}\n`);
+    return {
+      value: { nodes: served.nodes.length, routes: served.routes.length },
+      shapes: { [EVERY_NODE]: [dataFile('names.json', asJson), dataFile('names.conf', forDnsmasq)] },
+      conditions: [ready('Rendered', "The mesh's names are declared as data on every node")],
+    };
+  },
+};
+
+export function namesForDnsmasq(view: View, _argument: string, tools: Tools): Content | undefined {
+  const served = view.derive(servedNames);
+  return served && tools.content(renderNames(served));
+}
+
+/** The link and the tunnel are dialled by name too. Those names must keep their public address, or both would loop. */
+function servedNames(view: View): Names | undefined {
+  const all = view.get(names, 'mesh');
+  const link = view.get(settings, 'mesh')?.link;
+  if (!all || link === undefined) return undefined;
+  const dialled = new Set(view.list(nodes).map(({ value }) => value.spec.endpoint));
+  if (URL.canParse(link)) dialled.add(new URL(link).hostname);
+  return { ...all, routes: all.routes.filter(({ name }) => !dialled.has(name)) };
+}
+
+function dataFile(name: string, content: Content): FileShape {
+  const path = hostPaths.etc(name);
+  return { id: shapeId.file(path), type: 'file', form: 'whole', path, content };
+}
