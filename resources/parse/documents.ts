@@ -1,7 +1,8 @@
 import { Composer, type CST, type Document, Lexer, LineCounter, Parser } from 'yaml';
+import type { Position } from '../records/resource.ts';
 import { decode } from './decode.ts';
 import { LIMITS, mebibytes } from './limits.ts';
-import { type Path, type Place, type Problem, startOf } from './problem.ts';
+import { type Path, type Problem, startOf } from './problem.ts';
 import { explainSyntax, findTelltale, type Mistake } from './syntax.ts';
 import { TOO_DEEP, TOO_MANY, type Values, valuesOf } from './values.ts';
 
@@ -13,7 +14,7 @@ export interface Source {
   file: string;
   value: unknown;
   /** Of the field, or of the nearest one above it that was written. */
-  placeOf(path: Path, part?: 'key'): Place;
+  placeOf(path: Path, part?: 'key'): Position;
   /** Line and column of every field, by dotted path. */
   positions(): Record<string, [number, number]>;
   /** A likelier cause than whatever else seems wrong with it. */
@@ -28,7 +29,7 @@ export function* documentsOf(file: string, bytes: Uint8Array): Generator<Parsed>
   // Joining files leaves byte order marks in the middle, and DOS tools end a file with Ctrl-Z.
   const text = decoded.replace(/\r\n?/g, '\n').replace(/^\ufeff/gm, '').replace(/(?<=\n)\p{Cc}(?<!\s)\n?$/u, '');
   const lines = new LineCounter();
-  const place = (offset: number): Place => {
+  const place = (offset: number): Position => {
     const { line, col } = lines.linePos(offset);
     return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
   };
@@ -77,7 +78,7 @@ function* tokensOf(text: string, lines: LineCounter, stopped: Mistake[]): Genera
   yield* parser.end();
 }
 
-function locator(values: Values, start: number, place: (offset: number) => Place): Pick<Source, 'placeOf' | 'positions'> {
+function locator(values: Values, start: number, place: (offset: number) => Position): Pick<Source, 'placeOf' | 'positions'> {
   return {
     placeOf(path, part) {
       for (let length = path.length; length >= 0; length--) {

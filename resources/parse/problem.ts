@@ -1,13 +1,7 @@
 import { compare } from '../digest.ts';
+import type { Position } from '../records/resource.ts';
 
-export interface Place {
-  /** Relative to the store. */
-  file: string;
-  line: number;
-  column: number;
-}
-
-export interface Problem extends Place {
+export interface Problem extends Position {
   message: string;
   fix: string;
 }
@@ -17,15 +11,15 @@ export type Path = readonly PropertyKey[];
 /** Records a problem with the field at `path`. The field's name is put before the cause. */
 export type Complain = (path: Path, cause: string, fix: string) => void;
 
-export function startOf(file: string): Place {
+export function startOf(file: string): Position {
   return { file, line: 1, column: 1 };
 }
 
-export function formatProblem({ file, line, column, message, fix }: Problem): string {
-  return `${printable(`${file}:${line}:${column} ${message}`)}\n  ${printable(fix)}`;
+export function formatProblem({ file, line, column, message, fix }: Position & { message: string; fix?: string }): string {
+  return printable(`${file}:${line}:${column} ${message}`) + (fix ? `\n  ${printable(fix)}` : '');
 }
 
-export function byPlace(a: Place, b: Place): number {
+export function byPlace(a: Position, b: Position): number {
   return compare(a.file, b.file) || a.line - b.line || a.column - b.column;
 }
 

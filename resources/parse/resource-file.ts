@@ -1,9 +1,10 @@
 import { documentsOf, type Source } from './documents.ts';
+import { guessResources } from './guess.ts';
 import { LIMITS } from './limits.ts';
 import { checkTemplate } from './module/references.ts';
 import { complainer, variantOf } from './module/variant.ts';
 import type { Problem } from './problem.ts';
-import { guessKeys, type Reading, type Resource, resourceOf } from './resource.ts';
+import { type Reading, type Resource, resourceOf } from './resource.ts';
 
 /** Reads a file of resources. A document that is wrong costs only itself. */
 export function parseResourceFile(file: string, bytes: Uint8Array): Reading {
@@ -11,7 +12,7 @@ export function parseResourceFile(file: string, bytes: Uint8Array): Reading {
   const report = (problems: Problem[], text: string): void => {
     // Past the limit, one problem a document still tells which resources are broken.
     const room = Math.max(1, LIMITS.problemsPerFile - reading.problems.length);
-    const resources = guessKeys(text);
+    const resources = guessResources(text);
     if (resources.length === 0 && reading.problems.length >= LIMITS.problemsPerFile) return;
     reading.problems.push(...problems.slice(0, room).map((problem) => ({ ...problem, resources })));
   };

@@ -1,40 +1,25 @@
 import { envelope } from '../kinds/envelope.ts';
-import { API_VERSION, type Kind, kindOf, type ModuleContent, type Specs } from '../kinds/index.ts';
+import { API_VERSION, type Kind, kindOf } from '../kinds/index.ts';
 import { schemas } from '../kinds/schemas.ts';
-import { DNS_LABEL } from '../kinds/words.ts';
+import type { Resource as Stored } from '../records/resource.ts';
 import type { Source } from './documents.ts';
+import type { Named } from './guess.ts';
 import { check, type Finding, valueAt } from './issues.ts';
 import type { Problem } from './problem.ts';
 import { isMapping } from './values.ts';
 
-export type Resource = {
-  [K in Kind]: {
-    kind: K;
-    name: string;
-    labels: Record<string, string>;
-    spec: Specs[K];
-    /** Relative to the store. */
-    file: string;
-    /** Line and column by dotted path, such as `spec.holds.0`. The resource itself is at ''. */
-    positions: Record<string, [number, number]>;
-    /** Of a Module, or of the module that an Assignment has inline. */
-    content?: ModuleContent;
-  };
-}[Kind];
+/** A resource as its file says it. The store adds its history. */
+export type Resource = { [K in Kind]: Omit<Stored<K>, 'generation' | 'deleted'> }[Kind];
 
-/** A problem, with the resources (`Kind/name`) that it keeps from being read, as far as they can be told. */
+/** A problem, with the resources that it keeps from being read, as far as they can be told. */
 export interface ResourceProblem extends Problem {
-  resources: string[];
+  resources: Named[];
 }
 
 /** What one file, or one module's folder, gave. */
 export interface Reading {
   resources: Resource[];
   problems: ResourceProblem[];
-}
-
-export function keyOf({ kind, name }: { kind: Kind; name: string }): string {
-  return `${kind}/${name}`;
 }
 
 /** Checks a document against its kind. What a module contains is checked later. */
@@ -52,7 +37,8 @@ export function resourceOf(source: Source, problems: Problem[]): Resource | unde
     findings.push({ path: ['metadata', 'name'], message, fix: 'Choose another name.' });
   }
   if (head && spec && findings.length === 0) {
-    return { kind: head.kind, ...head.metadata, spec, file: source.file, positions: source.positions() } as Resource;
+    const written = valueAt(value, ['spec']) ?? {};
+    return { kind: head.kind, ...head.metadata, spec, written, file: source.file, positions: source.positions() } as Resource;
   }
   const telltale = source.telltale();
   problems.push(...(telltale ? [telltale] : findings.map((finding) => placed(finding, source))));
@@ -67,18 +53,6 @@ export function placed({ path, part, message, fix }: Finding, source: Pick<Sourc
 export function withoutExtensions(value: unknown): unknown {
   if (!isMapping(value)) return value;
   return Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith('x-') && key !== '$schema'));
-}
-
-/** Which resources a document that cannot be read was meant to be. It goes by the text, which may not even parse. */
-export function guessKeys(text: string): string[] {
-  const code = text.replace(/(^|\s)#.*/g, '');
-  const wordAfter = (key: string): RegExp => new RegExp(`\\b${key}["']?\\s{0,9}:\\s{0,9}["'“‘]?([\\w-]+)`, 'gi');
-  const kinds = [...code.matchAll(wordAfter('kind'))].map((match) => kindOf(match[1]!));
-  const names = code.split(/\bmetadata\b/i).slice(1);
-  return kinds.flatMap((kind, at) => {
-    const name = wordAfter('(?<![./-])name').exec(names[at] ?? '')?.[1]?.toLowerCase();
-    return kind && name && DNS_LABEL.test(name) ? [keyOf({ kind, name })] : [];
-  });
 }
 
 function notOurs(value: unknown): Finding | undefined {

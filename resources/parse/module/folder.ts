@@ -3,10 +3,11 @@ import type { Digest } from '../../digest.ts';
 import type { Variant } from '../../kinds/index.ts';
 import { DNS_LABEL } from '../../kinds/words.ts';
 import { documentsOf, type Source } from '../documents.ts';
+import { guessResources } from '../guess.ts';
 import { LIMITS } from '../limits.ts';
 import { isManifest } from '../paths.ts';
 import { type Problem, startOf } from '../problem.ts';
-import { guessKeys, keyOf, type Reading, resourceOf } from '../resource.ts';
+import { type Reading, resourceOf } from '../resource.ts';
 import { contentOf, type FolderFile } from './content.ts';
 import { type Layer, selectionOf } from './selection.ts';
 import { variantOf } from './variant.ts';
@@ -58,7 +59,7 @@ export function parseModuleFolder({ folder, files, builtIn, problems: unread }: 
       return { resources, problems: [], blobs: new Map(contents.map(({ blob, bytes }) => [blob, bytes])) };
     }
   }
-  const resources = resource ? [keyOf(resource)] : texts.flatMap(guessKeys);
+  const resources = resource ? [{ kind: resource.kind, name: resource.name }] : texts.flatMap(guessResources);
   const first = problems.slice(0, LIMITS.problemsPerFile);
   return { resources: [], problems: first.map((problem) => ({ ...problem, resources })), blobs: new Map() };
 }

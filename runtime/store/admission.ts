@@ -1,0 +1,201 @@
+import { digestOf, equal } from '../../resources/digest.ts';
+import { isFailure } from '../../resources/failure.ts';
+import { KINDS } from '../../resources/kinds/index.ts';
+import { byPlace, startOf } from '../../resources/parse/problem.ts';
+import type { Resource as Parsed } from '../../resources/parse/resource.ts';
+import { documentOf, type RecordType } from '../../resources/records/record.ts';
+import { positionOf, type Problem, type Resource, resources, type StoreStatus, storeStatus } from '../../resources/records/resource.ts';
+import type { Identity } from '../keys/identity.ts';
+import { createSealer, type Sealer } from '../keys/sealer.ts';
+import type { Change, State } from '../state/state.ts';
+import { type Claim, Claims, duplicate, problemsOf, slotOf } from './claims.ts';
+import { decryptSecret } from './secrets.ts';
+import type { Unit } from './unit.ts';
+
+export interface AdmissionOptions {
+  /** Without it Secrets are not opened, and each stands for a value of its own. */
+  identity?: Pick<Identity, 'recipient' | 'secretKey'>;
+  /** Default: the identity's. */
+  sealer?: Sealer;
+  /** How long a resource must be gone before it is deleted. */
+  grace?: number;
+}
+
+const TOMBSTONE = 24 * 3_600_000;
+const MOST_PROBLEMS = 2000;
+
+/** Keeps the last good version of every resource in the state. After an error from `commit`, make a new one. */
+export class Admission {
+  /** Slots whose resource is gone from its file, and when to believe that. */
+  readonly leaving = new Map<string, number>();
+  readonly #state: State;
+  readonly #options: AdmissionOptions;
+  readonly #sealer: Sealer;
+  readonly #claims = new Claims();
+  readonly #standing = new Map<string, Resource>();
+  readonly #tombstones = new Map<string, Resource>();
+  readonly #damaged = new Map<string, Change>();
+  /** What is wrong with a slot, beyond what is wrong in its files. */
+  readonly #objections = new Map<string, Problem[]>();
+  #due = new Set<string>();
+  #changes: Change[] = [];
+  #status: StoreStatus | undefined;
+
+  constructor(state: State, options: AdmissionOptions = {}) {
+    this.#state = state;
+    this.#options = options;
+    this.#sealer = options.sealer ?? createSealer(options.identity?.secretKey ?? 'no key');
+    for (const kind of KINDS) {
+      for (const { key, value } of state.list<Resource>(resources[kind])) {
+        if (!value) this.#damaged.set(`${kind}/${key}`, { type: resources[kind], key });
+        else if (value.deleted === undefined) this.#standing.set(slotOf(value), value);
+        else this.#tombstones.set(`${kind}/${key}`, value);
+      }
+    }
+    this.#due = new Set([...this.#standing.keys(), ...this.#claims.slots()]);
+  }
+
+  /** Whether any of the operator's own resources has been admitted. */
+  get holdsAny(): boolean {
+    for (const resource of this.#standing.values()) if (!resource.content?.builtIn) return true;
+    return false;
+  }
+
+  get status(): StoreStatus | undefined {
+    return this.#status;
+  }
+
+  /** Admits what changed, as one batch. Gives the changes that it made. */
+  async commit(folder: string, units: Map<string, Unit | undefined>): Promise<Change[]> {
+    const slots = new Set([...this.#due, ...this.leaving.keys(), ...this.#claims.update(units)]);
+    this.#due = new Set();
+    for (const slot of slots) await this.#decide(slot);
+    const problems = this.#problems();
+    // A damaged record that no file has replaced is of a deleted resource, unless some file cannot be read.
+    if (this.#claims.troubled.size === 0) this.#changes.push(...this.#damaged.values());
+    if (this.#claims.troubled.size === 0) this.#damaged.clear();
+    return this.#save({ folder, problems });
+  }
+
+  /** Says why nothing is being admitted. */
+  async pause(folder: string, paused: NonNullable<StoreStatus['paused']>): Promise<void> {
+    const problems = (this.#status ?? this.#state.get(storeStatus, 'store')?.value)?.problems ?? [];
+    await this.#save({ folder, problems, paused });
+  }
+
+  /** The next commit drops the tombstones that are a day old. */
+  expire(now: number): void {
+    for (const [key, { kind, name, deleted = now }] of this.#tombstones) {
+      if (now - deleted < TOMBSTONE) continue;
+      this.#tombstones.delete(key);
+      this.#changes.push({ type: resources[kind], key: name });
+    }
+  }
+
+  async #decide(slot: string): Promise<void> {
+    const claims = this.#claims.good(slot);
+    const standing = this.#standing.get(slot);
+    const own = standing?.content?.builtIn ? undefined : standing;
+    const same = own && claims.filter(({ resource }) => sameMeaning(resource, own));
+    const atHome = (claim: Claim): boolean => claim.resource.file === own?.file;
+    let chosen = same?.find(atHome) ?? claims.find(atHome) ?? same?.[0];
+    const objections: Problem[] = [];
+    const until = this.leaving.get(slot) ?? performance.now() + (this.#options.grace ?? 0);
+    this.leaving.delete(slot);
+    const trouble = own && !chosen ? this.#claims.troubleAt(own.file) : undefined;
+    if (own && !chosen && (trouble || (claims.length === 0 && this.#claims.broken(slot)))) {
+      this.#due.add(slot);
+      if (!this.#claims.broken(slot)) objections.push(keptBecause(trouble!, own));
+    } else if (own && !chosen && performance.now() < until) this.leaving.set(slot, until);
+    else {
+      chosen ??= claims[0] ?? this.#claims.builtIn(slot);
+      if (chosen) objections.push(...(await this.#admit(chosen, standing)));
+      else if (standing) this.#bury(standing);
+    }
+    const kept = chosen?.resource ?? own;
+    const others = kept && !this.leaving.has(slot) ? claims.filter((claim) => claim !== chosen) : [];
+    objections.push(...others.map(({ resource }) => duplicate(resource, kept!)));
+    if (objections.length > 0) this.#objections.set(slot, objections);
+    else this.#objections.delete(slot);
+  }
+
+  async #admit({ resource, unit }: Claim, standing: Resource | undefined): Promise<Problem[]> {
+    const { kind, name } = resource;
+    const objection = (field: string, message: string, fix?: string): Problem[] => [
+      { ...positionOf({ ...resource, generation: 0 }, ['spec', field]), kind, name, message, fix },
+    ];
+    const recipient = this.#options.identity?.recipient;
+    if (resource.kind === 'Mesh' && recipient && (resource.spec.key ?? recipient) !== recipient) {
+      return objection('key', "spec.key is not this mesh's key, so Secrets encrypted to it could not be read", `Write ${recipient}.`);
+    }
+    const unchanged = standing !== undefined && sameMeaning(resource, standing);
+    let sealed = unchanged ? standing.sealed : undefined;
+    try {
+      if (resource.kind === 'Secret') sealed ??= await this.#reseal(resource.spec.age);
+    } catch (error) {
+      if (!isFailure(error)) throw error;
+      return objection('age', error.message, error.fix);
+    }
+    for (const bytes of unit.blobs?.values() ?? []) this.#state.content.put(bytes);
+    if (!resource.content?.builtIn) unit.blobs = undefined;
+    if (standing && standing.name !== name) this.#bury(standing);
+    const before = standing?.name === name ? standing : this.#tombstones.get(`${kind}/${name}`);
+    const record = { ...resource, sealed, generation: (before?.generation ?? 0) + (unchanged ? 0 : 1) };
+    this.#standing.set(slotOf(record), record);
+    this.#tombstones.delete(`${kind}/${name}`);
+    if (!equal(record, standing)) this.#write(record);
+    return [];
+  }
+
+  async #reseal(armored: string): Promise<string> {
+    const value = await decryptSecret(this.#options.identity?.secretKey, armored);
+    return this.#sealer.seal(value ?? digestOf(armored)).sealed;
+  }
+
+  #bury(standing: Resource): void {
+    const tombstone = { ...standing, sealed: undefined, generation: standing.generation + 1, deleted: Date.now() };
+    this.#standing.delete(slotOf(standing));
+    this.#tombstones.set(`${standing.kind}/${standing.name}`, tombstone);
+    this.#write(tombstone);
+  }
+
+  #write(record: Resource): void {
+    const type: RecordType<Resource> = resources[record.kind];
+    this.#damaged.delete(`${record.kind}/${record.name}`);
+    this.#changes.push({ type, key: record.name, document: documentOf(type, record.name, record) });
+  }
+
+  #problems(): Problem[] {
+    const objections = [...this.#objections.values()].flat();
+    const place = ({ file, line, column }: Problem): string => `${file}:${line}:${column}`;
+    const attributed = new Set(objections.map(place));
+    const inFiles = [...this.#claims.troubled.values()].flatMap(problemsOf).filter((it) => it.kind || !attributed.has(place(it)));
+    return [...inFiles, ...objections].sort(byPlace).slice(0, MOST_PROBLEMS);
+  }
+
+  async #save(status: StoreStatus): Promise<Change[]> {
+    // Of two changes to one record, the later counts.
+    const changes = [...new Map(this.#changes.map((change) => [`${change.type.name}/${change.key}`, change])).values()];
+    this.#changes = [];
+    const told = equal(status, this.#status) ? [] : [{ type: storeStatus, key: 'store', document: documentOf(storeStatus, 'store', status) }];
+    if (changes.length + told.length > 0) await this.#state.put(storeStatus.journal, [...changes, ...told]);
+    this.#status = status;
+    return changes;
+  }
+}
+
+function sameMeaning(a: Parsed, b: Resource): boolean {
+  return a.name === b.name && equal(a.labels, b.labels) && equal(a.spec, b.spec) && equal(a.content, b.content);
+}
+
+/** The problem of a file, as it concerns a resource that was in it and cannot be found in it now. */
+function keptBecause(unit: Unit, { kind, name }: Resource): Problem {
+  const { resources: _about, ...problem } = unit.problems.find((each) => each.resources.length === 0) ??
+    unit.problems.at(-1) ?? {
+      ...startOf(unit.path),
+      resources: [],
+      message: `this file has no resource in it, which may be a failed save, so ${kind} "${name}" is kept`,
+      fix: 'Put its text back, or delete the file to remove what it held.',
+    };
+  return { ...problem, kind, name };
+}
