@@ -4,8 +4,6 @@ import { codeOf, Failure, messageOf } from '../../resources/failure.ts';
 import { byPlace } from '../../resources/parse/problem.ts';
 import type { Resource } from '../../resources/parse/resource.ts';
 import type { Problem } from '../../resources/records/resource.ts';
-import type { State } from '../state/state.ts';
-import { Admission, type AdmissionOptions } from './admission.ts';
 import { Claims, duplicate, problemsOf } from './claims.ts';
 import { Scanner } from './scanner.ts';
 import type { Unit } from './unit.ts';
@@ -33,23 +31,13 @@ export function loadStore(dir: string): LoadedStore {
   return loaded;
 }
 
-/**
- * Does to `state` what the store process would if `dir` were its store: generations, tombstones, last good versions,
- * sealed Secrets, content and the store's status. Gives the problems.
- */
-export async function admitStore(dir: string, state: State, options: AdmissionOptions = {}): Promise<Problem[]> {
-  const admission = new Admission(state, options);
-  await admission.commit(resolve(dir), scanOnce(dir));
-  return admission.status?.problems ?? [];
-}
-
 export function unreadableStore(dir: string, error: unknown): Failure {
   const causes: Record<string, string> = { ENOENT: 'there is no such folder', ENOTDIR: 'it is not a folder', EACCES: 'permission is denied' };
   const cause = causes[codeOf(error) ?? ''] ?? messageOf(error);
   return new Failure(`The store ${dir} cannot be read: ${cause}.`, 'Put it back, or name the right folder with --store.');
 }
 
-function scanOnce(dir: string): Map<string, Unit | undefined> {
+export function scanOnce(dir: string): Map<string, Unit | undefined> {
   const scanner = new Scanner(resolve(dir));
   try {
     scanner.scan();
