@@ -18,6 +18,10 @@ export interface Applier<S extends Shape = Shape, Memory = unknown> {
   signal?(item: Item<S, Memory>, signal: 'restart' | 'reload'): Promise<Result>;
   /** Calls `suspect` when an event says that a shape may have drifted; with no id, any may have. Gives a way to stop. */
   watch?(suspect: (id?: string) => void): () => void;
+  /** What applying this would replace that is not ours, as a diff. Changes nothing. */
+  conflict?(item: Item<S, Memory>): Promise<string | undefined>;
+  /** The shape is no longer looked after, and stays on the machine as it is: stop watching and checking it. */
+  forget?(id: string): void;
 }
 
 export interface Item<S extends Shape = Shape, Memory = unknown> {

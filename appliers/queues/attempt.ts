@@ -1,0 +1,83 @@
+import { codeOf, isFailure, messageOf } from '../../resources/failure.ts';
+import type { Declared } from '../../resources/shapes/shape.ts';
+import type { Applier, Item, Result } from '../applier.ts';
+import type { Ledger } from './ledger.ts';
+import { isBorrowedService } from './order.ts';
+
+/** One attempt to make shapes so, with the restarts and reloads that are owed to them. It never throws. */
+export async function attemptEnsure(applier: Applier, items: Item[], ledger: Ledger): Promise<Result[]> {
+  const debts = items.map(({ shape }) => ({ signal: ledger.owed(shape.id), settle: ledger.settlement(shape.id) }));
+  const results = await answers(items, () => applier.ensure(items));
+  for (const [index, item] of items.entries()) {
+    const { signal, settle } = debts[index]!;
+    const found = results[index]!;
+    if (!signal) continue;
+    if (found.started || !applier.signal) settle();
+    else if (isUp(found)) {
+      const result = await applier.signal(item, signal).catch(failed);
+      if (result.started || isUp(result)) settle();
+      results[index] = result;
+    }
+  }
+  return results;
+}
+
+/** One attempt to remove shapes. It never throws. */
+export async function attemptRemove(applier: Applier, items: Item[], ledger: Ledger): Promise<Result[]> {
+  for (const item of items) {
+    const signal = ledger.owed(item.shape.id);
+    if (!signal || !isBorrowedService(item.shape)) continue;
+    const settle = ledger.settlement(item.shape.id);
+    // It is leaving our care, so a failure here must not keep it.
+    await applier.signal?.(item, signal).catch(failed);
+    settle();
+  }
+  const doomed = items.filter(({ shape }) => !shape.keep);
+  const results = doomed.length > 0 ? await answers(doomed, () => applier.remove(doomed)) : [];
+  return items.map((item) => {
+    if (!item.shape.keep) return results[doomed.indexOf(item)]!;
+    applier.forget?.(item.shape.id);
+    return { state: 'removed' };
+  });
+}
+
+/** For each shape that yields, whether a file of its tag would replace one that is not ours. */
+export async function holds(applier: Applier, shapes: Declared[], tagged: Item[]): Promise<(Result | undefined)[]> {
+  const diffs = new Map<string, string>();
+  try {
+    for (const item of tagged) {
+      const diff = await applier.conflict?.(item);
+      if (diff !== undefined) diffs.set(item.shape.id, diff);
+    }
+  } catch (error) {
+    return shapes.map(() => ({ ...failed(error), state: 'unknown' }));
+  }
+  const paths = tagged.flatMap(({ shape }) => (diffs.has(shape.id) && shape.type === 'file' ? [shape.path] : []));
+  return shapes.map(({ id }) => {
+    if (paths.length === 0) return undefined;
+    const message = `it would replace the machine's own ${paths.join(', ')}`;
+    return { state: 'held', reason: 'WouldReplace', message, facts: diffs.has(id) ? { diff: diffs.get(id) } : undefined };
+  });
+}
+
+export function failed(error: unknown): Result {
+  const cause = error instanceof Error && error.cause ? error.cause : error;
+  if (codeOf(cause) === 'ENOSPC' || codeOf(cause) === 'EDQUOT') {
+    return { state: 'failed', reason: 'DiskFull', message: 'the disk is full, so nothing was changed', fix: 'Free some space on the node.' };
+  }
+  return { state: 'failed', reason: 'Error', message: messageOf(error), fix: isFailure(error) ? error.fix : undefined };
+}
+
+async function answers(items: Item[], call: () => Promise<Result[]>): Promise<Result[]> {
+  try {
+    const results = await call();
+    return items.map((_item, index) => results[index] ?? failed('the applier gave no answer'));
+  } catch (error) {
+    return items.map(() => failed(error));
+  }
+}
+
+/** There is a process to restart, even if it is not well. */
+function isUp({ state, reason, facts }: Result): boolean {
+  return state === 'ready' || reason === 'Unhealthy' || (state === 'applying' && facts?.containerId !== undefined);
+}

@@ -1,0 +1,162 @@
+import type { Declaration } from '../../resources/declaration.ts';
+import { equal } from '../../resources/digest.ts';
+import type { ShapeReport } from '../../resources/shapes/report.ts';
+import type { Declared } from '../../resources/shapes/shape.ts';
+import { suspect, sweep } from './drift.ts';
+import { Ledger } from './ledger.ts';
+import { Order } from './order.ts';
+import { Queues } from './queues.ts';
+import { Secrets } from './secrets.ts';
+import type { Surroundings } from './surroundings.ts';
+import type { Operation } from './target.ts';
+import { Trials } from './trials.ts';
+
+export type Desired = Pick<Declaration, 'shapes' | 'removals'>;
+
+/** The host's one behaviour: it makes the machine what the last declaration says, and keeps it so. */
+export class Engine {
+  readonly secrets = new Secrets();
+  /** What has been reported. */
+  readonly reports = new Map<string, ShapeReport>();
+  readonly #world: Surroundings;
+  readonly #ledger: Ledger;
+  readonly #queues: Queues;
+  readonly #trials: Trials;
+  readonly #stopWatching: (() => void)[];
+  readonly #news = new Set<string>();
+  #desired?: Desired;
+  #resting: (() => void)[] = [];
+  #stopped = false;
+
+  constructor(surroundings: Surroundings) {
+    const log: Surroundings['log'] = (level, message, fields) => surroundings.log(level, message, this.secrets.redact(fields));
+    const world = (this.#world = { ...surroundings, log });
+    this.#ledger = new Ledger(world);
+    this.#queues = new Queues(world, this.#ledger, { reported: (id) => this.#note(id), pumped: (order) => this.#review(order) });
+    this.#trials = new Trials(world, this.#ledger, { board: this.#queues, changed: (ids) => this.#assign(ids) });
+    this.#stopWatching = Object.entries(world.appliers).flatMap(
+      ([type, applier]) => applier.watch?.((id) => void suspect(this.#queues, type, id)) ?? [],
+    );
+  }
+
+  /** Call it once the declaration is on disk. */
+  declare(desired: Desired): void {
+    const before = this.#desired?.shapes.filter(({ trial }) => trial).map(({ id }) => id) ?? [];
+    this.#desired = desired;
+    this.secrets.learn([desired.shapes, this.#ledger.inventory]);
+    this.#assign([...before, ...desired.shapes.filter(({ trial }) => trial).map(({ id }) => id)]);
+  }
+
+  /** Looks for drift that no event told of. Resolves once the repairs are queued. */
+  sweep(): Promise<void> {
+    return sweep(this.#queues);
+  }
+
+  /** Forgets every failure and verdict, and reads everything back. What is right is not touched. */
+  recheck(): void {
+    this.#trials.pardon();
+    this.#assign([...this.#queues.targets.keys()]);
+    for (const target of this.#queues.targets.values()) {
+      target.failures = 0;
+      this.#queues.wake(target, true);
+    }
+  }
+
+  /** Resolves when nothing is being worked on. Failures may be waiting for their next attempt. */
+  rest(): Promise<void> {
+    this.#queues.pump();
+    return this.#stopped ? Promise.resolve() : new Promise((resolve) => this.#resting.push(resolve));
+  }
+
+  /** The shapes that are being kept in place, which for a reverted trial are not those declared. */
+  shapes(): Declared[] {
+    return [...this.#queues.targets.values()].flatMap(({ operation }) => (operation.kind === 'ensure' ? [operation.shape] : []));
+  }
+
+  /** Saves what has not been saved. */
+  flush(): Promise<void> {
+    return this.#ledger.sync();
+  }
+
+  /** Stops at once, as a crash would. The machine stays as it is. */
+  stop(): void {
+    this.#stopped = true;
+    this.#queues.stop();
+    this.#trials.stop();
+    this.#ledger.close();
+    for (const stop of [...this.#stopWatching.splice(0), ...this.#resting.splice(0)]) stop();
+  }
+
+  #assign(changed: string[]): void {
+    if (!this.#desired || this.#stopped) return;
+    const operations = new Map<string, Operation>();
+    for (const [id, { shape }] of Object.entries(this.#ledger.inventory.entries)) {
+      operations.set(id, { kind: 'unclaimed', digest: shape.digest, shape });
+    }
+    for (const { id, token } of this.#desired.removals) {
+      operations.set(id, { kind: 'remove', digest: token, shape: this.#ledger.entry(id)?.shape ?? this.#unrecorded(id, token) });
+    }
+    for (const shape of this.#desired.shapes) operations.set(shape.id, { kind: 'ensure', digest: shape.digest, shape });
+    this.#trials.amend(operations);
+    this.#queues.assign(operations);
+    for (const id of changed) this.#note(id);
+  }
+
+  /** Where the inventory was lost, a container is still known by its labels and a file by its original. */
+  #unrecorded(id: string, digest: string): Declared | undefined {
+    const [, type, name = ''] = /^(container|file):([^#]+)$/.exec(id) ?? [];
+    if (!this.#ledger.inventory.incomplete) return undefined;
+    if (type === 'container') return { id, digest, type, name, role: '', image: 'unknown' };
+    return type === 'file' ? { id, digest, type, path: name, form: 'whole', content: '' } : undefined;
+  }
+
+  #note(id: string): void {
+    // After the queues have had their turn, so that a shape that starts at once is never said to wait.
+    if (this.#news.size === 0) queueMicrotask(() => queueMicrotask(() => this.#tell()));
+    this.#news.add(id);
+  }
+
+  #tell(): void {
+    const changes: Record<string, ShapeReport | null> = {};
+    for (const id of this.#news) {
+      const target = this.#queues.targets.get(id);
+      const found = this.#trials.present(id, target?.report);
+      const report = found && this.#redacted(found);
+      // Until there is word of a new version, what was said of the old one stands under its own digest.
+      if ((target && !report) || equal(report, this.reports.get(id))) continue;
+      if (report) this.#log(id, report);
+      if (report) this.reports.set(id, report);
+      else this.reports.delete(id);
+      changes[id] = report ?? null;
+    }
+    this.#news.clear();
+    if (!this.#stopped && Object.keys(changes).length > 0) this.#world.report(changes);
+  }
+
+  #redacted(report: ShapeReport): ShapeReport {
+    const { message, fix, facts } = report;
+    const { logs, output, diff, readBack } = facts ?? {};
+    const said = this.secrets.redact({ message, fix, texts: { logs, output, diff, readBack } });
+    // Through JSON, as it travels, which drops what is undefined.
+    const hidden = { ...report, message: said.message, fix: said.fix, facts: facts && { ...facts, ...said.texts } };
+    return JSON.parse(JSON.stringify(hidden)) as ShapeReport;
+  }
+
+  #log(id: string, { state, reason, message, digest }: ShapeReport): void {
+    const last = this.reports.get(id);
+    if (last?.state === state && last.digest === digest && last.reason === reason) return;
+    if (state === 'waiting' || state === 'applying') this.#world.log('debug', `shape ${state}`, { id, reason });
+    else if (state === 'ready' || state === 'removed') this.#world.log(last ? 'info' : 'debug', `shape ${state}`, { id });
+    else this.#world.log('warn', `shape ${state}`, { id, reason, cause: message });
+  }
+
+  #review(order: Order): void {
+    this.#trials.review(order);
+    if (this.#resting.length === 0 || this.#trials.busy) return;
+    const now = new Order(this.#queues);
+    if ([...this.#queues.targets.values()].some((target) => now.isMoving(target))) return;
+    const resting = this.#resting.splice(0);
+    this.#tell();
+    for (const resolve of resting) resolve();
+  }
+}
