@@ -28,7 +28,7 @@ export function scalar<Value>(what: string, fix: string, read: (typed: string) =
     if (value !== undefined) return value;
     refuse(context, [], `${quoted(String(input))} is not ${what}`, fix);
     return z.NEVER;
-  });
+  }).meta({ title: what.replace(/^an? /, '') });
 }
 
 export function matching(what: string, fix: string, pattern: RegExp): z.ZodType<string> {
@@ -54,7 +54,7 @@ export const text = scalar('text', 'Remove the NUL character.', (typed) => (type
 
 export const flag = scalar('true or false', 'Write true or false.', (typed) =>
   /^(true|yes|on)$/i.test(typed) ? true : /^(false|no|off)$/i.test(typed) ? false : undefined,
-).meta({ examples: [true, false] });
+).meta({ title: 'true or false', examples: [true, false] });
 
 function withoutNulls(input: unknown): unknown {
   if (input === null) return {};

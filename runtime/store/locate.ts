@@ -22,9 +22,9 @@ interface Binding {
 export function locate(where: Where): Location {
   const store = resolve(where.store || '.');
   if (where.state) return { store, state: resolve(where.state) };
+  const bound = boundState(store);
+  if (bound) return { store, state: bound };
   const known = knownStates();
-  const bound = known.find((each) => sameFolder(each.store, store));
-  if (bound) return { store, state: bound.state };
   const mesh = findMesh(store);
   const around = mesh || where.store ? undefined : known.find((each) => store.startsWith(`${real(each.store)}/`));
   if (around) return around;
@@ -44,6 +44,11 @@ export function locate(where: Where): Location {
 export function stateFolderOf(name: string): string {
   const home = process.env.XDG_STATE_HOME;
   return join(home && isAbsolute(home) ? home : join(homedir(), '.local', 'state'), 'meshwright', name);
+}
+
+/** The state in the user's state folder that belongs to this store. */
+export function boundState(store: string): string | undefined {
+  return knownStates().find((each) => sameFolder(each.store, store))?.state;
 }
 
 /** The store that a state folder belongs to, if it has ever been used. */

@@ -1,3 +1,53 @@
 import type { Command } from 'commander';
+import { command, type Where } from '../command.ts';
 
-export function register(_program: Command): void {}
+const store = (): Promise<typeof import('../../store/main.ts')> => import('../../store/main.ts');
+
+export function register(program: Command): void {
+  initCommand(program).action(async (options: Where & { name?: string }) => {
+    const { initStore, printInitialised } = await store();
+    printInitialised(await initStore(options));
+    process.stderr.write('\nNext: describe your machines as Nodes, run `mesh up`, then `mesh token create NODE`.\n');
+  });
+
+  command(secretCommand(program), 'set <name>', 'write a Secret, encrypted, with the value from stdin', [
+    'mesh secret set smtp-password',
+    'printf %s "$TOKEN" | mesh secret set api-token',
+    'cat chain.pem key.pem | mesh secret set shop-tls',
+  ]).action(async (name: string, where: Where) => {
+    const { readSecret, setSecret } = await store();
+    process.stderr.write(`Wrote ${await setSecret(where, name, () => readSecret(name))}.\n`);
+  });
+
+  command(program, 'explain [field]', 'say what a kind or one of its fields means', [
+    'mesh explain',
+    'mesh explain assignment',
+    'mesh explain module.containers.health',
+  ]).action(async (field?: string) => void process.stdout.write((await store()).explain(field)));
+
+  command(program, 'schema [kind]', 'print the JSON Schema of resource files, for editors', [
+    'mesh schema > .schema.json',
+    'mesh schema node',
+  ]).action(async (kind?: string) => void process.stdout.write(`${JSON.stringify((await store()).schemaFor(kind), null, 1)}\n`));
+}
+
+/** The `init` command, for a group that adds options to it. */
+export function initCommand(program: Command): Command {
+  const examples = ['mesh init', 'mesh init --store ~/home-mesh --name home'];
+  return (
+    program.commands.find((each) => each.name() === 'init') ??
+    command(program, 'init', 'write a starter store, and print the recovery key', examples).option(
+      '--name <name>',
+      "the mesh's name (default: that of the store's folder)",
+    )
+  );
+}
+
+/** The `secret` command, for a group that adds commands to it. */
+export function secretCommand(program: Command): Command {
+  const examples = '\nExamples:\n  mesh secret set api-token < token.txt\n  mesh secret get api-token';
+  return (
+    program.commands.find((each) => each.name() === 'secret') ??
+    program.command('secret').description('set, read and rotate secrets').addHelpText('after', examples)
+  );
+}

@@ -1,0 +1,173 @@
+import { basename } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
+import { codeOf, Failure, messageOf } from '../../resources/failure.ts';
+import { isManifest, isResourceFile } from '../../resources/parse/paths.ts';
+import type { StoreStatus } from '../../resources/records/resource.ts';
+import type { Log } from '../log/entry.ts';
+import type { Change, State } from '../state/state.ts';
+import { Admission, type AdmissionOptions } from './admission.ts';
+import { lookAtGit } from './git.ts';
+import { unreadableStore } from './load.ts';
+import { report } from './report.ts';
+import { Scanner } from './scanner.ts';
+import { Watchers } from './watchers.ts';
+
+/** How long something must be gone before it counts as deleted. */
+export const GRACE = 1000;
+/** The quiet that is waited for after a save, and after a change to a folder, which is seldom the only one. */
+const QUIET = { file: 2, folder: 50, most: 1000 };
+/** The kernel drops events when too many queue up, and does not say which. */
+const MOST_HINTS = 1000;
+
+/** Follows a store, and commits what changes in it to the state. */
+export class Follower {
+  readonly #folder: string;
+  readonly #state: State;
+  readonly #log: Log;
+  readonly #options: AdmissionOptions & { grace: number };
+  readonly #watchers: Watchers;
+  #scanner: Scanner;
+  #admission: Admission;
+  #scopes = new Set(['.']);
+  #hints = { count: 0, first: 0, quietAt: 0 };
+  #rescanAt = 0;
+  #stalledSince: number | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #last: Promise<unknown> = Promise.resolve();
+  #stopped = false;
+
+  constructor(folder: string, state: State, log: Log, options: AdmissionOptions = {}) {
+    this.#folder = folder;
+    this.#state = state;
+    this.#log = log;
+    this.#options = { grace: GRACE, ...options };
+    this.#admission = new Admission(state, this.#options);
+    this.#watchers = new Watchers(folder, (path) => this.#hint(path));
+    this.#scanner = this.#newScanner();
+  }
+
+  get paused(): StoreStatus['paused'] {
+    return this.#admission.status?.paused;
+  }
+
+  /** Resolves once every edit that was saved before the call is in the state, or the state says why it is not. */
+  async sync(): Promise<void> {
+    const deadline = performance.now() + 10 * this.#options.grace;
+    await this.#run(true);
+    while (!this.#stopped && performance.now() < deadline) {
+      const unannounced = this.#stalledSince !== undefined && !this.paused;
+      if (!unannounced && (this.#stalledSince !== undefined || this.#deadlines().length === 0)) return;
+      await pause(Math.min(100, ...this.#deadlines().map((at) => Math.max(10, at - performance.now()))));
+      await this.#run(false);
+    }
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    clearTimeout(this.#timer);
+    await this.#last;
+    this.#watchers.close();
+  }
+
+  #hint(path: string): void {
+    const crowded = ++this.#hints.count > MOST_HINTS;
+    const scope = crowded ? '.' : this.#scanner.scopeOf(path);
+    if (scope === undefined) return;
+    this.#scopes.add(scope);
+    if (this.#stalledSince !== undefined) return;
+    const now = performance.now();
+    const single = scope === path ? isResourceFile(path) || path.includes('.', 1) : isManifest(basename(path));
+    this.#hints.first ||= now;
+    this.#hints.quietAt = Math.max(this.#hints.quietAt, now + (single ? QUIET.file : QUIET.folder));
+    this.#wakeAt(Math.min(this.#hints.quietAt, this.#hints.first + QUIET.most));
+  }
+
+  #wakeAt(at: number): void {
+    clearTimeout(this.#timer);
+    if (!this.#stopped) this.#timer = setTimeout(() => void this.#run(false).catch(() => undefined), Math.ceil(at - performance.now()));
+  }
+
+  /** One pass at a time. A failure is logged and tried again from the state, and also given to the caller. */
+  #run(whole: boolean): Promise<void> {
+    const done = this.#last.then(async () => {
+      if (this.#stopped) return;
+      try {
+        await this.#pass(whole || performance.now() >= this.#rescanAt);
+        if (this.#stalledSince !== undefined) this.#wakeAt(performance.now() + (this.paused ? 250 : 20));
+        else if (this.#scopes.size === 0) this.#wakeAt(Math.min(this.#rescanAt, ...this.#deadlines()));
+      } catch (error) {
+        this.#log.error('edits cannot be saved to the state', { error });
+        this.#wakeAt(performance.now() + 2000);
+        this.#scanner = this.#newScanner();
+        this.#scopes.add('.');
+        this.#admission = new Admission(this.#state, this.#options);
+        const fix = 'Check that its disk has room. They are tried again every few seconds.';
+        throw new Failure(`Edits cannot be saved to the state: ${messageOf(error)}.`, fix);
+      }
+    });
+    this.#last = done.catch(() => undefined);
+    return done;
+  }
+
+  async #pass(whole: boolean): Promise<void> {
+    if (whole) this.#scopes.add('.');
+    const before = this.#admission.status;
+    const obstacle = this.#scan();
+    let changes: Change[] = [];
+    if (!obstacle) {
+      this.#stalledSince = undefined;
+      changes = await this.#admission.commit(this.#folder, this.#scanner.takeChanges());
+    } else {
+      this.#stalledSince ??= performance.now();
+      this.#scopes = new Set(['.']);
+      // Most obstacles are over in a moment, and not worth a word.
+      if (performance.now() - this.#stalledSince >= this.#options.grace) await this.#admission.pause(this.#folder, obstacle);
+    }
+    report(this.#log, changes, before, this.#admission.status);
+  }
+
+  /** Reads what may have changed. Gives the reason if what it read cannot be believed. */
+  #scan(): StoreStatus['paused'] {
+    const started = performance.now();
+    const due = [...this.#scanner.doubts].filter(([, { until }]) => until <= started).map(([path]) => path);
+    const scopes = this.#scopes.has('.') ? ['.'] : [...this.#scopes, ...due];
+    this.#scopes = new Set();
+    this.#hints = { count: 0, first: 0, quietAt: 0 };
+    try {
+      const before = lookAtGit(this.#folder, this.#scanner.checkouts);
+      if (before.busy) return before.busy;
+      for (const path of scopes) this.#scanner.scan(this.#scanner.scopeOf(path));
+      const after = lookAtGit(this.#folder, this.#scanner.checkouts);
+      if (after.busy) return after.busy;
+      if (after.stamp !== before.stamp) return { message: 'No edit is admitted, because git keeps changing the store.', fix: 'Let it finish.' };
+    } catch (error) {
+      if (!codeOf(error)) throw error;
+      const { message, fix = '' } = unreadableStore(this.#folder, error);
+      return { message: `${message} All that it held is kept.`, fix };
+    }
+    if (scopes[0] === '.') {
+      // Looking costs a fifth of a percent of a core, unless it is the only way to see an edit.
+      const rest = Math.min(60_000, Math.max(10_000, 500 * (performance.now() - started)));
+      this.#rescanAt = performance.now() + (this.#watchers.exhausted ? rest / 10 : rest);
+      this.#admission.expire(Date.now());
+    }
+    if (!this.#scanner.empty || !this.#admission.holdsAny) return undefined;
+    return {
+      message: `The store ${this.#folder} has no resource file left, as when a disk is not mounted. All that it held is kept.`,
+      fix: 'Put the files back. To remove everything, leave one file in it, such as that of the Mesh.',
+    };
+  }
+
+  #deadlines(): number[] {
+    const all = [...this.#admission.leaving.values(), ...[...this.#scanner.doubts.values()].map(({ until }) => until)];
+    return all.length > 0 ? [all.reduce((a, b) => Math.min(a, b))] : [];
+  }
+
+  #newScanner(): Scanner {
+    return new Scanner(this.#folder, {
+      grace: this.#options.grace,
+      watch: (path, stats) => this.#watchers.watch(path, stats),
+      unwatch: (path) => this.#watchers.unwatch(path),
+    });
+  }
+}
