@@ -1,3 +1,4 @@
 import type { Controller } from '../../resources/stage.ts';
+import { backendStage } from './backend.ts';
 
-export const controller: Controller = { name: 'containers', stages: [] };
+export const controller: Controller = { name: 'containers', stages: [backendStage] };

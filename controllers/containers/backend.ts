@@ -1,0 +1,81 @@
+import { type Backend, backends, type BackendState } from '../../resources/records/backend.ts';
+import { installs } from '../../resources/records/install.ts';
+import { instances } from '../../resources/records/instance.ts';
+import { profiles } from '../../resources/records/link.ts';
+import { resolutions } from '../../resources/records/network.ts';
+import { nodes } from '../../resources/records/node.ts';
+import { releases } from '../../resources/records/release.ts';
+import { routes } from '../../resources/records/route.ts';
+import { holderOf, seats } from '../../resources/records/seat.ts';
+import { upstreams } from '../../resources/records/upstream.ts';
+import { sameKey, type Stage, type View } from '../../resources/stage.ts';
+import { lineupOf } from './lineup.ts';
+import { listenersIn } from './listeners.ts';
+import { rolloutMachine } from './machine.ts';
+import { roll, type Situation } from './rollout.ts';
+import { declare } from './shapes.ts';
+import { readiness } from './status.ts';
+import { blockerOf } from './turns.ts';
+
+/** A container keeps the resolver that it was created with, so a first one waits this long for ours. */
+const RESOLVER_WAIT = 60_000;
+
+export const backendStage: Stage<Backend> = {
+  reads: [nodes, instances, seats, routes, releases, installs],
+  feedback: [profiles, resolutions, upstreams],
+  writes: backends,
+  operates: true,
+  sources: [sameKey(releases)],
+  machine: rolloutMachine,
+  reconcile(key, { view, previous, now }) {
+    const release = view.get(releases, key);
+    if (!release) return view.get(instances, key) && previous ? {} : 'gone';
+    const { node, assignment, leaving } = release;
+    const empty = Object.keys(release.containers).length === 0;
+    if (!previous?.value && (empty || leaving)) return 'gone';
+
+    const from = (previous?.state ?? 'waiting') as BackendState;
+    const last = previous?.value ?? { node, assignment, addresses: {}, leftovers: [] };
+    const install = view.get(installs, key);
+    const unwanted = release.suspend || leaving === true;
+    const cleared = !unwanted && install?.cleared === release.revision;
+    const first = cleared && (from === 'waiting' || from === 'stopped');
+    const heldSince = first && view.derive(awaitsResolver, node) ? (last.heldSince ?? now) : undefined;
+    const held = heldSince !== undefined && now < heldSince + RESOLVER_WAIT;
+    const wanted = cleared && !held ? lineupOf(view, key, release, install) : undefined;
+    const situation: Situation = { view, key, now, unwanted, wanted, migrated: install?.migrated };
+
+    const { state, backend, events } = roll(situation, from, { ...last, heldSince: held ? heldSince : undefined });
+    if (state === 'stopped' && leaving) return 'gone';
+    if (state === 'running' && empty && wanted) return 'gone';
+    const { shapes, leftovers } = declare(view, key, state, backend, previous?.operations ?? []);
+    const value: Backend = {
+      ...backend,
+      running: backend.good?.release,
+      addresses: listenersIn(view, state, backend),
+      leftovers,
+      turn: backend.good && TURNS[state],
+    };
+    const lapses = state === 'queued' ? blockerOf(view, key, value, now)?.lapses : undefined;
+    return {
+      value,
+      state,
+      shapes: { [node]: shapes },
+      conditions: [readiness(situation, state, value, shapes)],
+      events,
+      wakeAt: held ? heldSince + RESOLVER_WAIT : value.drain?.until || lapses,
+    };
+  },
+};
+
+const TURNS: Partial<Record<BackendState, Backend['turn']>> = {
+  starting: 'rolling',
+  switching: 'rolling',
+  draining: 'rolling',
+  rolledBack: 'failed',
+  failed: 'failed',
+};
+
+function awaitsResolver(view: View, node: string): boolean {
+  return holderOf(view, 'mesh-resolver', node) !== undefined && !view.get(resolutions, node)?.settled;
+}

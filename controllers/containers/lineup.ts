@@ -1,0 +1,71 @@
+import { digestOf } from '../../resources/digest.ts';
+import { containerRole } from '../../resources/names.ts';
+import type { Lineup } from '../../resources/records/backend.ts';
+import type { Install } from '../../resources/records/install.ts';
+import { instances } from '../../resources/records/instance.ts';
+import type { Release, ReleasedContainer } from '../../resources/records/release.ts';
+import { isServed, routesByInstance } from '../../resources/records/route.ts';
+import type { ContainerShape } from '../../resources/shapes/container.ts';
+import { shapeId } from '../../resources/shapes/id.ts';
+import type { View } from '../../resources/stage.ts';
+
+type Definition = Pick<ContainerShape, 'image' | 'mounts' | 'devices' | 'gpus' | 'ports' | 'hostNetwork'>;
+
+/** The containers of a release that its install has cleared. */
+export function lineupOf(view: View, key: string, release: Release, install: Install): Lineup {
+  const endpoints = Object.entries(view.get(instances, key)?.admitted?.endpoints ?? {});
+  const routed = view
+    .find(routesByInstance, key)
+    .flatMap(({ value }) => (isServed(value) && 'endpoint' in value.target ? [value.target.endpoint] : []));
+  const named = new Map(
+    Object.entries(release.containers).map(([name, it]) => [name, unorderedShape(release.id, name, it, install)]),
+  );
+  const containers: Lineup['containers'] = {};
+  for (const [name, shape] of named) {
+    const { prerequisites, dependsOn, health } = release.containers[name]!;
+    const own = endpoints.filter(([, { container }]) => container === name);
+    const routedPort = own.find(([endpoint]) => routed.includes(endpoint))?.[1].port;
+    const needs = [...prerequisites, ...dependsOn.flatMap((other) => named.get(other) ?? [])].map(({ id }) => ({ id }));
+    containers[name] = {
+      shape: {
+        ...shape,
+        // Without a check, the proxy would be switched to a process that has yet to listen.
+        health: health ?? (routedPort ? { tcp: routedPort } : undefined),
+        needs: needs.length > 0 ? needs : undefined,
+      },
+      prerequisites,
+      ports: Object.fromEntries(own.map(([endpoint, { port }]) => [endpoint, port])),
+    };
+  }
+  const lineup = { release: release.revision, migrated: install.migrated, containers };
+  return { ...lineup, revision: digestOf(lineup).slice(0, 16) };
+}
+
+/** Two of it cannot run side by side. A folder of the machine that it may write counts as data. */
+export function isExclusive({ mounts = [], devices = [], gpus, ports = [], hostNetwork }: Definition): boolean {
+  const writes = mounts.some(({ data, readOnly }) => data || !readOnly);
+  return writes || devices.length > 0 || gpus !== undefined || ports.length > 0 || hostNetwork === true;
+}
+
+/** Of all that makes the host create a container anew. */
+export function definitionOf({ id, name, needs, health, auth, ...definition }: Partial<ContainerShape>): string {
+  return digestOf(definition).slice(0, 8);
+}
+
+export function shapesOf(lineup: Lineup | undefined): ContainerShape[] {
+  return Object.values(lineup?.containers ?? {}).map(({ shape }) => shape);
+}
+
+function unorderedShape(id: string, container: string, released: ReleasedContainer, install: Install): ContainerShape {
+  const { run, build, ports } = released;
+  const definition = {
+    ...run,
+    type: 'container' as const,
+    role: containerRole(id, container),
+    image: build ? (install.images[build] ?? '') : run.image,
+    ports: ports.length > 0 ? ports : undefined,
+  };
+  // An id has no underscore, so no two roles make one name.
+  const name = ['mesh', id, container, ...(isExclusive(definition) ? [] : [definitionOf(definition)])].join('_');
+  return { ...definition, id: shapeId.container(name), name };
+}

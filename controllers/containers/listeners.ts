@@ -1,0 +1,52 @@
+import type { Backend, BackendState, Lineup, Listener } from '../../resources/records/backend.ts';
+import { reports } from '../../resources/records/link.ts';
+import { upstreamsByInstance } from '../../resources/records/upstream.ts';
+import type { ContainerShape } from '../../resources/shapes/container.ts';
+import { sighting } from '../../resources/sighting.ts';
+import type { View } from '../../resources/stage.ts';
+import { definitionOf, isExclusive } from './lineup.ts';
+
+/** Where the proxy is to send requests in this state. */
+export function listenersIn(view: View, state: BackendState, backend: Backend): Backend['addresses'] {
+  if (state === 'withdrawing' || state === 'emptying') return {};
+  if (state === 'switching' || state === 'draining') return listenersOf(view, backend, backend.next);
+  const listeners = Object.entries(listenersOf(view, backend, backend.good));
+  return Object.fromEntries(listeners.filter(([name]) => !isDisplaced(view, state, backend, name)));
+}
+
+/** A container that crashes keeps its place: the host brings it back at the same address, with or without us. */
+export function listenersOf(view: View, backend: Backend, lineup: Lineup | undefined): Backend['addresses'] {
+  const listeners: Record<string, Listener> = {};
+  for (const [name, { shape, ports }] of Object.entries(lineup?.containers ?? {})) {
+    const reported = view.get(reports, backend.node)?.shapes[shape.id]?.facts?.address;
+    const known = backend.addresses[name];
+    const address = shape.hostNetwork ? '127.0.0.1' : (reported ?? (known?.shape === shape.id ? known.address : undefined));
+    if (address) listeners[name] = { shape: shape.id, address, ports };
+  }
+  return listeners;
+}
+
+/** The places, other than these listeners, that the proxy may still be sending this instance's requests to. */
+export function strayDials(view: View, key: string, backend: Backend, staying: Backend['addresses']): string[] {
+  const kept = new Set(Object.values(staying).map(({ address }) => address));
+  const going = new Set(Object.values(listenersOf(view, backend, backend.good)).map(({ address }) => address));
+  const dials = view.find(upstreamsByInstance, key).flatMap(({ value }) => value.dials);
+  const isStray = (address = '') => going.has(address) && !kept.has(address);
+  return [...new Set(dials)].filter((dial) => isStray(dial.split(':')[0])).sort();
+}
+
+/** An exclusive container's successor takes over its address, and must get no request before it is healthy. */
+function isDisplaced(view: View, state: BackendState, { node, good, next }: Backend, name: string): boolean {
+  const last: ContainerShape = good!.containers[name]!.shape;
+  const successor = next?.containers[name]?.shape;
+  if (!next || !isExclusive(last)) return false;
+  if (successor && definitionOf(successor) === definitionOf(last)) return false;
+  if (state === 'rolledBack') {
+    const seen = sighting(view, node, last);
+    return seen.state !== 'ready' && !seen.facts?.wasReady;
+  }
+  if (successor?.id !== last.id) return true;
+  const { state: seen, reason } = sighting(view, node, successor);
+  const untouched = seen === 'pending' || seen === 'waiting' || reason === 'Pulling' || reason === 'PullFailed';
+  return !untouched && seen !== 'ready';
+}

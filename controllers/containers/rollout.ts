@@ -1,0 +1,118 @@
+import { equal } from '../../resources/digest.ts';
+import { advance } from '../../resources/machine.ts';
+import type { Backend, BackendState, Lineup } from '../../resources/records/backend.ts';
+import type { RecordEvent } from '../../resources/records/record.ts';
+import { sighting } from '../../resources/sighting.ts';
+import type { View } from '../../resources/stage.ts';
+import { DRAIN_MARGIN, drainAction, drainLimit } from './drain.ts';
+import { shapesOf } from './lineup.ts';
+import { listenersOf, strayDials } from './listeners.ts';
+import { type Facts, rolloutMachine } from './machine.ts';
+import { awaySince, blockerOf } from './turns.ts';
+
+export interface Situation {
+  view: View;
+  key: string;
+  now: number;
+  unwanted: boolean;
+  /** Absent while the newest release has not been cleared. */
+  wanted?: Lineup;
+  migrated?: string;
+}
+
+export interface Rollout {
+  state: BackendState;
+  backend: Backend;
+  events: Omit<RecordEvent, 'at'>[];
+}
+
+const EMPTY: BackendState[] = ['waiting', 'withdrawing', 'emptying', 'stopped'];
+
+/** Steps the machine until it rests. Entering a state changes what the facts are about, so they are then taken anew. */
+export function roll(situation: Situation, from: BackendState, last: Backend): Rollout {
+  const { wanted } = situation;
+  const rollout: Rollout = { state: from, backend: { ...last }, events: [] };
+  for (let steps = 0; steps < 10; steps++) {
+    const { state, backend } = rollout;
+    if (wanted && state === 'starting') backend.next = wanted;
+    const resting = state === 'running' || state === 'queued';
+    if (wanted && resting && equal(wanted.containers, backend.good?.containers)) backend.good = wanted;
+    const to = advance<typeof rolloutMachine, BackendState>(rolloutMachine, state, observe(situation, state, backend));
+    if (to === state) return rollout;
+    enter(situation, to, rollout);
+  }
+  throw new Error('the rollout does not come to rest');
+}
+
+function observe(situation: Situation, state: BackendState, backend: Backend): Facts {
+  const { view, key, now, unwanted, wanted, migrated } = situation;
+  const { node, good, next, drain } = backend;
+  const finishing = state === 'switching' || state === 'draining';
+  const tried = EMPTY.includes(state) ? undefined : (next ?? good);
+  const changed = !unwanted && !finishing && wanted !== undefined && wanted.revision !== tried?.revision;
+  const judged = next !== undefined && !changed && !unwanted;
+  const stopping = unwanted || state === 'withdrawing';
+  // A node that is away is told all at once, so that it catches up in one step.
+  const hurried = stopping && view.derive(awaySince, node) !== undefined;
+  const moving = (stopping || judged) && !hurried;
+  const routed = moving && strayDials(view, key, backend, stopping ? {} : listenersOf(view, backend, next)).length > 0;
+  const draining = state === 'draining' || state === 'emptying';
+  const drained = draining && drain && (now >= drain.until || sighting(view, node, drainAction(key, backend)!).state === 'ready');
+  return {
+    unwanted,
+    changed,
+    free: changed && (state === 'running' || state === 'queued') && !blockerOf(view, key, backend, now),
+    healthy: judged && shapesOf(next).every((shape) => sighting(view, node, shape).state === 'ready'),
+    broken: judged && failureOf(view, backend) !== undefined,
+    canGoBack: good !== undefined && good.migrated === (migrated ?? next?.migrated),
+    routed,
+    busy: drain !== undefined && !drained && !hurried,
+  };
+}
+
+function enter({ view, key, now, wanted }: Situation, state: BackendState, rollout: Rollout): void {
+  const { backend, events } = rollout;
+  const { drain } = backend;
+  rollout.state = state;
+  backend.drain = undefined;
+  switch (state) {
+    case 'starting':
+      Object.assign(backend, { next: wanted, failure: undefined });
+      break;
+    case 'switching':
+    case 'withdrawing': {
+      const staying = state === 'switching' ? listenersOf(view, backend, backend.next) : {};
+      backend.drain = { dials: strayDials(view, key, backend, staying), until: 0 };
+      break;
+    }
+    case 'draining':
+    case 'emptying':
+      backend.drain = { dials: drain?.dials ?? [], until: now + drainLimit(backend) + DRAIN_MARGIN };
+      break;
+    case 'running':
+      Object.assign(backend, { good: backend.next ?? backend.good, next: undefined, failure: undefined });
+      break;
+    case 'rolledBack':
+    case 'failed':
+      backend.failure = failureOf(view, backend);
+      events.push({ reason: 'RolloutFailed', message: backend.failure?.message ?? 'it failed', warning: true });
+      break;
+    case 'waiting':
+    case 'stopped':
+      Object.assign(backend, { good: undefined, next: undefined, failure: undefined });
+      break;
+    case 'queued':
+      break;
+  }
+}
+
+/** Only what the rollout changes can fail it: a container that it leaves alone may be what it is to repair around. */
+function failureOf(view: View, { node, good, next }: Backend): Backend['failure'] {
+  for (const [name, { shape }] of Object.entries(next?.containers ?? {})) {
+    if (equal(shape, good?.containers[name]?.shape)) continue;
+    const { state, reason, message, facts } = sighting(view, node, shape);
+    if (state !== 'failed' && state !== 'refused' && state !== 'conflict') continue;
+    return { message: `${name} on ${node}: ${message ?? reason ?? state}`, shape: shape.id, logs: facts?.logs };
+  }
+  return undefined;
+}

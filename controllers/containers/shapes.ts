@@ -1,0 +1,56 @@
+import type { Backend, BackendState, Lineup } from '../../resources/records/backend.ts';
+import { deliveries } from '../../resources/records/declaration.ts';
+import { reports } from '../../resources/records/link.ts';
+import type { Operation } from '../../resources/records/record.ts';
+import type { Shape } from '../../resources/shapes/shape.ts';
+import type { View } from '../../resources/stage.ts';
+import { drainAction } from './drain.ts';
+import { isExclusive, shapesOf } from './lineup.ts';
+
+type Member = Lineup['containers'][string];
+
+/** What a state declares, and the containers whose removal has yet to be read back. */
+export function declare(
+  view: View,
+  key: string,
+  state: BackendState,
+  backend: Backend,
+  operations: Operation[],
+): { shapes: Shape[]; leftovers: Backend['leftovers'] } {
+  const before = new Map(operations.flatMap((it) => (it.op === 'ensure' ? [[it.shape.id, it.shape] as const] : [])));
+  let members = membersIn(state, backend);
+  if (state === 'withdrawing' || state === 'emptying') members = members.filter(({ shape }) => before.has(shape.id));
+  const ids = new Set(members.map(({ shape }) => shape.id));
+  const leftovers = [
+    ...backend.leftovers.filter(({ id }) => !isRemoved(view, backend.node, operations, id)),
+    ...[...before.values()].flatMap((it) => (it.type === 'container' ? [{ id: it.id, exclusive: isExclusive(it) }] : [])),
+  ].filter(({ id }) => !ids.has(id));
+  // The host keeps a container of one name to itself. Under another name, its successor must be held back here.
+  const blocked = leftovers.some(({ exclusive }) => exclusive);
+  const shapes = new Map<string, Shape>();
+  for (const { shape, prerequisites } of members) {
+    const standing = blocked ? before.get(shape.id) : shape;
+    const needed = (standing?.needs ?? []).flatMap(({ id }) => (id.startsWith('container:') ? [] : (before.get(id) ?? [])));
+    for (const it of [...prerequisites, ...needed, ...(standing ? [standing] : [])]) {
+      if (!shapes.has(it.id)) shapes.set(it.id, it);
+    }
+  }
+  const drain = state === 'draining' || state === 'emptying' ? drainAction(key, backend) : undefined;
+  return { shapes: [...shapes.values(), ...(drain ? [drain] : [])], leftovers };
+}
+
+/** The newer first, so that it wins where both have a shape of one id. */
+function membersIn(state: BackendState, { good, next }: Backend): Member[] {
+  const last = Object.values(good?.containers ?? {});
+  if (!next || state === 'rolledBack' || state === 'withdrawing' || state === 'emptying') return last;
+  const taken = new Set(shapesOf(next).map(({ id }) => id));
+  return [...Object.values(next.containers), ...last.filter(({ shape }) => !taken.has(shape.id) && !isExclusive(shape))];
+}
+
+function isRemoved(view: View, node: string, operations: Operation[], id: string): boolean {
+  const removal = operations.find((it) => it.op === 'remove' && it.id === id);
+  if (removal?.op !== 'remove') return true;
+  const report = view.get(reports, node)?.shapes[id];
+  const confirmed = report?.state === 'removed' && report.digest === removal.token;
+  return confirmed || (view.get(deliveries, node)?.settled.includes(removal.token) ?? false);
+}

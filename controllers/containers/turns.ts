@@ -1,0 +1,29 @@
+import { type Backend, backendsByTurn } from '../../resources/records/backend.ts';
+import { profiles } from '../../resources/records/link.ts';
+import type { View } from '../../resources/stage.ts';
+
+/** Longer than every host takes to dial again after the control plane has restarted. */
+const AWAY = 60_000;
+
+export interface Blocker {
+  key: string;
+  turn: 'rolling' | 'failed';
+  /** When its node will have been away for so long that nobody waits for it. */
+  lapses?: number;
+}
+
+/** The instance of the same assignment that this one must wait for. */
+export function blockerOf(view: View, key: string, { assignment }: Backend, now: number): Blocker | undefined {
+  for (const { key: other, value } of view.find(backendsByTurn, assignment)) {
+    if (other === key || !value.turn) continue;
+    const since = value.turn === 'rolling' ? view.derive(awaySince, value.node) : undefined;
+    const lapses = since === undefined ? undefined : since + AWAY;
+    if (lapses === undefined || now < lapses) return { key: other, turn: value.turn, lapses };
+  }
+  return undefined;
+}
+
+export function awaySince(view: View, node: string): number | undefined {
+  const presence = view.get(profiles, node);
+  return presence?.connected ? undefined : (presence?.since ?? 0);
+}

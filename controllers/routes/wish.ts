@@ -1,0 +1,100 @@
+import type { FieldRef } from '../../resources/conditions.ts';
+import type { Reach, RouteSpec } from '../../resources/kinds/index.ts';
+import { active, type Admission, instanceKey, instances, instancesByAssignment } from '../../resources/records/instance.ts';
+import { nodes } from '../../resources/records/node.ts';
+import { resources, wanted } from '../../resources/records/resource.ts';
+import { type Route, routeKey } from '../../resources/records/route.ts';
+import type { Source, View } from '../../resources/stage.ts';
+
+/** What a resource asks of one route, in the same terms for an Assignment's endpoint and for a Route. */
+export interface Wish extends Pick<Route, 'from' | 'node' | 'target' | 'healthPath'> {
+  label: string;
+  reach: Reach;
+  hosts: string[];
+  secret?: string;
+  /** Where one of its fields is written. */
+  at(...path: (string | number)[]): FieldRef;
+}
+
+export const routeSources: Source[] = [
+  {
+    type: instances,
+    keys(key, view) {
+      const instance = view.get(instances, key);
+      const endpoints = Object.entries(active(instance)?.endpoints ?? {});
+      return endpoints.flatMap(([name, { label }]) => (label ? [routeKey(instance!.assignment, instance!.node, name)] : []));
+    },
+  },
+  {
+    type: resources.Route,
+    keys(name, view) {
+      const spec = wanted(view, 'Route', name)?.spec;
+      if (!spec) return [];
+      const targets = targetNodes(view, spec);
+      return targets.length > 0 ? targets.map((node) => routeKey(name, node)) : [name];
+    },
+  },
+];
+
+/** Nothing if the key is no longer asked for. */
+export function wishOf(view: View, key: string): Wish | undefined {
+  const [name = '', node, ...rest] = key.split('.');
+  if (node === undefined || !isPresent(view, node)) return undefined;
+  return rest.length > 0 ? endpointWish(view, name, node, rest.join('.')) : resourceWish(view, name, node);
+}
+
+/** The nodes on which something answers for a Route. */
+export function targetNodes(view: View, { to }: RouteSpec): string[] {
+  if ('node' in to) return isPresent(view, to.node) ? [to.node] : [];
+  return view
+    .find(instancesByAssignment, to.assignment)
+    .flatMap(({ value }) => (Object.hasOwn(active(value)?.endpoints ?? {}, to.endpoint) ? [value.node] : []));
+}
+
+function isPresent(view: View, name: string): boolean {
+  const node = view.get(nodes, name);
+  return node !== undefined && !node.leaving;
+}
+
+function endpointWish(view: View, name: string, node: string, endpoint: string): Wish | undefined {
+  const instance = instanceKey(name, node);
+  const admitted = active(view.get(instances, instance));
+  const bound = admitted?.endpoints[endpoint];
+  if (!admitted || !bound?.label) return undefined;
+  return {
+    from: { kind: 'Assignment', name },
+    node,
+    target: { instance, endpoint },
+    healthPath: healthPath(admitted, endpoint),
+    label: bound.label,
+    reach: bound.reach,
+    hosts: [],
+    at: (...path) => ({ kind: 'Assignment', name, path: ['spec', 'endpoints', endpoint, ...path] }),
+  };
+}
+
+function resourceWish(view: View, name: string, node: string): Wish | undefined {
+  const spec = wanted(view, 'Route', name)?.spec;
+  if (!spec) return undefined;
+  const { to } = spec;
+  const wish = {
+    from: { kind: 'Route', name } as const,
+    node,
+    label: spec.label ?? name,
+    reach: spec.reach ?? 'mesh',
+    hosts: spec.hosts,
+    secret: typeof spec.tls === 'object' ? spec.tls.secret : undefined,
+    at: (...path: (string | number)[]): FieldRef => ({ kind: 'Route', name, path: ['spec', ...path] }),
+  };
+  if ('node' in to) return to.node === node ? { ...wish, target: { port: to.port } } : undefined;
+  const instance = instanceKey(to.assignment, node);
+  const admitted = active(view.get(instances, instance));
+  if (!admitted || !Object.hasOwn(admitted.endpoints, to.endpoint)) return undefined;
+  return { ...wish, target: { instance, endpoint: to.endpoint }, healthPath: healthPath(admitted, to.endpoint) };
+}
+
+function healthPath({ endpoints, module }: Admission, endpoint: string): string | undefined {
+  const { container = '', port } = endpoints[endpoint] ?? {};
+  const health = module.spec.containers[container]?.health;
+  return health?.port === port ? health?.http : undefined;
+}
