@@ -21,6 +21,8 @@ export interface Source {
   telltale(): Problem | undefined;
 }
 
+const TOO_LONG = { message: `this file has more than ${LIMITS.documents} documents, the limit`, fix: 'Split it.' };
+
 /** The documents of a file, one at a time so that a long file needs little memory. Empty ones are left out. */
 export function* documentsOf(file: string, bytes: Uint8Array): Generator<Parsed> {
   if (bytes.length > LIMITS.fileBytes) return yield { text: '', problem: tooLarge(file, bytes.length) };
@@ -59,17 +61,18 @@ export function tooLarge(file: string, size: number): Problem {
 
 function readDocument(document: Document.Parsed, text: string): Values | Mistake {
   const [error] = document.errors;
-  return error ? explainSyntax(error, text, document.range[0]) : valuesOf(document.contents);
+  return error ? explainSyntax(error, document, text) : valuesOf(document.contents);
 }
 
 /** Feeds the parser by hand, to stop at a limit before the tree that breaks it has been built. */
 function* tokensOf(text: string, lines: LineCounter, stopped: Mistake[]): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
-  let lexemes = 0;
+  let [lexemes, documents] = [0, 0];
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
-      if (token.type === 'document') lexemes = 0;
+      if (token.type === 'document') [lexemes, documents] = [0, documents + 1];
+      if (documents > LIMITS.documents) return void stopped.push({ offset: token.offset, ...TOO_LONG });
       yield token;
     }
     const limit = parser.stack.length > LIMITS.nesting + 2 ? TOO_DEEP : ++lexemes > 10 * LIMITS.values && TOO_MANY;

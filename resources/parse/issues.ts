@@ -45,8 +45,8 @@ function explain(issue: Issue, root: unknown, path: Path): Finding[] {
   if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => unknownKey(key, issue.message.split(' '), path));
   if (issue.code === 'custom') return [custom(issue.message, path)];
   if (issue.code === 'invalid_key') return [{ ...custom(messageIn(issue.issues), path.slice(0, -1)), path, part: 'key' }];
-  if (value === undefined) return found('is missing', `Add \`${String(path.at(-1))}\`.`);
-  if (value === null) return found('has no value', 'Give it one, or remove it. Empty text is written "".');
+  if (value === undefined) return found('is missing', `Add \`${[path.at(-1), ...(issue.code === 'invalid_value' && issue.values.length === 1 ? issue.values : [])].join(': ')}\`.`);
+  if (value === null) return found('has no value', 'Give it one, or remove it. Empty text is "", and an empty mapping {}.');
   if (issue.code === 'invalid_union') {
     const fitting = issue.errors.filter((branch) => expectedBy(branch).length === 0);
     if (fitting.length > 0) return explainAll(likeliest(fitting), root, path);
@@ -105,8 +105,8 @@ function wayTo(expected: string[], value: unknown): string {
   if (typeof value !== 'object' && closest(String(value), words)) return didYouMean(String(value), words);
   if (expected.includes('a list') && typeof value !== 'object') return `Write it as [${String(value).slice(0, 60)}].`;
   if (expected.includes('a list')) return 'Start each item with "- ".';
-  if (expected.includes('a mapping')) return 'Write `key: value` lines below it, with a space after each colon.';
-  return words.length > 0 ? 'Write one of those.' : 'If it is text that holds ": " or starts with { or [, quote it.';
+  if (expected.includes('a mapping')) return 'Write `key: value` lines below it, or {}. `mesh explain` lists the fields.';
+  return !expected.includes('a single value') ? `Write ${expected.length > 1 ? 'one of those' : expected.join('')}.` : 'If it is text that holds ": " or starts with { or [, quote it.';
 }
 
 function sortOf(value: unknown): string {

@@ -3,16 +3,17 @@ const MIB = 1024 * 1024;
 /** What a store may hold. docs/resources.md states the same figures. */
 export const LIMITS = {
   fileBytes: 4 * MIB,
+  documents: 20_000,
   nesting: 64,
   aliases: 1000,
   /** In one document, with its aliases written out. */
-  values: 50_000,
+  values: 20_000,
   templateBytes: MIB,
   moduleBytes: 128 * MIB,
   moduleFiles: 5000,
   selections: 64,
   folderDepth: 32,
-  problemsPerFile: 50,
+  problemsPerFile: 200,
 } as const;
 
 export function mebibytes(bytes: number): string {

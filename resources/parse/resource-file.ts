@@ -10,13 +10,16 @@ import { type Reading, type Resource, resourceOf } from './resource.ts';
 export function parseResourceFile(file: string, bytes: Uint8Array): Reading {
   const reading: Reading = { resources: [], problems: [] };
   const report = (problems: Problem[], text: string): void => {
-    // Past the limit, one problem a document still tells which resources are broken.
-    const room = Math.max(1, LIMITS.problemsPerFile - reading.problems.length);
     const resources = guessResources(text);
-    if (resources.length === 0 && reading.problems.length >= LIMITS.problemsPerFile) return;
-    reading.problems.push(...problems.slice(0, room).map((problem) => ({ ...problem, resources })));
+    reading.problems.push(...problems.slice(0, LIMITS.problemsPerFile).map((problem) => ({ ...problem, resources })));
   };
   for (const document of documentsOf(file, bytes)) {
+    const last = reading.problems.at(-1);
+    if (last && reading.problems.length >= LIMITS.problemsPerFile) {
+      const message = `this file has ${LIMITS.problemsPerFile} problems or more, so the rest of it was not read`;
+      reading.problems.push({ ...last, message, fix: 'Mend those above first.', resources: [] });
+      break;
+    }
     if ('problem' in document) {
       report([document.problem], document.text);
       continue;

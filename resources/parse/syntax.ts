@@ -1,4 +1,4 @@
-import type { YAMLError } from 'yaml';
+import { type Document, visit, type YAMLError } from 'yaml';
 
 export interface Mistake {
   offset: number;
@@ -10,8 +10,8 @@ const QUOTE_IT = 'Put the whole value in "straight quotes".';
 
 /** What people's editors and merges leave behind. Each makes the parser stumble somewhere else, so look for it first. */
 const TELLTALES: [RegExp, string, string][] = [
-  [/^(<{7}|>{7}) /m, 'a merge conflict is not resolved', 'Keep one side, and remove the <<<<<<<, ======= and >>>>>>> lines.'],
-  [/(?<=^ *|:)[\u00a0\u2000-\u200b\u3000]/m, 'this is a non-breaking or typographic space', 'Replace it with a plain space.'],
+  [/^(<(?=<{6} )|>(?=>{6} ))/m, 'a merge conflict is not resolved', 'Keep one side, and remove the <<<<<<<, ======= and >>>>>>> lines.'],
+  [/(^ *|:)[\u00a0\u2000-\u200b\u3000]/m, 'this is a non-breaking or typographic space', 'Replace it with a plain space.'],
 ];
 
 export const SMART_QUOTES = {
@@ -19,15 +19,16 @@ export const SMART_QUOTES = {
   fix: 'Replace them with "straight quotes", or put straight quotes around them to keep them.',
 };
 
-/** Puts a syntax error in the words of someone who edits the file. `text` is the document that starts at `start`. */
-export function explainSyntax(error: YAMLError, text: string, start: number): Mistake {
+/** Puts a syntax error in the words of someone who edits the file. */
+export function explainSyntax(error: YAMLError, document: Document.Parsed, text: string): Mistake {
+  const start = document.range[0];
   const telltale = findTelltale(text, start);
   if (telltale) return telltale;
-  const offset = error.pos[0];
+  const offset = openQuote(error, document) ?? error.pos[0];
   const line = /^.*/.exec(text.slice(text.lastIndexOf('\n', offset - start - 1) + 1))![0];
-  const tab = /(?<=^ *)\t/m.exec(text);
+  const tab = /^ *\t/m.exec(text);
   if (error.code === 'TAB_AS_INDENT' || (tab && !/^[\s-]*[{[]/.test(text))) {
-    const at = error.code === 'TAB_AS_INDENT' ? offset : start + tab!.index;
+    const at = error.code === 'TAB_AS_INDENT' ? offset : start + tab!.index + tab![0].length - 1;
     return { offset: at, message: 'this line is indented with a tab', fix: 'YAML indents with spaces only: replace it.' };
   }
   if (/[“”„‘’]/.test(line)) return { offset, ...SMART_QUOTES };
@@ -38,9 +39,21 @@ export function explainSyntax(error: YAMLError, text: string, start: number): Mi
 export function findTelltale(text: string, start: number): Mistake | undefined {
   for (const [pattern, message, fix] of TELLTALES) {
     const found = pattern.exec(text);
-    if (found) return { offset: start + found.index, message, fix };
+    if (found) return { offset: start + found.index + found[0].length - 1, message, fix };
   }
   return undefined;
+}
+
+/** The parser misses a closing quote only where it gives up, often many lines on. */
+function openQuote({ code, pos }: YAMLError, document: Document.Parsed): number | undefined {
+  let opening: number | undefined;
+  if (code !== 'MISSING_CHAR') return undefined;
+  visit(document, {
+    Scalar(_key, { type, range }) {
+      if (type?.startsWith('QUOTE') && range?.[1] === pos[0]) opening = range[0];
+    },
+  });
+  return opening;
 }
 
 function fixFor({ code, message }: YAMLError, line: string): string {

@@ -63,7 +63,7 @@ class Reader {
     if (node.tag && node.tag !== '!' && !/^tag:yaml.org,2002:(str|int|float|bool|null|map|seq|merge)$/.test(node.tag)) {
       throw new Stop(node, { message: `${node.tag} is a YAML tag, which means nothing here`, fix: 'Quote the value.' });
     }
-    if (isScalar(node) || !this.offsets.has(path)) this.offsets.set(path, node.range[0]);
+    if ((isScalar(node) && node.range[1] > node.range[0]) || !this.offsets.has(path)) this.offsets.set(path, node.range[0]);
     if (isMap(node)) return this.mapping(node, path, depth, again);
     if (isSeq(node)) return node.items.map((item, at) => this.read(item as ParsedNode, below(path, at), depth + 1, again));
     return asTyped(node);
