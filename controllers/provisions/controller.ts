@@ -1,3 +1,5 @@
 import type { Controller } from '../../resources/stage.ts';
+import { releaseStage } from './release.ts';
+import { vaultStage } from './vault.ts';
 
-export const controller: Controller = { name: 'provisions', stages: [] };
+export const controller: Controller = { name: 'provisions', stages: [vaultStage, releaseStage] };

@@ -1,5 +1,8 @@
+import type { Features, ModuleFile, ModuleSpec } from '../kinds/index.ts';
 import type { ContainerRun, Health, PublishedPort } from '../shapes/container.ts';
 import type { Shape } from '../shapes/shape.ts';
+import type { Text } from '../shapes/text.ts';
+import { defineIndex } from '../stage.ts';
 import { defineRecord } from './record.ts';
 
 /** One instance with everything resolved, under the instance's key. It stays until its install and backend have gone. */
@@ -7,11 +10,28 @@ export interface Release {
   assignment: string;
   node: string;
   id: string;
-  /** Changes when anything else here does. */
+  /** Changes when anything else here does, but for `leaving`. */
   revision: string;
   suspend: boolean;
+  /** Those that used it have gone, and it is its turn. */
   leaving?: true;
   containers: Record<string, ReleasedContainer>;
+  module: { name: string; selection?: string; digest: string };
+  /** All of the module's variables. */
+  env: Record<string, Text>;
+  /** By provision. */
+  bindings: Record<string, ReleasedBinding>;
+  /** The keys of the instances that must be up first: its dependencies, its providers and its registry. */
+  after: string[];
+  /** Its packages, as the node's OS names them. For the `runtime` module, the runtime's service too. */
+  packages: Shape[];
+  files: Shape[];
+  /** Absent if the module has no executable and builds no image. */
+  programs?: Programs;
+  /** Where its images are published. Without it they are built on its own node. */
+  registry?: Registry;
+  /** For the containers that ask for one. */
+  certificate?: { pem: string; request: string; renewAt: number };
 }
 
 export interface ReleasedContainer {
@@ -25,4 +45,41 @@ export interface ReleasedContainer {
   prerequisites: Shape[];
 }
 
+export interface ReleasedBinding {
+  /** The provider's instance key, its id, and the last purge of that id. */
+  provider: string;
+  providerId: string;
+  epoch: number;
+  /** Whether the provider has a `provisioner/grant` to run first. */
+  granted: boolean;
+  host?: string;
+  port?: number;
+  database: string;
+  user: string;
+  password: { sealed: string };
+}
+
+export interface Programs extends Pick<ModuleSpec, 'daemon' | 'capabilities' | 'jobs' | 'migrations' | 'provisioner'> {
+  features: Features;
+  /** Everything but files/ and config/, by path in the module's folder. */
+  files: Record<string, ModuleFile>;
+  firewall: ModuleSpec['firewall'];
+}
+
+export interface Registry {
+  /** `host:port`. */
+  address: string;
+  epoch: number;
+  /** The root that vouches for it. */
+  root: string;
+}
+
 export const releases = defineRecord<Release>({ name: 'release', rank: 5, writer: 'provisions' });
+
+/** By a provider's instance key, the releases that are bound to it. */
+export const consumersOf = defineIndex(releases, ({ bindings }) => [
+  ...new Set(Object.values(bindings).map(({ provider }) => provider)),
+]);
+/** By an instance's key, the releases that come up after it and go before it. */
+export const usersOf = defineIndex(releases, ({ after }) => after);
+export const releasesById = defineIndex(releases, ({ id }) => [id]);

@@ -1,0 +1,62 @@
+import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Ledger, ledgers } from '../../resources/records/install.ts';
+import type { Release } from '../../resources/records/release.ts';
+import { vaults } from '../../resources/records/vault.ts';
+import { defineIndex, type View } from '../../resources/stage.ts';
+
+type Ran = Pick<Ledger['ran'][number], 'path' | 'digest' | 'variant'> & { id: string };
+
+export function variantOf({ module }: Release): string {
+  return `${module.name}/${module.selection ?? ''}`;
+}
+
+/** The ledger of an id, unless it is from before a purge. */
+export function ledgerOf(view: View, id: string): Ledger {
+  const [ledger, epoch] = [view.get(ledgers, id), view.get(vaults, id)?.epoch ?? 0];
+  return ledger?.epoch === epoch ? ledger : { epoch, ran: [], runners: {} };
+}
+
+/** Why this release would rewrite the past: a migration that has run anywhere is edited, removed or overtaken. */
+export function thawed(view: View, release: Release): Condition | undefined {
+  const files = release.programs?.files ?? {};
+  const variant = variantOf(release);
+  const own = ledgerOf(view, release.id).ran.map((it) => ({ ...it, id: release.id }));
+  const refusal = (path: string, cause: string, fix: string): Condition =>
+    notReady('MigrationFrozen', `${path} of ${release.module.name} ${cause}.`, {
+      fix,
+      at: { kind: 'Module', name: release.module.name, path: [] },
+    });
+  const everywhere = view.derive(ranOf, variant);
+  for (const { path, digest, id, variant: ranAs } of [...own, ...everywhere]) {
+    const now = files[path]?.blob;
+    if (now === digest || (now === undefined && ranAs !== variant)) continue;
+    const fix = 'Put it back as it was, and make the change in a new migration.';
+    return refusal(path, `has run for ${id}, and has been ${now ? 'edited' : 'removed'} since`, fix);
+  }
+  for (const path of Object.keys(files)) {
+    if (!path.startsWith('migrations/') || everywhere.some((it) => it.path === path)) continue;
+    const later = everywhere.findLast((it) => folderOf(it.path) === folderOf(path) && numberOf(it.path) > numberOf(path));
+    if (later) return refusal(path, `is numbered before ${later.path}, which has run for ${later.id}`, 'Give it a higher number.');
+  }
+  return undefined;
+}
+
+function ranOf(view: View, variant: string): Ran[] {
+  const byPath = new Map<string, Ran>();
+  for (const { key: id } of view.find(ledgersByVariant, variant)) {
+    for (const { path, digest, variant: ranAs } of ledgerOf(view, id).ran) {
+      if (ranAs === variant && !byPath.has(path)) byPath.set(path, { path, digest, variant, id });
+    }
+  }
+  return [...byPath.values()];
+}
+
+const ledgersByVariant = defineIndex(ledgers, ({ ran }) => [...new Set(ran.map(({ variant }) => variant))]);
+
+function folderOf(path: string): string {
+  return path.slice(0, path.lastIndexOf('/'));
+}
+
+function numberOf(path: string): number {
+  return parseInt(path.slice(path.lastIndexOf('/') + 1), 10);
+}

@@ -1,0 +1,29 @@
+import { type Condition, notReady } from '../../resources/conditions.ts';
+import { backends } from '../../resources/records/backend.ts';
+import { installs } from '../../resources/records/install.ts';
+import { type Release, releases } from '../../resources/records/release.ts';
+import type { View } from '../../resources/stage.ts';
+
+/** Each release waits for the level below it once. What happens there later does not take it down. */
+export function awaitedLevel(view: View, release: Release): Condition | undefined {
+  for (const key of release.after) {
+    const [other, install] = [view.get(releases, key), view.get(installs, key)];
+    if (other?.suspend) {
+      return notReady('DependencySuspended', `${release.assignment} waits for ${other.assignment}, which is suspended.`, {
+        fix: `Remove \`suspend\` from the assignment ${other.assignment}.`,
+      });
+    }
+    if (other && !other.leaving && install?.up === other.revision) continue;
+    const type = !other ? 'release' : install?.cleared === other.revision && !containersRun(view, key, other) ? 'backend' : 'install';
+    return notReady('WaitingForDependency', `${release.assignment} waits for ${key} to be up.`, { waitsFor: { type, key } });
+  }
+  return undefined;
+}
+
+export function containersRun(view: View, key: string, { containers, revision }: Release): boolean {
+  return Object.keys(containers).length === 0 || view.derive(runningOf, key) === revision;
+}
+
+function runningOf(view: View, key: string): string | undefined {
+  return view.get(backends, key)?.running;
+}

@@ -1,0 +1,56 @@
+import { hostPaths } from '../../resources/paths.ts';
+import { MODULE_MOUNT, programAction } from '../../resources/programs.ts';
+import type { Ledger, Migration } from '../../resources/records/install.ts';
+import { splitInstanceKey } from '../../resources/records/instance.ts';
+import type { Release } from '../../resources/records/release.ts';
+import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
+import { variantOf } from './frozen.ts';
+
+/** All of a release's, in order: those of its provisions, then those of its own state. */
+export function migrationsOf(release: Release, epoch: number): Migration[] {
+  const { programs, bindings, node } = release;
+  if (!programs) return [];
+  const inFolder = (folder: string, names: string[], target: string): Migration[] =>
+    names.map((name) => `${folder}/${name}`).map((path) => ({ target, path, digest: programs.files[path]!.blob, variant: variantOf(release), epoch }));
+  const provisioned = Object.entries(programs.features.provisionMigrations).flatMap(([provision, names]) => {
+    const { provider, providerId, epoch } = bindings[provision]!;
+    return inFolder(`migrations/${provision}`, names, `${provision}/${providerId}.${splitInstanceKey(provider).node}/${epoch}`);
+  });
+  return [...provisioned, ...inFolder('migrations', programs.features.migrations, node)];
+}
+
+export function hasRun({ ran }: Ledger, { target, path }: Pick<Migration, 'target' | 'path'>): boolean {
+  return ran.some((it) => it.target === target && it.path === path);
+}
+
+export function isLocal({ target }: Migration): boolean {
+  return !target.includes('/');
+}
+
+/** The action comes last, after what its temporary container mounts. */
+export function migrationShapes(release: Release, migration: Migration, images: Record<string, string>): Shape[] {
+  const { container, timeout } = release.programs!.migrations;
+  const action = programAction(release, migration.path, { once: true, key: onceKey(migration) }, { container, timeout });
+  if (!container) return [action];
+  const { run, build, prerequisites } = release.containers[container]!;
+  // The old release may still be running on the data, which a provision's migration has no business with.
+  const mounts = (run.mounts ?? []).filter(({ data, target }) => target !== MODULE_MOUNT && (!data || isLocal(migration)));
+  const mounted = prerequisites.filter((shape) => 'path' in shape && mounts.some(({ source }) => source === shape.path));
+  const temporary: ActionShape['in'] = {
+    temporary: {
+      ...run,
+      image: build ? images[build]! : run.image,
+      command: undefined,
+      entrypoint: undefined,
+      labels: undefined,
+      // With its aliases it would be sent the real container's callers.
+      networks: run.networks?.map(({ name }) => ({ name })),
+      mounts: [...mounts, { source: hostPaths.module(release.id), target: MODULE_MOUNT, readOnly: true }],
+    },
+  };
+  return [...mounted, { ...action, in: temporary, needs: [...action.needs!, ...mounted.map(({ id }) => ({ id }))] }];
+}
+
+function onceKey({ target, epoch, digest }: Migration): string {
+  return `${target}/${epoch}/${digest.slice(0, 16)}`;
+}

@@ -1,0 +1,86 @@
+import { digestOfBytes } from '../../resources/digest.ts';
+import { instanceKey } from '../../resources/records/instance.ts';
+import { type Binding, type Vault, vaults } from '../../resources/records/vault.ts';
+import type { Context, View } from '../../resources/stage.ts';
+import { choose } from './candidates.ts';
+import { addressOf } from './reach.ts';
+import { generated } from './secrets.ts';
+import { inAssignment, own, type Subject, subjectsOf, Trouble } from './subject.ts';
+
+const PASSWORD_BYTES = 24;
+/** With its prefix, a user's name stays within the 32 characters that MySQL allows. */
+const LONGEST_NAME = 26;
+
+/** All instances of an id share one provider for each requirement, as they share their secrets. */
+export function bindingsOf(context: Context<Vault>, subjects: Subject[], had: Binding[]): Pick<Vault, 'bindings' | 'unmet'> {
+  let bindings = had;
+  const unmet: Vault['unmet'] = {};
+  for (const provision of new Set(subjects.flatMap(({ module }) => Object.keys(module.spec.requires)))) {
+    const consumers = subjects.filter(({ module }) => Object.hasOwn(module.spec.requires, provision));
+    try {
+      const bound = bind(context, consumers, provision, bindings);
+      const same = (it: Binding): boolean => it.provision === provision && it.providerId === bound.providerId;
+      bindings = bindings.map((it) => (same(it) ? bound : it.provision === provision ? { ...it, current: false } : it));
+      if (!bindings.some(same)) bindings.push(bound);
+    } catch (error) {
+      if (!(error instanceof Trouble)) throw error;
+      unmet[provision] = error.condition;
+    }
+  }
+  return { bindings, unmet };
+}
+
+export function epochOf(view: View, id: string): number {
+  return view.get(vaults, id)?.epoch ?? 0;
+}
+
+function bind(context: Context<Vault>, consumers: Subject[], provision: string, all: Binding[]): Binding {
+  const { view } = context;
+  const { id } = consumers[0]!;
+  const standing = all.find((it) => it.provision === provision && it.current);
+  const providers = providersOf(view, consumers, provision, standing);
+  const { id: providerId, assignment: provider } = providers[0]!;
+  const had = all.find((it) => it.provision === provision && it.providerId === providerId);
+  const [nodes, used] = [{ ...had?.nodes }, { ...had?.used }];
+  for (const consumer of consumers) {
+    const preferred = [own(nodes, consumer.node), consumer.node, ...Object.values(nodes)];
+    const chosen = preferred.map((node) => providers.find((it) => it.node === node)).find(Boolean) ?? providers[0]!;
+    // A provider that could never be used must not become the lasting one.
+    if (!had?.current) addressOf(view, consumer, chosen, provision);
+    nodes[consumer.node] = chosen.node;
+    used[chosen.node] = epochOf(view, providerId);
+  }
+  const password = generated(context, id, provision, PASSWORD_BYTES, had?.password);
+  const generation = (had?.generation ?? 0) + (password === had?.password ? 0 : 1);
+  const name = had?.name ?? nameOf(all.some((it) => it.providerId === providerId) ? `${id}.${provision}` : id);
+  return { provision, current: true, provider, providerId, nodes, used, name, generation, password };
+}
+
+function providersOf(view: View, consumers: Subject[], provision: string, standing: Binding | undefined): Subject[] {
+  const consumer = consumers[0]!;
+  const providing = (id: string): Subject[] =>
+    subjectsOf(view, id).filter(({ module }) => Object.hasOwn(module.spec.provides, provision));
+  if (standing && !own(consumer.providers, provision)) {
+    const found = providing(standing.providerId);
+    if (found.length > 0) return found;
+    const message = `${consumer.assignment} is bound to ${standing.provider} for ${provision}, which no longer provides it.`;
+    throw new Trouble('ProviderGone', message, {
+      fix: `Put ${standing.provider} back, or name another under \`providers\`. The data does not move with it.`,
+      at: inAssignment(consumer, 'providers'),
+    });
+  }
+  const { id, assignment, nodes } = choose(view, consumers, provision);
+  const found = providing(id);
+  const awaited = found.length === 0 ? nodes[0] : consumers.find(({ node }) => nodes.includes(node) && !standing && !found.some((it) => it.node === node))?.node;
+  if (!awaited) return found;
+  throw new Trouble('WaitingForProvider', `${consumer.assignment} waits for ${assignment}, which is not admitted on ${awaited}.`, {
+    waitsFor: { type: 'instance', key: instanceKey(assignment, awaited) },
+  });
+}
+
+/** No id has two underscores before a digest's eight digits unless it is itself given one, so no two names meet. */
+function nameOf(text: string): string {
+  const plain = text.replace(/[.-]/g, '_');
+  if (plain.length <= LONGEST_NAME && !/\.|--/.test(text)) return plain;
+  return `${plain.slice(0, LONGEST_NAME - 10)}__${digestOfBytes(text).slice(0, 8)}`;
+}

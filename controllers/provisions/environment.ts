@@ -1,0 +1,158 @@
+import type { FieldRef } from '../../resources/conditions.ts';
+import { didYouMean } from '../../resources/parse/suggest.ts';
+import { resources } from '../../resources/records/resource.ts';
+import { databaseOf, userOf, vaults } from '../../resources/records/vault.ts';
+import type { Text } from '../../resources/shapes/text.ts';
+import type { Tools, View } from '../../resources/stage.ts';
+import { renderTemplate, TemplateError } from '../../resources/templates/render.ts';
+import { boundProvider } from './providers.ts';
+import { addressOf } from './reach.ts';
+import { type Getters, lazy, nodeFields, surroundings } from './scope.ts';
+import { sourcesOf } from './secrets.ts';
+import { inAssignment, inModule, own, type Subject, Trouble } from './subject.ts';
+
+/** Whatever is made from a secret is one. */
+export interface Value {
+  text: string;
+  secret: boolean;
+}
+
+/** One instance's variables, each worked out when it is first read. Check for cycles between instances first. */
+export class Environment {
+  readonly names: string[];
+  private readonly values = new Map<string, Value>();
+  private readonly trail: string[] = [];
+
+  constructor(
+    readonly view: View,
+    readonly tools: Tools,
+    readonly subject: Subject,
+    /** Secrets that could not be opened. They read as empty, so that other mistakes are still found. */
+    readonly unopened = new Set<string>(),
+  ) {
+    const { env, requires } = subject.module.spec;
+    this.names = [...Object.keys(env), ...Object.values(requires).flatMap((it) => Object.keys(it.env))].sort();
+  }
+
+  all(): Record<string, Text> {
+    return Object.fromEntries(this.names.map((name) => [name, this.text(this.value(name))]));
+  }
+
+  text({ text, secret }: Value): Text {
+    return secret ? this.tools.seal(text) : text;
+  }
+
+  value(name: string): Value {
+    const known = this.values.get(name);
+    if (known) return known;
+    if (this.trail.includes(name)) {
+      const cycle = [...this.trail.slice(this.trail.indexOf(name)), name].join(' -> ');
+      throw new Trouble('Cycle', `The variables of ${this.subject.assignment} make a cycle: ${cycle}.`, {
+        fix: 'Give one of them a value of its own.',
+        at: this.placeOf(name),
+      });
+    }
+    this.trail.push(name);
+    const value = this.resolve(name);
+    this.trail.pop();
+    this.values.set(name, value);
+    return value;
+  }
+
+  /** `what` names the template in a message. */
+  render(template: string, what: string, at: FieldRef, more: Record<string, () => Value> = {}): Value {
+    let secret = false;
+    const watched = (read: () => Value) => (): string => {
+      const value = read();
+      secret ||= value.secret;
+      return value.text;
+    };
+    const getters = (entries: [string, () => Value][]): Getters => Object.fromEntries(entries.map(([name, read]) => [name, watched(read)]));
+    const env = lazy(getters(this.names.map((name) => [name, () => this.value(name)])));
+    const scope = lazy({ ...surroundings(this.view, this.subject), env: () => env, ...getters(Object.entries(more)) });
+    try {
+      const text = renderTemplate(template, scope);
+      return { text, secret };
+    } catch (error) {
+      if (!(error instanceof TemplateError)) throw error;
+      // Liquid's own words can quote a value. A name that is spelled in the template cannot be a secret.
+      const quoted = /^"(.*)" has no value$/.exec(error.message)?.[1];
+      const safe = !secret || (quoted ? template.includes(quoted) : /the limit of/.test(error.message));
+      const cause = safe ? error.message : 'it fails here, after reading a secret';
+      const where = template.includes('\n') || at.path.length === 0 ? `:${error.line}:${error.column}` : '';
+      throw new Trouble('BadTemplate', `${what}${where} on ${this.subject.node}: ${cause}.`, { fix: error.fix, at });
+    }
+  }
+
+  secret(name: string, at: FieldRef): Value {
+    const resource = this.view.get(resources.Secret, name);
+    if (!resource || resource.deleted !== undefined) {
+      throw new Trouble('MissingSecret', `${this.subject.assignment} needs the Secret "${name}", and the store has none.`, {
+        fix: `Run \`mesh secret set ${name}\`, with the value on stdin.`,
+        at,
+      });
+    }
+    if (resource.sealed === undefined) this.unopened.add(name);
+    return { text: resource.sealed === undefined ? '' : this.tools.open({ sealed: resource.sealed }), secret: true };
+  }
+
+  private placeOf(name: string): FieldRef {
+    return Object.hasOwn(this.subject.env, name) ? inAssignment(this.subject, 'env', name) : inModule(this.subject, 'env', name);
+  }
+
+  private resolve(name: string): Value {
+    const { subject, view } = this;
+    const [source, at] = [own(sourcesOf(subject), name), this.placeOf(name)];
+    if (source === undefined) return this.provided(name);
+    if (typeof source === 'string') return { text: source, secret: false };
+    if ('secret' in source) return this.secret(source.secret, at);
+    if ('template' in source) return this.render(source.template, `The template of ${name}`, at);
+    if ('node' in source) return this.ofNode(name, source.node, at);
+    if ('generate' in source) {
+      const made = own(view.get(vaults, subject.id)?.secrets ?? {}, name);
+      if (made) return { text: this.tools.open(made), secret: true };
+      throw new Trouble('Generating', `${name} has not been generated yet.`, { waitsFor: { type: 'vault', key: subject.id } });
+    }
+    throw new Trouble('MissingVariable', `${subject.assignment} does not set ${name}, which its module requires.`, {
+      fix: `Add \`env: {${name}: ...}\` to the assignment.`,
+      at: inAssignment(subject, 'env'),
+    });
+  }
+
+  private ofNode(name: string, path: string, at: FieldRef): Value {
+    const { node } = this.subject;
+    let value: unknown = this.view.derive(nodeFields, node);
+    for (const part of path.split('.')) value = value && typeof value === 'object' ? own({ ...value }, part) : undefined;
+    if (value !== undefined && value !== null) return { text: typeof value === 'string' ? value : JSON.stringify(value), secret: false };
+    throw new Trouble('MissingValue', `${name} comes from the node's ${path}, and ${node} has none.`, {
+      fix: `Set ${path} in the Node ${node} or in the Mesh's nodeDefaults, or set ${name} in the assignment.`,
+      at,
+    });
+  }
+
+  private provided(name: string): Value {
+    const { subject, view, tools } = this;
+    const [provision, { env }] = Object.entries(subject.module.spec.requires).find(([, it]) => Object.hasOwn(it.env, name))!;
+    const { binding, provider } = boundProvider(view, subject, provision);
+    const address = addressOf(view, subject, provider, provision);
+    const plain = (text: string) => (): Value => ({ text, secret: false });
+    const standard = {
+      ...(address && { host: plain(address.host), port: plain(String(address.port)) }),
+      user: plain(userOf(binding)),
+      password: (): Value => ({ text: tools.open(binding.password), secret: true }),
+      database: plain(databaseOf(binding)),
+    };
+    const [field, { fields }] = [env[name]!, provider.module.spec.provides[provision]!];
+    const template = own(fields, field);
+    if (template !== undefined) {
+      const at = inModule(provider, 'provides', provision, 'fields', field);
+      return new Environment(view, tools, provider, this.unopened).render(template, `The field ${field} of ${provider.assignment}`, at, standard);
+    }
+    const read = own<() => Value>(standard, field);
+    if (read) return read();
+    throw new Trouble('UnknownField', `The ${provision} of ${provider.assignment} has no field "${field}".`, {
+      fix: didYouMean(field, [...Object.keys(standard), ...Object.keys(fields)]),
+      at: inModule(subject, 'requires', provision, 'env', name),
+    });
+  }
+}

@@ -1,0 +1,35 @@
+import type { MachineFacts } from '../../resources/profile.ts';
+import { nodes } from '../../resources/records/node.ts';
+import type { Release } from '../../resources/records/release.ts';
+import { shapeId } from '../../resources/shapes/id.ts';
+import type { PackageShape, Shape } from '../../resources/shapes/shape.ts';
+import type { View } from '../../resources/stage.ts';
+import { type Subject, Trouble } from './subject.ts';
+
+/** A package that has no name for the node's OS is not needed there. */
+export function packagesOf(view: View, subject: Subject, previous: Release | undefined): Shape[] {
+  const { packages } = subject.module.spec;
+  if (packages.length === 0) return [];
+  const facts = view.get(nodes, subject.node)?.facts;
+  if (!facts) throw new Trouble('WaitingForNode', `${subject.node} has not linked.`, { waitsFor: { type: 'node', key: subject.node } });
+  const names = packages.flatMap((choice) => (typeof choice === 'string' ? choice : (facts.os.family && choice[facts.os.family]) || []));
+  if (subject.moduleName !== 'runtime') return [...new Set(names)].map(packageShape);
+  // The runtime that is found may be the one that we installed.
+  return facts.runtime && !previous?.packages.length ? [] : runtimeShapes(names, facts);
+}
+
+function packageShape(name: string): PackageShape {
+  return { id: shapeId.package(name), type: 'package', name };
+}
+
+/** All of it is kept on removal, because containers that are not ours may have come to rely on it. */
+function runtimeShapes(names: string[], { os, serviceManager }: MachineFacts): Shape[] {
+  // Debian split the client off in 13. Testing and unstable have no version.
+  const split = names.includes('docker.io') && os.id === 'debian' && !(parseInt(os.version ?? '', 10) < 13);
+  const packages = [...new Set([...names, ...(split ? ['docker-cli'] : [])])].map(packageShape);
+  const docker = names.some((name) => name.startsWith('docker'));
+  const services = docker ? ['docker'] : serviceManager === 'openrc' ? ['cgroups'] : [];
+  const needs = packages.map(({ id }) => ({ id }));
+  const shapes = [...packages, ...services.map((name): Shape => ({ id: shapeId.service(name), type: 'service', name, needs }))];
+  return shapes.map((shape) => ({ ...shape, keep: true }));
+}

@@ -1,0 +1,70 @@
+import { type Condition, notReady, ready } from '../../resources/conditions.ts';
+import { advance } from '../../resources/machine.ts';
+import { authorities } from '../../resources/records/authority.ts';
+import { backends } from '../../resources/records/backend.ts';
+import { grants, installs } from '../../resources/records/install.ts';
+import { instances } from '../../resources/records/instance.ts';
+import { nodes, settings } from '../../resources/records/node.ts';
+import { type Release, releases } from '../../resources/records/release.ts';
+import { resources } from '../../resources/records/resource.ts';
+import { routes } from '../../resources/records/route.ts';
+import { seats } from '../../resources/records/seat.ts';
+import { vaults } from '../../resources/records/vault.ts';
+import { type Context, sameKey, type Stage, type Step } from '../../resources/stage.ts';
+import { lastUser, remainder } from './departure.ts';
+import { machine, type ReleaseFacts, type ReleaseState } from './machine.ts';
+import { resolve, revised } from './resolve.ts';
+import { type Subject, subjectOf, Trouble } from './subject.ts';
+
+export const releaseStage: Stage<Release> = {
+  writes: releases,
+  reads: [resources.Secret, settings, nodes, authorities, instances, seats, routes, vaults],
+  feedback: [installs, grants, backends],
+  sources: [sameKey(instances)],
+  machine,
+  reconcile(key, context) {
+    const subject = subjectOf(context.view, key);
+    return subject ? release(subject, context) : retire(key, context);
+  },
+};
+
+async function release(subject: Subject, context: Context<Release>): Promise<Step<Release>> {
+  const had = context.previous?.value;
+  let value: Release | undefined;
+  let condition: Condition;
+  try {
+    value = await resolve(subject, context);
+    condition = ready('Bound', summary(value));
+  } catch (error) {
+    if (!(error instanceof Trouble)) throw error;
+    // The last good release stands, but can still be stopped, started and called back.
+    value = had && revised({ ...had, suspend: subject.suspend, leaving: undefined });
+    condition = error.condition;
+  }
+  const state = step(context, { wanted: true, resolved: condition.status === 'True', used: false, remains: true });
+  const renewAt = value?.certificate?.renewAt;
+  return { value, state, conditions: [condition], wakeAt: renewAt && renewAt > context.now ? renewAt : undefined };
+}
+
+function retire(key: string, context: Context<Release>): Step<Release> {
+  const { view, previous } = context;
+  const had = previous?.value;
+  if (!had) return 'gone';
+  const [user, rest] = [lastUser(view, key, had), remainder(view, key, had)];
+  const state = step(context, { wanted: false, resolved: false, used: user !== undefined, remains: rest !== undefined });
+  if (state === 'gone') return 'gone';
+  if (state === 'lingering') {
+    return { state, conditions: [notReady('InUse', `${had.assignment} goes after what uses it.`, { waitsFor: user })] };
+  }
+  const conditions = [notReady('Leaving', `${had.assignment} is being removed from ${had.node}.`, { waitsFor: rest })];
+  return { value: { ...had, leaving: true }, state, conditions };
+}
+
+function step({ previous }: Context<Release>, facts: ReleaseFacts): ReleaseState {
+  return advance<typeof machine, ReleaseState>(machine, previous?.state, facts);
+}
+
+function summary({ revision, bindings }: Release): string {
+  const bound = Object.entries(bindings).map(([provision, { provider }]) => `, with ${provision} from ${provider}`);
+  return `Release ${revision} is resolved${bound.join('')}.`;
+}

@@ -1,0 +1,54 @@
+import { digestOf } from '../../resources/digest.ts';
+import type { Programs, Release } from '../../resources/records/release.ts';
+import { seatsByRefused } from '../../resources/records/seat.ts';
+import { vaults } from '../../resources/records/vault.ts';
+import type { Context } from '../../resources/stage.ts';
+import { containersOf } from './containers.ts';
+import { Environment } from './environment.ts';
+import { machineFiles } from './files.ts';
+import { packagesOf } from './packages.ts';
+import { predecessorsOf, refuseCycle, releasedBindings } from './providers.ts';
+import { registryOf } from './registry.ts';
+import { type Subject, Trouble } from './subject.ts';
+
+/** An instance's whole release, or the `Trouble` that stands in its way. */
+export async function resolve(subject: Subject, { view, tools, previous }: Context<Release>): Promise<Release> {
+  const { assignment, node, id, suspend, selection } = subject;
+  const [seat] = view.find(seatsByRefused, subject.key);
+  if (seat) {
+    const holder = seat.value.holder ? `: ${seat.value.holder.assignment} holds it` : '';
+    throw new Trouble('SeatRefused', `${assignment} cannot hold "${seat.value.name}"${holder}.`, { waitsFor: { type: 'seat', key: seat.key } });
+  }
+  const state = view.document(vaults, id)?.state;
+  if (state === 'purging') throw new Trouble('Purging', `${id} is still being purged.`, { waitsFor: { type: 'vault', key: id } });
+  refuseCycle(view, subject);
+  const environment = new Environment(view, tools, subject);
+  const release = revised({
+    ...{ assignment, node, id, suspend },
+    module: { name: subject.moduleName, selection, digest: subject.module.digest },
+    bindings: releasedBindings(view, subject),
+    after: predecessorsOf(view, subject),
+    env: environment.all(),
+    files: machineFiles(environment),
+    containers: containersOf(environment),
+    packages: packagesOf(view, subject, previous?.value),
+    programs: programsOf(subject),
+    registry: registryOf(view, subject),
+  });
+  const [unopened] = environment.unopened;
+  if (unopened === undefined) return release;
+  throw new Trouble('UnopenedSecret', `The Secret "${unopened}" cannot be opened with this mesh's key.`, {
+    fix: `Run \`mesh secret set ${unopened}\` again.`,
+  });
+}
+
+export function revised(release: Omit<Release, 'revision'>): Release {
+  return { ...release, revision: digestOf({ ...release, revision: undefined, leaving: undefined }).slice(0, 12) };
+}
+
+function programsOf({ module: { spec, features, files: all } }: Subject): Programs | undefined {
+  const files = Object.entries(all).filter(([path]) => !/^(files|config)\//.test(path));
+  const { daemon, capabilities, jobs, migrations, provisioner, firewall } = spec;
+  if (files.length === 0) return undefined;
+  return { features, files: Object.fromEntries(files), daemon, capabilities, jobs, migrations, provisioner, firewall };
+}

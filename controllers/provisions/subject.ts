@@ -1,0 +1,55 @@
+import { type Condition, type FieldRef, notReady, type Particulars } from '../../resources/conditions.ts';
+import { type Admission, instanceKey, instances } from '../../resources/records/instance.ts';
+import { defineIndex, type View } from '../../resources/stage.ts';
+
+/** An admitted instance. */
+export interface Subject extends Admission {
+  key: string;
+  assignment: string;
+  node: string;
+}
+
+/** Why an instance cannot be released. Its last release stands. */
+export class Trouble extends Error {
+  override readonly name = 'Trouble';
+  readonly condition: Condition;
+
+  constructor(reason: string, message: string, more: Particulars = {}) {
+    super(message);
+    this.condition = notReady(reason, message, more);
+  }
+}
+
+export function troubleOf({ reason, message, type: _type, status: _status, ...more }: Condition): Trouble {
+  return new Trouble(reason, message, more);
+}
+
+export function subjectOf(view: View, key: string): Subject | undefined {
+  const instance = view.get(instances, key);
+  if (!instance?.admitted || instance.leaving) return undefined;
+  return { ...instance.admitted, key, assignment: instance.assignment, node: instance.node };
+}
+
+/** Leaving ones too. */
+export const instancesById = defineIndex(instances, ({ admitted }) => (admitted ? [admitted.id] : []));
+
+export function subjectsOf(view: View, id: string): Subject[] {
+  return view.find(instancesById, id).flatMap(({ value: { admitted, leaving, assignment, node } }) =>
+    admitted && !leaving ? [{ ...admitted, key: instanceKey(assignment, node), assignment, node }] : [],
+  );
+}
+
+export function inModule(subject: Subject, ...path: FieldRef['path']): FieldRef {
+  return subject.inline
+    ? inAssignment(subject, 'module', ...path)
+    : { kind: 'Module', name: subject.moduleName, path: ['spec', ...path] };
+}
+
+export function inAssignment({ assignment }: { assignment: string }, ...path: FieldRef['path']): FieldRef {
+  return { kind: 'Assignment', name: assignment, path: ['spec', ...path] };
+}
+
+/** A record's own entry, whatever a user called it. */
+export function own<T>(record: Record<string, T>, key: string): T | undefined {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}

@@ -1,0 +1,58 @@
+import type { Condition } from '../conditions.ts';
+import { defineRecord } from './record.ts';
+
+/** What an instance id keeps until it is purged, whether or not anything is assigned under it. */
+export interface Vault {
+  /** By variable. */
+  secrets: Record<string, GeneratedSecret>;
+  /** Every provider that holds data of this id. At most one of each provision is `current`. */
+  bindings: Binding[];
+  /** By provision, why it has no provider to use. */
+  unmet: Record<string, Condition>;
+  /** The nodes where its data lies. */
+  nodes: string[];
+  /** How often it has been purged. What others remember of an earlier epoch is void. */
+  epoch: number;
+  /** The last purge request that was answered, and how. */
+  purge?: { at: number; refusal?: Condition; kept?: string[] };
+}
+
+export interface GeneratedSecret {
+  sealed: string;
+  /** The last rotation request that it has served. */
+  rotated?: number;
+}
+
+export interface Binding {
+  provision: string;
+  current: boolean;
+  /** The provider's assignment, as it was last called. Its id is what counts. */
+  provider: string;
+  providerId: string;
+  /** By the consumer's node, the provider's. */
+  nodes: Record<string, string>;
+  /** By the provider's node, the epoch of the provider in which it was last used there. */
+  used: Record<string, number>;
+  /** Its database and users are named after this. */
+  name: string;
+  /** Rises with each rotation, which makes a new user, so that the old one works until the consumer has moved. */
+  generation: number;
+  password: GeneratedSecret;
+}
+
+export type VaultState = 'kept' | 'closing' | 'purging' | 'purged';
+
+export const vaults = defineRecord<Vault>({ name: 'vault', rank: 4.5, writer: 'provisions', precious: true });
+
+export function databaseOf({ name }: Binding): string {
+  return `db_${name}`;
+}
+
+export function userOf({ name, generation }: Binding): string {
+  return `u${generation}_${name}`;
+}
+
+/** The subject of a request to rotate a generated variable, or the credentials of a provision. */
+export function rotationSubject(id: string, name: string): string {
+  return `${id}.${name}`;
+}
