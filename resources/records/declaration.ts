@@ -10,6 +10,8 @@ export interface Merged {
   conflicts: Conflict[];
   /** Tokens of removals that there is no need to send, because another owner remains. */
   moot: string[];
+  /** The restore since which the host has been found to agree with us, or the operator has confirmed. */
+  checked?: number;
 }
 
 /** A shape that was left out because `owner` already has its target, differently. */

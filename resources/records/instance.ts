@@ -11,6 +11,12 @@ export interface Instance {
   admitted?: Admission;
   /** It is to be removed. The record goes once its release has. */
   leaving?: true;
+  /** The module that its assignment names now, admitted or not. */
+  module?: string;
+  /** From when it was found to be unwanted, which is before any hold on removing it. */
+  unwanted?: { since: number; removedBefore: number; excused?: true };
+  /** Of one with data, until it is admitted: what an instance that it might be taking over from would share with it. */
+  arriving?: { since: number; tags: string[] };
 }
 
 export interface Admission {
@@ -28,6 +34,8 @@ export interface Admission {
   data: AssignmentSpec['data'];
   providers: AssignmentSpec['providers'];
   holds: string[];
+  /** The key of each seat in `holds`. */
+  seats: string[];
   suspend: boolean;
   endpoints: Record<string, BoundEndpoint>;
   /** The keys of the instances on this node that it depends on. */
@@ -69,3 +77,13 @@ export function active(instance: Instance | undefined): Admission | undefined {
 
 export const instancesByNode = defineIndex(instances, ({ node }) => [node]);
 export const instancesByAssignment = defineIndex(instances, ({ assignment }) => [assignment]);
+
+/** By assignment: the nodes that it is for. `Ready` is false for what is wrong with it on any node. */
+export interface Placement {
+  nodes: string[];
+}
+
+export const placements = defineRecord<Placement>({ name: 'placement', rank: 1.5, writer: 'assignments' });
+
+/** Under the one key `mesh`: when each of the operator's own instances was removed, for the last ten minutes. */
+export const tallies = defineRecord<Record<string, number>>({ name: 'tally', rank: 2.5, writer: 'assignments' });

@@ -4,7 +4,7 @@ import type { View } from '../stage.ts';
 import { defineRecord } from './record.ts';
 
 /** The Mesh in force, under the one key `mesh`: its defaults filled in, and a held change left out. */
-export type Settings = MeshSpec & { name: string; link: string; suffix: string; network: string };
+export type Settings = MeshSpec & { name: string; link: string; linkWritten: boolean };
 
 export const settings = defineRecord<Settings>({ name: 'settings', rank: 0.5, writer: 'roster', precious: true });
 

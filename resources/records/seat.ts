@@ -1,4 +1,5 @@
 import { defineIndex, type View } from '../stage.ts';
+import { active, type Instance, instances } from './instance.ts';
 import { defineRecord } from './record.ts';
 
 export type Scope = 'mesh' | 'node';
@@ -45,4 +46,29 @@ export function seatKey(name: string, node?: string): string {
 
 export function holderOf(view: View, name: string, node?: string): Holder | undefined {
   return view.get(seats, seatKey(name, node))?.holder;
+}
+
+/** The keys of the seats that an instance asks to hold. */
+export function claimedKeys(instance: Instance | undefined): string[] {
+  return active(instance)?.seats ?? [];
+}
+
+export const claimants = defineIndex(instances, claimedKeys);
+
+export function secondHolder(
+  newcomer: Omit<Holder, 'instance'>,
+  seat: string,
+  scope: Scope,
+  holder: Omit<Holder, 'instance'>,
+): { message: string; fix: string } {
+  const one = `and a ${scope} has one`;
+  return newcomer.assignment === holder.assignment
+    ? {
+        message: `${newcomer.assignment} cannot hold "${seat}" on ${newcomer.node}: it holds it on ${holder.node}, ${one}.`,
+        fix: 'Assign it to one node with `node`, and use another assignment without `holds` for the others.',
+      }
+    : {
+        message: `${newcomer.assignment} cannot hold "${seat}": ${holder.assignment} on ${holder.node} holds it, ${one}.`,
+        fix: 'Remove it from `holds` here to run without the seat, or there to hand the seat over.',
+      };
 }

@@ -1,0 +1,38 @@
+import { instanceKey, instances, placements, tallies } from '../../resources/records/instance.ts';
+import { profiles, requests } from '../../resources/records/link.ts';
+import { nodes } from '../../resources/records/node.ts';
+import { releases } from '../../resources/records/release.ts';
+import { resources } from '../../resources/records/resource.ts';
+import { seats } from '../../resources/records/seat.ts';
+import { type Controller, sameKey, type Stage } from '../../resources/stage.ts';
+import { reconcileInstance } from './instance.ts';
+import { machine } from './machine.ts';
+import { reconcilePlacement } from './placement.ts';
+import { reconcileTally } from './tally.ts';
+
+const written = [resources.Assignment, resources.Module, resources.Seat, resources.Node];
+
+const placementStage: Stage = {
+  writes: placements,
+  reads: [...written, nodes],
+  sources: [sameKey(resources.Assignment)],
+  reconcile: reconcilePlacement,
+};
+
+const instanceStage: Stage = {
+  writes: instances,
+  reads: [...written, requests, profiles, nodes, placements],
+  feedback: [tallies, seats, releases],
+  sources: [{ type: placements, keys: (name, view) => view.get(placements, name)?.nodes.map((node) => instanceKey(name, node)) ?? [] }],
+  machine,
+  reconcile: reconcileInstance,
+};
+
+const tallyStage: Stage = {
+  writes: tallies,
+  reads: [instances],
+  sources: [{ type: instances, keys: () => ['mesh'] }],
+  reconcile: reconcileTally,
+};
+
+export const controller: Controller = { name: 'assignments', stages: [placementStage, instanceStage, tallyStage] };

@@ -1,0 +1,112 @@
+import { notReady, ready } from '../../resources/conditions.ts';
+import { equal } from '../../resources/digest.ts';
+import type { AssignmentSpec, Variant } from '../../resources/kinds/index.ts';
+import type { MachineFacts } from '../../resources/profile.ts';
+import { active, type Admission, instances } from '../../resources/records/instance.ts';
+import { claimants, seatKey } from '../../resources/records/seat.ts';
+import type { ShapeType } from '../../resources/shapes/shape.ts';
+import { defineIndex, type View } from '../../resources/stage.ts';
+import { inAssignment, inModule, type Objection, refuse, type Wish } from './verdict.ts';
+
+/** One assignment as it is written, on one linked node. */
+export interface Candidate {
+  key: string;
+  wish: Wish;
+  spec: AssignmentSpec;
+  node: string;
+  facts: MachineFacts;
+  /** What it runs now. Whatever that already had is not judged again, so a changed profile never evicts. */
+  standing: Admission | undefined;
+}
+
+const byModule = defineIndex(instances, ({ node, module, unwanted }) => (module && !unwanted ? [`${node} ${module}`] : []));
+
+/** Whether the node has what the module needs. */
+export function lacks(view: View, { wish, spec, node, facts, standing }: Candidate): Objection | undefined {
+  const had = standing ? shapesOf(standing.module) : [];
+  const missing = shapesOf(wish.module).find((shape) => !had.includes(shape) && !(shape === 'container' ? facts.runtime : facts.shapes.includes(shape)));
+  const at = inAssignment(wish.assignment, spec.nodes ? 'nodes' : 'node');
+  if (missing) {
+    const partial = facts.root !== undefined || !facts.os.family;
+    const installing = missing === 'container' && !partial ? view.find(byModule, `${node} runtime`)[0] : undefined;
+    if (installing) {
+      const waitsFor = { type: installing.value.admitted ? 'install' : instances.name, key: installing.key };
+      return { verdict: 'waiting', condition: notReady('NoRuntimeYet', `${wish.assignment} waits for ${node} to get a container runtime`, { waitsFor }) };
+    }
+    const why = partial
+      ? `${node} is a partial host (${facts.root === undefined ? facts.os.id : 'under --root'}) and applies only files, directories and actions`
+      : missing === 'container' ? `${node} has neither Docker nor Podman` : `the host on ${node} applies no ${missing}s`;
+    const message = `${wish.moduleName} needs the shape "${missing}", but ${why}.`;
+    if (spec.nodes && !standing) return passOver(message);
+    const fix = missing === 'container' && !partial ? `Assign the module \`runtime\` to ${node}, or install either yourself.` : 'Assign it to another node.';
+    return refuse('MissingShape', message, fix, at);
+  }
+
+  const { memory, arch } = wish.module.spec.needs;
+  if (equal(standing?.module.spec.needs, wish.module.spec.needs)) return undefined;
+  if (memory !== undefined && facts.memory < memory) {
+    const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)}Mi`;
+    const message = `${wish.moduleName} needs ${mebibytes(memory)} of memory, and ${node} has ${mebibytes(facts.memory)}.`;
+    return refuse('NotEnoughMemory', message, 'Assign it to a larger node, or lower `needs.memory`.', at);
+  }
+  // `any` is the architecture of a node that has not been seen, when a store is validated.
+  if (arch.length > 0 && facts.arch !== 'any' && !arch.includes(facts.arch)) {
+    return refuse('WrongArchitecture', `${wish.moduleName} runs on ${arch.join(' or ')}, and ${node} is ${facts.arch}.`, 'Assign it to another node.', at);
+  }
+  return undefined;
+}
+
+/** The instances that it depends on, once all of them are admitted. */
+export function dependenciesOf(view: View, { wish, spec, node }: Candidate): string[] | Objection {
+  const keys: string[] = [];
+  for (const [index, module] of wish.module.spec.dependsOn.entries()) {
+    const found = view.find(byModule, `${node} ${module}`);
+    const [first] = found;
+    if (!first) {
+      const message = `${wish.moduleName} depends on ${module}, which is not assigned to ${node}.`;
+      return refuse('MissingDependency', message, `Add an Assignment with \`module: ${module}\` and \`node: ${node}\`.`, inModule(wish, 'dependsOn', index));
+    }
+    const admitted = found.filter(({ value }) => active(value)).map(({ key }) => key);
+    if (admitted.length === 0) {
+      const message = `${wish.moduleName} depends on ${module}, which is not admitted on ${node}`;
+      if (view.document(instances, first.key)?.state !== 'passed') {
+        return { verdict: 'waiting', condition: notReady('WaitingForDependency', message, { waitsFor: { type: instances.name, key: first.key } }) };
+      }
+      return spec.nodes ? passOver(message) : refuse('MissingDependency', `${message}.`, 'Assign it to another node.', inModule(wish, 'dependsOn', index));
+    }
+    keys.push(...admitted);
+  }
+  return keys;
+}
+
+/** A limit on who may connect is refused where nothing would enforce it. */
+export function unenforceable(view: View, { wish, spec, node }: Candidate): Objection | undefined {
+  const limited = Object.entries(wish.endpoints).find(([name, { container, machinePort, reach, label }]) => {
+    if (machinePort === undefined || reach === 'public') return false;
+    const onMachine = container === undefined || wish.module.spec.containers[container]?.hostNetwork;
+    return onMachine ? spec.endpoints[name]?.reach !== undefined && !label : reach !== 'machine';
+  });
+  if (!limited && wish.module.spec.firewall.length === 0) return undefined;
+  if (wish.holds.includes('mesh-filter') || view.find(claimants, seatKey('mesh-filter', node)).length > 0) return undefined;
+  const filter = view.find(byModule, `${node} nftables`).find(({ key }) => view.document(instances, key)?.state === 'held');
+  const bring = filter ? `List ${filter.value.assignment} under \`taken\` in the Node ${node}` : `Assign \`nftables\` to ${node} with \`holds: [mesh-filter]\``;
+  if (!limited) {
+    return refuse('NoFilter', `${wish.moduleName} has firewall rules, and nothing holds mesh-filter on ${node} to enforce them.`, `${bring}.`, inModule(wish, 'firewall'));
+  }
+  const [name, { reach }] = limited;
+  const message = `${node} cannot keep the endpoint ${name} to reach "${reach}": nothing holds mesh-filter there.`;
+  return refuse('NoFilter', message, `${bring}, or choose another \`reach\`.`, inAssignment(wish.assignment, 'endpoints', name, 'reach'));
+}
+
+function passOver(message: string): Objection {
+  return { verdict: 'passed', condition: ready('PassedOver', message) };
+}
+
+function shapesOf({ spec, features }: Variant): ShapeType[] {
+  const runsOurServices = spec.claims.some((seat) => ['mesh-overlay', 'mesh-filter', 'mesh-resolver', 'mesh-proxy'].includes(seat));
+  return [
+    ...(spec.packages.length > 0 ? ['package' as const] : []),
+    ...(features.daemon || runsOurServices ? ['service' as const] : []),
+    ...(Object.keys(spec.containers).length > 0 || features.images.length > 0 ? ['container' as const] : []),
+  ];
+}

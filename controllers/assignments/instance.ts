@@ -1,0 +1,98 @@
+import { notReady, ready } from '../../resources/conditions.ts';
+import { heldCondition } from '../../resources/holds.ts';
+import { advance } from '../../resources/machine.ts';
+import { active, type Admission, type Instance, instances, splitInstanceKey } from '../../resources/records/instance.ts';
+import { type Node, nodes } from '../../resources/records/node.ts';
+import { releases } from '../../resources/records/release.ts';
+import { allWanted, type Resource, wanted } from '../../resources/records/resource.ts';
+import { seatKey } from '../../resources/records/seat.ts';
+import type { Context, Outcome, Step, View } from '../../resources/stage.ts';
+import { clash, intrusion } from './clashes.ts';
+import { type Candidate, dependenciesOf, lacks, unenforceable } from './fitness.ts';
+import { machine } from './machine.ts';
+import { kinship, partsFromData } from './moves.ts';
+import { isFor } from './placement.ts';
+import { judgeRemoval, removedLately } from './removal.ts';
+import { inAssignment, isObjection, type Objection, refuse, type Wish } from './verdict.ts';
+import { choose, wishOf } from './wish.ts';
+
+export function reconcileInstance(key: string, context: Context<Instance>): Step<Instance> {
+  const { view, previous, now } = context;
+  const names = splitInstanceKey(key);
+  const before = previous?.value;
+  const assignment = wanted(view, 'Assignment', names.assignment);
+  const node = view.get(nodes, names.node);
+  const wish = view.derive(wishOf, names.assignment);
+  if (!assignment || !wish || !isFor(assignment.spec, names.node, node)) return remove(key, context, node);
+
+  const { spec, generation } = assignment;
+  const value: Instance = { ...names, module: typeof spec.module === 'string' ? spec.module : names.assignment, admitted: before?.admitted, leaving: before?.leaving };
+  const tags = before?.admitted || isObjection(wish) ? [] : kinship(names.node, wish);
+  if (tags.length > 0) value.arriving = { since: before?.arriving?.since ?? now, tags };
+  if (value.arriving && !before?.arriving) return lookAgain(view, key, value);
+
+  const result = isObjection(wish) ? wish : admit(view, key, assignment, wish, node, active(before));
+  if (isObjection(result)) return outcome(context, value, result, generation);
+  const state = advance(machine, previous?.state, { verdict: 'admitted', running: true });
+  const condition = ready('Admitted', `${names.assignment} is admitted on ${names.node}`, { observedGeneration: generation });
+  return { state, value: { ...names, module: value.module, admitted: result }, conditions: [condition] };
+}
+
+function admit(view: View, key: string, assignment: Resource<'Assignment'>, wish: Wish, node: Node | undefined, standing: Admission | undefined): Admission | Objection {
+  const { name, spec, generation } = assignment;
+  if (!node) {
+    const fix = choose(spec.node ?? '', allWanted(view, 'Node').map((it) => it.name), 'Add a Node of that name to the store.', false);
+    return refuse('UnknownNode', `${name} is for the node "${spec.node}", and the store has no valid Node of that name.`, fix, inAssignment(name, 'node'));
+  }
+  if (!node.facts) {
+    return { verdict: 'waiting', condition: notReady('WaitingForNode', `${name} waits for ${node.name} to join`, { waitsFor: { type: nodes.name, key: node.name } }) };
+  }
+  const candidate: Candidate = { key, wish, spec, node: node.name, facts: node.facts, standing };
+  const taken = node.spec.taken.includes(name);
+  const yields = node.adopted && !taken;
+  const objection =
+    lacks(view, candidate) ??
+    partsFromData(view, candidate, generation) ??
+    clash(view, candidate) ??
+    intrusion(view, candidate, yields, taken) ??
+    unenforceable(view, candidate);
+  const dependsOn = objection ?? dependenciesOf(view, candidate);
+  if (isObjection(dependsOn)) return dependsOn;
+  const { assignment: _, nodeSeats, ...admission } = wish;
+  const seats = wish.holds.map((seat) => seatKey(seat, nodeSeats.includes(seat) ? node.name : undefined));
+  return { ...admission, seats, dependsOn, yields };
+}
+
+function remove(key: string, context: Context<Instance>, node: Node | undefined): Step<Instance> {
+  const { view, previous, now } = context;
+  const before = previous?.value;
+  if (!before?.admitted) return 'gone';
+  if (!before.unwanted) return lookAgain(view, key, { ...before, unwanted: { since: now, removedBefore: removedLately(view) } });
+
+  const { assignment, unwanted } = before;
+  // A node that leaves was asked to by name, or its deletion was confirmed.
+  const judgement = before.leaving ? 'harmless' : node?.leaving ? 'confirmed' : judgeRemoval(view, key, before, before.admitted);
+  if (typeof judgement === 'object') {
+    return outcome(context, before, { verdict: 'held', hold: judgement, condition: heldCondition(judgement, 'undo the edit') });
+  }
+  if (before.leaving && !view.document(releases, key)) return 'gone';
+  if (!before.leaving) view.get(instances, key);
+  const value: Instance = { ...before, leaving: true, unwanted: judgement === 'confirmed' ? { ...unwanted, excused: true } : unwanted };
+  const condition = notReady('Leaving', `${assignment} is being removed from ${before.node}`, { waitsFor: { type: releases.name, key } });
+  return outcome(context, value, { verdict: 'leaving', condition });
+}
+
+/**
+ * Notes what is happening to an instance and, by reading its own record, asks for another visit in the same pass. By
+ * then every other instance that the edit touched has done the same, so a hold is judged on the whole edit.
+ */
+function lookAgain(view: View, key: string, value: Instance): Outcome<Instance> {
+  view.get(instances, key);
+  return { value };
+}
+
+function outcome({ previous }: Context<Instance>, value: Instance, objection: Objection, observedGeneration?: number): Outcome<Instance> {
+  const { verdict, condition, hold } = objection;
+  const state = advance(machine, previous?.state, { verdict, running: value.admitted !== undefined });
+  return { state, value, conditions: [{ ...condition, observedGeneration }], holds: hold && [hold] };
+}

@@ -1,0 +1,31 @@
+import { ready } from '../../resources/conditions.ts';
+import type { AssignmentSpec } from '../../resources/kinds/index.ts';
+import type { Placement } from '../../resources/records/instance.ts';
+import { type Node, nodes } from '../../resources/records/node.ts';
+import { wanted } from '../../resources/records/resource.ts';
+import { selects } from '../../resources/selectors.ts';
+import type { Context, Step, View } from '../../resources/stage.ts';
+import { isObjection } from './verdict.ts';
+import { wishOf } from './wish.ts';
+
+export function reconcilePlacement(name: string, { view }: Context<Placement>): Step<Placement> {
+  const assignment = wanted(view, 'Assignment', name);
+  const wish = wishOf(view, name);
+  if (!assignment || !wish) return 'gone';
+  const { spec, generation } = assignment;
+  const placed = spec.node ? [spec.node] : view.derive(labelled).flatMap((node) => (isFor(spec, node.name, node) ? [node.name] : []));
+  const fine = placed.length > 0 ? ready('Placed', `${name} is for ${placed.length === 1 ? placed[0] : `${placed.length} nodes`}`) : ready('NoNodes', `${name} selects no node`);
+  return { value: { nodes: placed }, conditions: [{ ...(isObjection(wish) ? wish.condition : fine), observedGeneration: generation }] };
+}
+
+type Selectable = Pick<Node, 'name' | 'labels' | 'leaving'>;
+
+/** An assignment is for the node that it names even when there is none, so that it can be refused there. */
+export function isFor(spec: AssignmentSpec, name: string, node: Selectable | undefined): boolean {
+  if (node?.leaving) return false;
+  return spec.nodes ? node !== undefined && selects(spec.nodes, node.labels) : spec.node === name;
+}
+
+function labelled(view: View): Selectable[] {
+  return view.list(nodes).map(({ value: { name, labels, leaving } }) => ({ name, labels, leaving }));
+}

@@ -1,0 +1,55 @@
+import { unlessConfirmed } from '../../resources/holds.ts';
+import { active, type Admission, type Instance, instances, tallies } from '../../resources/records/instance.ts';
+import type { Hold } from '../../resources/records/record.ts';
+import { consumersOf } from '../../resources/records/release.ts';
+import { claimants, holderOf, meshSeats } from '../../resources/records/seat.ts';
+import { defineIndex, type View } from '../../resources/stage.ts';
+import { leavesDataBehind } from './moves.ts';
+import { counted, isOperators } from './tally.ts';
+import { isObjection, type Wish } from './verdict.ts';
+import { wishOf } from './wish.ts';
+
+const staying = defineIndex(instances, ({ admitted, unwanted }) => (admitted && !unwanted && isOperators(admitted) ? ['staying'] : []));
+
+/** How many of the operator's instances have been let go in the last ten minutes. */
+export function removedLately(view: View): number {
+  const tallied = view.glance(tallies).flatMap(({ value }) => Object.keys(value));
+  return new Set([...tallied, ...view.find(counted, 'leaving').map(({ key }) => key)]).size;
+}
+
+/** Whether an unwanted instance may go. `confirmed` is that it may only because the operator said so. */
+export function judgeRemoval(view: View, key: string, instance: Instance, admitted: Admission): Hold | 'confirmed' | 'harmless' {
+  const wishFor = (assignment: string): Wish | undefined => {
+    const wish = view.derive(wishOf, assignment);
+    return wish && !isObjection(wish) ? wish : undefined;
+  };
+  const change = ['remove', key, instance.unwanted?.since];
+  if (!unlessConfirmed(view, change, '')) return 'confirmed';
+  const cause = leavesDataBehind(view, instance, wishFor) ?? stillProvides(view, key, instance) ?? vacates(view, key, instance, admitted) ?? tooMany(view, instance, admitted);
+  return (cause && unlessConfirmed(view, change, cause)) || 'harmless';
+}
+
+function stillProvides(view: View, key: string, { assignment, node }: Instance): string | undefined {
+  const consumers = view.find(consumersOf, key).filter((consumer) => active(view.get(instances, consumer.key)) && !view.get(instances, consumer.key)?.unwanted);
+  if (consumers.length === 0) return undefined;
+  return `removing ${assignment} from ${node} would cut off ${[...new Set(consumers.map(({ value }) => value.assignment))].join(', ')}, which it provides for`;
+}
+
+function vacates(view: View, key: string, { assignment, node }: Instance, { holds }: Admission): string | undefined {
+  const vacated = holds.filter(
+    (seat) => meshSeats[seat] === 'mesh' && holderOf(view, seat)?.instance === key && view.find(claimants, seat).every(({ value }) => value.unwanted),
+  );
+  return vacated.length > 0 ? `removing ${assignment} from ${node} would leave nobody to hold ${vacated.join(' and ')}` : undefined;
+}
+
+function tooMany(view: View, { assignment, node, unwanted }: Instance, admitted: Admission): string | undefined {
+  if (!isOperators(admitted)) return undefined;
+  const { going, kept } = view.derive(census);
+  const removed = going + (unwanted?.removedBefore ?? 0);
+  if (removed <= 2 || removed <= kept) return undefined;
+  return `removing ${assignment} from ${node} makes ${removed} of your ${removed + kept} instances within ten minutes`;
+}
+
+function census(view: View): { going: number; kept: number } {
+  return { going: view.find(counted, 'held').length, kept: view.find(staying, 'staying').length };
+}

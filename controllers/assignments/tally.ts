@@ -1,0 +1,27 @@
+import { type Admission, instances } from '../../resources/records/instance.ts';
+import { type Context, defineIndex, type Step } from '../../resources/stage.ts';
+
+export const WINDOW = 10 * 60_000;
+
+/** All but the built-in modules that a starter store assigns. */
+export function isOperators({ builtIn, moduleName }: Admission): boolean {
+  return !builtIn || ['postgres', 'registry'].includes(moduleName);
+}
+
+/** Under `held` or `leaving`: the removals that count towards a hold on removing too much. */
+export const counted = defineIndex(instances, ({ admitted, unwanted, leaving }) =>
+  admitted && unwanted && !unwanted.excused && isOperators(admitted) ? [leaving ? 'leaving' : 'held'] : [],
+);
+
+type Tally = Record<string, number>;
+
+/** Remembers removals for a while after their instances have gone. */
+export function reconcileTally(_key: string, { view, previous, now }: Context<Tally>): Step<Tally> {
+  const leaving = view.find(counted, 'leaving').map(({ key, value }): [string, number] => [key, value.unwanted?.since ?? now]);
+  const recent = [...Object.entries(previous?.value ?? {}), ...leaving].filter(([key, at]) => {
+    const instance = view.get(instances, key);
+    return at > now - WINDOW && (!instance || instance.unwanted);
+  });
+  if (recent.length === 0) return 'gone';
+  return { value: Object.fromEntries(recent), wakeAt: Math.min(...recent.map(([, at]) => at)) + WINDOW };
+}

@@ -1,0 +1,38 @@
+import { backends } from '../../resources/records/backend.ts';
+import { declarations, deliveries } from '../../resources/records/declaration.ts';
+import { installs } from '../../resources/records/install.ts';
+import { reports, requests } from '../../resources/records/link.ts';
+import { peerings, resolutions } from '../../resources/records/network.ts';
+import { names, nodes, settings } from '../../resources/records/node.ts';
+import { proxies } from '../../resources/records/proxy.ts';
+import { EVERY_NODE, type RecordType } from '../../resources/records/record.ts';
+import { type Controller, sameKey, type Source, type Stage } from '../../resources/stage.ts';
+import { reconcileDeclaration } from './declaration.ts';
+import { reconcileDelivery } from './delivery.ts';
+
+/** Every record that may hold operations. */
+const operating: RecordType[] = [names, installs, backends, proxies, resolutions, peerings];
+
+/** A node that is gone may still be named by removals, which are settled here. */
+const namedIn = (type: RecordType): Source => ({
+  type,
+  keys: (key, view) => (view.document(type, key)?.operations ?? []).flatMap(({ op, node }) => (op === 'remove' && node !== EVERY_NODE ? [node] : [])),
+});
+
+const declarationStage: Stage = {
+  writes: declarations,
+  reads: [requests, settings, nodes, ...operating, reports],
+  eager: true,
+  sources: [sameKey(nodes), ...operating.map(namedIn)],
+  reconcile: reconcileDeclaration,
+};
+
+const deliveryStage: Stage = {
+  writes: deliveries,
+  reads: [declarations, reports],
+  sources: [sameKey(declarations)],
+  reconcile: reconcileDelivery,
+};
+
+/** It only computes, so it has no machine. It runs inside the link. */
+export const controller: Controller = { name: 'declarations', stages: [declarationStage, deliveryStage] };

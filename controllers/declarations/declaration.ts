@@ -1,0 +1,35 @@
+import { notReady, ready } from '../../resources/conditions.ts';
+import { type Declaration, DECLARATION_VERSION } from '../../resources/declaration.ts';
+import { equal } from '../../resources/digest.ts';
+import type { Merged } from '../../resources/records/declaration.ts';
+import { nodes, settingsOf } from '../../resources/records/node.ts';
+import { EVERY_NODE } from '../../resources/records/record.ts';
+import type { Context, Step, View } from '../../resources/stage.ts';
+import { merge } from './merge.ts';
+import { afterRestore } from './restore.ts';
+
+export function reconcileDeclaration(node: string, { view, previous, tools }: Context<Merged>): Step<Merged> {
+  const own = view.operations(node);
+  const before = previous?.value;
+  const head = { version: DECLARATION_VERSION, mesh: tools.mesh, node, reserved: view.derive(reserved) };
+
+  const known = view.get(nodes, node);
+  const tokens = own.flatMap(({ operation }) => (operation.op === 'remove' ? [operation.token] : []));
+  if (!known && tokens.length === 0) return 'gone';
+
+  const { shapes, removals, ...rest } = merge(known ? [...view.operations(EVERY_NODE), ...own] : [], before);
+  // Where it never linked, or has left, nobody is there to confirm a removal.
+  const hostless = !known?.facts;
+  if (hostless) rest.moot = tokens;
+  const wanted: Declaration = { ...head, serial: before?.declaration.serial ?? 0, shapes, removals: hostless ? [] : removals };
+  const { declaration, hold, checked } = afterRestore(view, wanted, before);
+  const changed = !equal({ ...declaration, serial: 0 }, { ...before?.declaration, serial: 0 });
+  const value = { ...rest, checked, declaration: { ...declaration, serial: declaration.serial + (changed && !hold ? 1 : 0) } };
+  if (!hold) return { value, conditions: [ready('Declared', `${node} has its declaration`)] };
+  const { detail, ...held } = hold;
+  return { value, holds: [held], conditions: [notReady('Held', hold.message, { fix: 'Run `mesh confirm` to send it.', detail })] };
+}
+
+function reserved(view: View): string[] {
+  return [settingsOf(view).network];
+}

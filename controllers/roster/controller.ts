@@ -1,0 +1,37 @@
+import { instances } from '../../resources/records/instance.ts';
+import { profiles, requests } from '../../resources/records/link.ts';
+import { names, nodes, settings } from '../../resources/records/node.ts';
+import { resources, storeStatus } from '../../resources/records/resource.ts';
+import { routes } from '../../resources/records/route.ts';
+import { seats } from '../../resources/records/seat.ts';
+import { type Controller, sameKey, type Stage } from '../../resources/stage.ts';
+import { machine } from './machine.ts';
+import { reconcileNames } from './names.ts';
+import { reconcileNode } from './node.ts';
+import { reconcileSettings } from './settings.ts';
+
+const settingsStage: Stage = {
+  writes: settings,
+  reads: [storeStatus, resources.Mesh, requests],
+  feedback: [nodes],
+  sources: [{ type: storeStatus, keys: () => ['mesh'] }],
+  reconcile: reconcileSettings,
+};
+
+const nodeStage: Stage = {
+  writes: nodes,
+  reads: [resources.Node, requests, profiles, settings],
+  feedback: [instances],
+  sources: [sameKey(resources.Node)],
+  machine,
+  reconcile: reconcileNode,
+};
+
+const namesStage: Stage = {
+  writes: names,
+  reads: [settings, nodes, seats, routes],
+  sources: [sameKey(settings)],
+  reconcile: reconcileNames,
+};
+
+export const controller: Controller = { name: 'roster', stages: [settingsStage, nodeStage, namesStage] };

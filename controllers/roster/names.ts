@@ -1,0 +1,49 @@
+import { ready } from '../../resources/conditions.ts';
+import { compare } from '../../resources/digest.ts';
+import { nodeName } from '../../resources/names.ts';
+import { type Names, nodes, settingsOf } from '../../resources/records/node.ts';
+import { EVERY_NODE } from '../../resources/records/record.ts';
+import { routes } from '../../resources/records/route.ts';
+import { holderOf } from '../../resources/records/seat.ts';
+import { shapeId } from '../../resources/shapes/id.ts';
+import type { FileShape } from '../../resources/shapes/shape.ts';
+import type { Context, Step, View } from '../../resources/stage.ts';
+
+const HOSTS = '/etc/hosts';
+const MARKER = 'meshwright';
+
+export function reconcileNames(_key: string, { view, tools }: Context<Names>): Step<Names> {
+  const { suffix } = settingsOf(view);
+  const addresses = new Map(
+    view.list(nodes).map(({ key, value }) => [key, holderOf(view, 'mesh-overlay', key) ? value.address : (value.directAddress ?? value.address)]),
+  );
+  const value: Names = {
+    suffix,
+    nodes: [...addresses].map(([name, address]) => ({ name, address })),
+    routes: view.derive(routedNames).flatMap(({ name, node, internal }) => {
+      const address = addresses.get(node);
+      return address ? [{ name, address, internal }] : [];
+    }),
+  };
+  const lines = [
+    ...value.nodes.map(({ name, address }) => `${address} ${nodeName(name, suffix)} ${name}\n`),
+    ...value.routes.map(({ name, address }) => `${address} ${name}\n`),
+  ];
+  const block: FileShape = {
+    id: shapeId.part(HOSTS, MARKER),
+    type: 'file',
+    form: 'block',
+    path: HOSTS,
+    marker: MARKER,
+    content: tools.content(lines.join('')),
+  };
+  const summary = `${value.nodes.length} nodes and ${value.routes.length} routed names`;
+  return { value, shapes: { [EVERY_NODE]: [block] }, conditions: [ready('Composed', summary)] };
+}
+
+/** Each name once. Where several edges serve one public name, the first of them answers for it inside the mesh. */
+function routedNames(view: View): { name: string; node: string; internal: boolean }[] {
+  const all = view.list(routes).flatMap(({ value }) => value.names);
+  all.sort((a, b) => compare(a.name, b.name) || compare(a.node, b.node));
+  return all.filter(({ name }, index) => name !== all[index - 1]?.name).map(({ name, node, internal }) => ({ name, node, internal }));
+}
