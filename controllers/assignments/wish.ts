@@ -1,5 +1,5 @@
 import type { AssignmentSpec, Variant } from '../../resources/kinds/index.ts';
-import { nearest } from '../../resources/parse/suggest.ts';
+import { closest } from '../../resources/parse/suggest.ts';
 import type { BoundEndpoint } from '../../resources/records/instance.ts';
 import { allWanted, type Resource, resources, wanted } from '../../resources/records/resource.ts';
 import { meshSeats, type Scope } from '../../resources/records/seat.ts';
@@ -37,7 +37,7 @@ export function wishOf(view: View, name: string): Wish | Objection | undefined {
 }
 
 export function choose(given: string, known: string[], otherwise: string, list = true): string {
-  const near = nearest(given, known);
+  const near = closest(given, known);
   if (near) return `Did you mean "${near}"?`;
   return list && known.length > 0 ? `It has: ${known.join(', ')}. ${otherwise}` : otherwise;
 }

@@ -1,6 +1,7 @@
 import { type Condition, notReady, ready } from '../../resources/conditions.ts';
 import { declarations, type Delivery, type Merged } from '../../resources/records/declaration.ts';
 import { type Report, reports } from '../../resources/records/link.ts';
+import { zones } from '../../resources/records/network.ts';
 import { names } from '../../resources/records/node.ts';
 import { conditionOf } from '../../resources/sighting.ts';
 import type { Context, Step } from '../../resources/stage.ts';
@@ -30,7 +31,7 @@ function readBack(node: string, { declaration, owners }: Merged, report: Report 
     });
   }
   for (const { id, digest } of declaration.shapes) {
-    if (!owners[id]?.some((owner) => owner.startsWith(`${names.name}/`))) continue;
+    if (!owners[id]?.some((owner) => [names, zones].some(({ name }) => owner.startsWith(`${name}/`)))) continue;
     const seen = report?.shapes[id];
     if (seen?.digest !== digest) return conditionOf(node, id, { state: 'pending' });
     if (seen.state !== 'ready') return conditionOf(node, id, seen);

@@ -13,7 +13,9 @@ const HOSTS = '/etc/hosts';
 const MARKER = 'meshwright';
 
 export function reconcileNames(_key: string, { view, tools }: Context<Names>): Step<Names> {
-  const { suffix } = settingsOf(view);
+  const { suffix, link } = settingsOf(view);
+  // The link and the tunnel are dialled by name too. Those names must keep their public address, or both would loop.
+  const dialled = new Set([URL.parse(link)?.hostname, ...view.list(nodes).map(({ value }) => value.spec.endpoint)]);
   const addresses = new Map(
     view.list(nodes).map(({ key, value }) => [key, holderOf(view, 'mesh-overlay', key) ? value.address : (value.directAddress ?? value.address)]),
   );
@@ -22,7 +24,7 @@ export function reconcileNames(_key: string, { view, tools }: Context<Names>): S
     nodes: [...addresses].map(([name, address]) => ({ name, address })),
     routes: view.derive(routedNames).flatMap(({ name, node, internal }) => {
       const address = addresses.get(node);
-      return address ? [{ name, address, internal }] : [];
+      return address && !dialled.has(name) ? [{ name, address, internal }] : [];
     }),
   };
   const lines = [

@@ -45,7 +45,7 @@ export async function memoryMesh(files, options = {}) {
     /** Writes files (`null` deletes) as one edit, and settles. */
     async save(changes, horizon = undefined) {
       writeFiles(store, changes);
-      await admitStore(store, state, { sealer, secretKey: identity.secretKey });
+      await admitStore(store, state, { sealer, identity });
       await mesh.settle(horizon);
     },
     /** Lets up to `horizon` milliseconds pass where a stage waits for a time (default: two minutes). */
