@@ -6,6 +6,10 @@ export interface FieldRef {
   name: string;
   /** From the top of the document, such as `['spec', 'holds', 0]`. */
   path: (string | number)[];
+  /** Where the fault is in another file of a module: its path in the module's folder, and the place in it. */
+  file?: string;
+  line?: number;
+  column?: number;
 }
 
 export interface RecordRef {

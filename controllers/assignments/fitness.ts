@@ -24,6 +24,8 @@ const byModule = defineIndex(instances, ({ node, module, unwanted }) => (module 
 /** Whether the node has what the module needs. */
 export function lacks(view: View, { wish, spec, node, facts, standing }: Candidate): Objection | undefined {
   const had = standing ? shapesOf(standing.module) : [];
+  // Where a runtime is found, the module that installs one has nothing to do.
+  if (wish.builtIn && wish.moduleName === 'runtime' && facts.runtime) return undefined;
   const missing = shapesOf(wish.module).find((shape) => !had.includes(shape) && !(shape === 'container' ? facts.runtime : facts.shapes.includes(shape)));
   const at = inAssignment(wish.assignment, spec.nodes ? 'nodes' : 'node');
   if (missing) {

@@ -1,4 +1,5 @@
-import { positionOf, type Problem, type Resource, resources } from '../../resources/records/resource.ts';
+import { positionAt } from '../../resources/position.ts';
+import { type Problem, type Resource, resources } from '../../resources/records/resource.ts';
 import type { State } from '../state/state.ts';
 import { loadStages } from './controllers.ts';
 
@@ -10,8 +11,8 @@ export async function refusalsIn(state: State): Promise<Problem[]> {
       const resource = at && status === 'False' ? state.get<Resource>(resources[at.kind], at.name)?.value : undefined;
       if (!at || !resource) continue;
       // An assignment on many nodes is refused on each of them for one cause.
-      const key = [at.kind, at.name, ...at.path, reason].join(' ');
-      if (!found.has(key)) found.set(key, { ...positionOf(resource, at.path), message, fix, kind: at.kind, name: at.name });
+      const key = [at.kind, at.name, ...at.path, at.file, reason].join(' ');
+      if (!found.has(key)) found.set(key, { ...positionAt(resource, at), message, fix, kind: at.kind, name: at.name });
     }
   }
   return [...found.values()];
