@@ -1,4 +1,5 @@
 import type { Controller } from '../../resources/stage.ts';
+import { resolution } from './resolution.ts';
 import { zone } from './zone.ts';
 
-export const controller: Controller = { name: 'resolver', stages: [zone] };
+export const controller: Controller = { name: 'resolver', stages: [zone, resolution] };

@@ -1,10 +1,9 @@
 import { ready } from '../../resources/conditions.ts';
+import { wholeFile } from '../../resources/node-scripts.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { type Zone, zones } from '../../resources/records/network.ts';
 import { type Names, names, nodes, settings } from '../../resources/records/node.ts';
 import { EVERY_NODE } from '../../resources/records/record.ts';
-import { shapeId } from '../../resources/shapes/id.ts';
-import type { FileShape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
 import { sameKey, type Stage, type Tools, type View } from '../../resources/stage.ts';
 import { renderNames } from './dnsmasq.ts';
@@ -22,7 +21,9 @@ export const zone: Stage<Zone> = {
     const asJson = tools.content(`${JSON.stringify({ format: 1, ...served }, undefined, 2)}\n`);
     return {
       value: { nodes: served.nodes.length, routes: served.routes.length },
-      shapes: { [EVERY_NODE]: [dataFile('names.json', asJson), dataFile('names.conf', forDnsmasq)] },
+      shapes: {
+        [EVERY_NODE]: [wholeFile(hostPaths.etc('names.json'), asJson), wholeFile(hostPaths.etc('names.conf'), forDnsmasq)],
+      },
       conditions: [ready('Rendered', "The mesh's names are declared as data on every node")],
     };
   },
@@ -41,9 +42,4 @@ function servedNames(view: View): Names | undefined {
   const dialled = new Set(view.list(nodes).map(({ value }) => value.spec.endpoint));
   if (URL.canParse(link)) dialled.add(new URL(link).hostname);
   return { ...all, routes: all.routes.filter(({ name }) => !dialled.has(name)) };
-}
-
-function dataFile(name: string, content: Content): FileShape {
-  const path = hostPaths.etc(name);
-  return { id: shapeId.file(path), type: 'file', form: 'whole', path, content };
 }

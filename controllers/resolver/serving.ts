@@ -1,0 +1,64 @@
+import { bootPlace, scriptPath, wholeFile } from '../../resources/node-scripts.ts';
+import { serviceNames } from '../../resources/paths.ts';
+import { needExactly, shapeId } from '../../resources/shapes/id.ts';
+import type { Need, Shape } from '../../resources/shapes/shape.ts';
+import type { Content } from '../../resources/shapes/text.ts';
+import type { Tools, View } from '../../resources/stage.ts';
+import { checkScript } from './check-script.ts';
+import { type Listening, NAMES_PATH, renderDnsmasq } from './dnsmasq.ts';
+import { dockerScript } from './docker-script.ts';
+import { CONFIG_PATH, serveScript, SETTINGS_PATH } from './serve-script.ts';
+
+export const SERVE = scriptPath('resolver/serve');
+export const RESOLVER = shapeId.service(serviceNames.resolver);
+
+export interface Scripts {
+  serve: Content;
+  check: Content;
+  docker: Content;
+}
+
+export function scripts(_view: View, _argument: string, tools: Tools): Scripts {
+  return { serve: tools.content(serveScript), check: tools.content(checkScript), docker: tools.content(dockerScript) };
+}
+
+/** dnsmasq itself. The last shape is ready once it has answered. */
+export function servingShapes(listening: Listening, names: Content, script: Content, packages: Need[]): Shape[] {
+  const { address, suffix, checkName } = listening;
+  const trial = { group: 'resolver' };
+  const changes = { trial, restarts: [RESOLVER] };
+  const validate = ['dnsmasq', '--test', '-C', '{}'];
+  const settings = wholeFile(SETTINGS_PATH, `ADDRESS=${address}\nSUFFIX=${suffix}\nNAME=${checkName}\n`, changes);
+  const serve = wholeFile(SERVE, script, { ...changes, mode: '0755', needs: [{ id: settings.id }] });
+  // Removed after the service, when nothing listens on the link any more.
+  const link: Shape = {
+    id: shapeId.action('resolver-link'),
+    type: 'action',
+    command: ['true'],
+    when: { once: true },
+    undo: ['sh', '-c', `[ ! -f ${SERVE} ] || ${SERVE} unlink`],
+    needs: packages,
+  };
+  const files = [
+    settings,
+    serve,
+    wholeFile(NAMES_PATH, names, { ...changes, validate, needs: packages }),
+    wholeFile(CONFIG_PATH, renderDnsmasq(listening), { ...changes, validate, needs: [{ id: shapeId.file(NAMES_PATH) }] }),
+  ];
+  const service: Shape = {
+    id: RESOLVER,
+    type: 'service',
+    name: serviceNames.resolver,
+    run: { description: "The mesh's resolver", command: [SERVE, 'serve'], ...bootPlace(serviceNames.resolver) },
+    needs: [...files, link].map(({ id }) => ({ id })),
+    trial: { ...trial, probe: [SERVE, 'answers'] },
+  };
+  const answers: Shape = {
+    id: shapeId.action('resolver-answers'),
+    type: 'action',
+    command: [SERVE, 'answers'],
+    when: { once: true },
+    needs: [{ id: RESOLVER }, needExactly(settings)],
+  };
+  return [...files, link, service, answers];
+}

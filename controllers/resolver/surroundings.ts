@@ -1,0 +1,51 @@
+import { overlaps } from '../../resources/addresses.ts';
+import { type Condition, notReady } from '../../resources/conditions.ts';
+import { profiles } from '../../resources/records/link.ts';
+import { nodes, settingsOf } from '../../resources/records/node.ts';
+import type { View } from '../../resources/stage.ts';
+import { isAddress, isDomain } from './dnsmasq.ts';
+
+/** What a node's profile says about DNS. */
+export interface Surroundings {
+  /** Where all other names go. */
+  upstreams: string[];
+  search: string[];
+  /** The machine's look-ups go through systemd-resolved, which stays in charge of them. */
+  resolved: boolean;
+  portTaken?: Condition;
+  addressTaken?: Condition;
+}
+
+const RESOLVED_STUB = '127.0.0.53';
+
+export function surroundings(view: View, name: string): Surroundings | undefined {
+  const profile = view.get(profiles, name)?.profile;
+  const node = view.get(nodes, name);
+  if (!profile || !node) return undefined;
+  const ours = ['127.0.0.1', node.address];
+  const { resolved, search, upstreams: before } = profile.dns;
+  const chosen = settingsOf(view).upstreams;
+  // Through its stub we follow what systemd-resolved learns from DHCP and VPNs.
+  const upstreams = chosen.length > 0 ? chosen : resolved ? [RESOLVED_STUB] : before;
+  const rival = profile.listening.find(
+    ({ port, address, ours: mine }) => port === 53 && !mine && [...ours, '0.0.0.0', '::', '*'].includes(address),
+  );
+  const clash = profile.networks.find(({ range }) => !/\/[0-7]$/.test(range) && overlaps(range, node.address));
+  return {
+    upstreams: upstreams.filter((upstream) => isAddress(upstream) && !ours.includes(upstream)),
+    search: search.filter(isDomain),
+    resolved,
+    portTaken:
+      rival &&
+      notReady('PortTaken', `Port 53 on ${name} is taken by ${rival.process ?? 'another program'}, at ${rival.address}`, {
+        fix:
+          `Stop it, or have it listen on neither ${ours.join(' nor ')}. To keep it as the resolver, ` +
+          `take ${name} out of the assignment that holds mesh-resolver, and have it read /etc/mesh/names.conf.`,
+      }),
+    addressTaken:
+      clash &&
+      notReady('RangeInUse', `The resolver's address ${node.address} lies in ${clash.range}, on ${clash.interface} of ${name}`, {
+        fix: 'Set `network` in the Mesh to a range that no node uses.',
+      }),
+  };
+}
