@@ -6,7 +6,7 @@ export const checkIds = {
   standing: shapeId.action('names-check'),
   /** The same, afresh, when called. */
   names: shapeId.action('names-check-now'),
-  /** Called with `reach ADDRESS...` or `connect NETWORK HOST PORT`. */
+  /** Called with `reach overlay|direct ADDRESS...` or `connect NETWORK HOST PORT`. */
   probe: shapeId.action('network-probe'),
 };
 

@@ -1,3 +1,4 @@
 import type { Controller } from '../../resources/stage.ts';
+import { peering } from './peering.ts';
 
-export const controller: Controller = { name: 'network', stages: [] };
+export const controller: Controller = { name: 'network', stages: [peering] };

@@ -1,0 +1,77 @@
+import { compare } from '../../resources/digest.ts';
+import type { Reach } from '../../resources/kinds/index.ts';
+import { instancesByNode } from '../../resources/records/instance.ts';
+import { nodes, settingsOf } from '../../resources/records/node.ts';
+import { proxyPorts } from '../../resources/records/proxy.ts';
+import type { Tools, View } from '../../resources/stage.ts';
+import { surroundings } from './surroundings.ts';
+
+export interface Opening {
+  port: number;
+  protocol: 'tcp' | 'udp';
+  from: Reach;
+}
+
+/** What is on the machine needs no opening. Narrowest first. */
+const reaches: Reach[] = ['mesh', 'lan', 'public'];
+
+/** Each port that a node's filter admits, once, with the widest reach that anything asks for. */
+export function openingsOf(view: View, name: string, tools: Tools): Opening[] {
+  const node = view.get(nodes, name);
+  if (!node) return [];
+  const { link, overlayPort } = settingsOf(view);
+  const { ssh, firewall, endpoint } = node.spec;
+  const ours = [...ofInstances(view, name), ...view.derive(proxyPorts, name).map(({ port, from }) => tcp(port, from))];
+  const listening = view.derive(surroundings, name)?.sshPorts ?? [];
+  const sshPorts = ssh.port ? [ssh.port] : listening.length > 0 ? listening : [22];
+  // The control plane may move to any node. Where a port is an instance's, the link is not on it.
+  const linkPorts = [...portOf(tools.listen), ...(hostOf(link) === endpoint ? portOf(link) : [])].filter(
+    (port) => !ours.some((it) => it.port === port && it.protocol === 'tcp' && it.bound),
+  );
+  return widest([
+    ...ours,
+    ...firewall,
+    ...sshPorts.map((port) => tcp(port, ssh.from ?? 'public')),
+    ...linkPorts.map((port) => tcp(port, 'public')),
+    { port: overlayPort, protocol: 'udp', from: 'public' },
+  ]);
+}
+
+type Wish = Opening & { bound?: true };
+
+function ofInstances(view: View, node: string): Wish[] {
+  return view.find(instancesByNode, node).flatMap(({ value: { admitted } }) => {
+    if (!admitted || admitted.suspend) return [];
+    const bound = Object.values(admitted.endpoints).flatMap(({ machinePort, protocol, reach }): Wish[] =>
+      machinePort ? [{ port: machinePort, protocol, from: reach, bound: true }] : [],
+    );
+    return [...bound, ...admitted.module.spec.firewall];
+  });
+}
+
+function widest(wishes: Opening[]): Opening[] {
+  const byPort = new Map<string, Opening>();
+  for (const { port, protocol, from } of wishes) {
+    const known = byPort.get(`${port}/${protocol}`);
+    if (reaches.indexOf(from) > (known ? reaches.indexOf(known.from) : -1)) byPort.set(`${port}/${protocol}`, { port, protocol, from });
+  }
+  return [...byPort.values()].sort((a, b) => a.port - b.port || compare(a.protocol, b.protocol));
+}
+
+function tcp(port: number, from: Reach): Wish {
+  return { port, protocol: 'tcp', from };
+}
+
+function asUrl(address: string): URL | undefined {
+  const url = address.includes('://') ? address : `https://${address}`;
+  return URL.canParse(url) ? new URL(url) : undefined;
+}
+
+function hostOf(address: string): string | undefined {
+  return asUrl(address)?.hostname.replace(/^\[|\]$/g, '');
+}
+
+function portOf(address: string): number[] {
+  const url = asUrl(address);
+  return url ? [Number(url.port || 443)] : [];
+}

@@ -1,0 +1,107 @@
+import { notReady, ready } from '../../resources/conditions.ts';
+import { advance } from '../../resources/machine.ts';
+import { declaredBefore, seatPackages } from '../../resources/node-scripts.ts';
+import { instances } from '../../resources/records/instance.ts';
+import { profiles } from '../../resources/records/link.ts';
+import { type Peering, peerings } from '../../resources/records/network.ts';
+import { type Node, nodes, settings } from '../../resources/records/node.ts';
+import { proxies } from '../../resources/records/proxy.ts';
+import { holderOf, seatKey, seats } from '../../resources/records/seat.ts';
+import type { Need, Shape } from '../../resources/shapes/shape.ts';
+import { unready } from '../../resources/sighting.ts';
+import { type Context, type Outcome, sameKey, type Stage } from '../../resources/stage.ts';
+import { tableShapes } from './filter.ts';
+import { peeringMachine, type PeeringState } from './machine.ts';
+import { clashesOf, isWireguardKey, usableHub } from './members.ts';
+import { openingsOf } from './openings.ts';
+import { isOverlayShape, overlayShapes } from './overlay.ts';
+import { probeShapes } from './probe.ts';
+import { scripts } from './scripts.ts';
+import { meshedOf, partialHost, revertedOf } from './status.ts';
+import { surroundings } from './surroundings.ts';
+
+export const peering: Stage<Peering> = {
+  writes: peerings,
+  reads: [settings, nodes, instances, seats, profiles],
+  feedback: [proxies],
+  operates: true,
+  sources: [sameKey(nodes)],
+  machine: peeringMachine,
+  reconcile(name, context) {
+    const { view, previous, tools } = context;
+    const node = view.get(nodes, name);
+    if (!node) return 'gone';
+    const [overlay, filter] = ['mesh-overlay', 'mesh-filter'].map((seat) =>
+      node.leaving ? undefined : view.derive(seatPackages, seatKey(seat, name)),
+    );
+    const isWhole = node.facts !== undefined && node.facts.root === undefined && !node.leaving;
+    const probes = isWhole ? probeShapes(view.derive(scripts).probe, tools.mesh) : [];
+    if (overlay || filter) return withSeats(node, { overlay, filter }, probes, context);
+    return {
+      value: { node: name },
+      state: advance(peeringMachine, previous?.state, { held: false, keyed: false, obstructed: false, trial: 'open' }),
+      shapes: probes.length > 0 ? { [name]: probes } : {},
+      conditions: [unready(view, name, probes) ?? ready('NothingHeld', `${name} holds neither tunnel nor filter`)],
+    };
+  },
+};
+
+/** The packages of each seat that the node holds. */
+interface Held {
+  overlay?: Need[];
+  filter?: Need[];
+}
+
+function withSeats(node: Node, held: Held, probes: Shape[], { view, previous }: Context<Peering>): Outcome<Peering> {
+  const { name, address, spec } = node;
+  const around = view.derive(surroundings, name);
+  const keyed = around !== undefined && (!held.overlay || isWireguardKey(node.facts?.keys.wireguard));
+  const partial = partialHost(node);
+  if (!keyed || partial) {
+    const waitsFor = { type: 'node', key: name };
+    return {
+      state: advance(peeringMachine, previous?.state, { held: true, keyed, obstructed: true, trial: 'open' }),
+      conditions: [partial ?? notReady('Keying', `${name} has not sent its public key yet`, { waitsFor })],
+    };
+  }
+
+  const hub = held.overlay !== undefined && holderOf(view, 'mesh-hub')?.node === name;
+  const before = declaredBefore(previous).filter(isOverlayShape);
+  // The kernel's own WireGuard socket belongs to no process, so once we have a tunnel the port is taken to be ours.
+  const portTaken = before.length === 0 ? around.portTaken : undefined;
+  const obstacle = held.overlay && (around.rangeInUse ?? view.derive(clashesOf)[name] ?? portTaken);
+  const tunnel = !held.overlay ? [] : obstacle ? before : overlayShapes(view, node, hub, held.overlay);
+  const filter = held.filter && {
+    openings: view.derive(openingsOf, name),
+    address: around.rangeInUse ? undefined : address,
+    overlay: held.overlay !== undefined,
+    hub,
+    lan: spec.site?.address,
+    uplinks: around.uplinks,
+  };
+  const shapes = [...tableShapes(view, filter, held.filter ?? held.overlay ?? []), ...tunnel, ...probes];
+
+  const reverted = revertedOf(view, name, shapes);
+  const behind = unready(view, name, shapes);
+  const state: PeeringState = advance(peeringMachine, previous?.state, {
+    held: true,
+    keyed,
+    obstructed: obstacle !== undefined,
+    trial: reverted ? 'reverted' : behind ? 'open' : 'confirmed',
+  });
+  const parts = [held.overlay && `tunnel at ${address}`, filter && 'filter'].filter(Boolean).join(' and ');
+  const onOverlay = held.overlay !== undefined && state !== 'blocked';
+  return {
+    value: {
+      node: name,
+      overlay: onOverlay ? { address, through: spec.endpoint ? undefined : view.derive(usableHub) } : undefined,
+      open: filter?.openings.map(({ port, protocol, from }) => `${port}/${protocol} from ${from}`),
+    },
+    state,
+    shapes: { [name]: shapes },
+    conditions: [
+      obstacle ?? reverted ?? behind ?? ready('Confirmed', `${name} has read back its ${parts}`),
+      ...(onOverlay ? [meshedOf(view, node)] : []),
+    ],
+  };
+}

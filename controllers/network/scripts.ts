@@ -1,0 +1,10 @@
+import type { Content } from '../../resources/shapes/text.ts';
+import type { Tools, View } from '../../resources/stage.ts';
+import { filterScript } from './filter-script.ts';
+import { overlayScript } from './overlay-script.ts';
+import { probeScript } from './probe.ts';
+
+/** The same on every node, so stored once. */
+export function scripts(_view: View, _argument: string, tools: Tools): Record<'filter' | 'overlay' | 'probe', Content> {
+  return { filter: tools.content(filterScript), overlay: tools.content(overlayScript), probe: tools.content(probeScript) };
+}
