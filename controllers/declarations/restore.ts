@@ -24,7 +24,8 @@ export function afterRestore(view: View, wanted: Declaration, before: Merged | u
   if (!unchecked && !ahead && leftovers.length === 0) return { declaration: wanted, checked: before?.checked };
 
   const report = view.get(reports, node);
-  if (!report) return { declaration: wanted, checked: before?.checked };
+  // The report that came with the backup is not the host's word.
+  if (!report || (unchecked && report.afterRestore !== restoredAt)) return { declaration: wanted, checked: before?.checked };
   if (!unchecked && !ahead) {
     const standing = leftovers.filter(({ id, token }) => report.shapes[id]?.digest !== token || report.shapes[id].state !== 'removed');
     return { declaration: withRemovals(wanted, standing), checked: before?.checked };
@@ -32,7 +33,7 @@ export function afterRestore(view: View, wanted: Declaration, before: Merged | u
 
   const { detail, strays } = differences(wanted, report);
   const id = digestOf(['restore', node, restoredAt, report.serial]).slice(0, 12);
-  if (detail.length > 0 && !requested(view, 'confirm', id)) {
+  if (detail.length > 0 && report.serial > 0 && !requested(view, 'confirm', id)) {
     const message = `${node} runs something other than the restored state declares, so nothing is sent to it`;
     return { declaration: wanted, hold: { id, message, detail }, checked: before?.checked };
   }

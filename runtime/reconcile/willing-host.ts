@@ -43,7 +43,7 @@ export function willingReport(declaration: Declaration, before: Report | undefin
     shapes[shape.id] = { ...confirmed, ...given };
   }
   for (const { id, token } of declaration.removals) shapes[id] = { digest: token, state: 'removed' };
-  return { serial: declaration.serial, shapes };
+  return { serial: declaration.serial, shapes, afterRestore: before?.afterRestore };
 }
 
 function confirm(shape: Declared, known: ShapeReport | undefined): ShapeReport {
