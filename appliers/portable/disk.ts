@@ -1,0 +1,115 @@
+import { randomBytes } from 'node:crypto';
+import * as fs from 'node:fs';
+import { open } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { codeOf, Failure } from '../../resources/failure.ts';
+import { groupCommit } from '../queues/group-commit.ts';
+import { type Ids, isPrivileged } from './accounts.ts';
+
+/** What is at a path, or is to be. A link is never followed. */
+export type Thing =
+  | { kind: 'absent' }
+  | { kind: 'link'; target: string }
+  | ({ kind: 'file'; bytes: Buffer; mode: number } & Ids);
+
+export const ABSENT: Thing = { kind: 'absent' };
+
+const MOST_LINKS = 16;
+const datasync = promisify(fs.fdatasync);
+const folderSyncs = new Map<string, () => Promise<void>>();
+
+export function look(path: string): Thing {
+  const stats = fs.lstatSync(path, { throwIfNoEntry: false });
+  if (!stats) return ABSENT;
+  if (stats.isSymbolicLink()) return { kind: 'link', target: fs.readlinkSync(path) };
+  if (stats.isFile()) return { kind: 'file', bytes: fs.readFileSync(path), mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid };
+  const what = stats.isDirectory() ? 'a directory' : 'a device, pipe or socket';
+  throw new Failure(`${path} is ${what}, and was left alone`, 'Move it away on the node, or declare another path.');
+}
+
+/** An owner that `wanted` leaves out may be any. */
+export function isSame(found: Thing, wanted: Thing): boolean {
+  if (found.kind === 'link' && wanted.kind === 'link') return found.target === wanted.target;
+  if (found.kind !== 'file' || wanted.kind !== 'file') return found.kind === wanted.kind;
+  const { uid = found.uid, gid = found.gid } = wanted;
+  return found.mode === wanted.mode && found.uid === uid && found.gid === gid && found.bytes.equals(wanted.bytes);
+}
+
+/** Where a chain of links ends. It does not leave `root`. */
+export function followLinks(root: string, path: string): string {
+  let at = path;
+  for (let links = 0; links < MOST_LINKS; links++) {
+    if (!fs.lstatSync(at, { throwIfNoEntry: false })?.isSymbolicLink()) return at;
+    at = resolve(fs.realpathSync(dirname(at)), fs.readlinkSync(at));
+    if (!at.startsWith(`${root}/`)) at = root + at;
+  }
+  throw new Failure(`${path} is a loop of symbolic links`, 'Correct it on the node.');
+}
+
+/**
+ * Makes a path `wanted`, whole or not at all, and on disk when it resolves. `approve` is given the finished candidate,
+ * and stops the change by throwing.
+ */
+export async function put(path: string, wanted: Thing, approve?: (candidate: string) => Promise<void>): Promise<void> {
+  const folder = dirname(path);
+  // The dot hides it from programs that read a whole folder, and validators go by the ending.
+  const candidate = join(folder, `.mesh-${randomBytes(4).toString('hex')}-${basename(path).slice(-50)}`);
+  try {
+    if (wanted.kind === 'link') fs.symlinkSync(wanted.target, candidate);
+    if (wanted.kind === 'file') await write(fs.openSync(candidate, 'wx', 0o600), wanted);
+    await approve?.(candidate);
+    if (wanted.kind === 'absent') fs.rmSync(path, { force: true });
+    else fs.renameSync(candidate, path);
+  } catch (error) {
+    if (codeOf(error) !== 'EBUSY' || wanted.kind !== 'file') throw error;
+    await overwrite(path, wanted);
+  } finally {
+    fs.rmSync(candidate, { force: true });
+  }
+  await syncFolder(folder);
+}
+
+/** Files that are written together share one sync of their folder. */
+export function syncFolder(path: string): Promise<void> {
+  const sync =
+    folderSyncs.get(path) ??
+    groupCommit(async () => {
+      folderSyncs.delete(path);
+      const folder = await open(path, 'r').catch((error: unknown) => (codeOf(error) === 'ENOENT' ? undefined : Promise.reject(error)));
+      await folder?.sync().finally(() => folder.close());
+    });
+  folderSyncs.set(path, sync);
+  return sync();
+}
+
+export function octal(mode: number): string {
+  return mode.toString(8).padStart(4, '0');
+}
+
+/** A bind mount, as a container's /etc/hosts is, cannot be renamed over. It grows first, so that a full disk fails early. */
+async function overwrite(path: string, wanted: Thing & { kind: 'file' }): Promise<void> {
+  const file = fs.openSync(path, 'r+');
+  const { size } = fs.fstatSync(file);
+  try {
+    if (wanted.bytes.length > size) fs.writeSync(file, wanted.bytes, size, wanted.bytes.length - size, size);
+  } catch (error) {
+    fs.ftruncateSync(file, size);
+    fs.closeSync(file);
+    throw error;
+  }
+  await write(file, wanted);
+}
+
+async function write(file: number, { bytes, mode, uid = -1, gid = -1 }: Thing & { kind: 'file' }): Promise<void> {
+  try {
+    fs.writeFileSync(file, bytes);
+    fs.ftruncateSync(file, bytes.length);
+    // Before the mode, since a change of owner clears the set-id bits.
+    if (isPrivileged()) fs.fchownSync(file, uid, gid);
+    fs.fchmodSync(file, mode);
+    await datasync(file);
+  } finally {
+    fs.closeSync(file);
+  }
+}

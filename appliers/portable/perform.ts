@@ -1,0 +1,51 @@
+import type { ActionShape } from '../../resources/shapes/shape.ts';
+import { plainText } from '../../resources/shapes/text.ts';
+import type { Machine } from '../applier.ts';
+import { loginOf } from './accounts.ts';
+import { commandBelow, type Outcome, spawnGroup, type SpawnOptions } from './spawn.ts';
+
+export const DEFAULT_TIMEOUT = 600_000;
+
+/** A command line that reaches into a container, with what it needs in its environment. */
+export interface Passage {
+  argv: string[];
+  env: Record<string, string>;
+  close(): Promise<void>;
+}
+
+/** What actions need of the machine's runtime. */
+export interface Containers {
+  /** `docker`, `podman` or empty. */
+  runtime(): Promise<string>;
+  enter(action: ActionShape, command: string[], progress?: (reason: string, message: string) => void): Promise<Passage>;
+  isDeclared(role: string): boolean;
+}
+
+export interface PerformOptions extends SpawnOptions {
+  progress?(reason: string, message: string): void;
+}
+
+/** Runs one of an action's commands, in the action's place and with its environment. */
+export async function perform(
+  machine: Machine,
+  containers: Containers,
+  action: ActionShape,
+  command: string[],
+  options: PerformOptions,
+): Promise<Outcome> {
+  const timeout = action.timeout ?? DEFAULT_TIMEOUT;
+  if (action.in) {
+    const passage = await containers.enter({ ...action, env: { ...action.env, ...options.env } }, command, options.progress);
+    return spawnGroup(passage.argv, { ...options, timeout, env: passage.env }).finally(() => passage.close());
+  }
+  const login = action.user === undefined ? undefined : await loginOf(action.user);
+  const env = {
+    ...login?.env,
+    ...Object.fromEntries(Object.entries(action.env ?? {}).map(([name, text]) => [name, plainText(text)])),
+    ...options.env,
+    MESH_ROOT: machine.root,
+    MESH_NODE: machine.node,
+    MESH_RUNTIME: await containers.runtime(),
+  };
+  return spawnGroup(commandBelow(machine.root, command), { ...options, ...login, env, timeout, cwd: machine.root || '/' });
+}
