@@ -20,7 +20,7 @@ export async function createRoot(mesh: string, suffix: string, issue: Issue): Pr
   const x509 = await library();
   const key = keyFrom(issue.random(32));
   const publicKey = new x509.PublicKey(createPublicKey(key).export({ type: 'spki', format: 'der' }));
-  const name = [{ O: ['Meshwright'] }, { CN: [`Mesh ${mesh}`.slice(0, 64)] }];
+  const name: X509.JsonName = [{ O: ['Meshwright'] }, { CN: [`Mesh ${mesh}`.slice(0, 64)] }];
   const certificate = await x509.X509CertificateGenerator.create({
     ...(await signedBy(key, issue)),
     subject: name,
@@ -39,10 +39,11 @@ export async function createRoot(mesh: string, suffix: string, issue: Issue): Pr
 /** A certificate, as PEM, for a public key (SPKI in PEM) whose private half stays on its node. */
 export async function certify(root: Root, publicKey: string, names: string[], issue: Issue): Promise<string> {
   const x509 = await library();
+  const subject: X509.JsonName = [{ O: ['Meshwright'] }, { OU: [(names[0] ?? '').slice(0, 64)] }];
   const issuer = new x509.X509Certificate(root.certificate);
   const certificate = await x509.X509CertificateGenerator.create({
     ...(await signedBy(createPrivateKey(root.key), issue)),
-    subject: [{ O: ['Meshwright'] }, { OU: [(names[0] ?? '').slice(0, 64)] }],
+    subject,
     issuer: issuer.subjectName,
     publicKey: new x509.PublicKey(publicKey),
     extensions: [

@@ -1,5 +1,12 @@
 import type { Controller } from '../../resources/stage.ts';
 import { authorityStage, certificateStage } from './authority.ts';
+import { issuanceStage } from './issuance.ts';
+import { proxyStage } from './proxy.ts';
 import { routeStage } from './route.ts';
+import { trustStage } from './trust.ts';
+import { upstreamStage } from './upstream.ts';
 
-export const controller: Controller = { name: 'routes', stages: [authorityStage, certificateStage, routeStage] };
+export const controller: Controller = {
+  name: 'routes',
+  stages: [authorityStage, certificateStage, routeStage, trustStage, proxyStage, issuanceStage, upstreamStage],
+};

@@ -42,3 +42,10 @@ export const issuances = defineRecord<Issuance>({ name: 'issuance', rank: 8.25, 
 export function issuanceKey(node: string, name: string): string {
   return `${node}.${name}`;
 }
+
+/** The root in a machine's trust store, under the key of an instance of the built-in `authority` module. */
+export interface Trust {
+  node: string;
+}
+
+export const trusts = defineRecord<Trust>({ name: 'trust', rank: 8, writer: 'routes' });

@@ -17,7 +17,7 @@ export interface Proxy {
 /** A TCP port. `mesh` means over the overlay. The proxy itself turns away whoever a route's reach does not admit. */
 export interface ProxyPort {
   port: number;
-  from: 'machine' | 'mesh' | 'public';
+  from: 'machine' | 'mesh' | 'lan' | 'public';
 }
 
 export const proxies = defineRecord<Proxy>({ name: 'proxy', rank: 8, writer: 'routes' });

@@ -1,0 +1,131 @@
+import { isIPv4 } from 'node:net';
+import { type Condition, notReady, ready } from '../../resources/conditions.ts';
+import { issuanceKey, issuances } from '../../resources/records/authority.ts';
+import { backends } from '../../resources/records/backend.ts';
+import { deliveries } from '../../resources/records/declaration.ts';
+import { instances } from '../../resources/records/instance.ts';
+import { profiles, reports } from '../../resources/records/link.ts';
+import { proxies } from '../../resources/records/proxy.ts';
+import type { Document } from '../../resources/records/record.ts';
+import { isServed, proxiesOf, type Route, routes } from '../../resources/records/route.ts';
+import { type Upstream, upstreams } from '../../resources/records/upstream.ts';
+import { shapeId } from '../../resources/shapes/id.ts';
+import type { Shape } from '../../resources/shapes/shape.ts';
+import { sighting, unready } from '../../resources/sighting.ts';
+import { sameKey, type Stage, type Step, type View } from '../../resources/stage.ts';
+import { dateOf } from './authority.ts';
+import { proxyPaths } from './caddy/paths.ts';
+
+/** Points a node's proxy at what answers for one route. The new pointer is read back before the old one goes. */
+export const upstreamStage: Stage<Upstream> = {
+  reads: [instances, routes, backends, proxies, issuances],
+  feedback: [profiles],
+  writes: upstreams,
+  operates: true,
+  sources: [sameKey(routes)],
+  reconcile(key, { view, previous, now }) {
+    const route = view.get(routes, key);
+    if (!route || !isServed(route)) return withdrawn(view, key, previous);
+    const { node, target } = route;
+    const dial = dialOf(view, route);
+    const wanted = dial ? [pointer(key, dial)] : [];
+    const switched = wanted.every((shape) => sighting(view, node, shape).state === 'ready');
+    const others = (previous?.value?.dials ?? []).filter((other) => other !== dial && mayExist(view, key, other, previous));
+    const kept = switched ? [] : others.filter((other) => isDeclared(pointer(key, other), previous));
+    const shapes = [folder(key), ...wanted, ...kept.map((other) => pointer(key, other))];
+    const trouble = proxyTrouble(view, key, route) ?? (dial ? unready(view, node, shapes) : nothingBehind(view, route));
+    const way = [...proxiesOf(route).map((name) => `the proxy on ${name}`), dial].join(', then ');
+    return {
+      value: { node, instance: 'instance' in target ? target.instance : undefined, dials: [...(dial ? [dial] : []), ...others] },
+      shapes: { [node]: shapes },
+      conditions: [trouble ?? ready('Serving', `${route.public ?? route.internal} goes to ${way}`), ...certified(view, route, now)],
+      wakeAt: route.certificate && route.certificate.expires > now ? route.certificate.expires : undefined,
+    };
+  },
+};
+
+/** The record stays while a pointer may, because the containers behind it wait for that. */
+function withdrawn(view: View, key: string, previous: Document<Upstream> | undefined): Step<Upstream> {
+  const last = previous?.value;
+  if (!last || !view.get(profiles, last.node)?.connected) return 'gone';
+  const dials = last.dials.filter((dial) => mayExist(view, key, dial, previous));
+  if (dials.length === 0) return 'gone';
+  const conditions = [notReady('Removing', `the proxy on ${last.node} is stopping requests to ${dials.join(', ')}`)];
+  return { value: { ...last, dials }, shapes: {}, conditions };
+}
+
+function dialOf(view: View, { node, target }: Route): string | undefined {
+  if ('port' in target) return view.derive(onMachine, `${node} ${target.port}`);
+  const admitted = view.get(instances, target.instance)?.admitted;
+  const endpoint = admitted?.endpoints[target.endpoint];
+  if (endpoint && !endpoint.container) return admitted?.suspend ? undefined : view.derive(onMachine, `${node} ${endpoint.port}`);
+  // By the containers that run, which during a rollout may be older than the endpoint's port and container.
+  const listeners = Object.values(view.get(backends, target.instance)?.addresses ?? {});
+  const listener = listeners.find(({ ports }) => Object.hasOwn(ports, target.endpoint));
+  return listener && `${listener.address}:${listener.ports[target.endpoint]}`;
+}
+
+/** Loopback, unless the program listens on one other address alone. */
+function onMachine(view: View, argument: string): string {
+  const [node = '', port] = argument.split(' ');
+  const listening = view.get(profiles, node)?.profile.listening ?? [];
+  const addresses = listening.filter((it) => it.protocol === 'tcp' && it.port === Number(port)).map((it) => it.address);
+  const loopback = addresses.some((address) => ['0.0.0.0', '::', '127.0.0.1'].includes(address));
+  return `${(loopback ? undefined : addresses.find((address) => isIPv4(address))) ?? '127.0.0.1'}:${port}`;
+}
+
+function folder(key: string): Shape {
+  const path = proxyPaths.upstream(key);
+  return { id: shapeId.directory(path), type: 'directory', path };
+}
+
+function pointer(key: string, dial: string): Shape {
+  const path = `${proxyPaths.upstream(key)}/${dial}`;
+  return { id: shapeId.file(path), type: 'file', form: 'whole', path, content: '', needs: [{ id: folder(key).id }] };
+}
+
+function isDeclared({ id }: Shape, previous: Document<Upstream> | undefined): boolean {
+  return previous?.operations?.some((it) => it.op === 'ensure' && it.shape.id === id) ?? false;
+}
+
+function mayExist(view: View, key: string, dial: string, previous: Document<Upstream> | undefined): boolean {
+  const shape = pointer(key, dial);
+  if (isDeclared(shape, previous)) return true;
+  const removal = previous?.operations?.find((it) => it.op === 'remove' && it.id === shape.id);
+  if (removal?.op !== 'remove') return false;
+  const report = view.get(reports, removal.node)?.shapes[shape.id];
+  if (report?.state === 'removed' && report.digest === removal.token) return false;
+  return !view.get(deliveries, removal.node)?.settled.includes(removal.token);
+}
+
+function proxyTrouble(view: View, key: string, route: Route): Condition | undefined {
+  for (const node of proxiesOf(route)) {
+    const entry = view.get(proxies, node)?.routes[key];
+    if (entry?.refusal) return entry.refusal;
+    if (entry?.loaded) continue;
+    return notReady('Loading', `the proxy on ${node} has not loaded it`, { waitsFor: { type: proxies.name, key: node } });
+  }
+  return undefined;
+}
+
+function nothingBehind(view: View, { target }: Route): Condition {
+  const key = 'instance' in target ? target.instance : '';
+  if (view.get(instances, key)?.admitted?.suspend) return ready('Suspended', `${key} is suspended, so nothing answers`);
+  return notReady('NoBackend', `${key} has no healthy container to send requests to`, { waitsFor: { type: backends.name, key } });
+}
+
+/** It holds nothing up: the ACME server waits for a DNS record that may be somebody else's to make. */
+function certified(view: View, { names, certificate }: Route, now: number): Condition[] {
+  if (certificate) {
+    const { secret, expires } = certificate;
+    const valid = ready('Provided', `the certificate in the Secret ${secret} is valid until ${dateOf(expires)}`);
+    const expired = notReady('Expired', `the certificate in the Secret ${secret} expired on ${dateOf(expires)}`, {
+      fix: `cat fullchain.pem key.pem | mesh secret set ${secret}`,
+    });
+    return [{ ...(now < expires ? valid : expired), type: 'Certified' }];
+  }
+  const keys = names.flatMap(({ name, node, internal }) => (internal ? [] : [issuanceKey(node, name)]));
+  const all = keys.flatMap((key) => view.document(issuances, key)?.conditions?.filter(({ type }) => type === 'Certified') ?? []);
+  const worst = all.find(({ status }) => status !== 'True') ?? all[0];
+  return worst ? [worst] : [];
+}
