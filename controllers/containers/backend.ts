@@ -9,7 +9,7 @@ import { routes } from '../../resources/records/route.ts';
 import { holderOf, seats } from '../../resources/records/seat.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
 import { sameKey, type Stage, type View } from '../../resources/stage.ts';
-import { lineupOf } from './lineup.ts';
+import { hasData, lineupOf } from './lineup.ts';
 import { listenersIn } from './listeners.ts';
 import { rolloutMachine } from './machine.ts';
 import { roll, type Situation } from './rollout.ts';
@@ -43,15 +43,18 @@ export const backendStage: Stage<Backend> = {
     const heldSince = first && view.derive(awaitsResolver, node) ? (last.heldSince ?? now) : undefined;
     const held = heldSince !== undefined && now < heldSince + RESOLVER_WAIT;
     const wanted = cleared && !held ? lineupOf(view, key, release, install) : undefined;
-    const situation: Situation = { view, key, now, unwanted, wanted, migrated: install?.migrated };
+    const halt = install?.halt === true;
+    const situation: Situation = { view, key, now, unwanted, wanted, halt, migrated: install?.migrated };
 
     const { state, backend, events } = roll(situation, from, { ...last, heldSince: held ? heldSince : undefined });
     if (state === 'stopped' && leaving) return 'gone';
     if (state === 'running' && empty && wanted) return 'gone';
     const { shapes, leftovers } = declare(view, key, state, backend, previous?.operations ?? []);
+    const onData = shapes.some((it) => it.type === 'container' && hasData(it)) || leftovers.some((it) => it.exclusive);
     const value: Backend = {
       ...backend,
       running: backend.good?.release,
+      halted: (halt && !onData) || undefined,
       addresses: listenersIn(view, state, backend),
       leftovers,
       turn: backend.good && TURNS[state],
@@ -69,6 +72,7 @@ export const backendStage: Stage<Backend> = {
 };
 
 const TURNS: Partial<Record<BackendState, Backend['turn']>> = {
+  halted: 'rolling',
   starting: 'rolling',
   switching: 'rolling',
   draining: 'rolling',

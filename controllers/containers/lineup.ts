@@ -47,6 +47,10 @@ export function isExclusive({ mounts = [], devices = [], gpus, ports = [], hostN
   return writes || devices.length > 0 || gpus !== undefined || ports.length > 0 || hostNetwork === true;
 }
 
+export function hasData({ mounts = [] }: Definition): boolean {
+  return mounts.some(({ data }) => data);
+}
+
 /** Of all that makes the host create a container anew. */
 export function definitionOf({ id, name, needs, health, auth, ...definition }: Partial<ContainerShape>): string {
   return digestOf(definition).slice(0, 8);

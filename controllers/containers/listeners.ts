@@ -4,7 +4,7 @@ import { upstreamsByInstance } from '../../resources/records/upstream.ts';
 import type { ContainerShape } from '../../resources/shapes/container.ts';
 import { sighting } from '../../resources/sighting.ts';
 import type { View } from '../../resources/stage.ts';
-import { definitionOf, isExclusive } from './lineup.ts';
+import { definitionOf, hasData, isExclusive } from './lineup.ts';
 
 /** Where the proxy is to send requests in this state. */
 export function listenersIn(view: View, state: BackendState, backend: Backend): Backend['addresses'] {
@@ -39,6 +39,7 @@ export function strayDials(view: View, key: string, backend: Backend, staying: B
 function isDisplaced(view: View, state: BackendState, { node, good, next }: Backend, name: string): boolean {
   const last: ContainerShape = good!.containers[name]!.shape;
   const successor = next?.containers[name]?.shape;
+  if (state === 'halted') return hasData(last);
   if (!next || !isExclusive(last)) return false;
   if (successor && definitionOf(successor) === definitionOf(last)) return false;
   if (state === 'rolledBack') {

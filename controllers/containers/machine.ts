@@ -6,6 +6,8 @@ export interface Facts {
   unwanted: boolean;
   /** A cleared release asks for something that has not been tried. */
   changed: boolean;
+  /** A migration needs the data to itself. */
+  halt: boolean;
   /** No other instance of the assignment is rolling out, or has failed to. */
   free: boolean;
   /** The containers that are being rolled out have all been read back, and are healthy. */
@@ -22,6 +24,7 @@ export interface Facts {
 
 const stop = { guard: 'unwanted', target: 'withdrawing' } as const;
 const retry = { guard: 'changed', target: 'starting' } as const;
+const halt = { guard: 'mustHalt', target: 'halted' } as const;
 const goBack = { guard: 'mustGoBack', target: 'rolledBack' } as const;
 
 /** Removal is no state of its own: what a state does not declare goes, and `running` is ready once it has gone. */
@@ -32,6 +35,8 @@ export const rolloutMachine = setup({
     wanted: ({ event }) => !event.unwanted,
     changed: ({ event }) => event.changed,
     unchanged: ({ event }) => !event.changed,
+    mustHalt: ({ event }) => event.halt && event.free,
+    mayResume: ({ event }) => !event.halt && (event.changed || event.canGoBack),
     itsTurn: ({ event }) => event.free,
     healthy: ({ event }) => event.healthy,
     broken: ({ event }) => event.broken,
@@ -45,16 +50,19 @@ export const rolloutMachine = setup({
   states: {
     waiting: { on: { observed: [stop, retry] } },
     queued: {
-      on: { observed: [stop, { guard: 'unchanged', target: 'running' }, { guard: 'itsTurn', target: 'starting' }] },
+      on: { observed: [stop, halt, { guard: 'unchanged', target: 'running' }, { guard: 'itsTurn', target: 'starting' }] },
     },
     starting: {
-      on: { observed: [stop, { guard: 'healthy', target: 'switching' }, goBack, { guard: 'broken', target: 'failed' }] },
+      on: {
+        observed: [stop, halt, { guard: 'healthy', target: 'switching' }, goBack, { guard: 'broken', target: 'failed' }],
+      },
     },
     switching: { on: { observed: [stop, goBack, { guard: 'switched', target: 'draining' }] } },
     draining: { on: { observed: [stop, goBack, { guard: 'drained', target: 'running' }] } },
-    running: { on: { observed: [stop, { guard: 'changed', target: 'queued' }] } },
-    rolledBack: { on: { observed: [stop, retry] } },
-    failed: { on: { observed: [stop, retry, { guard: 'healthy', target: 'switching' }] } },
+    running: { on: { observed: [stop, halt, { guard: 'changed', target: 'queued' }] } },
+    halted: { on: { observed: [stop, { guard: 'mayResume', target: 'starting' }] } },
+    rolledBack: { on: { observed: [stop, halt, retry] } },
+    failed: { on: { observed: [stop, halt, retry, { guard: 'healthy', target: 'switching' }] } },
     withdrawing: { on: { observed: { guard: 'switched', target: 'emptying' } } },
     emptying: { on: { observed: { guard: 'drained', target: 'stopped' } } },
     stopped: { on: { observed: { guard: 'wanted', target: 'waiting' } } },

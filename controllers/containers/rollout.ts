@@ -5,7 +5,7 @@ import type { RecordEvent } from '../../resources/records/record.ts';
 import { sighting } from '../../resources/sighting.ts';
 import type { View } from '../../resources/stage.ts';
 import { DRAIN_MARGIN, drainAction, drainLimit } from './drain.ts';
-import { shapesOf } from './lineup.ts';
+import { hasData, shapesOf } from './lineup.ts';
 import { listenersOf, strayDials } from './listeners.ts';
 import { type Facts, rolloutMachine } from './machine.ts';
 import { awaySince, blockerOf } from './turns.ts';
@@ -18,6 +18,7 @@ export interface Situation {
   /** Absent while the newest release has not been cleared. */
   wanted?: Lineup;
   migrated?: string;
+  halt: boolean;
 }
 
 export interface Rollout {
@@ -26,7 +27,7 @@ export interface Rollout {
   events: Omit<RecordEvent, 'at'>[];
 }
 
-const EMPTY: BackendState[] = ['waiting', 'withdrawing', 'emptying', 'stopped'];
+const EMPTY: BackendState[] = ['waiting', 'halted', 'withdrawing', 'emptying', 'stopped'];
 
 /** Steps the machine until it rests. Entering a state changes what the facts are about, so they are then taken anew. */
 export function roll(situation: Situation, from: BackendState, last: Backend): Rollout {
@@ -48,8 +49,10 @@ function observe(situation: Situation, state: BackendState, backend: Backend): F
   const { view, key, now, unwanted, wanted, migrated } = situation;
   const { node, good, next, drain } = backend;
   const finishing = state === 'switching' || state === 'draining';
+  const resting = state === 'running' || state === 'queued';
+  const halt = situation.halt && !finishing && [...shapesOf(good), ...shapesOf(next)].some(hasData);
   const tried = EMPTY.includes(state) ? undefined : (next ?? good);
-  const changed = !unwanted && !finishing && wanted !== undefined && wanted.revision !== tried?.revision;
+  const changed = !unwanted && !halt && !finishing && wanted !== undefined && wanted.revision !== tried?.revision;
   const judged = next !== undefined && !changed && !unwanted;
   const stopping = unwanted || state === 'withdrawing';
   // A node that is away is told all at once, so that it catches up in one step.
@@ -61,7 +64,8 @@ function observe(situation: Situation, state: BackendState, backend: Backend): F
   return {
     unwanted,
     changed,
-    free: changed && (state === 'running' || state === 'queued') && !blockerOf(view, key, backend, now),
+    halt,
+    free: !resting || ((changed || halt) && !blockerOf(view, key, backend, now)),
     healthy: judged && shapesOf(next).every((shape) => sighting(view, node, shape).state === 'ready'),
     broken: judged && failureOf(view, backend) !== undefined,
     canGoBack: good !== undefined && good.migrated === (migrated ?? next?.migrated),
@@ -77,7 +81,10 @@ function enter({ view, key, now, wanted }: Situation, state: BackendState, rollo
   backend.drain = undefined;
   switch (state) {
     case 'starting':
-      Object.assign(backend, { next: wanted, failure: undefined });
+      Object.assign(backend, { next: wanted ?? backend.good, failure: undefined });
+      break;
+    case 'halted':
+      Object.assign(backend, { next: undefined, failure: undefined });
       break;
     case 'switching':
     case 'withdrawing': {

@@ -5,7 +5,7 @@ import type { Operation } from '../../resources/records/record.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import type { View } from '../../resources/stage.ts';
 import { drainAction } from './drain.ts';
-import { isExclusive, shapesOf } from './lineup.ts';
+import { hasData, isExclusive, shapesOf } from './lineup.ts';
 
 type Member = Lineup['containers'][string];
 
@@ -42,6 +42,7 @@ export function declare(
 /** The newer first, so that it wins where both have a shape of one id. */
 function membersIn(state: BackendState, { good, next }: Backend): Member[] {
   const last = Object.values(good?.containers ?? {});
+  if (state === 'halted') return last.filter(({ shape }) => !hasData(shape));
   if (!next || state === 'rolledBack' || state === 'withdrawing' || state === 'emptying') return last;
   const taken = new Set(shapesOf(next).map(({ id }) => id));
   return [...Object.values(next.containers), ...last.filter(({ shape }) => !taken.has(shape.id) && !isExclusive(shape))];

@@ -51,6 +51,10 @@ export function readiness(situation: Situation, state: BackendState, backend: Ba
       const running = ready('Running', `${Object.keys(good?.containers ?? {}).join(', ')} running on ${node}`);
       return unready(view, node, shapes) ?? removing ?? (wanted ? running : uncleared);
     }
+    case 'halted':
+      return notReady('Migrating', `the containers of ${key} that have data are stopped for a migration`, {
+        waitsFor: { type: installs.name, key },
+      });
     case 'rolledBack': {
       const trouble = unready(view, node, shapes);
       const outcome = trouble ? `Going back to the last good release: ${trouble.message}` : 'The last good release runs';

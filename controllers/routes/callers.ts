@@ -1,10 +1,10 @@
 import { isIP } from 'node:net';
 import { numberToAddress, overlaps, rangeOf } from '../../resources/addresses.ts';
+import { BRIDGE_POOLS } from '../../resources/bridge-pools.ts';
 import { profiles } from '../../resources/records/link.ts';
 import { type Node, nodes, settingsOf } from '../../resources/records/node.ts';
 import type { Route } from '../../resources/records/route.ts';
 import { holderOf } from '../../resources/records/seat.ts';
-import { CONTAINER_POOL } from '../../resources/shapes/container.ts';
 import type { View } from '../../resources/stage.ts';
 
 const RUNTIME_BRIDGE = /^(docker\d+|br-[0-9a-f]{12}|(cni-)?podman\d+)$/;
@@ -33,7 +33,9 @@ function onMachine(view: View, name: string): string[] {
   const foreign = networks.filter((it) => !RUNTIME_BRIDGE.test(it.interface)).map(({ range }) => range);
   const node = view.get(nodes, name);
   const own = node ? [...(holderOf(view, 'mesh-overlay', name) ? [node.address] : []), ...directAddresses(node)] : [];
-  return ['127.0.0.0/8', '::1', ...own, ...without(CONTAINER_POOL, foreign), ...bridges.sort()];
+  // The whole pool, so that a container on a new network is let in from its first request.
+  const pools = BRIDGE_POOLS.map((pool) => without(pool, [...foreign, settingsOf(view).network]));
+  return ['127.0.0.0/8', '::1', ...own, ...(pools.find((pool) => pool.length > 0) ?? []), ...bridges.sort()];
 }
 
 /** The other nodes. One that does not share the overlay with `front` is known only by its own addresses. */

@@ -9,6 +9,8 @@ export interface Backend {
   assignment: string;
   /** The release that is up and healthy. */
   running?: string;
+  /** The install has asked for the data to itself, and no container is left on it. */
+  halted?: true;
   /** The last lineup that came up healthy. */
   good?: Lineup;
   /** The lineup that is being rolled out, or that failed. */
@@ -51,6 +53,7 @@ export type BackendState =
   | 'switching'
   | 'draining'
   | 'running'
+  | 'halted'
   | 'rolledBack'
   | 'failed'
   | 'withdrawing'
