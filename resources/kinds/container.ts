@@ -81,6 +81,9 @@ export const container = fields({
     .describe('How many CPUs it may use, such as 0.5.'),
   stopGracePeriod: duration.optional().describe('How long it has to stop before it is killed.'),
   dependsOn: set(partName).describe("The module's containers that must be healthy before this one starts."),
+  certificate: flag
+    .default(false)
+    .describe("Mounts a certificate for the node's name, from the mesh's authority, as /.mesh/tls/cert.pem and key.pem."),
   trustMesh: flag.default(false).describe("Mounts the mesh's root certificate, so that internal HTTPS verifies."),
 }).check((context) => {
   const { image, build } = context.value;

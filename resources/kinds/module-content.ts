@@ -20,7 +20,7 @@ export interface Features {
   migrations: string[];
   /** By provision, relative to migrations/<provision>/, in the order in which they run. */
   provisionMigrations: Record<string, string[]>;
-  provisioner: { grant: boolean; revoke: boolean };
+  provisioner: { grant: boolean; revoke: boolean; purge: boolean };
   images: string[];
   /** By feature. */
   hooks: Record<string, { before: boolean; after: boolean }>;

@@ -38,9 +38,14 @@ const packageChoice = z.union([
   }),
 ]);
 
-const filePath = scalar('a path under files/', 'Write it as etc/motd, with no "..".', (typed) =>
+const filePath = scalar('a path in the folder', 'Write it as etc/motd, with no "..".', (typed) =>
   cleanPath(typed)?.slice(1).replace(/\.liquid$/, ''),
 );
+
+const access = fields({
+  mode: mode.optional().describe('Default: 0644, 0755 for an executable, or 0600 if it holds a secret.'),
+  owner: owner.optional().describe('Its user, or user:group. Default: root.'),
+});
 
 const runsIn = partName.optional().describe('The container that it runs in. Default: on the machine.');
 const timeout = duration.optional().describe('How long one run may take, such as 10m.');
@@ -94,13 +99,8 @@ export const moduleSpec = fields({
   packages: list(packageChoice).describe("The system's packages to install, by one name or by a name for each OS."),
   containers: map(partName, container).describe('Its containers. They reach each other by these names.'),
   endpoints: map(partName, endpoint).describe('The ports that it offers. An assignment says how far each reaches.'),
-  files: map(
-    filePath,
-    fields({
-      mode: mode.optional().describe('Default: 0644, 0755 for an executable, or 0600 if it holds a secret.'),
-      owner: owner.optional().describe('Its user, or user:group. Default: root.'),
-    }),
-  ).describe('The mode and owner of files under files/, by path.'),
+  files: map(filePath, access).describe('The mode and owner of files under files/, by path.'),
+  config: map(filePath, access).describe('The mode and owner of files under config/, by CONTAINER/PATH.'),
   firewall: list(firewallRule).describe('Further ports to open on its node.'),
   daemon: fields({ user: owner.optional().describe('The user that it runs as. Default: root.') })
     .prefault({})
@@ -110,8 +110,8 @@ export const moduleSpec = fields({
   migrations: fields({ container: runsIn, timeout })
     .prefault({})
     .describe('Settings for the executables under migrations/.'),
-  provisioner: fields({ container: runsIn })
+  provisioner: fields({ container: runsIn, timeout })
     .prefault({})
-    .describe('Settings for provisioner/grant and provisioner/revoke.'),
+    .describe('Settings for grant, revoke and purge under provisioner/.'),
 });
 export type ModuleSpec = z.output<typeof moduleSpec>;

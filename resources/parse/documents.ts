@@ -1,4 +1,4 @@
-import { Composer, type CST, type Document, Lexer, LineCounter, Parser } from 'yaml';
+import { Composer, type CST, Lexer, LineCounter, Parser } from 'yaml';
 import type { Position } from '../records/resource.ts';
 import { decode } from './decode.ts';
 import { LIMITS, mebibytes } from './limits.ts';
@@ -30,25 +30,17 @@ export function* documentsOf(file: string, bytes: Uint8Array): Generator<Parsed>
   if (typeof decoded !== 'string') return yield { text: Buffer.from(bytes).toString('latin1'), problem: decoded };
   // Joining files leaves byte order marks in the middle, and DOS tools end a file with Ctrl-Z.
   const text = decoded.replace(/\r\n?/g, '\n').replace(/^\ufeff/gm, '').replace(/(?<=\n)\p{Cc}(?<!\s)\n?$/u, '');
-  const lines = new LineCounter();
-  const place = (offset: number): Position => {
-    const { line, col } = lines.linePos(offset);
-    return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
-  };
-  const problem = ({ offset, message, fix }: Mistake): Problem => ({ ...place(offset), message, fix });
-  const stopped: Mistake[] = [];
-  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, merge: false });
-  for (const document of composer.compose(tokensOf(text, lines, stopped), true, text.length)) {
-    const start = document.range[0];
-    const own = text.slice(start, document.range[2]);
-    const read = readDocument(document, own);
-    if ('message' in read) yield { text: own, problem: problem(read) };
-    else if (read.value !== null) {
-      const telltale = (): Problem | undefined => [findTelltale(own, start)].map((found) => found && problem(found))[0];
-      yield { text: own, file, value: read.value, telltale, ...locator(read, start, place) };
-    }
+  let [line, count] = [0, 0];
+  let piece = '';
+  // Each is parsed by itself, or a quote that is left open would swallow all that follow.
+  for (const next of text.split(/(?<=\n)(?=---(?:[ \t\n]|$))/, LIMITS.documents + 1)) {
+    if (++count > LIMITS.documents) return yield { text: '', problem: { file, line: line + 1, column: 1, ...TOO_LONG } };
+    piece += next;
+    if (count === 1 && /^%(YAML|TAG) /m.test(piece) && piece.length < text.length) continue;
+    yield* parsePiece(file, piece, line);
+    for (let at = piece.indexOf('\n'); at >= 0; at = piece.indexOf('\n', at + 1)) line++;
+    piece = '';
   }
-  if (stopped[0]) yield { text, problem: problem(stopped[0]) };
 }
 
 export function tooLarge(file: string, size: number): Problem {
@@ -59,29 +51,46 @@ export function tooLarge(file: string, size: number): Problem {
   };
 }
 
-function readDocument(document: Document.Parsed, text: string): Values | Mistake {
-  const [error] = document.errors;
-  return error ? explainSyntax(error, document, text) : valuesOf(document.contents);
+function* parsePiece(file: string, text: string, linesAbove: number): Generator<Parsed> {
+  const lines = new LineCounter();
+  const place = (offset: number): Position => {
+    const { line, col } = lines.linePos(offset);
+    return { file, line: linesAbove + line, column: col };
+  };
+  const problem = ({ offset, message, fix }: Mistake): Problem => ({ ...place(offset), message, fix });
+  const tokens = tokensOf(text, lines);
+  if ('message' in tokens) return yield { text, problem: problem(tokens) };
+  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, merge: false });
+  for (const document of composer.compose(tokens, true, text.length)) {
+    const [error] = document.errors;
+    const values = error ? explainSyntax(error, document, text) : valuesOf(document.contents);
+    if ('message' in values) yield { text, problem: problem(values) };
+    else if (values.value !== null) {
+      const telltale = (): Problem | undefined => {
+        const found = findTelltale(text);
+        return found && problem(found);
+      };
+      yield { text, file, value: values.value, telltale, ...locator(values, place) };
+    }
+  }
 }
 
 /** Feeds the parser by hand, to stop at a limit before the tree that breaks it has been built. */
-function* tokensOf(text: string, lines: LineCounter, stopped: Mistake[]): Generator<CST.Token> {
+function tokensOf(text: string, lines: LineCounter): CST.Token[] | Mistake {
   const parser = new Parser(lines.addNewLine);
+  const tokens: CST.Token[] = [];
+  let lexemes = 0;
   lines.addNewLine(0);
-  let [lexemes, documents] = [0, 0];
   for (const lexeme of new Lexer().lex(text)) {
-    for (const token of parser.next(lexeme)) {
-      if (token.type === 'document') [lexemes, documents] = [0, documents + 1];
-      if (documents > LIMITS.documents) return void stopped.push({ offset: token.offset, ...TOO_LONG });
-      yield token;
-    }
-    const limit = parser.stack.length > LIMITS.nesting + 2 ? TOO_DEEP : ++lexemes > 10 * LIMITS.values && TOO_MANY;
-    if (limit) return void stopped.push({ offset: parser.offset, ...limit });
+    tokens.push(...parser.next(lexeme));
+    if (tokens.at(-1)?.type === 'error') break;
+    if (parser.stack.length > LIMITS.nesting + 2) return { offset: parser.offset, ...TOO_DEEP };
+    if (++lexemes > 10 * LIMITS.values) return { offset: parser.offset, ...TOO_MANY };
   }
-  yield* parser.end();
+  return [...tokens, ...parser.end()];
 }
 
-function locator(values: Values, start: number, place: (offset: number) => Position): Pick<Source, 'placeOf' | 'positions'> {
+function locator(values: Values, place: (offset: number) => Position): Pick<Source, 'placeOf' | 'positions'> {
   return {
     placeOf(path, part) {
       for (let length = path.length; length >= 0; length--) {
@@ -89,7 +98,7 @@ function locator(values: Values, start: number, place: (offset: number) => Posit
         const offset = (part && values.keyOffsets.get(dotted)) ?? values.offsets.get(dotted);
         if (offset !== undefined) return place(offset);
       }
-      return place(start);
+      return place(0);
     },
     positions: () =>
       Object.fromEntries(

@@ -21,14 +21,13 @@ export const SMART_QUOTES = {
 
 /** Puts a syntax error in the words of someone who edits the file. */
 export function explainSyntax(error: YAMLError, document: Document.Parsed, text: string): Mistake {
-  const start = document.range[0];
-  const telltale = findTelltale(text, start);
+  const telltale = findTelltale(text);
   if (telltale) return telltale;
   const offset = openQuote(error, document) ?? error.pos[0];
-  const line = /^.*/.exec(text.slice(text.lastIndexOf('\n', offset - start - 1) + 1))![0];
+  const line = /^.*/.exec(text.slice(text.lastIndexOf('\n', offset - 1) + 1))![0];
   const tab = /^ *\t/m.exec(text);
   if (error.code === 'TAB_AS_INDENT' || (tab && !/^[\s-]*[{[]/.test(text))) {
-    const at = error.code === 'TAB_AS_INDENT' ? offset : start + tab!.index + tab![0].length - 1;
+    const at = error.code === 'TAB_AS_INDENT' ? offset : tab!.index + tab![0].length - 1;
     return { offset: at, message: 'this line is indented with a tab', fix: 'YAML indents with spaces only: replace it.' };
   }
   if (/[“”„‘’]/.test(line)) return { offset, ...SMART_QUOTES };
@@ -36,10 +35,10 @@ export function explainSyntax(error: YAMLError, document: Document.Parsed, text:
   return { offset, message, fix: fixFor(error, line) };
 }
 
-export function findTelltale(text: string, start: number): Mistake | undefined {
+export function findTelltale(text: string): Mistake | undefined {
   for (const [pattern, message, fix] of TELLTALES) {
     const found = pattern.exec(text);
-    if (found) return { offset: start + found.index + found[0].length - 1, message, fix };
+    if (found) return { offset: found.index + found[0].length - 1, message, fix };
   }
   return undefined;
 }

@@ -6,3 +6,5 @@ export { readSecret } from './secret-input.ts';
 export { setSecret } from './secret-set.ts';
 export { admitStore } from './admit.ts';
 export { loadStore } from './load.ts';
+export { decryptSecret } from './secrets.ts';
+export { validateCommand } from './validate.ts';

@@ -94,9 +94,8 @@ export class Scanner {
       }
     } catch (error) {
       if (!codeOf(error)) throw error;
-      // A link to nothing may be a folder on a disk that is not mounted, unless its name says that it is some file.
-      const irrelevant = link && /\.\w+$/.test(path) && !isResourceFile(path) && !this.#folders.has(path) && !this.#known.has(path);
-      if (irrelevant || (!link && ['ENOENT', 'ENOTDIR'].includes(codeOf(error)!))) {
+      // A link to nothing is not a deletion: it may lead to a disk that is not mounted.
+      if (!link && ['ENOENT', 'ENOTDIR'].includes(codeOf(error)!)) {
         this.#drop(path);
         return false;
       }

@@ -25,7 +25,7 @@ export function featuresOf(spec: ModuleSpec, files: Map<string, Content>, proble
     jobs: [],
     migrations: [],
     provisionMigrations: {},
-    provisioner: { grant: false, revoke: false },
+    provisioner: { grant: false, revoke: false, purge: false },
     images: [],
     hooks: {},
   };
@@ -78,7 +78,7 @@ const FINDERS = new Map<string, Finder>(
     },
     provisioner({ parts, refuse, runs }, features, spec) {
       const step = parts.join('/');
-      if (step !== 'grant' && step !== 'revoke') refuse(`a provisioner has no "${step}"`, didYouMean(step, ['grant', 'revoke']));
+      if (step !== 'grant' && step !== 'revoke' && step !== 'purge') refuse(`a provisioner has no "${step}"`, didYouMean(step, ['grant', 'revoke', 'purge']));
       else if (Object.keys(spec.provides).length === 0) refuse('this module provides nothing to grant', 'Add `provides`.');
       else features.provisioner[step] = runs(step);
     },
@@ -107,7 +107,7 @@ function hookable(features: Features, spec: ModuleSpec): Map<string, boolean> {
     ...Object.entries(lists).map(([name, found]) => [name, Object.keys(found).length > 0] as const),
     ['daemon', daemon],
     ['migrations', migrations.length + Object.keys(provisionMigrations).length > 0],
-    ['provisioner', provisioner.grant || provisioner.revoke],
+    ['provisioner', Object.values(provisioner).includes(true)],
   ]);
 }
 

@@ -133,14 +133,17 @@ function checkPrograms(checker: Checker): void {
     const cause = schedule === undefined ? undefined : scheduleMistake(schedule);
     if (cause) complain(['jobs', name, 'schedule'], `is not a schedule: ${cause}`, 'Write minute, hour, day, month and weekday, as in "0 3 * * *".');
   }
-  const targets = features.files.map((path) => path.replace(/\.liquid$/, ''));
-  for (const path of Object.keys(spec.files)) {
-    oneOf(['files', path], path, targets, 'a file under files/', `Add files/${path} to the module's folder.`);
+  const config = Object.entries(features.config).flatMap(([container, paths]) => paths.map((path) => `${container}/${path}`));
+  for (const [folder, found] of [['files', features.files], ['config', config]] as const) {
+    const targets = found.map((path) => path.replace(/\.liquid$/, ''));
+    for (const path of Object.keys(spec[folder])) {
+      oneOf([folder, path], path, targets, `a file under ${folder}/`, `Add ${folder}/${path} to the module's folder.`);
+    }
   }
   const present = {
     daemon: features.daemon,
     migrations: features.migrations.length + Object.keys(features.provisionMigrations).length > 0,
-    provisioner: features.provisioner.grant || features.provisioner.revoke,
+    provisioner: Object.values(features.provisioner).includes(true),
   };
   for (const folder of ['daemon', 'migrations', 'provisioner'] as const) {
     if (!present[folder] && Object.keys(spec[folder]).length > 0) {

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { command, type Where } from '../command.ts';
 
 const store = (): Promise<typeof import('../../store/main.ts')> => import('../../store/main.ts');
@@ -9,6 +9,13 @@ export function register(program: Command): void {
     printInitialised(await initStore(options));
     process.stderr.write('\nNext: describe your machines as Nodes, run `mesh up`, then `mesh token create NODE`.\n');
   });
+
+  command(program, 'validate [dir]', 'list every mistake in a store, with its place and its fix', [
+    'mesh validate',
+    'mesh validate ~/home-mesh -o json',
+  ])
+    .addOption(new Option('-o, --output <format>', 'print the problems as data').choices(['json']))
+    .action(async (dir: string | undefined, options: Where) => (await store()).validateCommand(dir, options));
 
   command(secretCommand(program), 'set <name>', 'write a Secret, encrypted, with the value from stdin', [
     'mesh secret set smtp-password',
