@@ -1,3 +1,4 @@
+import type { Digest } from '../digest.ts';
 import type { Profile } from '../profile.ts';
 import type { ShapeReport } from '../shapes/report.ts';
 import type { View } from '../stage.ts';
@@ -22,6 +23,8 @@ export interface Report {
   shapes: Record<string, ShapeReport>;
   /** Why it refused the last declaration as a whole. */
   refusal?: string;
+  /** The `at` of the last restore before the host said this. A report that came out of the backup has another. */
+  afterRestore?: number;
 }
 
 export const reports = defineRecord<Report>({ name: 'report', rank: 0, writer: 'link', live: true });
@@ -45,3 +48,12 @@ export function requestKey(kind: Request['kind'], subject: string): string {
 export function requested(view: View, kind: Request['kind'], subject: string): Request | undefined {
   return view.get(requests, requestKey(kind, subject));
 }
+
+/** By node: what lets it in. Only hashes, so that reading the state lets nobody in. */
+export interface Credential {
+  /** Tokens that have not been used. */
+  tokens: { hash: Digest; expires: number }[];
+  joined?: { secretHash: Digest; tokenHash: Digest; at: number };
+}
+
+export const credentials = defineRecord<Credential>({ name: 'credential', rank: 0, writer: 'link', precious: true });

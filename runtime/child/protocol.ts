@@ -1,0 +1,29 @@
+import type { Entry } from '../log/entry.ts';
+
+/** What a supervised process is to run. */
+export interface Orders {
+  name: string;
+  store: string;
+  state: string;
+  /** The address that the link binds. */
+  bind: string;
+  /** Where hosts dial when the Mesh does not say. */
+  listen: string;
+  /** Empty for `store` and `link`. */
+  controllers: string[];
+}
+
+export type ToChild = { type: 'run'; orders: Orders } | { type: 'ping' } | { type: 'stats' };
+
+export type FromChild =
+  | { type: 'ready' }
+  | { type: 'pong' }
+  | { type: 'stats'; stats: unknown }
+  | { type: 'log'; entry: Entry }
+  /** Its last word. `hopeless`: starting again cannot help. `explained`: it is a `Failure`, meant for the operator. */
+  | { type: 'failed'; message: string; fix?: string; explained: boolean; hopeless: boolean };
+
+export interface Running {
+  stop(): Promise<void> | void;
+  stats?(): unknown;
+}

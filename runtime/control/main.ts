@@ -1,0 +1,4 @@
+// The operator's commands that only talk to a running control plane.
+export { leave } from './leave.ts';
+export { ps } from './ps.ts';
+export { createToken, requestToken } from './token.ts';

@@ -1,0 +1,18 @@
+import type { Where } from '../cli/command.ts';
+import { locate } from '../store/locate.ts';
+import type { ProcessStatus } from '../supervisor/status.ts';
+import { callControl } from './control.ts';
+
+export async function ps(options: Where & { output?: 'json' }): Promise<void> {
+  const processes = await callControl<ProcessStatus[]>(locate(options).state, 'supervisor', 'ps');
+  process.stdout.write(`${options.output === 'json' ? JSON.stringify(processes, null, 2) : table(processes)}\n`);
+}
+
+function table(processes: ProcessStatus[]): string {
+  const rows = [
+    ['NAME', 'PID', 'STATE', 'RESTARTS', 'LAST EXIT'],
+    ...processes.map(({ name, pid, state, restarts, lastExit }) => [name, `${pid ?? '-'}`, state, `${restarts}`, lastExit ?? '']),
+  ];
+  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  return rows.map((row) => row.map((cell, column) => cell.padEnd(width(column))).join('   ').trimEnd()).join('\n');
+}

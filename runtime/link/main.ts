@@ -1,0 +1,59 @@
+import type { Running } from '../child/protocol.ts';
+import { serveControl } from '../control/control.ts';
+import type { Log } from '../log/entry.ts';
+import { runControllers } from '../reconcile/main.ts';
+import { parseAddress } from './address.ts';
+import { type Link, openLink } from './context.ts';
+import { Departures } from './departures.ts';
+import { operatorMethods } from './operator.ts';
+import { serveLink } from './server.ts';
+
+export interface LinkOptions {
+  state: string;
+  bind: string;
+  /** Where hosts dial when the Mesh does not say. */
+  listen: string;
+}
+
+export async function runLink({ state, bind, listen }: LinkOptions, log: Log): Promise<Running> {
+  const link = openLink(state, listen, log);
+  const { tables, mirrors, sessions } = link;
+  disconnectAll(link);
+  // A full disk must not keep hosts out: the tables go on trying.
+  await Promise.allSettled(Object.values(tables).map((table) => table.announce()));
+  const stages = await runControllers(['declarations'], { state, listen }, log);
+
+  const departures = new Departures(link);
+  mirrors.declarations.onChange((node) => sessions.get(node)?.sync());
+  mirrors.settings.onChange(() => sessions.forEach((session) => session.sync()));
+  mirrors.resources.onChange((node) => departures.check(node));
+  mirrors.nodes.onChange((node) => departures.check(node));
+  for (const table of [tables.credentials, tables.profiles]) table.entries().forEach(([node]) => departures.check(node));
+  for (const [, { kind, subject }] of tables.requests.entries()) if (kind === 'leave') departures.check(subject);
+
+  const close = await serveLink(link, parseAddress(bind, '--listen'), (node) => departures.check(node));
+  const control = await serveControl(state, 'link', operatorMethods(link, departures));
+  return {
+    stats: () => ({
+      stages: stages.stats(),
+      link: {
+        ...link.counts,
+        connected: sessions.size,
+        unsaved: Object.values(tables).reduce((sum, table) => sum + table.unsaved, 0),
+      },
+    }),
+    async stop() {
+      close();
+      await Promise.allSettled([control.close(), ...Object.values(tables).map((table) => table.saved())]);
+      await stages.stop();
+      Object.values(mirrors).forEach((mirror) => mirror.stop());
+    },
+  };
+}
+
+/** No connection outlives the process that held it. */
+function disconnectAll({ tables: { profiles } }: Link): void {
+  for (const [node, presence] of profiles.entries()) {
+    if (presence.connected) profiles.set(node, { ...presence, connected: false, since: Date.now() });
+  }
+}

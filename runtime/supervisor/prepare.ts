@@ -1,0 +1,87 @@
+import { chmodSync, existsSync, mkdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { codeOf, Failure, messageOf } from '../../resources/failure.ts';
+import { credentials } from '../../resources/records/link.ts';
+import { callControl } from '../control/control.ts';
+import { lockState } from '../control/lock.ts';
+import { establishedPath } from '../keys/established.ts';
+import { identityPath, readIdentity } from '../keys/identity.ts';
+import { linkKeyPath, requireLinkKey } from '../keys/link-key.ts';
+import type { Log } from '../log/entry.ts';
+import { findMesh } from '../store/find-mesh.ts';
+import { claimState, type Location } from '../store/locate.ts';
+
+const RESTORE = 'run `mesh restore BACKUP` with the recovery key, or `mesh restore --key-only` if there is no backup';
+
+/** Takes the state folder for this `mesh up`, and makes the keys of a new mesh. Gives a way to let it go. */
+export async function prepareState({ store, state }: Location, log: Log): Promise<() => void> {
+  if (!statSync(store, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Failure(`The store ${store} is not a folder.`, 'Name it with --store, or write one with `mesh init`.');
+  }
+  checkNothingIsLost({ store, state });
+  makePrivate(state);
+  const release = await lockSupervisor(state);
+  await claimState({ store, state });
+  if (!readIdentity(state)) {
+    const { id } = await (await import('../keys/main.ts')).createIdentity(state);
+    log.info('made a new mesh; its recovery key is in its identity file', { mesh: id, file: identityPath(state) });
+  }
+  if (!existsSync(linkKeyPath(state))) await (await import('../keys/main.ts')).createLinkKey(state);
+  requireLinkKey(state);
+  return release;
+}
+
+export async function lockSupervisor(state: string): Promise<() => void> {
+  const running = new Failure(
+    `\`mesh up\` is already running on ${state}.`,
+    '`mesh ps` shows its processes. Stop it first, or give another mesh its own --state.',
+  );
+  const release = await lockState(state, 'supervisor').catch((error: unknown) => {
+    throw codeOf(error) === 'LOCKED' ? running : error;
+  });
+  // The lock does not reach into another network namespace, but the socket in the folder does.
+  const io = { signal: AbortSignal.timeout(2000) };
+  const answers = await callControl(state, 'supervisor', 'ps', {}, io).then(Boolean, (error) => codeOf(error) === 'CANCELLED');
+  if (!answers) return release;
+  release();
+  throw running;
+}
+
+export function makePrivate(state: string): void {
+  try {
+    mkdirSync(state, { recursive: true, mode: 0o700 });
+    chmodSync(state, 0o700);
+  } catch (error) {
+    throw new Failure(`${state} cannot be used for the state: ${messageOf(error)}.`, 'Choose a folder of your own with --state.');
+  }
+}
+
+function checkNothingIsLost({ store, state }: Location): void {
+  const [mesh, identity] = [findMesh(store), readIdentity(state)];
+  const has = (...path: string[]): boolean => existsSync(join(state, ...path));
+  const kept = ({ name }: { name: string }): boolean => has('records', name) || has('spare', name);
+  if (!identity && mesh?.key) {
+    throw new Failure(
+      `${mesh.file} names the key of a mesh that exists, but its state is not in ${state}. No new one was made.`,
+      `If the state is elsewhere, pass --state. If it is lost, ${RESTORE}.`,
+    );
+  }
+  if (identity && mesh?.key && mesh.key !== identity.recipient) {
+    throw new Failure(
+      `${mesh.file} names the key ${mesh.key}, but the state in ${state} belongs to the mesh with ${identity.recipient}.`,
+      "Pass this mesh's own --state, or put the key back as it was.",
+    );
+  }
+  const established = existsSync(establishedPath(state)) || kept(credentials);
+  const existed = established || has('records') || existsSync(linkKeyPath(state));
+  const missing = [
+    existed && !identity && 'its key',
+    established && !existsSync(linkKeyPath(state)) && "the link's key",
+    established && !kept(credentials) && 'its records',
+  ].filter(Boolean);
+  if (missing.length === 0) return;
+  throw new Failure(
+    `A mesh existed in ${state}, but has lost ${missing.join(' and ')}. Nothing was made anew.`,
+    `Move the folder away, and ${RESTORE}.`,
+  );
+}
