@@ -86,9 +86,7 @@ const profile = z
 
 const shapeReport = z.looseObject({
   digest: line,
-  state: z.enum([
-    ...['ready', 'waiting', 'applying', 'failed', 'unknown', 'refused', 'held', 'reverted', 'removed', 'unclaimed'],
-  ]),
+  state: matching(/^(ready|waiting|applying|failed|unknown|refused|held|reverted|removed|unclaimed)$/),
   reason: maybe(line),
   message: maybe(text),
   fix: maybe(text),

@@ -1,6 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { Failure, messageOf } from '../../resources/failure.ts';
-import { didYouMean } from '../../resources/parse/suggest.ts';
+import { closest } from '../../resources/parse/suggest.ts';
 import { type Request, requestKey } from '../../resources/records/link.ts';
 import { settings } from '../../resources/records/node.ts';
 import { resources, storeStatus } from '../../resources/records/resource.ts';
@@ -54,8 +54,8 @@ function unknownNode(link: Link, node: string): Failure {
   const problem = status?.problems.find(({ kind, name }) => kind === 'Node' && name === node);
   if (problem) return new Failure(`${problem.file}:${problem.line}:${problem.column} ${problem.message}`, problem.fix, 1);
   if (status?.paused) return new Failure(`There is no Node named ${node} yet. ${status.paused.message}`, status.paused.fix, 1);
-  const hint = didYouMean(node, link.mirrors.resources.keys().filter((name) => isInStore(link, name)));
+  const hint = closest(node, link.mirrors.resources.keys().filter((name) => isInStore(link, name)));
   const lines = ['apiVersion: mesh/v1', 'kind: Node', `metadata: {name: ${node}}`].map((line) => `\n    ${line}`);
   const fix = `Write this to nodes/${node}.yaml in ${status?.folder ?? 'the store'}, and ask again:${lines.join('')}`;
-  return new Failure(`There is no Node named ${node}.${hint ? ` ${hint.trim()}` : ''}`, fix, 1);
+  return new Failure(`There is no Node named ${node}.${hint ? ` Did you mean "${hint}"?` : ''}`, fix, 1);
 }

@@ -42,6 +42,7 @@ export class Child {
   #failure: (FromChild & { type: 'failed' }) | undefined;
   #lastExit: string | undefined;
   #hasRun = false;
+  #suspensions = 0;
 
   constructor(options: ChildOptions) {
     this.#options = options;
@@ -68,9 +69,19 @@ export class Child {
   }
 
   ping(): void {
+    if (this.#suspensions > 0) return;
     if (!this.#current?.pulse.isHung()) return this.#send({ type: 'ping' });
     this.#log.warn('process does not answer');
     this.#actor.send({ type: 'hung' });
+  }
+
+  /** Suspends it where it is, and gives a way to let it go on. It is not asked for signs of life meanwhile. */
+  suspend(): () => void {
+    this.#suspensions++;
+    this.#signal('SIGSTOP');
+    return () => {
+      if (--this.#suspensions === 0) this.#signal('SIGCONT');
+    };
   }
 
   async stop(): Promise<void> {

@@ -8,6 +8,8 @@ import { createWriter } from '../log/log.ts';
 import { controllerNames } from '../reconcile/names.ts';
 import { locate } from '../store/locate.ts';
 import { Child, tether } from './child.ts';
+import { serveMetrics } from './metrics.ts';
+import { freeze } from './freeze.ts';
 import { prepareState } from './prepare.ts';
 import { MISSED_PINGS } from './pulse.ts';
 import { childCommand } from './self.ts';
@@ -15,7 +17,7 @@ import { childCommand } from './self.ts';
 export interface UpOptions extends Where {
   listen: string;
   packed?: boolean;
-  metrics?: string;
+  metrics: string;
   /** Seconds. */
   hungAfter: string;
 }
@@ -38,7 +40,11 @@ export async function up(options: UpOptions): Promise<void> {
   const prefix = await tether();
 
   const children: Child[] = [];
-  const control = await serveControl(state, 'supervisor', { ps: () => children.map((child) => child.status()) });
+  const metrics = options.metrics === 'off' ? undefined : await serveMetrics(state, options.metrics, children);
+  const control = await serveControl(state, 'supervisor', {
+    ps: () => children.map((child) => child.status()),
+    freeze: (_params, call) => freeze(children, call),
+  });
   const signalled = new Promise<undefined>((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve(undefined));
   });
@@ -47,13 +53,14 @@ export async function up(options: UpOptions): Promise<void> {
     children.push(new Child({ command: [...prefix, ...childCommand(name)], orders, log, write }));
   }
   void Promise.all(children.map(({ ready }) => ready)).then(() => {
-    log.info('control plane ready', { link: listen, store, state, processes: children.length });
+    log.info('control plane ready', { link: listen, store, state, metrics: metrics?.url });
   });
   const pinging = setInterval(() => children.forEach((child) => child.ping()), (hungAfter * 1000) / MISSED_PINGS);
 
   const failure = await Promise.race([signalled, ...children.map(({ ended }) => ended)]);
   clearInterval(pinging);
   await Promise.all(children.map((child) => child.stop()));
+  metrics?.close();
   await control.close();
   release();
   if (failure) throw failure;

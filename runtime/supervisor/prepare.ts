@@ -1,15 +1,14 @@
-import { chmodSync, existsSync, mkdirSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, Failure, messageOf } from '../../resources/failure.ts';
+import { Failure } from '../../resources/failure.ts';
 import { credentials } from '../../resources/records/link.ts';
-import { callControl } from '../control/control.ts';
-import { lockState } from '../control/lock.ts';
 import { establishedPath } from '../keys/established.ts';
 import { identityPath, readIdentity } from '../keys/identity.ts';
 import { linkKeyPath, requireLinkKey } from '../keys/link-key.ts';
 import type { Log } from '../log/entry.ts';
 import { findMesh } from '../store/find-mesh.ts';
 import { claimState, type Location } from '../store/locate.ts';
+import { lockSupervisor, makePrivate } from './lock.ts';
 
 const RESTORE = 'run `mesh restore BACKUP` with the recovery key, or `mesh restore --key-only` if there is no backup';
 
@@ -29,31 +28,6 @@ export async function prepareState({ store, state }: Location, log: Log): Promis
   if (!existsSync(linkKeyPath(state))) await (await import('../keys/main.ts')).createLinkKey(state);
   requireLinkKey(state);
   return release;
-}
-
-export async function lockSupervisor(state: string): Promise<() => void> {
-  const running = new Failure(
-    `\`mesh up\` is already running on ${state}.`,
-    '`mesh ps` shows its processes. Stop it first, or give another mesh its own --state.',
-  );
-  const release = await lockState(state, 'supervisor').catch((error: unknown) => {
-    throw codeOf(error) === 'LOCKED' ? running : error;
-  });
-  // The lock does not reach into another network namespace, but the socket in the folder does.
-  const io = { signal: AbortSignal.timeout(2000) };
-  const answers = await callControl(state, 'supervisor', 'ps', {}, io).then(Boolean, (error) => codeOf(error) === 'CANCELLED');
-  if (!answers) return release;
-  release();
-  throw running;
-}
-
-export function makePrivate(state: string): void {
-  try {
-    mkdirSync(state, { recursive: true, mode: 0o700 });
-    chmodSync(state, 0o700);
-  } catch (error) {
-    throw new Failure(`${state} cannot be used for the state: ${messageOf(error)}.`, 'Choose a folder of your own with --state.');
-  }
 }
 
 function checkNothingIsLost({ store, state }: Location): void {

@@ -1,0 +1,2 @@
+export { backup, printRecoveryKey } from './backup.ts';
+export { restore, type RestoreOptions } from './restore.ts';
