@@ -1,0 +1,100 @@
+import { readFile } from 'node:fs/promises';
+import { addressToNumber, numberToAddress, overlaps, rangeOf } from '../../resources/addresses.ts';
+import { digestOfBytes } from '../../resources/digest.ts';
+import { Setback } from '../setback.ts';
+
+/** A subnet is its gateway, then fixed addresses, then a last quarter that the runtime hands out itself. */
+const BITS = 22;
+const SIZE = 2 ** (32 - BITS);
+const FIXED = SIZE * 0.75 - 2;
+const POOLS = ['10.208.0.0/12', '172.20.0.0/14', '172.24.0.0/13', '192.168.128.0/17'];
+const RESTING = 256;
+
+export function subnetOf(address: string): string {
+  return `${numberToAddress(rangeOf(`${address}/${BITS}`).first)}/${BITS}`;
+}
+
+export function layoutOf(subnet: string): { gateway: string; dynamic: string } {
+  const { first } = rangeOf(subnet);
+  return { gateway: numberToAddress(first + 1), dynamic: `${numberToAddress(first + FIXED + 2)}/${BITS + 2}` };
+}
+
+/** The search starts from the name, so a network that is made again gets the subnet that it had. */
+export function* freeSubnets(name: string, taken: string[], wanted?: string): Generator<string> {
+  const free = (subnet: string) => !taken.some((range) => overlaps(range, subnet));
+  if (wanted && free(wanted)) yield wanted;
+  for (const { first, last } of POOLS.map(rangeOf)) {
+    for (const index of from(name, (last - first + 1) / SIZE)) {
+      const subnet = `${numberToAddress(first + index * SIZE)}/${BITS}`;
+      if (free(subnet)) yield subnet;
+    }
+  }
+}
+
+/** The machine's routes and name servers. A VPN's two halves of the default route do not count. */
+export async function rangesInUse(): Promise<string[]> {
+  const read = (path: string) => readFile(path, 'utf8').catch(() => '');
+  const number = (hex = '0') => Buffer.from(hex.padStart(8, '0'), 'hex').readUInt32LE();
+  const routes = (await read('/proc/net/route')).trim().split('\n').slice(1);
+  const ranges = routes.flatMap((line) => {
+    const fields = line.split('\t');
+    const bits = Math.clz32(~number(fields[7]));
+    return bits < 8 ? [] : [`${numberToAddress(number(fields[1]))}/${bits}`];
+  });
+  return [...ranges, ...((await read('/etc/resolv.conf')).match(/(?<=^nameserver\s+)[\d.]+$/gm) ?? [])];
+}
+
+/** Which container has which fixed address. It is rebuilt from labels and memories, and so needs no file. */
+export class Leases {
+  private readonly held = new Map<string, { name: string; network: string }>();
+  /** The last that were given up. A proxy or a cache may still point at them. */
+  private resting: string[] = [];
+
+  /** Records what a container had, but for an address that has gone to another since. */
+  claim(name: string, addresses: Record<string, string> = {}): void {
+    for (const [network, address] of Object.entries(addresses)) {
+      if (!this.held.has(address) && !this.of(name, network)) this.held.set(address, { name, network });
+    }
+  }
+
+  /** The search starts from the name, so a container whose every trace is lost most likely gets its address again. */
+  lease(name: string, network: string, subnet: string): string {
+    const had = this.of(name, network);
+    if (had && overlaps(had, subnet)) return had;
+    if (had) this.held.delete(had);
+    const first = addressToNumber(layoutOf(subnet).gateway) + 1;
+    const free = [...from(name, FIXED)].map((index) => numberToAddress(first + index)).filter((a) => !this.held.has(a));
+    const address = free.find((candidate) => !this.resting.includes(candidate)) ?? free[0];
+    if (!address) {
+      const message = `network ${network} already has ${FIXED} containers`;
+      throw new Setback({ state: 'failed', reason: 'NetworkFull', message, fix: 'Move some to another team.' });
+    }
+    this.held.set(address, { name, network });
+    return address;
+  }
+
+  /** Gives up a container's addresses but those on the networks to `keep`, and says which networks it left. */
+  release(name: string, keep: string[] = []): string[] {
+    const leaving = [...this.held].filter(([, lease]) => lease.name === name && !keep.includes(lease.network));
+    for (const [address] of leaving) this.held.delete(address);
+    this.resting = [...this.resting, ...leaving.map(([address]) => address)].slice(-RESTING);
+    return leaving.map(([, { network }]) => network);
+  }
+
+  on(network: string): string[] {
+    return [...this.held].filter(([, lease]) => lease.network === network).map(([address]) => address);
+  }
+
+  outside(network: string): string[] {
+    return [...this.held].filter(([, lease]) => lease.network !== network).map(([address]) => address);
+  }
+
+  private of(name: string, network: string): string | undefined {
+    return [...this.held].find(([, lease]) => lease.name === name && lease.network === network)?.[0];
+  }
+}
+
+function* from(name: string, count: number): Generator<number> {
+  const start = parseInt(digestOfBytes(name).slice(0, 8), 16);
+  for (let step = 0; step < count; step++) yield (start + step) % count;
+}

@@ -1,0 +1,190 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { messageOf } from '../../resources/failure.ts';
+import type { ContainerShape } from '../../resources/shapes/container.ts';
+import type { Applier, Machine, Result } from '../applier.ts';
+import { eachResult, resultOf, Setback } from '../setback.ts';
+import { create, destroy, passing } from './create.ts';
+import { followEvents } from './events.ts';
+import { type Arrival, fixedAddresses, type Fleet, fleetOf } from './fleet.ts';
+import { checkNames, type ContainerItem, type ContainerMemory, heldClaims, isCurrent, networksOf } from './identity.ts';
+import { type Container, inspectContainers } from './inspect.ts';
+import { Life } from './life.ts';
+import { isIdle, rest, revive } from './revive.ts';
+import { judge, monitorKey } from './verdict.ts';
+
+export class ContainerApplier implements Applier<ContainerShape, ContainerMemory> {
+  /** Most of a call is waiting, for a grace period or a first check. Starts have their own, lower limit. */
+  readonly concurrency = 64;
+  readonly batch = 1;
+  private suspect: (id?: string) => void = () => {};
+
+  constructor(private readonly machine: Machine) {}
+
+  async survey(items: ContainerItem[]): Promise<string[]> {
+    if (items.length === 0) return [];
+    try {
+      const fleet = await fleetOf(this.machine);
+      for (const { shape, memory } of items) fleet.leases.claim(shape.name, memory?.addresses);
+      const names = items.map(({ shape }) => shape.name);
+      const found = await inspectContainers(fleet.runtime, names);
+      return items.filter((item) => !isWell(fleet, item, found.get(item.shape.name))).map(({ shape }) => shape.id);
+    } catch {
+      // `ensure` says why nothing could be told.
+      return items.map(({ shape }) => shape.id);
+    }
+  }
+
+  ensure(items: ContainerItem[]): Promise<Result[]> {
+    return eachResult(items, (item) => this.apply(item));
+  }
+
+  remove(items: ContainerItem[]): Promise<Result[]> {
+    return eachResult(items, (item) => this.takeAway(item));
+  }
+
+  signal(item: ContainerItem): Promise<Result> {
+    return this.apply(item, true).catch(resultOf);
+  }
+
+  watch(suspect: (id?: string) => void): () => void {
+    const stopping = new AbortController();
+    this.suspect = suspect;
+    void this.follow(stopping.signal);
+    return () => {
+      this.suspect = () => {};
+      stopping.abort();
+    };
+  }
+
+  private async apply(item: ContainerItem, restart = false): Promise<Result> {
+    const { shape } = item;
+    checkNames(shape, shape.name);
+    const fleet = await fleetOf(this.machine);
+    fleet.leases.claim(shape.name, item.memory?.addresses);
+    try {
+      const result = await this.converge(fleet, item, restart);
+      fleet.arriving.delete(shape.name);
+      return result;
+    } catch (error) {
+      const result = resultOf(error);
+      if (result.state !== 'applying') fleet.arriving.delete(shape.name);
+      const pull = fleet.arriving.get(shape.name)?.pull;
+      if (pull && !announced.has(pull)) {
+        announced.add(pull);
+        void pull.done.then(() => this.wake(fleet, (other) => other.pull === pull));
+      }
+      const address = item.memory?.addresses[networksOf(shape)[0] ?? ''];
+      const wasReady = item.memory?.ready?.digest === shape.digest;
+      return { ...result, facts: { ...(address && { address }), wasReady } };
+    }
+  }
+
+  private async converge(fleet: Fleet, item: ContainerItem, restart: boolean): Promise<Result> {
+    const { shape } = item;
+    const arrival = fleet.arriving.get(shape.name);
+    if (arrival?.pull?.image === shape.image) {
+      const { failure, finished, progress } = arrival.pull;
+      if (failure) throw failure;
+      if (!finished) throw new Setback({ state: 'applying', reason: 'Pulling', message: progress, checkIn: 1000 });
+    }
+    // A new name is almost always free, and the runtime says so itself if it is not.
+    const known = item.memory || fleet.inherited.has(shape.name) || fleet.lives.has(shape.name);
+    let container = known ? await fleet.inspect(shape.name) : undefined;
+    if (container && !fleet.owns(container)) throw nameTaken(fleet, shape.name);
+    if (container?.status === 'passing') throw passing(shape.name);
+    let started = true;
+    if (!container || !isCurrent(container, shape)) container = await create(fleet, item, container);
+    else if (restart || isIdle(container, lifeOf(fleet, item, container))) {
+      started = restart || container.status !== 'paused';
+      container = await revive(fleet, item, container);
+    } else started = false;
+    if (!container || container.status === 'passing') throw passing(shape.name);
+    if (!fleet.owns(container)) throw nameTaken(fleet, shape.name);
+    const life = lifeOf(fleet, item, container);
+    const result = await judge(fleet, item, container, life, () => this.suspect(shape.id));
+    if (result.reason === 'CrashLoop') Object.assign(result, await rest(fleet, container, life));
+    return { ...result, ...(started && { started }) };
+  }
+
+  private async takeAway(item: ContainerItem): Promise<Result> {
+    const { name, role } = item.shape;
+    const fleet = await fleetOf(this.machine).catch((error: unknown) => {
+      if (item.memory || resultOf(error).reason !== 'NoRuntime') throw error;
+    });
+    if (!fleet) return { state: 'removed' };
+    fleet.arriving.delete(name);
+    const container = await fleet.inspect(name);
+    if (container && fleet.owns(container)) {
+      const pull = heldClaims(container).length > 0 && (await successorsPull(fleet, role));
+      if (pull) return { state: 'applying', reason: 'Successor', message: `runs on while ${pull}`, checkIn: 250 };
+      fleet.leases.claim(name, fixedAddresses(container));
+      await item.changing();
+      await destroy(fleet, container);
+      if (await fleet.inspect(name)) throw passing(name);
+    }
+    fleet.forget(name);
+    fleet.inherited.delete(name);
+    this.wake(fleet, (other) => other.role === role);
+    await fleet.networks.tidy([...fleet.leases.release(name), ...networksOf(item.shape)]);
+    return { state: 'removed' };
+  }
+
+  private wake(fleet: Fleet, concerns: (arrival: Arrival) => boolean): void {
+    for (const arrival of fleet.arriving.values()) if (concerns(arrival)) this.suspect(arrival.id);
+  }
+
+  private async follow(signal: AbortSignal): Promise<void> {
+    for (let misses = 0, first = true; !signal.aborted; misses++, first = false) {
+      try {
+        const fleet = await fleetOf(this.machine);
+        const opened = () => {
+          misses = 0;
+          if (!first) this.suspect();
+        };
+        const happened = (id: string) => {
+          for (const life of fleet.lives.values()) if (life.id === id) this.suspect(life.shapeId);
+        };
+        await followEvents(fleet.runtime, { opened, happened }, signal);
+      } catch (error) {
+        if (misses === 0) this.machine.log('debug', 'no container events yet', { cause: messageOf(error) });
+      }
+      await pause(Math.min(250 * 2 ** misses, 5000), undefined, { ref: false });
+    }
+  }
+}
+
+const announced = new WeakSet<object>();
+
+function lifeOf(fleet: Fleet, { shape }: ContainerItem, container: Container): Life {
+  let life = fleet.lives.get(shape.name);
+  if (life?.id !== container.id) {
+    fleet.forget(shape.name);
+    fleet.lives.set(shape.name, (life = new Life(shape.id, container.id, container)));
+  }
+  life.observe(container);
+  return life;
+}
+
+function isWell(fleet: Fleet, item: ContainerItem, container: Container | undefined): boolean {
+  if (container?.status !== 'running' || !fleet.owns(container) || !isCurrent(container, item.shape)) return false;
+  const { monitor, ready, crashes } = lifeOf(fleet, item, container);
+  if (!ready || crashes > 1) return false;
+  return !item.shape.health || (monitor?.of === monitorKey(item, container) && monitor.checks.verdict === 'healthy');
+}
+
+/** A successor that came in the same declaration gets a moment to find out whether its image is here. */
+async function successorsPull(fleet: Fleet, role: string): Promise<string | undefined> {
+  const successors = () => [...fleet.arriving.values()].filter((arrival) => arrival.role === role);
+  for (let waited = 0; waited < 5000 && successors().some(({ looking }) => looking); waited += 10) await pause(10);
+  return successors().find(({ pull }) => pull && !pull.finished)?.pull?.progress;
+}
+
+function nameTaken({ runtime }: Fleet, name: string): Setback {
+  return new Setback({
+    state: 'refused',
+    reason: 'NameTaken',
+    message: `a container named ${name} is already there, and this mesh did not make it`,
+    fix: `Rename it with \`${runtime.name} rename ${name} ${name}-old\`, or remove it.`,
+    checkIn: 10_000,
+  });
+}

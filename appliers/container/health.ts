@@ -1,0 +1,65 @@
+import type { Health } from '../../resources/shapes/container.ts';
+
+export type Verdict = 'starting' | 'healthy' | 'unhealthy';
+
+/** Checks one life of one container until it is stopped, and calls `changed` when its verdict does. */
+export class Monitor {
+  verdict: Verdict = 'starting';
+  trouble = 'not checked yet';
+  private readonly interval: number;
+  private readonly retries: number;
+  private readonly deadline: number;
+  private readonly first: Promise<void>;
+  private pause: number;
+  private failures = 0;
+  private timer?: NodeJS.Timeout;
+  private stopped = false;
+  private waiting?: () => void;
+
+  constructor(
+    private readonly health: Health,
+    startedAt: number,
+    private readonly check: (timeout: number) => Promise<string | undefined>,
+    private readonly changed: () => void,
+  ) {
+    this.interval = health.interval ?? 10_000;
+    this.retries = health.retries ?? 3;
+    const startPeriod = health.startPeriod ?? (health.interval === undefined ? 30_000 : 0);
+    this.deadline = Math.max(startedAt + startPeriod, Date.now()) + this.retries * this.interval;
+    // A command costs a process in the container, a connection next to nothing.
+    this.pause = 'command' in health ? 50 : 4;
+    this.first = this.round();
+  }
+
+  /** Waits for the first check, and then a moment for a container that is about to answer. */
+  async settle(patience: number): Promise<void> {
+    await this.first;
+    if (this.verdict !== 'starting') return;
+    await new Promise<void>((resolve) => {
+      this.waiting = resolve;
+      setTimeout(resolve, patience);
+    });
+    this.waiting = undefined;
+  }
+
+  stop(): void {
+    this.stopped = true;
+    clearTimeout(this.timer);
+  }
+
+  private async round(): Promise<void> {
+    const trouble = await this.check(this.health.timeout ?? 5000);
+    if (this.stopped) return;
+    const before = this.verdict;
+    this.failures = trouble ? this.failures + 1 : 0;
+    if (!trouble) this.verdict = 'healthy';
+    else if (before === 'starting' ? Date.now() >= this.deadline : this.failures >= this.retries) {
+      this.verdict = 'unhealthy';
+    }
+    this.trouble = trouble ?? '';
+    if (this.verdict !== before && this.timer) (this.waiting ?? this.changed)();
+    this.pause = Math.min(this.pause * 1.25, 1000, this.interval);
+    const wait = this.verdict === 'starting' ? this.pause : this.interval;
+    this.timer = setTimeout(() => void this.round(), wait).unref();
+  }
+}

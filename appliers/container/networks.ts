@@ -1,0 +1,124 @@
+import { digestOfBytes } from '../../resources/digest.ts';
+import { BRIDGE_PREFIX } from '../../resources/shapes/container.ts';
+import type { Machine } from '../applier.ts';
+import { run } from '../program.ts';
+import { complaint, Setback } from '../setback.ts';
+import { turns } from '../turns.ts';
+import { freeSubnets, layoutOf, type Leases, rangesInUse, subnetOf } from './addresses.ts';
+import { containerIds, inspect } from './inspect.ts';
+import { atLeast, label, type Runtime } from './runtime.ts';
+
+/** Docker's spelling, then Podman's. */
+interface Inspected {
+  Name?: string;
+  Labels?: Record<string, string> | null;
+  IPAM?: { Config: { Subnet: string }[] | null };
+  name?: string;
+  labels?: Record<string, string>;
+  subnets?: { subnet: string }[];
+}
+
+/** A network that is down has no route, so only the runtime knows that its subnet is taken. */
+const OVERLAP = /overlaps with other|is already used on the host or by another/i;
+
+export class Networks {
+  private readonly subnets = new Map<string, string>();
+  private readonly holds = new Map<string, number>();
+  private readonly inTurn = turns();
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly runtime: Runtime,
+    private readonly leases: Leases,
+  ) {}
+
+  /** Makes it if need be, and gives its subnet. */
+  ensure(name: string): Promise<string> {
+    return this.inTurn(async () => {
+      const subnet = this.subnets.get(name) ?? (await this.find(name)) ?? (await this.create(name));
+      this.subnets.set(name, subnet);
+      return subnet;
+    });
+  }
+
+  /** After a sign that somebody removed one. */
+  forget(): void {
+    this.subnets.clear();
+  }
+
+  /** Keeps networks from being removed while a container is on its way to them. Gives the way to let go. */
+  hold(names: string[]): () => void {
+    const add = (count: number) => names.forEach((name) => this.holds.set(name, (this.holds.get(name) ?? 0) + count));
+    add(1);
+    return () => add(-1);
+  }
+
+  /** Removes those that are ours and that nothing uses. Docker would remove one under a stopped container. */
+  async tidy(names: string[]): Promise<void> {
+    for (const name of new Set(names)) {
+      await this.inTurn(async () => {
+        if (this.holds.get(name) || this.leases.on(name).length > 0) return;
+        this.subnets.delete(name);
+        if ((await this.inspect(name))?.mesh !== this.machine.mesh) return;
+        if ((await containerIds(this.runtime, [`network=${name}`])).length > 0) return;
+        const ran = await run([this.runtime.name, 'network', 'rm', '--', name]);
+        if (ran.code !== 0) this.machine.log('warn', 'could not remove a network', { name, cause: complaint(ran) });
+      });
+    }
+  }
+
+  private async inspect(name: string): Promise<{ mesh?: string; subnet?: string } | undefined> {
+    const all = await inspect<Inspected>(this.runtime, 'network', [name]);
+    const found = all.find((network) => (network.Name ?? network.name) === name);
+    if (!found) return undefined;
+    const subnets = found.IPAM?.Config?.map(({ Subnet }) => Subnet) ?? found.subnets?.map(({ subnet }) => subnet);
+    return { mesh: (found.Labels ?? found.labels)?.[label.mesh], subnet: subnets?.find((one) => !one.includes(':')) };
+  }
+
+  private async find(name: string): Promise<string | undefined> {
+    const found = await this.inspect(name);
+    if (!found || found.mesh === this.machine.mesh) return found?.subnet;
+    throw new Setback({
+      state: 'refused',
+      reason: 'NameTaken',
+      message: `a network named ${name} is already there, and this mesh did not make it`,
+      fix: `Remove it with \`${this.runtime.name} network rm ${name}\`, or use another team name.`,
+      checkIn: 10_000,
+    });
+  }
+
+  private async create(name: string): Promise<string> {
+    if (this.runtime.name === 'podman' && !atLeast(this.runtime, 4, 6)) {
+      const message = `Podman ${this.runtime.version} cannot keep networks apart`;
+      const fix = 'Install Podman 4.6 or later, or Docker.';
+      throw new Setback({ state: 'refused', reason: 'RuntimeTooOld', message, fix });
+    }
+    const taken = [...(await rangesInUse()), ...this.machine.reserved(), ...this.leases.outside(name)];
+    const [leased] = this.leases.on(name);
+    let cause = 'every private range that we use is taken by a route of this machine';
+    let tries = 0;
+    for (const subnet of freeSubnets(name, taken, leased && subnetOf(leased))) {
+      const ran = await run([this.runtime.name, 'network', 'create', ...this.options(name, subnet), '--', name]);
+      if (ran.code === 0) return subnet;
+      cause = complaint(ran);
+      if (!OVERLAP.test(ran.stderr) || ++tries === 32) break;
+    }
+    throw new Setback({ state: 'failed', reason: 'NetworkFailed', message: `cannot make network ${name}: ${cause}` });
+  }
+
+  private options(name: string, subnet: string): string[] {
+    const { gateway, dynamic } = layoutOf(subnet);
+    // An interface's name has at most 15 characters.
+    const bridge = (BRIDGE_PREFIX + digestOfBytes(name)).slice(0, 15);
+    return [
+      '--driver=bridge',
+      `--subnet=${subnet}`,
+      `--gateway=${gateway}`,
+      `--ip-range=${dynamic}`,
+      `--label=${label.mesh}=${this.machine.mesh}`,
+      ...(this.runtime.name === 'docker'
+        ? [`--opt=com.docker.network.bridge.name=${bridge}`]
+        : [`--interface-name=${bridge}`, '--opt=isolate=strict']),
+    ];
+  }
+}
