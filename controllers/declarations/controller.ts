@@ -1,3 +1,4 @@
+import { issuances, trusts } from '../../resources/records/authority.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { declarations, deliveries } from '../../resources/records/declaration.ts';
 import { grants, images, installs } from '../../resources/records/install.ts';
@@ -6,13 +7,14 @@ import { peerings, resolutions, zones } from '../../resources/records/network.ts
 import { names, nodes, settings } from '../../resources/records/node.ts';
 import { proxies } from '../../resources/records/proxy.ts';
 import { EVERY_NODE, type RecordType } from '../../resources/records/record.ts';
+import { upstreams } from '../../resources/records/upstream.ts';
 import { vaults } from '../../resources/records/vault.ts';
 import { type Controller, sameKey, type Source, type Stage } from '../../resources/stage.ts';
 import { reconcileDeclaration } from './declaration.ts';
 import { reconcileDelivery } from './delivery.ts';
 
 /** Every record that may hold operations. */
-const operating: RecordType[] = [vaults, names, installs, grants, images, backends, proxies, zones, resolutions, peerings];
+const operating: RecordType[] = [vaults, names, installs, grants, images, backends, proxies, issuances, trusts, upstreams, zones, resolutions, peerings];
 
 /** A node that is gone may still be named by removals, which are settled here. */
 const namedIn = (type: RecordType): Source => ({

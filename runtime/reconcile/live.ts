@@ -1,9 +1,9 @@
 import cron from 'node-cron';
-import type { Logger } from 'winston';
 import { messageOf } from '../../resources/failure.ts';
 import type { Stage } from '../../resources/stage.ts';
 import { requireIdentity } from '../keys/identity.ts';
 import { createSealer } from '../keys/sealer.ts';
+import type { Log } from '../log/entry.ts';
 import { openState } from '../state/open.ts';
 import { loadStages } from './controllers.ts';
 import type { ControllerName } from './names.ts';
@@ -25,7 +25,7 @@ export interface RunningControllers {
 export async function runControllers(
   names: readonly ControllerName[],
   options: { state: string; listen: string },
-  log: Logger,
+  log: Log,
 ): Promise<RunningControllers> {
   const stages = await loadStages(names);
   const identity = requireIdentity(options.state);
@@ -50,13 +50,13 @@ export async function runControllers(
 class Loop {
   readonly runner: StageRunner;
   error: string | undefined;
-  readonly #log: Logger;
+  readonly #log: Log;
   #running: Promise<void> | undefined;
   #again = false;
   #stopped = false;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(stage: Stage, around: Surroundings, log: Logger) {
+  constructor(stage: Stage, around: Surroundings, log: Log) {
     this.#log = log;
     this.runner = new StageRunner(stage, {
       ...around,
