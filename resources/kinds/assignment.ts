@@ -14,7 +14,9 @@ const binding = fields({
 
 export const assignment = fields({
   module: z.union([name, moduleSpec]).describe("The name of a module, or a module's spec written inline."),
-  id: name.optional().describe('Keys its data and secrets. Default: its name. Set it to the old name to rename safely.'),
+  id: name
+    .optional()
+    .describe('Keys its data and secrets. Default: its name. Set it to the old name to rename safely.'),
   node: name.optional().describe('The node that it runs on. Give this or `nodes`.'),
   nodes: z
     .union([z.literal('all'), selector])
@@ -35,7 +37,12 @@ export const assignment = fields({
   const { node, nodes } = context.value;
   if (node && nodes) refuse(context, ['nodes'], 'cannot stand beside `node`', 'Remove one of them.');
   if (!node && !nodes) {
-    refuse(context, [], 'does not say where it runs', 'Add `node: NAME`, `nodes: all` or `nodes: {matchLabels: {...}}`.');
+    refuse(
+      context,
+      [],
+      'does not say where it runs',
+      'Add `node: NAME`, `nodes: all` or `nodes: {matchLabels: {...}}`.',
+    );
   }
 });
 export type AssignmentSpec = z.output<typeof assignment>;

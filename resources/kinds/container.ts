@@ -32,7 +32,12 @@ const health = fields({
   startPeriod: duration.optional().describe('How long after a start failures do not count.'),
 }).transform(({ tcp, ...check }, context): typeof check & { tcp?: number } => {
   if ([check.http, tcp, check.command].filter((way) => way !== undefined).length !== 1) {
-    refuse(context, [], 'needs exactly one of `http`, `tcp` and `command`', 'Write, say, {http: /healthz, port: 3000}.');
+    refuse(
+      context,
+      [],
+      'needs exactly one of `http`, `tcp` and `command`',
+      'Write, say, {http: /healthz, port: 3000}.',
+    );
   } else if ((check.http || tcp === true) && !check.port) {
     refuse(context, [], 'does not say which port to check', "Add `port`, with the container's own port.");
   } else if (typeof tcp === 'number' && check.port && check.port !== tcp) {
@@ -83,11 +88,14 @@ export const container = fields({
   dependsOn: set(partName).describe("The module's containers that must be healthy before this one starts."),
   certificate: flag
     .default(false)
-    .describe("Mounts a certificate for the node's name, from the mesh's authority, as /.mesh/tls/cert.pem and key.pem."),
+    .describe(
+      "Mounts a certificate for the node's name, from the mesh's authority, as /.mesh/tls/cert.pem and key.pem.",
+    ),
   trustMesh: flag.default(false).describe("Mounts the mesh's root certificate, so that internal HTTPS verifies."),
 }).check((context) => {
   const { image, build } = context.value;
   if (image && build) refuse(context, ['build'], 'cannot stand beside `image`', 'Remove one of them.');
-  if (!image && !build) refuse(context, [], 'has nothing to run', 'Add `image`, or `build` for a folder under images/.');
+  if (!image && !build)
+    refuse(context, [], 'has nothing to run', 'Add `image`, or `build` for a folder under images/.');
 });
 export type ContainerSpec = z.output<typeof container>;

@@ -15,9 +15,11 @@ const sources = [
   }),
   fields({ secret: name.describe('The name of a Secret, as given to `mesh secret set`.') }),
   fields({
-    node: matching('a field of a node', 'Write a path such as values.tz, name or address.', /^[\w-]+(\.[\w-]+)*$/).describe(
-      'A field of the node that it runs on, such as values.tz.',
-    ),
+    node: matching(
+      'a field of a node',
+      'Write a path such as values.tz, name or address.',
+      /^[\w-]+(\.[\w-]+)*$/,
+    ).describe('A field of the node that it runs on, such as values.tz.'),
   }),
   template,
 ] as const;

@@ -2,7 +2,9 @@
 import * as z from 'zod';
 
 /** A strict mapping. A key with nothing after it is a key that is absent. */
-export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape, z.core.$strict>>> {
+export function fields<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape, z.core.$strict>>> {
   const error = (issue: z.core.$ZodRawIssue): string | undefined =>
     issue.code === 'unrecognized_keys' ? Object.keys(shape).join(' ') : undefined;
   return z.preprocess(withoutNulls, z.strictObject(shape, { error }));
@@ -18,17 +20,23 @@ export function map<Item>(key: z.ZodType<string>, item: z.ZodType<Item>): z.ZodT
 
 /** A list in which an item that is written twice counts once. */
 export function set(item: z.ZodType<string>): z.ZodType<string[]> {
-  return z.array(item).transform((items) => [...new Set(items)]).prefault([]);
+  return z
+    .array(item)
+    .transform((items) => [...new Set(items)])
+    .prefault([]);
 }
 
 /** A single value, read from the text that was typed. `read` answers undefined for what it does not accept. */
 export function scalar<Value>(what: string, fix: string, read: (typed: string) => Value | undefined): z.ZodType<Value> {
-  return z.union([z.string(), z.number(), z.boolean()]).transform((input, context) => {
-    const value = read(String(input));
-    if (value !== undefined) return value;
-    refuse(context, [], `${quoted(String(input))} is not ${what}`, fix);
-    return z.NEVER;
-  }).meta({ title: what.replace(/^an? /, '') });
+  return z
+    .union([z.string(), z.number(), z.boolean()])
+    .transform((input, context) => {
+      const value = read(String(input));
+      if (value !== undefined) return value;
+      refuse(context, [], `${quoted(String(input))} is not ${what}`, fix);
+      return z.NEVER;
+    })
+    .meta({ title: what.replace(/^an? /, '') });
 }
 
 export function matching(what: string, fix: string, pattern: RegExp): z.ZodType<string> {

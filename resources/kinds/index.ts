@@ -35,5 +35,7 @@ export interface Specs {
 /** The kind that a word on the command line means: singular or plural, in any case. */
 export function kindOf(word: string): Kind | undefined {
   const lower = word.toLowerCase();
-  return KINDS.find((kind) => [kind, kind === 'Mesh' ? 'meshes' : `${kind}s`].some((form) => form.toLowerCase() === lower));
+  return KINDS.find((kind) =>
+    [kind, kind === 'Mesh' ? 'meshes' : `${kind}s`].some((form) => form.toLowerCase() === lower),
+  );
 }

@@ -27,7 +27,9 @@ const acme = fields({
 });
 
 const registry = fields({
-  username: matching('a user name', 'Leave out spaces and colons.', /^[!-9;-~]{1,255}$/).describe('The user to log in as.'),
+  username: matching('a user name', 'Leave out spaces and colons.', /^[!-9;-~]{1,255}$/).describe(
+    'The user to log in as.',
+  ),
   secret: name.describe('The Secret that holds the password or token.'),
 });
 

@@ -39,7 +39,9 @@ const packageChoice = z.union([
 ]);
 
 const filePath = scalar('a path in the folder', 'Write it as etc/motd, with no "..".', (typed) =>
-  cleanPath(typed)?.slice(1).replace(/\.liquid$/, ''),
+  cleanPath(typed)
+    ?.slice(1)
+    .replace(/\.liquid$/, ''),
 );
 
 const access = fields({

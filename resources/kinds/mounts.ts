@@ -51,7 +51,11 @@ export const device: z.ZodType<Device> = z.union([
   }).transform(({ source, target = source, permissions }) => ({ source, target, permissions })),
 ]);
 
-const tmpfsMount = matching('a tmpfs mount', 'Write /path, or /path:size=64m,mode=1777.', /^\/[^\p{Cc}:]*(:[\w=,%]+)?$/u);
+const tmpfsMount = matching(
+  'a tmpfs mount',
+  'Write /path, or /path:size=64m,mode=1777.',
+  /^\/[^\p{Cc}:]*(:[\w=,%]+)?$/u,
+);
 
 export const tmpfs = z.union([tmpfsMount.transform((one) => [one]), z.array(tmpfsMount)]).prefault([]);
 

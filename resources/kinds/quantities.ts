@@ -6,13 +6,17 @@ const MILLISECONDS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_6
 const LONGEST = 24 * 86_400_000;
 
 /** In milliseconds. */
-export const duration = scalar('a duration', 'Give a unit, as in 500ms, 30s, 1m30s or 2h. The most is 24d.', (typed) => {
-  if (typed === '0') return 0;
-  if (!/^(\d+(\.\d+)?(ms|s|m|h|d))+$/.test(typed)) return undefined;
-  const parts = [...typed.matchAll(/([\d.]+)(ms|s|m|h|d)/g)];
-  const total = parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * MILLISECONDS[unit!]!, 0);
-  return total <= LONGEST ? Math.round(total) : undefined;
-});
+export const duration = scalar(
+  'a duration',
+  'Give a unit, as in 500ms, 30s, 1m30s or 2h. The most is 24d.',
+  (typed) => {
+    if (typed === '0') return 0;
+    if (!/^(\d+(\.\d+)?(ms|s|m|h|d))+$/.test(typed)) return undefined;
+    const parts = [...typed.matchAll(/([\d.]+)(ms|s|m|h|d)/g)];
+    const total = parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * MILLISECONDS[unit!]!, 0);
+    return total <= LONGEST ? Math.round(total) : undefined;
+  },
+);
 
 /** In bytes. Every unit is a power of 1024, as in Compose. */
 export const size = scalar('a size', 'Write bytes, or a number with a unit: 512Mi, 512m, 2GB.', (typed) => {

@@ -20,7 +20,10 @@ export const route = fields({
   hosts: set(domain).describe('Further full names. On a mesh route they resolve and answer inside only.'),
   reach: reach.optional().describe('Who may call it. Default: mesh.'),
   tls: z
-    .union([z.literal('acme'), fields({ secret: name.describe('A Secret with the certificate chain and key, as PEM.') })])
+    .union([
+      z.literal('acme'),
+      fields({ secret: name.describe('A Secret with the certificate chain and key, as PEM.') }),
+    ])
     .optional()
     .describe("Where the certificate for its public names comes from. Internal names use the mesh's authority."),
 });

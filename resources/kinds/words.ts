@@ -38,7 +38,11 @@ export const labelValue = matching(
   /^([a-zA-Z0-9]([a-zA-Z0-9_.-]{0,61}[a-zA-Z0-9])?)?$/,
 );
 
-export const domain = scalar('a domain name', 'Write a name such as example.org: no scheme, port or wildcard.', domainOf);
+export const domain = scalar(
+  'a domain name',
+  'Write a name such as example.org: no scheme, port or wildcard.',
+  domainOf,
+);
 
 export const ip = scalar('an IP address', 'Write an address such as 192.0.2.7.', ipOf);
 

@@ -29,12 +29,16 @@ export function* documentsOf(file: string, bytes: Uint8Array): Generator<Parsed>
   const decoded = decode(file, bytes);
   if (typeof decoded !== 'string') return yield { text: Buffer.from(bytes).toString('latin1'), problem: decoded };
   // Joining files leaves byte order marks in the middle, and DOS tools end a file with Ctrl-Z.
-  const text = decoded.replace(/\r\n?/g, '\n').replace(/^\ufeff/gm, '').replace(/(?<=\n)\p{Cc}(?<!\s)\n?$/u, '');
+  const text = decoded
+    .replace(/\r\n?/g, '\n')
+    .replace(/^\ufeff/gm, '')
+    .replace(/(?<=\n)\p{Cc}(?<!\s)\n?$/u, '');
   let [line, count] = [0, 0];
   let piece = '';
   // Each is parsed by itself, or a quote that is left open would swallow all that follow.
   for (const next of text.split(/(?<=\n)(?=---(?:[ \t\n]|$))/, LIMITS.documents + 1)) {
-    if (++count > LIMITS.documents) return yield { text: '', problem: { file, line: line + 1, column: 1, ...TOO_LONG } };
+    if (++count > LIMITS.documents)
+      return yield { text: '', problem: { file, line: line + 1, column: 1, ...TOO_LONG } };
     piece += next;
     if (count === 1 && /^%(YAML|TAG) /m.test(piece) && piece.length < text.length) continue;
     yield* parsePiece(file, piece, line);

@@ -16,7 +16,12 @@ export interface Finding {
 }
 
 /** Checks the value at `path` of a document, and words what is wrong with it for the person who typed it. */
-export function check<Value>(schema: z.ZodType<Value>, root: unknown, path: Path, findings: Finding[]): Value | undefined {
+export function check<Value>(
+  schema: z.ZodType<Value>,
+  root: unknown,
+  path: Path,
+  findings: Finding[],
+): Value | undefined {
   const result = schema.safeParse(valueAt(root, path) ?? {});
   if (result.success) return result.data;
   findings.push(...explainAll(result.error.issues, root, path));
@@ -42,11 +47,18 @@ function explainAll(issues: readonly Issue[], root: unknown, above: Path): Findi
 function explain(issue: Issue, root: unknown, path: Path): Finding[] {
   const value = valueAt(root, path);
   const found = (cause: string, fix: string): Finding[] => [{ path, message: `${fieldName(path)} ${cause}`, fix }];
-  if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => unknownKey(key, issue.message.split(' '), path));
+  if (issue.code === 'unrecognized_keys')
+    return issue.keys.map((key) => unknownKey(key, issue.message.split(' '), path));
   if (issue.code === 'custom') return [custom(issue.message, path)];
-  if (issue.code === 'invalid_key') return [{ ...custom(messageIn(issue.issues), path.slice(0, -1)), path, part: 'key' }];
-  if (value === undefined) return found('is missing', `Add \`${[path.at(-1), ...(issue.code === 'invalid_value' && issue.values.length === 1 ? issue.values : [])].join(': ')}\`.`);
-  if (value === null) return found('has no value', 'Give it one, or remove it. Empty text is "", and an empty mapping {}.');
+  if (issue.code === 'invalid_key')
+    return [{ ...custom(messageIn(issue.issues), path.slice(0, -1)), path, part: 'key' }];
+  if (value === undefined)
+    return found(
+      'is missing',
+      `Add \`${[path.at(-1), ...(issue.code === 'invalid_value' && issue.values.length === 1 ? issue.values : [])].join(': ')}\`.`,
+    );
+  if (value === null)
+    return found('has no value', 'Give it one, or remove it. Empty text is "", and an empty mapping {}.');
   if (issue.code === 'invalid_union') {
     const fitting = issue.errors.filter((branch) => expectedBy(branch).length === 0);
     if (fitting.length > 0) return explainAll(likeliest(fitting), root, path);
@@ -69,7 +81,12 @@ function unknownKey(key: string, known: string[], above: Path): Finding {
   const message = `${above.length > 0 ? fieldName(above) : 'a resource'} has no field ${quoted(key)}`;
   const spaced = /^[\w.-]+(:\S|=)/.test(key) ? 'Write it as `key: value`, with a space after the colon.' : undefined;
   const indent = known.includes('spec') && !closest(key, known) ? 'Indent it under `spec` or `metadata`.' : undefined;
-  return { path: [...above, key], part: 'key', message, fix: spaced ?? hintFor(key) ?? indent ?? didYouMean(key, known) };
+  return {
+    path: [...above, key],
+    part: 'key',
+    message,
+    fix: spaced ?? hintFor(key) ?? indent ?? didYouMean(key, known),
+  };
 }
 
 /** Of the forms that a field can take, the one with the fewest strange keys. If none knows any, all their keys count. */
@@ -105,8 +122,11 @@ function wayTo(expected: string[], value: unknown): string {
   if (typeof value !== 'object' && closest(String(value), words)) return didYouMean(String(value), words);
   if (expected.includes('a list') && typeof value !== 'object') return `Write it as [${String(value).slice(0, 60)}].`;
   if (expected.includes('a list')) return 'Start each item with "- ".';
-  if (expected.includes('a mapping')) return 'Write `key: value` lines below it, or {}. `mesh explain` lists the fields.';
-  return !expected.includes('a single value') ? `Write ${expected.length > 1 ? 'one of those' : expected.join('')}.` : 'If it is text that holds ": " or starts with { or [, quote it.';
+  if (expected.includes('a mapping'))
+    return 'Write `key: value` lines below it, or {}. `mesh explain` lists the fields.';
+  return !expected.includes('a single value')
+    ? `Write ${expected.length > 1 ? 'one of those' : expected.join('')}.`
+    : 'If it is text that holds ": " or starts with { or [, quote it.';
 }
 
 function sortOf(value: unknown): string {

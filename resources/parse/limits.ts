@@ -12,6 +12,8 @@ export const LIMITS = {
   moduleBytes: 128 * MIB,
   moduleFiles: 5000,
   selections: 64,
+  /** Files and folders outside modules. A command that is run in / must end. */
+  storeEntries: 100_000,
   folderDepth: 32,
   problemsPerFile: 200,
 } as const;

@@ -11,7 +11,9 @@ export function isResourceFile(name: string): boolean {
 
 /** Outside modules. */
 export function isIgnored(name: string): boolean {
-  return name.startsWith('.') || name === 'lost+found' || isLeftover(name) || /_(BACKUP|BASE|LOCAL|REMOTE)_\d+\./.test(name);
+  return (
+    name.startsWith('.') || name === 'lost+found' || isLeftover(name) || /_(BACKUP|BASE|LOCAL|REMOTE)_\d+\./.test(name)
+  );
 }
 
 /** What editors, file managers and git keep beside a file. It is ignored in modules too, where dot-files count. */

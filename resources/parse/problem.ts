@@ -15,7 +15,13 @@ export function startOf(file: string): Position {
   return { file, line: 1, column: 1 };
 }
 
-export function formatProblem({ file, line, column, message, fix }: Position & { message: string; fix?: string }): string {
+export function formatProblem({
+  file,
+  line,
+  column,
+  message,
+  fix,
+}: Position & { message: string; fix?: string }): string {
   return printable(`${file}:${line}:${column} ${message}`) + (fix ? `\n  ${printable(fix)}` : '');
 }
 

@@ -38,7 +38,14 @@ export function resourceOf(source: Source, problems: Problem[]): Resource | unde
   }
   if (head && spec && findings.length === 0) {
     const written = valueAt(value, ['spec']) ?? {};
-    return { kind: head.kind, ...head.metadata, spec, written, file: source.file, positions: source.positions() } as Resource;
+    return {
+      kind: head.kind,
+      ...head.metadata,
+      spec,
+      written,
+      file: source.file,
+      positions: source.positions(),
+    } as Resource;
   }
   const telltale = source.telltale();
   problems.push(...(telltale ? [telltale] : findings.map((finding) => placed(finding, source))));

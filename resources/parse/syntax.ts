@@ -10,8 +10,18 @@ const QUOTE_IT = 'Put the whole value in "straight quotes".';
 
 /** What people's editors and merges leave behind. Each makes the parser stumble somewhere else, so look for it first. */
 const TELLTALES: [RegExp, string, string][] = [
-  [/^(<(?=<{6} )|>(?=>{6} ))/m, 'a merge conflict is not resolved', 'Keep one side, and remove the <<<<<<<, ======= and >>>>>>> lines.'],
-  [/(^ *|:)[\u00a0\u2000-\u200b\u3000]/m, 'this is a non-breaking or typographic space', 'Replace it with a plain space.'],
+  [
+    /^(<(?=<{6} )|>(?=>{6} ))/m,
+    'a merge conflict is not resolved',
+    'Keep one side, and remove the <<<<<<<, ======= and >>>>>>> lines.',
+  ],
+  [/^`(?=``)/m, 'this is a Markdown code fence', 'Remove the lines with ```.'],
+  [/^[ \t]*\/(?=[/*] )/m, 'this is a // or /* comment', 'Start a comment with #, or remove it.'],
+  [
+    /(^ *|:)[\u00a0\u2000-\u200b\u3000]/m,
+    'this is a non-breaking or typographic space',
+    'Replace it with a plain space.',
+  ],
 ];
 
 export const SMART_QUOTES = {
@@ -28,7 +38,11 @@ export function explainSyntax(error: YAMLError, document: Document.Parsed, text:
   const tab = /^ *\t/m.exec(text);
   if (error.code === 'TAB_AS_INDENT' || (tab && !/^[\s-]*[{[]/.test(text))) {
     const at = error.code === 'TAB_AS_INDENT' ? offset : tab!.index + tab![0].length - 1;
-    return { offset: at, message: 'this line is indented with a tab', fix: 'YAML indents with spaces only: replace it.' };
+    return {
+      offset: at,
+      message: 'this line is indented with a tab',
+      fix: 'YAML indents with spaces only: replace it.',
+    };
   }
   if (/[“”„‘’]/.test(line)) return { offset, ...SMART_QUOTES };
   const message = `not valid YAML: ${error.message.charAt(0).toLowerCase()}${error.message.slice(1, 200)}`;
@@ -60,7 +74,8 @@ function fixFor({ code, message }: YAMLError, line: string): string {
   if (code === 'BAD_DQ_ESCAPE') return "Double the backslash, or use 'single quotes'.";
   if (code === 'BAD_SCALAR_START') return QUOTE_IT;
   if (/closing|end with/.test(message)) return 'Close the quote or bracket. If the file was cut short, save it again.';
-  if (code === 'BLOCK_AS_IMPLICIT_KEY') return `Line this key up with its neighbours. If the value holds ": ", quote it.`;
+  if (code === 'BLOCK_AS_IMPLICIT_KEY')
+    return `Line this key up with its neighbours. If the value holds ": ", quote it.`;
   if (/^\s*[\w.-]+(:\S|=)/.test(line)) return 'Write it as `key: value`, with a space after the colon.';
   return 'Check the indentation and the colons on this line and the one above.';
 }

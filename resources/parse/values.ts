@@ -63,9 +63,11 @@ class Reader {
     if (node.tag && node.tag !== '!' && !/^tag:yaml.org,2002:(str|int|float|bool|null|map|seq|merge)$/.test(node.tag)) {
       throw new Stop(node, { message: `${node.tag} is a YAML tag, which means nothing here`, fix: 'Quote the value.' });
     }
-    if ((isScalar(node) && node.range[1] > node.range[0]) || !this.offsets.has(path)) this.offsets.set(path, node.range[0]);
+    if ((isScalar(node) && node.range[1] > node.range[0]) || !this.offsets.has(path))
+      this.offsets.set(path, node.range[0]);
     if (isMap(node)) return this.mapping(node, path, depth, again);
-    if (isSeq(node)) return node.items.map((item, at) => this.read(item as ParsedNode, below(path, at), depth + 1, again));
+    if (isSeq(node))
+      return node.items.map((item, at) => this.read(item as ParsedNode, below(path, at), depth + 1, again));
     return asTyped(node);
   }
 
@@ -90,7 +92,10 @@ class Reader {
     const sources = isSeq(value) ? (value.items as ParsedNode[]) : [value];
     const mappings = sources.map((source) => this.read(source, path, depth + 1, again));
     if (mappings.every(isMapping)) return mappings;
-    throw new Stop(key, { message: '<< merges only mappings', fix: 'Give it the alias of a mapping, or a list of those.' });
+    throw new Stop(key, {
+      message: '<< merges only mappings',
+      fix: 'Give it the alias of a mapping, or a list of those.',
+    });
   }
 
   private resolve(alias: ParsedNode, name: string): ParsedNode {

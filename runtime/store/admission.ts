@@ -1,14 +1,22 @@
 import { digestOf, equal } from '../../resources/digest.ts';
 import { isFailure } from '../../resources/failure.ts';
 import { KINDS } from '../../resources/kinds/index.ts';
-import { byPlace, startOf } from '../../resources/parse/problem.ts';
+import { byPlace } from '../../resources/parse/problem.ts';
 import type { Resource as Parsed } from '../../resources/parse/resource.ts';
 import { documentOf, type RecordType } from '../../resources/records/record.ts';
-import { positionOf, type Problem, type Resource, resources, type StoreStatus, storeStatus } from '../../resources/records/resource.ts';
+import {
+  positionOf,
+  type Problem,
+  type Resource,
+  resources,
+  type StoreStatus,
+  storeStatus,
+} from '../../resources/records/resource.ts';
 import type { Identity } from '../keys/identity.ts';
 import { createSealer, type Sealer } from '../keys/sealer.ts';
 import type { Change, State } from '../state/state.ts';
-import { type Claim, Claims, duplicate, problemsOf, slotOf } from './claims.ts';
+import { type Claim, Claims, slotOf } from './claims.ts';
+import { damagedRecord, duplicate, keptBecause, problemsOf } from './objections.ts';
 import { decryptSecret } from './secrets.ts';
 import type { Unit } from './unit.ts';
 
@@ -34,7 +42,10 @@ export class Admission {
   readonly #claims = new Claims();
   readonly #standing = new Map<string, Resource>();
   readonly #tombstones = new Map<string, Resource>();
-  readonly #damaged = new Map<string, Change>();
+  /** Records that cannot be read, until their file replaces them. Nothing shows that they are not wanted. */
+  readonly #damaged = new Map<string, Problem>();
+  /** Slots that a duplicate is waiting for. */
+  readonly #contested = new Set<string>();
   /** What is wrong with a slot, beyond what is wrong in its files. */
   readonly #objections = new Map<string, Problem[]>();
   #due = new Set<string>();
@@ -47,7 +58,7 @@ export class Admission {
     this.#sealer = options.sealer ?? createSealer(options.identity?.secretKey ?? 'no key');
     for (const kind of KINDS) {
       for (const { key, value } of state.list<Resource>(resources[kind])) {
-        if (!value) this.#damaged.set(`${kind}/${key}`, { type: resources[kind], key });
+        if (!value) this.#damaged.set(`${kind}/${key}`, damagedRecord(kind, key));
         else if (value.deleted === undefined) this.#standing.set(slotOf(value), value);
         else this.#tombstones.set(`${kind}/${key}`, value);
       }
@@ -70,11 +81,7 @@ export class Admission {
     const slots = new Set([...this.#due, ...this.leaving.keys(), ...this.#claims.update(units)]);
     this.#due = new Set();
     for (const slot of slots) await this.#decide(slot);
-    const problems = this.#problems();
-    // A damaged record that no file has replaced is of a deleted resource, unless some file cannot be read.
-    if (this.#claims.troubled.size === 0) this.#changes.push(...this.#damaged.values());
-    if (this.#claims.troubled.size === 0) this.#damaged.clear();
-    return this.#save({ folder, problems });
+    return this.#save({ folder, problems: this.#problems() });
   }
 
   /** Says why nothing is being admitted. */
@@ -98,7 +105,9 @@ export class Admission {
     const own = standing?.content?.builtIn ? undefined : standing;
     const same = own && claims.filter(({ resource }) => sameMeaning(resource, own));
     const atHome = (claim: Claim): boolean => claim.resource.file === own?.file;
-    let chosen = same?.find(atHome) ?? claims.find(atHome) ?? same?.[0];
+    // The same resource in another file has moved there, unless that is a copy which was refused before.
+    const moved = this.#contested.has(slot) || this.#claims.broken(slot) ? undefined : same?.[0];
+    let chosen = same?.find(atHome) ?? claims.find(atHome) ?? moved;
     const objections: Problem[] = [];
     const until = this.leaving.get(slot) ?? performance.now() + (this.#options.grace ?? 0);
     this.leaving.delete(slot);
@@ -114,6 +123,8 @@ export class Admission {
     }
     const kept = chosen?.resource ?? own;
     const others = kept && !this.leaving.has(slot) ? claims.filter((claim) => claim !== chosen) : [];
+    if (others.length > 0) this.#contested.add(slot);
+    else if (!this.leaving.has(slot)) this.#contested.delete(slot);
     objections.push(...others.map(({ resource }) => duplicate(resource, kept!)));
     if (objections.length > 0) this.#objections.set(slot, objections);
     else this.#objections.delete(slot);
@@ -126,7 +137,11 @@ export class Admission {
     ];
     const recipient = this.#options.identity?.recipient;
     if (resource.kind === 'Mesh' && recipient && (resource.spec.key ?? recipient) !== recipient) {
-      return objection('key', "spec.key is not this mesh's key, so Secrets encrypted to it could not be read", `Write ${recipient}.`);
+      return objection(
+        'key',
+        "spec.key is not this mesh's key, so Secrets encrypted to it could not be read",
+        `Write ${recipient}.`,
+      );
     }
     const unchanged = standing !== undefined && sameMeaning(resource, standing);
     let sealed = unchanged ? standing.sealed : undefined;
@@ -169,15 +184,19 @@ export class Admission {
     const objections = [...this.#objections.values()].flat();
     const place = ({ file, line, column }: Problem): string => `${file}:${line}:${column}`;
     const attributed = new Set(objections.map(place));
-    const inFiles = [...this.#claims.troubled.values()].flatMap(problemsOf).filter((it) => it.kind || !attributed.has(place(it)));
-    return [...inFiles, ...objections].sort(byPlace).slice(0, MOST_PROBLEMS);
+    const inFiles = [...this.#claims.troubled.values()]
+      .flatMap(problemsOf)
+      .filter((it) => it.kind || !attributed.has(place(it)));
+    return [...inFiles, ...objections, ...this.#damaged.values()].sort(byPlace).slice(0, MOST_PROBLEMS);
   }
 
   async #save(status: StoreStatus): Promise<Change[]> {
     // Of two changes to one record, the later counts.
     const changes = [...new Map(this.#changes.map((change) => [`${change.type.name}/${change.key}`, change])).values()];
     this.#changes = [];
-    const told = equal(status, this.#status) ? [] : [{ type: storeStatus, key: 'store', document: documentOf(storeStatus, 'store', status) }];
+    const told = equal(status, this.#status)
+      ? []
+      : [{ type: storeStatus, key: 'store', document: documentOf(storeStatus, 'store', status) }];
     if (changes.length + told.length > 0) await this.#state.put(storeStatus.journal, [...changes, ...told]);
     this.#status = status;
     return changes;
@@ -186,16 +205,4 @@ export class Admission {
 
 function sameMeaning(a: Parsed, b: Resource): boolean {
   return a.name === b.name && equal(a.labels, b.labels) && equal(a.spec, b.spec) && equal(a.content, b.content);
-}
-
-/** The problem of a file, as it concerns a resource that was in it and cannot be found in it now. */
-function keptBecause(unit: Unit, { kind, name }: Resource): Problem {
-  const { resources: _about, ...problem } = unit.problems.find((each) => each.resources.length === 0) ??
-    unit.problems.at(-1) ?? {
-      ...startOf(unit.path),
-      resources: [],
-      message: `this file has no resource in it, which may be a failed save, so ${kind} "${name}" is kept`,
-      fix: 'Put its text back, or delete the file to remove what it held.',
-    };
-  return { ...problem, kind, name };
 }

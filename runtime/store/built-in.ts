@@ -11,7 +11,8 @@ export function builtInFiles(): Map<string, Map<string, FolderFile>> {
   const folder = ['../resources/modules', '../../resources/modules']
     .map((path) => fileURLToPath(new URL(path, import.meta.url)))
     .find((path) => existsSync(path));
-  if (!folder) throw new Failure('The built-in modules are missing from this installation.', 'Install Meshwright again.');
+  if (!folder)
+    throw new Failure('The built-in modules are missing from this installation.', 'Install Meshwright again.');
   const names = readdirSync(folder).filter((name) => existsSync(join(folder, name, 'module.yaml')));
   const read = (path: string): Map<string, FolderFile> => readModule(path, path, listModule(path, path));
   return new Map(names.map((name) => [name, read(join(folder, name))]));

@@ -3,8 +3,8 @@ import type { Named } from '../../resources/parse/guess.ts';
 import { parseModuleFolder } from '../../resources/parse/module/folder.ts';
 import { byPlace } from '../../resources/parse/problem.ts';
 import type { Resource } from '../../resources/parse/resource.ts';
-import type { Position, Problem } from '../../resources/records/resource.ts';
 import { builtInFiles } from './built-in.ts';
+import { startOfResource } from './objections.ts';
 import type { Unit } from './unit.ts';
 
 /** A good resource, and the unit that holds it. */
@@ -65,7 +65,9 @@ export class Claims {
 
   /** In the order of their files. */
   good(slot: string): Claim[] {
-    return (this.#good.get(slot) ?? []).toSorted((a, b) => byPlace(startOfResource(a.resource), startOfResource(b.resource)));
+    return (this.#good.get(slot) ?? []).toSorted((a, b) =>
+      byPlace(startOfResource(a.resource), startOfResource(b.resource)),
+    );
   }
 
   builtIn(slot: string): Claim | undefined {
@@ -97,27 +99,6 @@ export class Claims {
     }
     return slotsOf(unit);
   }
-}
-
-/** A unit's problems, each once for every resource that it is about. */
-export function problemsOf(unit: Unit): Problem[] {
-  return unit.problems.flatMap(({ resources, ...problem }) =>
-    resources.length > 0 ? resources.map((named) => ({ ...problem, ...named })) : [problem],
-  );
-}
-
-export function duplicate(resource: Resource, standing: Pick<Resource, 'file' | 'positions'>): Problem {
-  const { kind, name } = resource;
-  const { file, line } = startOfResource(standing);
-  const message =
-    kind === 'Mesh' ? `a store has one Mesh, and there is one at ${file}:${line}` : `${kind} "${name}" is already defined at ${file}:${line}`;
-  const fix = kind === 'Mesh' ? 'Remove one of them.' : 'Rename or remove one of them. Until then, this one is not used.';
-  return { ...startOfResource(resource), kind, name, message, fix };
-}
-
-function startOfResource({ file, positions }: Pick<Resource, 'file' | 'positions'>): Position {
-  const [line, column] = positions['metadata.name'] ?? [1, 1];
-  return { file, line, column };
 }
 
 function slotsOf({ resources, problems }: Unit): Set<string> {

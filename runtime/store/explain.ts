@@ -19,12 +19,18 @@ export function explain(topic?: string): string {
   for (const step of steps) {
     const known = fieldsOf(schema);
     const next = known.get(step) ?? (steps.at(-1) === step && known.size > 0 ? undefined : entryOf(schema));
-    if (!next) throw new Failure(`${path} has no field "${step}".`, didYouMean(step, [...known.keys()], 'It is a single value.'), 1);
+    if (!next)
+      throw new Failure(
+        `${path} has no field "${step}".`,
+        didYouMean(step, [...known.keys()], 'It is a single value.'),
+        1,
+      );
     [schema, path, about] = [next, `${path}.${step}`, next.description ?? about];
   }
   const required = requiredIn(schema);
   const lines = [...fieldsOf(schema)].map(
-    ([name, field]) => `  ${name} <${typeOf(field)}>${required.includes(name) ? ' required' : ''}\n      ${textOf(field)}`,
+    ([name, field]) =>
+      `  ${name} <${typeOf(field)}>${required.includes(name) ? ' required' : ''}\n      ${textOf(field)}`,
   );
   const fields = lines.length > 0 ? `\nFields:\n${lines.join('\n')}\n` : '';
   return `${path} <${typeOf(schema)}>\n\n${textOf({ ...schema, description: about })}\n${fields}`;
@@ -55,7 +61,8 @@ function typeOf(schema: JsonSchema): string {
   if (schema.title) return schema.title;
   if (schema.const !== undefined || schema.enum) return (schema.enum ?? [schema.const]).join(' | ');
   if (schema.anyOf) return [...new Set(formsOf(schema).map(typeOf))].join(' | ');
-  if (entry) return `${schema.type === 'array' ? 'list' : 'map'} of ${entry.anyOf && !entry.title ? `(${typeOf(entry)})` : typeOf(entry)}`;
+  if (entry)
+    return `${schema.type === 'array' ? 'list' : 'map'} of ${entry.anyOf && !entry.title ? `(${typeOf(entry)})` : typeOf(entry)}`;
   return schema.properties ? 'fields' : 'anything';
 }
 

@@ -22,7 +22,9 @@ export function findMesh(store: string): FoundMesh | undefined {
     const entries = unlessUnreadable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
     if (entries.some(({ name }) => isManifest(name))) continue;
     const likely = (name: string): number => (/^mesh\./i.test(name) ? 0 : 1);
-    for (const entry of entries.filter(({ name }) => !isIgnored(name)).sort((a, b) => likely(a.name) - likely(b.name))) {
+    for (const entry of entries
+      .filter(({ name }) => !isIgnored(name))
+      .sort((a, b) => likely(a.name) - likely(b.name))) {
       const path = join(folder, entry.name);
       const found = isResourceFile(entry.name) ? meshIn(path) : undefined;
       if (found) return found;
@@ -34,15 +36,24 @@ export function findMesh(store: string): FoundMesh | undefined {
 
 function meshIn(file: string): FoundMesh | undefined {
   const stats = unlessUnreadable(() => statSync(file));
-  const bytes = stats?.isFile() && stats.size <= LIMITS.fileBytes ? unlessUnreadable(() => readFileSync(file)) : undefined;
+  const bytes =
+    stats?.isFile() && stats.size <= LIMITS.fileBytes ? unlessUnreadable(() => readFileSync(file)) : undefined;
   const decoded = bytes && decode(file, bytes);
   const text = typeof decoded === 'string' ? decoded : (bytes?.toString('latin1') ?? '');
   const isMesh = (code: string): boolean => /\bkind["']?\s*:\s*["']?Mesh\b/i.test(code) && code.includes('mesh/v');
-  const document = isMesh(text) ? text.replace(/(^|\s)#.*/g, '').split(/^---(?=\s)/m).find(isMesh) : undefined;
+  const document = isMesh(text)
+    ? text
+        .replace(/(^|\s)#.*/g, '')
+        .split(/^---(?=\s)/m)
+        .find(isMesh)
+    : undefined;
   if (!document) return undefined;
   const name = guessResources(document).find(({ kind }) => kind === 'Mesh')?.name;
   if (name) return { file, name, key: /\bage1[a-z0-9]{58}\b/.exec(document)?.[0] };
-  throw new Failure(`The Mesh in ${file} has no name that can be read, so its state cannot be found.`, 'See `mesh validate`.');
+  throw new Failure(
+    `The Mesh in ${file} has no name that can be read, so its state cannot be found.`,
+    'See `mesh validate`.',
+  );
 }
 
 function unlessUnreadable<Value>(read: () => Value): Value | undefined {

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
-import { codeOf, Failure, messageOf } from '../../resources/failure.ts';
+import { codeOf, Failure, isFailure, messageOf } from '../../resources/failure.ts';
 import { isManifest, isResourceFile } from '../../resources/parse/paths.ts';
 import type { StoreStatus } from '../../resources/records/resource.ts';
 import type { Log } from '../log/entry.ts';
@@ -84,16 +84,19 @@ export class Follower {
 
   #wakeAt(at: number): void {
     clearTimeout(this.#timer);
-    if (!this.#stopped) this.#timer = setTimeout(() => void this.#run(false).catch(() => undefined), Math.ceil(at - performance.now()));
+    if (!this.#stopped)
+      this.#timer = setTimeout(() => void this.#run(false).catch(() => undefined), Math.ceil(at - performance.now()));
   }
 
   /** One pass at a time. A failure is logged and tried again from the state, and also given to the caller. */
   #run(whole: boolean): Promise<void> {
     const done = this.#last.then(async () => {
       if (this.#stopped) return;
+      const started = performance.now();
       try {
-        await this.#pass(whole || performance.now() >= this.#rescanAt);
-        if (this.#stalledSince !== undefined) this.#wakeAt(performance.now() + (this.paused ? 250 : 20));
+        await this.#pass(whole || started >= this.#rescanAt);
+        if (this.#stalledSince !== undefined)
+          this.#wakeAt(performance.now() + (this.paused ? 250 : 20) + 10 * (performance.now() - started));
         else if (this.#scopes.size === 0) this.#wakeAt(Math.min(this.#rescanAt, ...this.#deadlines()));
       } catch (error) {
         this.#log.error('edits cannot be saved to the state', { error });
@@ -121,7 +124,8 @@ export class Follower {
       this.#stalledSince ??= performance.now();
       this.#scopes = new Set(['.']);
       // Most obstacles are over in a moment, and not worth a word.
-      if (performance.now() - this.#stalledSince >= this.#options.grace) await this.#admission.pause(this.#folder, obstacle);
+      if (performance.now() - this.#stalledSince >= this.#options.grace)
+        await this.#admission.pause(this.#folder, obstacle);
     }
     report(this.#log, changes, before, this.#admission.status);
   }
@@ -139,10 +143,11 @@ export class Follower {
       for (const path of scopes) this.#scanner.scan(this.#scanner.scopeOf(path));
       const after = lookAtGit(this.#folder, this.#scanner.checkouts);
       if (after.busy) return after.busy;
-      if (after.stamp !== before.stamp) return { message: 'No edit is admitted, because git keeps changing the store.', fix: 'Let it finish.' };
+      if (after.stamp !== before.stamp)
+        return { message: 'No edit is admitted, because git keeps changing the store.', fix: 'Let it finish.' };
     } catch (error) {
-      if (!codeOf(error)) throw error;
-      const { message, fix = '' } = unreadableStore(this.#folder, error);
+      if (!codeOf(error) && !isFailure(error)) throw error;
+      const { message, fix = '' } = isFailure(error) ? error : unreadableStore(this.#folder, error);
       return { message: `${message} All that it held is kept.`, fix };
     }
     if (scopes[0] === '.') {

@@ -2,7 +2,10 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { StoreStatus } from '../../resources/records/resource.ts';
 
-const finish = (verb: string): [string, string] => [`a git ${verb} is in progress`, `Finish it, or run \`git ${verb} --abort\`.`];
+const finish = (verb: string): [string, string] => [
+  `a git ${verb} is in progress`,
+  `Finish it, or run \`git ${verb} --abort\`.`,
+];
 
 /** What git keeps in its folder for as long as the work tree is between two commits. */
 const MARKERS = new Map<string, [cause: string, fix: string]>([
@@ -24,12 +27,19 @@ export interface GitView {
 
 /** Looks at the repository that the store is in, and at the checkouts inside it. It runs no git. */
 export function lookAtGit(store: string, checkouts: Iterable<string>): GitView {
-  const folders = new Set([enclosing(realpathSync(store)), ...[...checkouts].map((path) => gitFolderOf(join(store, path)))]);
+  const folders = new Set([
+    enclosing(realpathSync(store)),
+    ...[...checkouts].map((path) => gitFolderOf(join(store, path))),
+  ]);
   let stamp = '';
   for (const folder of [...folders].filter((each) => each !== undefined)) {
     for (const [marker, [cause, fix]] of MARKERS) {
       const path = join(folder, marker);
-      if (existsSync(path)) return { stamp, busy: { message: `No edit is admitted, because ${cause}.`, fix: fix.replace('FILE', () => path) } };
+      if (existsSync(path))
+        return {
+          stamp,
+          busy: { message: `No edit is admitted, because ${cause}.`, fix: fix.replace('FILE', () => path) },
+        };
     }
     const index = existsSync(join(folder, 'index')) ? statSync(join(folder, 'index')) : undefined;
     stamp += `${index?.ino} ${index?.ctimeMs};`;

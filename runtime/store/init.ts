@@ -18,6 +18,8 @@ export interface InitOptions extends Where, Pick<Starter, 'link' | 'node'> {
 export interface Initialised extends Location {
   name: string;
   recoveryKey: string;
+  /** The state was there before, and so are its key and its nodes. */
+  resumed: boolean;
   /** What was written, relative to the store. */
   files: string[];
 }
@@ -35,9 +37,11 @@ export async function initStore(options: InitOptions): Promise<Initialised> {
   const state = given ?? stateFolderOf(name);
   mkdirSync(store, { recursive: true });
   const { resources } = loadStore(store);
-  const has = (kind: string, name?: string): boolean => resources.some((it) => it.kind === kind && (name ?? it.name) === it.name);
+  const has = (kind: string, name?: string): boolean =>
+    resources.some((it) => it.kind === kind && (name ?? it.name) === it.name);
   await claimState({ store, state });
-  const identity = readIdentity(state) ?? (await createIdentity(state));
+  const before = readIdentity(state);
+  const identity = before ?? (await createIdentity(state));
   const starter = { ...options, name, key: identity.recipient };
   // The Mesh comes last, so that an init that was cut short can be run again.
   const texts = {
@@ -52,13 +56,14 @@ export async function initStore(options: InitOptions): Promise<Initialised> {
     writeFileSync(join(store, file), text, { flag: 'wx', flush: true });
     return [file];
   });
-  return { store, state, name, recoveryKey: identity.secretKey, files: files.sort() };
+  return { store, state, name, recoveryKey: identity.secretKey, resumed: before !== undefined, files: files.sort() };
 }
 
 /** The recovery key alone goes to stdout, so that it can be piped to a password manager. */
-export function printInitialised({ store, state, name, recoveryKey, files }: Initialised): void {
+export function printInitialised({ store, state, name, recoveryKey, resumed, files }: Initialised): void {
   process.stderr.write(
-    `Made the mesh "${name}": wrote ${files.join(', ')} in ${store}.\nIts state is in ${state}.\n\n` +
+    `Made the mesh "${name}": wrote ${files.join(', ')} in ${store}.\n` +
+      `${resumed ? 'It carries on with the key and the state that were' : 'Its state is'} in ${state}.\n\n` +
       'This is its recovery key. Keep it off this machine and out of the store: it alone opens backups and Secrets.\n\n',
   );
   process.stdout.write(`${recoveryKey}\n`);
@@ -67,10 +72,15 @@ export function printInitialised({ store, state, name, recoveryKey, files }: Ini
 function chooseName(asked: string | undefined, store: string, hasState: boolean): string {
   const used = (name: string): boolean => !hasState && existsSync(stateFolderOf(name));
   if (asked === undefined) {
-    const own = basename(store).normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().replace(/[^a-z0-9]+/g, '-');
+    const own = basename(store)
+      .normalize('NFKD')
+      .replace(/\p{M}/gu, '')
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, '-');
     return firstFree(own.slice(0, 50).replace(/^-|-$/g, '') || 'mesh', used);
   }
-  if (!DNS_LABEL.test(asked)) throw new Failure(`"${asked}" cannot name a mesh.`, 'Use lower-case letters, digits and hyphens.');
+  if (!DNS_LABEL.test(asked))
+    throw new Failure(`"${asked}" cannot name a mesh.`, 'Use lower-case letters, digits and hyphens.');
   if (!used(asked)) return asked;
   throw new Failure(`There is already a mesh called "${asked}", in ${stateFolderOf(asked)}.`, 'Choose another --name.');
 }

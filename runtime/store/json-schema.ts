@@ -11,7 +11,10 @@ export type JsonSchema = z.core.JSONSchema.JSONSchema;
 export function schemaFor(word?: string): JsonSchema {
   const $schema = 'http://json-schema.org/draft-07/schema#';
   if (word !== undefined) return { $schema, ...resourceSchema(requireKind(word)) };
-  const each = KINDS.map((kind) => ({ if: { properties: { kind: { const: kind } }, required: ['kind'] }, then: resourceSchema(kind) }));
+  const each = KINDS.map((kind) => ({
+    if: { properties: { kind: { const: kind } }, required: ['kind'] },
+    then: resourceSchema(kind),
+  }));
   return { $schema, title: 'A Meshwright resource', ...convert(z.looseObject(head)), allOf: each };
 }
 

@@ -4,7 +4,8 @@ import { codeOf, Failure, messageOf } from '../../resources/failure.ts';
 import { byPlace } from '../../resources/parse/problem.ts';
 import type { Resource } from '../../resources/parse/resource.ts';
 import type { Problem } from '../../resources/records/resource.ts';
-import { Claims, duplicate, problemsOf } from './claims.ts';
+import { Claims } from './claims.ts';
+import { duplicate, problemsOf } from './objections.ts';
 import { Scanner } from './scanner.ts';
 import type { Unit } from './unit.ts';
 
@@ -20,7 +21,11 @@ export interface LoadedStore {
 export function loadStore(dir: string): LoadedStore {
   const claims = new Claims();
   claims.update(scanOnce(dir));
-  const loaded: LoadedStore = { resources: [], problems: [...claims.troubled.values()].flatMap(problemsOf), blobs: new Map() };
+  const loaded: LoadedStore = {
+    resources: [],
+    problems: [...claims.troubled.values()].flatMap(problemsOf),
+    blobs: new Map(),
+  };
   for (const slot of claims.slots().sort()) {
     const [{ resource, unit } = claims.builtIn(slot)!, ...others] = claims.good(slot);
     loaded.resources.push({ ...resource, generation: 1 });
@@ -32,9 +37,16 @@ export function loadStore(dir: string): LoadedStore {
 }
 
 export function unreadableStore(dir: string, error: unknown): Failure {
-  const causes: Record<string, string> = { ENOENT: 'there is no such folder', ENOTDIR: 'it is not a folder', EACCES: 'permission is denied' };
+  const causes: Record<string, string> = {
+    ENOENT: 'there is no such folder',
+    ENOTDIR: 'it is not a folder',
+    EACCES: 'permission is denied',
+  };
   const cause = causes[codeOf(error) ?? ''] ?? messageOf(error);
-  return new Failure(`The store ${dir} cannot be read: ${cause}.`, 'Put it back, or name the right folder with --store.');
+  return new Failure(
+    `The store ${dir} cannot be read: ${cause}.`,
+    'Put it back, or name the right folder with --store.',
+  );
 }
 
 export function scanOnce(dir: string): Map<string, Unit | undefined> {

@@ -4,7 +4,7 @@ import { isAbsolute, join, resolve } from 'node:path';
 import { Failure } from '../../resources/failure.ts';
 import type { Where } from '../cli/command.ts';
 import { readIdentity } from '../keys/identity.ts';
-import { readDocument, writeDocument } from '../state/document.ts';
+import { isNewerFormat, readDocument, writeDocument } from '../state/document.ts';
 import { findMesh, type FoundMesh } from './find-mesh.ts';
 
 export interface Location {
@@ -51,16 +51,25 @@ export function boundState(store: string): string | undefined {
   return knownStates().find((each) => sameFolder(each.store, store))?.state;
 }
 
-/** The store that a state folder belongs to, if it has ever been used. */
+/** The store that a state folder belongs to, if it has ever been used. A damaged note of it is written again. */
 export function storeOf(state: string): string | undefined {
-  return readDocument<Binding>(bindingPath(state))?.store;
+  try {
+    return readDocument<Binding>(bindingPath(state))?.store;
+  } catch (error) {
+    if (isNewerFormat(error)) throw error;
+    return undefined;
+  }
 }
 
 /** Records that the state belongs to the store, before anything is admitted. Another mesh's state is refused. */
 export async function claimState({ store, state }: Location): Promise<void> {
-  const inside = `${real(state)}/`.startsWith(`${real(store)}/`) && !real(state).slice(real(store).length).includes('/.');
+  const inside =
+    `${real(state)}/`.startsWith(`${real(store)}/`) && !real(state).slice(real(store).length).includes('/.');
   if (inside) {
-    throw new Failure(`The state ${state} is inside the store, where it would be read as resources.`, 'Choose a --state outside it.');
+    throw new Failure(
+      `The state ${state} is inside the store, where it would be read as resources.`,
+      'Choose a --state outside it.',
+    );
   }
   const other = storeOf(state);
   if (other === store) return;

@@ -16,7 +16,11 @@ export interface ModuleListing {
  * Lists the module at `absolute`, which messages call `folder`. A link that stays inside it counts as what it points
  * at. `enter` hears of each folder before it is listed.
  */
-export function listModule(absolute: string, folder: string, enter?: (path: string, stats: Stats) => void): ModuleListing {
+export function listModule(
+  absolute: string,
+  folder: string,
+  enter?: (path: string, stats: Stats) => void,
+): ModuleListing {
   const listing: ModuleListing = { files: new Map(), problems: [] };
   const top = realpathSync(absolute);
   let [bytes, entries] = [0, 0];
@@ -60,8 +64,13 @@ export function listModule(absolute: string, folder: string, enter?: (path: stri
 
   list('', top, []);
   if (full()) {
-    const most = entries > LIMITS.moduleFiles ? `${LIMITS.moduleFiles} files and folders` : mebibytes(LIMITS.moduleBytes);
-    refuse('module.yaml', `this module has more than ${most}, the limit`, 'Put bulk in an image, a package or a hostPath.');
+    const most =
+      entries > LIMITS.moduleFiles ? `${LIMITS.moduleFiles} files and folders` : mebibytes(LIMITS.moduleBytes);
+    refuse(
+      'module.yaml',
+      `this module has more than ${most}, the limit`,
+      'Put bulk in an image, a package or a hostPath.',
+    );
     for (const path of listing.files.keys()) if (!isManifest(path)) listing.files.delete(path);
   }
   return listing;

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { digestOf, digestOfBytes } from '../../resources/digest.ts';
-import { codeOf } from '../../resources/failure.ts';
+import { codeOf, Failure } from '../../resources/failure.ts';
 import { tooLarge } from '../../resources/parse/documents.ts';
 import { LIMITS } from '../../resources/parse/limits.ts';
 import { parseModuleFolder } from '../../resources/parse/module/folder.ts';
@@ -41,6 +41,7 @@ export class Scanner {
   readonly #folders = new Map<string, { id: string; names: Set<string> }>();
   readonly #known = new Map<string, Known>();
   #changed = new Map<string, Unit | undefined>();
+  #entries = 0;
 
   constructor(root: string, options: ScanOptions = {}) {
     this.#root = root;
@@ -69,8 +70,9 @@ export class Scanner {
     return scope;
   }
 
-  /** Throws only where the store itself cannot be listed. */
+  /** Throws only where the store itself cannot be listed, or is past its limit. */
   scan(path = '.'): void {
+    this.#entries = 0;
     if (path === '.') return this.#folder(path, statSync(this.#root));
     const siblings = this.#folders.get(posix.dirname(path))?.names;
     if (!siblings) return;
@@ -81,6 +83,10 @@ export class Scanner {
   /** False if there is nothing at `path`. */
   #entry(path: string): boolean {
     const absolute = `${this.#root}/${path}`;
+    if (++this.#entries > LIMITS.storeEntries) {
+      const message = `The store ${this.#root} has more than ${LIMITS.storeEntries} files and folders, the limit.`;
+      throw new Failure(message, 'Name the right folder with --store, or move what is no resource into a dot-folder.');
+    }
     let link = false;
     try {
       const own = lstatSync(absolute);
@@ -124,14 +130,21 @@ export class Scanner {
   #refusal(path: string, id: string): Pick<Problem, 'message' | 'fix'> | undefined {
     for (let above = path, depth = 1; above !== '.'; depth++) {
       above = posix.dirname(above);
-      if (this.#folders.get(above)?.id === id) return { message: 'this link leads back to a folder above it', fix: 'Delete the link.' };
-      if (depth > LIMITS.folderDepth) return { message: `this is more than ${LIMITS.folderDepth} folders deep, the limit`, fix: 'Move it up.' };
+      if (this.#folders.get(above)?.id === id)
+        return { message: 'this link leads back to a folder above it', fix: 'Delete the link.' };
+      if (depth > LIMITS.folderDepth)
+        return { message: `this is more than ${LIMITS.folderDepth} folders deep, the limit`, fix: 'Move it up.' };
     }
     return undefined;
   }
 
   #file(path: string, stats: Stats): void {
-    if (!stats.isFile()) return this.#fail(path, { ...startOf(path), message: 'this is not a plain file', fix: 'Move it out of the store.' });
+    if (!stats.isFile())
+      return this.#fail(path, {
+        ...startOf(path),
+        message: 'this is not a plain file',
+        fix: 'Move it out of the store.',
+      });
     if (stats.size > LIMITS.fileBytes) return this.#fail(path, tooLarge(path, stats.size));
     const stamp = stampOf(stats);
     if (stamp && stamp === this.#known.get(path)?.stamp) return;
@@ -149,7 +162,10 @@ export class Scanner {
     if (stamp && stamp === this.#known.get(path)?.stamp) return;
     const files = readModule(absolute, path, listing);
     const { problems } = listing;
-    const digest = digestOf([problems, [...files].map(([name, file]) => [name, digestOfBytes(file.bytes), file.executable])]);
+    const digest = digestOf([
+      problems,
+      [...files].map(([name, file]) => [name, digestOfBytes(file.bytes), file.executable]),
+    ]);
     const heads = new Map([...files].map(([name, { bytes }]) => [name, headOf(bytes)]));
     const parse = (): Unit => ({ path, ...parseModuleFolder({ folder: path, files, builtIn: false, problems }) });
     this.#update(path, { stamp, digest, heads, module: true }, parse);

@@ -12,7 +12,9 @@ export async function readSecret(name: string): Promise<Uint8Array> {
     if (value.length > SECRET_BYTES) break;
   }
   if (/^[^\n]+\n$/.test(value.toString())) {
-    process.stderr.write('The value ends with a newline, which is kept. If it came from `echo`, use `printf %s` instead.\n');
+    process.stderr.write(
+      'The value ends with a newline, which is kept. If it came from `echo`, use `printf %s` instead.\n',
+    );
   }
   return value;
 }
@@ -27,7 +29,8 @@ function ask(prompt: string): Promise<string> {
     lines.on('line', (line) => typed.push(line) === 1 && setTimeout(() => lines.close(), 30));
     lines.on('close', () => {
       process.stderr.write('\n');
-      if (typed.length > 1 || lines.line) reject(new Failure('A value that is typed is one line, ended by Enter.', 'Pipe a longer one in from a file.'));
+      if (typed.length > 1 || lines.line)
+        reject(new Failure('A value that is typed is one line, ended by Enter.', 'Pipe a longer one in from a file.'));
       else resolve(typed[0] ?? '');
     });
   });

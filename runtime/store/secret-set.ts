@@ -1,5 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isScalar, parseAllDocuments } from 'yaml';
 import { Failure } from '../../resources/failure.ts';
@@ -15,18 +24,32 @@ import { encryptSecret, secretText } from './secrets.ts';
 
 /** Writes a Secret into the store, where it already is or else under secrets/. Gives the file's path. */
 export async function setSecret(where: Where, name: string, read: () => Promise<Uint8Array>): Promise<string> {
-  if (!DNS_LABEL.test(name)) throw new Failure(`"${name}" cannot name a Secret.`, 'Use lower-case letters, digits and hyphens.');
+  if (!DNS_LABEL.test(name))
+    throw new Failure(`"${name}" cannot name a Secret.`, 'Use lower-case letters, digits and hyphens.');
   const { store, recipient } = keyOf(where);
   const { resources, problems } = loadStore(store);
   const broken = problems.find((problem) => problem.kind === 'Secret' && problem.name === name);
   const existing = resources.find((resource) => resource.kind === 'Secret' && resource.name === name);
   const path = join(store, existing?.file ?? `secrets/${name}.yaml`);
-  if (broken) throw new Failure(formatProblem({ ...broken, fix: undefined }), 'Repair or delete that Secret, then set it again.', 1);
+  if (broken)
+    throw new Failure(
+      formatProblem({ ...broken, fix: undefined }),
+      'Repair or delete that Secret, then set it again.',
+      1,
+    );
   if (!existing && existsSync(path) && statSync(path).size > 0) {
-    throw new Failure(`${path} exists, and does not hold the Secret "${name}".`, 'Rename that file, then set it again.', 1);
+    throw new Failure(
+      `${path} exists, and does not hold the Secret "${name}".`,
+      'Rename that file, then set it again.',
+      1,
+    );
   }
   const value = await read();
-  if (secretText(value) === '') throw new Failure('The value is empty, so nothing was written.', `Pipe it in: printf %s "$VALUE" | mesh secret set ${name}`);
+  if (secretText(value) === '')
+    throw new Failure(
+      'The value is empty, so nothing was written.',
+      `Pipe it in: printf %s "$VALUE" | mesh secret set ${name}`,
+    );
   const armored = await encryptSecret(recipient, value);
   replace(path, existing ? withValue(path, name, armored) : newFile(name, armored));
   return path;
@@ -40,7 +63,10 @@ function keyOf(where: Where): { store: string; recipient: string } {
   const { store, state } = locate(where);
   const recipient = findMesh(store)?.key ?? readIdentity(state)?.recipient;
   if (recipient) return { store, recipient };
-  throw new Failure(`The store ${store} has no key to encrypt to.`, 'Run `mesh init` there, or name the right store with --store.');
+  throw new Failure(
+    `The store ${store} has no key to encrypt to.`,
+    'Run `mesh init` there, or name the right store with --store.',
+  );
 }
 
 function newFile(name: string, armored: string): string {
@@ -61,7 +87,11 @@ function withValue(path: string, name: string, armored: string): string {
     const quoted = JSON.stringify(armored) + (node.type === 'BLOCK_FOLDED' ? ending : '');
     return text.slice(0, start) + (node.type === 'BLOCK_LITERAL' && indent ? block : quoted) + text.slice(end);
   }
-  throw new Failure(`The Secret "${name}" in ${path} is written with aliases.`, 'Delete it there, then set it again.', 1);
+  throw new Failure(
+    `The Secret "${name}" in ${path} is written with aliases.`,
+    'Delete it there, then set it again.',
+    1,
+  );
 }
 
 /** Whole or not at all, and with the mode that the operator's files have. */

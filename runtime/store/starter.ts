@@ -53,7 +53,12 @@ const EVERYWHERE = 'nodes: all';
 const SYSTEM: [module: string, about: string, ...spec: string[]][] = [
   ['runtime', 'Installs Docker, or Podman on Alpine, on a node that has neither.', EVERYWHERE],
   ['wireguard', 'The tunnel between the nodes.', EVERYWHERE, 'holds: [mesh-overlay]'],
-  ['nftables', 'The filter. It closes every port that nothing asks for, except that of sshd.', EVERYWHERE, 'holds: [mesh-filter]'],
+  [
+    'nftables',
+    'The filter. It closes every port that nothing asks for, except that of sshd.',
+    EVERYWHERE,
+    'holds: [mesh-filter]',
+  ],
   ['dnsmasq', "Resolves the mesh's names, for the machine and its containers.", EVERYWHERE, 'holds: [mesh-resolver]'],
   ['caddy', 'Serves routes over HTTPS.', EVERYWHERE, 'holds: [mesh-proxy]'],
   ['authority', "Makes each machine trust the certificates of the mesh's internal names.", EVERYWHERE],
@@ -71,6 +76,7 @@ export function systemFile(taken: (assignment: string) => boolean): string | und
     ([module, about, ...spec]) =>
       `# ${about}\napiVersion: mesh/v1\nkind: Assignment\nmetadata: {name: ${module}}\nspec:\n  module: ${module}\n  ${spec.join('\n  ')}\n`,
   );
-  const about = '# What the mesh itself runs: built-in modules, assigned like any other. Change or remove what you do not want.\n\n';
+  const about =
+    '# What the mesh itself runs: built-in modules, assigned like any other. Change or remove what you do not want.\n\n';
   return documents.length > 0 ? schemaLine(0) + about + documents.join('---\n') : undefined;
 }

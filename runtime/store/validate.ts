@@ -27,10 +27,14 @@ export async function validateStore(dir: string, identity?: Identity): Promise<V
   const missing = unread.filter(({ kind, name }) => kind && name && !state.get<Resource>(resources[kind], name));
   // What only misses a resource that has a mistake of its own is not a second mistake.
   const follows = ({ message }: Problem): boolean =>
-    missing.some(({ kind, name }) => message.toLowerCase().includes(kind!.toLowerCase()) && message.includes(`"${name}"`));
+    missing.some(
+      ({ kind, name }) => message.toLowerCase().includes(kind!.toLowerCase()) && message.includes(`"${name}"`),
+    );
   const all = [...unread, ...(await refusalsIn(state)).filter((refusal) => !follows(refusal))].sort(byPlace);
   return {
-    resources: KINDS.flatMap((kind) => state.list<Resource>(resources[kind])).filter(({ value }) => !value?.content?.builtIn).length,
+    resources: KINDS.flatMap((kind) => state.list<Resource>(resources[kind])).filter(
+      ({ value }) => !value?.content?.builtIn,
+    ).length,
     problems: [...new Map(all.map((problem) => [formatProblem(problem), problem])).values()],
   };
 }
@@ -39,13 +43,20 @@ export async function validateCommand(dir: string | undefined, options: Where & 
   const store = resolve(dir ?? (options.store || '.'));
   const { resources: count, problems } = await validateStore(store, keyFor(store, options));
   if (count === 0 && problems.length === 0) {
-    throw new Failure(`There is no resource in ${store}.`, 'Name the store, as in `mesh validate DIR`, or start one with `mesh init`.', 1);
+    throw new Failure(
+      `There is no resource in ${store}.`,
+      'Name the store, as in `mesh validate DIR`, or start one with `mesh init`.',
+      1,
+    );
   }
   const json = options.output === 'json';
-  if (json) process.stdout.write(`${JSON.stringify({ valid: problems.length === 0, resources: count, problems }, null, 2)}\n`);
+  if (json)
+    process.stdout.write(`${JSON.stringify({ valid: problems.length === 0, resources: count, problems }, null, 2)}\n`);
   else if (problems.length === 0) process.stdout.write(`${counted(count, 'resource')}, no problems.\n`);
   else {
-    process.stdout.write(problems.map((problem) => `${formatProblem({ ...problem, file: fromHere(store, problem.file) })}\n`).join(''));
+    process.stdout.write(
+      problems.map((problem) => `${formatProblem({ ...problem, file: fromHere(store, problem.file) })}\n`).join(''),
+    );
     process.stderr.write(`${counted(problems.length, 'problem')} in ${store}.\n`);
   }
   if (problems.length > 0) process.exitCode = 1;

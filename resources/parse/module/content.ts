@@ -46,7 +46,8 @@ function checkedTemplate(file: string, bytes: Uint8Array, problems: Problem[]): 
 /** Only a first line that ends in CRLF shows that all of them were converted: an installer may end in binary. */
 function repaired(file: string, bytes: Uint8Array): Uint8Array {
   const decoded = bytes[0] === 0x23 ? undefined : decode(file, bytes);
-  const plain = typeof decoded === 'string' ? Buffer.from(decoded) : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const plain =
+    typeof decoded === 'string' ? Buffer.from(decoded) : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   if (plain[plain.indexOf('\n') - 1] !== 0x0d) return plain;
   return Buffer.from(plain.toString('latin1').replaceAll('\r\n', '\n'), 'latin1');
 }

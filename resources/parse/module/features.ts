@@ -42,7 +42,8 @@ export function featuresOf(spec: ModuleSpec, files: Map<string, Content>, proble
     const runs = (name: string | undefined): name is string => canRun(path, name, content, refuse);
     if (/[\p{Cc}\\]/u.test(path)) refuse(`${JSON.stringify(path)} has a control character or backslash`, 'Rename it.');
     else if (parts.length === 0) refuse(`a module has no use for the file "${folder}"`, strayFix(folder));
-    else if (!finder) refuse(`a module has no folder "${folder}"`, didYouMean(folder, [...FINDERS.keys(), 'selections']));
+    else if (!finder)
+      refuse(`a module has no folder "${folder}"`, didYouMean(folder, [...FINDERS.keys(), 'selections']));
     else finder({ parts, refuse, runs }, features, spec, files);
   }
   for (const names of [features.migrations, ...Object.values(features.provisionMigrations)]) {
@@ -57,8 +58,10 @@ const FINDERS = new Map<string, Finder>(
     config(entry, features, spec) {
       const [container = '', ...rest] = entry.parts;
       const known = Object.keys(spec.containers);
-      if (rest.length > 0 && known.includes(container)) addTarget(entry, rest.join('/'), slot(features.config, container, []));
-      else if (rest.length === 0) entry.refuse(`config/${container} is for no container`, 'Move it to config/CONTAINER/PATH.');
+      if (rest.length > 0 && known.includes(container))
+        addTarget(entry, rest.join('/'), slot(features.config, container, []));
+      else if (rest.length === 0)
+        entry.refuse(`config/${container} is for no container`, 'Move it to config/CONTAINER/PATH.');
       else entry.refuse(`config/${container}/ names no container of this module`, didYouMean(container, known));
     },
     daemon({ parts, refuse, runs }, features, _spec, files) {
@@ -72,14 +75,20 @@ const FINDERS = new Map<string, Finder>(
       const known = Object.keys(spec.requires);
       if (second === undefined) addMigration(entry, first, features.migrations);
       else if (!known.includes(first)) {
-        entry.refuse(`migrations/${first}/ names nothing that this module requires`, didYouMean(first, known, 'Add it to `requires`.'));
-      } else if (deeper.length > 0) entry.refuse(`migrations/${first}/ holds a folder`, 'Put each migration directly in it.');
+        entry.refuse(
+          `migrations/${first}/ names nothing that this module requires`,
+          didYouMean(first, known, 'Add it to `requires`.'),
+        );
+      } else if (deeper.length > 0)
+        entry.refuse(`migrations/${first}/ holds a folder`, 'Put each migration directly in it.');
       else addMigration(entry, second, slot(features.provisionMigrations, first, []));
     },
     provisioner({ parts, refuse, runs }, features, spec) {
       const step = parts.join('/');
-      if (step !== 'grant' && step !== 'revoke' && step !== 'purge') refuse(`a provisioner has no "${step}"`, didYouMean(step, ['grant', 'revoke', 'purge']));
-      else if (Object.keys(spec.provides).length === 0) refuse('this module provides nothing to grant', 'Add `provides`.');
+      if (step !== 'grant' && step !== 'revoke' && step !== 'purge')
+        refuse(`a provisioner has no "${step}"`, didYouMean(step, ['grant', 'revoke', 'purge']));
+      else if (Object.keys(spec.provides).length === 0)
+        refuse('this module provides nothing to grant', 'Add `provides`.');
       else features.provisioner[step] = runs(step);
     },
     images({ parts: [name = '', ...rest], refuse }, features, _spec, files) {
@@ -92,8 +101,13 @@ const FINDERS = new Map<string, Finder>(
     hooks({ parts: [feature = '', ...rest], refuse, runs }, features, spec) {
       const [moment, has] = [rest.join('/'), hookable(features, spec)];
       if (!has.has(feature)) refuse(`there is no feature "${feature}" to hook`, didYouMean(feature, [...has.keys()]));
-      else if (!has.get(feature)) refuse(`hooks/${feature}/ would never run: this module has no ${feature}`, 'Remove the hook, or add the feature.');
-      else if (moment !== 'before' && moment !== 'after') refuse(`hooks/${feature}/ has no "${moment}"`, didYouMean(moment, ['before', 'after']));
+      else if (!has.get(feature))
+        refuse(
+          `hooks/${feature}/ would never run: this module has no ${feature}`,
+          'Remove the hook, or add the feature.',
+        );
+      else if (moment !== 'before' && moment !== 'after')
+        refuse(`hooks/${feature}/ has no "${moment}"`, didYouMean(moment, ['before', 'after']));
       else slot(features.hooks, feature, { before: false, after: false })[moment] = runs(moment);
     },
   } satisfies Record<string, Finder>),
@@ -119,14 +133,16 @@ function addTarget({ refuse }: Entry, path: string, found: string[]): void {
 }
 
 function addProgram({ parts: [name, ...deeper], refuse, runs }: Entry, folder: string, found: string[]): void {
-  if (deeper.length > 0) refuse(`${folder}/${name} is a folder`, `Each is one executable file, directly in ${folder}/.`);
+  if (deeper.length > 0)
+    refuse(`${folder}/${name} is a folder`, `Each is one executable file, directly in ${folder}/.`);
   else if (runs(name)) found.push(name);
 }
 
 function addMigration({ refuse, runs }: Entry, name: string, found: string[]): void {
   const twin = found.find((other) => parseInt(other, 10) === parseInt(name, 10));
   if (!/^\d{1,15}-./.test(name)) refuse(`the migration "${name}" has no number`, 'Name it as in 001-create-tables.');
-  else if (twin) refuse(`the migrations ${twin} and ${name} have the same number`, 'Renumber the one that has not run.');
+  else if (twin)
+    refuse(`the migrations ${twin} and ${name} have the same number`, 'Renumber the one that has not run.');
   else if (runs(name)) found.push(name);
 }
 

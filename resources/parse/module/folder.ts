@@ -51,7 +51,9 @@ export function parseModuleFolder({ folder, files, builtIn, problems: unread }: 
       const own: Problem[] = [];
       const laid = selectionOf(name, { ...base, source }, layer, own);
       if (laid) variants[selection] = laid;
-      problems.push(...own.map((problem) => ({ ...problem, message: `in selection ${selection}, ${problem.message}` })));
+      problems.push(
+        ...own.map((problem) => ({ ...problem, message: `in selection ${selection}, ${problem.message}` })),
+      );
     }
     if (problems.length === 0) {
       const contents = [base, ...selections.values()].flatMap((layer) => [...layer.files.values()]);
@@ -74,8 +76,10 @@ function layersOf(folder: string, files: Map<string, FolderFile>, problems: Prob
     const [, name, below] = /^selections\/([^/]+)\/(.+)$/s.exec(full) ?? [];
     const path = below ?? full;
     if (name && !selections.has(name)) {
-      if (!DNS_LABEL.test(name)) refuse(`"${name}" cannot name a selection`, 'Use lower-case letters, digits and hyphens.');
-      if (selections.size === LIMITS.selections) refuse(`a module may have ${LIMITS.selections} selections, the limit`, 'Split it.');
+      if (!DNS_LABEL.test(name))
+        refuse(`"${name}" cannot name a selection`, 'Use lower-case letters, digits and hyphens.');
+      if (selections.size === LIMITS.selections)
+        refuse(`a module may have ${LIMITS.selections} selections, the limit`, 'Split it.');
       selections.set(name, { source: undefined, files: new Map() });
     }
     const layer = name ? selections.get(name)! : base;
@@ -84,7 +88,10 @@ function layersOf(folder: string, files: Map<string, FolderFile>, problems: Prob
       layer.source = manifestOf(file, found.bytes, problems, name ? [] : texts);
     } else if (isAside(path)) continue;
     else if (path.startsWith('selections/')) {
-      refuse(name ? 'a selection has no selections of its own' : 'a selection is a folder', 'Move this into selections/NAME/.');
+      refuse(
+        name ? 'a selection has no selections of its own' : 'a selection is a folder',
+        'Move this into selections/NAME/.',
+      );
     } else layer.files.set(path, contentOf(path, file, found, problems));
   }
   return { base, selections: new Map([...selections].slice(0, LIMITS.selections)) };
@@ -108,6 +115,8 @@ function manifestOf(file: string, bytes: Uint8Array, problems: Problem[], texts:
 function isAside(path: string): boolean {
   if (/^(files|config\/[^/]+|images\/[^/]+)\//.test(path)) return false;
   const name = posix.basename(path);
-  const note = /^(readme|licen[cs]e|copying|notice|changelog|authors)([.-]|$)/i.test(name) && (name === path || name.endsWith('.md'));
+  const note =
+    /^(readme|licen[cs]e|copying|notice|changelog|authors)([.-]|$)/i.test(name) &&
+    (name === path || name.endsWith('.md'));
   return name.startsWith('.') || note || (name === path && name.endsWith('.md'));
 }

@@ -14,9 +14,15 @@ interface Checker {
 }
 
 /** Checks that whatever one part of a module says of another is so. Paths are relative to the module's spec. */
-export function checkReferences(name: string | undefined, spec: ModuleSpec, features: Features, complain: Complain): void {
+export function checkReferences(
+  name: string | undefined,
+  spec: ModuleSpec,
+  features: Features,
+  complain: Complain,
+): void {
   const oneOf: Checker['oneOf'] = (path, name, known, what, otherwise) => {
-    if (name !== undefined && !known.includes(name)) complain(path, `"${name}" is not ${what}`, didYouMean(name, known, otherwise));
+    if (name !== undefined && !known.includes(name))
+      complain(path, `"${name}" is not ${what}`, didYouMean(name, known, otherwise));
   };
   const checker = { spec, features, complain, oneOf };
   if (name && spec.dependsOn.includes(name)) {
@@ -24,8 +30,10 @@ export function checkReferences(name: string | undefined, spec: ModuleSpec, feat
   }
   spec.seats.forEach((seat, at) => {
     const path = ['seats', at, 'name'];
-    if (seat.name.startsWith('mesh-')) complain(path, `"${seat.name}" is reserved: mesh-* seats are the mesh's own`, 'Rename it.');
-    if (spec.seats.findIndex((other) => other.name === seat.name) < at) complain(path, 'is declared twice', 'Remove one.');
+    if (seat.name.startsWith('mesh-'))
+      complain(path, `"${seat.name}" is reserved: mesh-* seats are the mesh's own`, 'Rename it.');
+    if (spec.seats.findIndex((other) => other.name === seat.name) < at)
+      complain(path, 'is declared twice', 'Remove one.');
   });
   const variables = checkVariables(checker);
   for (const [key, container] of Object.entries(spec.containers)) checkContainer(checker, key, container, variables);
@@ -46,7 +54,8 @@ function checkVariables({ spec, complain }: Checker): string[] {
   for (const [name, source] of Object.entries(spec.env)) checkTemplate(['env', name], source, complain);
   for (const [provision, { env }] of Object.entries(spec.requires)) {
     for (const name of Object.keys(env)) {
-      if (variables.has(name)) complain(['requires', provision, 'env', name], 'is declared twice', 'Keep one source for it.');
+      if (variables.has(name))
+        complain(['requires', provision, 'env', name], 'is declared twice', 'Keep one source for it.');
       variables.add(name);
     }
   }
@@ -78,13 +87,18 @@ function checkContainer(checker: Checker, name: string, container: ContainerSpec
   const targets = new Set<string>();
   for (const [target, ...field] of mounts) {
     if (target === '/') complain([...path, ...field], "would cover the container's root", 'Mount it on a folder.');
-    else if (targets.has(target)) complain([...path, ...field], `is a second mount on ${target}`, 'Remove one of them.');
+    else if (targets.has(target))
+      complain([...path, ...field], `is a second mount on ${target}`, 'Remove one of them.');
     targets.add(target);
   }
   for (const [key, { owner }] of Object.entries(container.data)) {
     const first = Object.values(spec.containers).find((other) => other.data[key]?.owner)?.data[key]?.owner;
     if (owner && owner !== first) {
-      complain([...path, 'data', key, 'owner'], `differs from "${first}" in another container`, 'A directory has one owner.');
+      complain(
+        [...path, 'data', key, 'owner'],
+        `differs from "${first}" in another container`,
+        'A directory has one owner.',
+      );
     }
   }
 }
@@ -94,7 +108,11 @@ function checkStartOrder({ spec, complain }: Checker): void {
   const visit = (name: string, trail: string[]): void => {
     if (trail.includes(name)) {
       const cycle = [...trail.slice(trail.indexOf(name)), name].join(' -> ');
-      complain(['containers', trail.at(-1)!, 'dependsOn'], `makes a cycle: ${cycle}`, 'Remove one of these dependencies.');
+      complain(
+        ['containers', trail.at(-1)!, 'dependsOn'],
+        `makes a cycle: ${cycle}`,
+        'Remove one of these dependencies.',
+      );
     } else if (!done.has(name) && Object.hasOwn(spec.containers, name)) {
       done.add(name);
       for (const next of spec.containers[name]!.dependsOn) visit(next, [...trail, name]);
@@ -113,11 +131,18 @@ function checkEndpoints(checker: Checker): void {
     if (!endpoint.container && !onMachine && containers[0]) {
       complain(path, 'names no container, and this module has no daemon', `Add \`container: ${containers[0][0]}\`.`);
     }
-    if (endpoint.route && endpoint.protocol === 'udp') complain([...path, 'route'], 'needs HTTP, not udp', 'Remove one of them.');
+    if (endpoint.route && endpoint.protocol === 'udp')
+      complain([...path, 'route'], 'needs HTTP, not udp', 'Remove one of them.');
   }
   for (const [name, { endpoint }] of Object.entries(spec.provides)) {
     const known = Object.keys(spec.endpoints);
-    oneOf(['provides', name, 'endpoint'], endpoint, known, 'an endpoint of this module', 'Declare it under `endpoints`.');
+    oneOf(
+      ['provides', name, 'endpoint'],
+      endpoint,
+      known,
+      'an endpoint of this module',
+      'Declare it under `endpoints`.',
+    );
   }
 }
 
@@ -125,16 +150,32 @@ function checkPrograms(checker: Checker): void {
   const { spec, features, complain, oneOf } = checker;
   for (const folder of ['jobs', 'capabilities'] as const) {
     for (const [name, { container }] of Object.entries(spec[folder])) {
-      oneOf([folder, name], name, features[folder], `a file under ${folder}/`, `Add ${folder}/${name} to the module's folder.`);
+      oneOf(
+        [folder, name],
+        name,
+        features[folder],
+        `a file under ${folder}/`,
+        `Add ${folder}/${name} to the module's folder.`,
+      );
       inContainer(checker, [folder, name, 'container'], container);
     }
   }
   for (const [name, { schedule }] of Object.entries(spec.jobs)) {
     const cause = schedule === undefined ? undefined : scheduleMistake(schedule);
-    if (cause) complain(['jobs', name, 'schedule'], `is not a schedule: ${cause}`, 'Write minute, hour, day, month and weekday, as in "0 3 * * *".');
+    if (cause)
+      complain(
+        ['jobs', name, 'schedule'],
+        `is not a schedule: ${cause}`,
+        'Write minute, hour, day, month and weekday, as in "0 3 * * *".',
+      );
   }
-  const config = Object.entries(features.config).flatMap(([container, paths]) => paths.map((path) => `${container}/${path}`));
-  for (const [folder, found] of [['files', features.files], ['config', config]] as const) {
+  const config = Object.entries(features.config).flatMap(([container, paths]) =>
+    paths.map((path) => `${container}/${path}`),
+  );
+  for (const [folder, found] of [
+    ['files', features.files],
+    ['config', config],
+  ] as const) {
     const targets = found.map((path) => path.replace(/\.liquid$/, ''));
     for (const path of Object.keys(spec[folder])) {
       oneOf([folder, path], path, targets, `a file under ${folder}/`, `Add ${folder}/${path} to the module's folder.`);
@@ -147,7 +188,11 @@ function checkPrograms(checker: Checker): void {
   };
   for (const folder of ['daemon', 'migrations', 'provisioner'] as const) {
     if (!present[folder] && Object.keys(spec[folder]).length > 0) {
-      complain([folder], `has no effect: there is nothing under ${folder}/`, `Add it to the module's folder, or remove this.`);
+      complain(
+        [folder],
+        `has no effect: there is nothing under ${folder}/`,
+        `Add it to the module's folder, or remove this.`,
+      );
     }
   }
   inContainer(checker, ['migrations', 'container'], spec.migrations.container);

@@ -14,7 +14,12 @@ export interface Layer {
 }
 
 /** Lays a selection over its module, and judges the result as a module of its own. */
-export function selectionOf(name: string, base: Layer & { source: Source }, over: Layer, problems: Problem[]): Variant | undefined {
+export function selectionOf(
+  name: string,
+  base: Layer & { source: Source },
+  over: Layer,
+  problems: Problem[],
+): Variant | undefined {
   const findings: Finding[] = [];
   const written = withoutExtensions(over.source?.value ?? {});
   // A patch may be a whole document, or the fields of its spec alone.
@@ -28,7 +33,8 @@ export function selectionOf(name: string, base: Layer & { source: Source }, over
   const merged = mergePatch({ spec: valueAt(base.source.value, ['spec']) }, patch);
   const spec = check(moduleSpec, merged, ['spec'], findings);
   problems.push(...findings.map((finding) => placed(finding, { placeOf })));
-  const replaced = (path: string): boolean => over.files.has(`${path}.liquid`) || over.files.has(path.replace(/\.liquid$/, ''));
+  const replaced = (path: string): boolean =>
+    over.files.has(`${path}.liquid`) || over.files.has(path.replace(/\.liquid$/, ''));
   const files = new Map([...[...base.files].filter(([path]) => !replaced(path)), ...over.files]);
   return spec && variantOf({ name, spec, at: ['spec'], source: { placeOf }, files }, problems);
 }

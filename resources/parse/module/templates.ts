@@ -12,7 +12,9 @@ export function templateMistake(template: string): Omit<Problem, 'file'> | undef
     return undefined;
   } catch (error) {
     const [line = 1, column = 1] = LiquidError.is(error) ? error.token.getPosition() : [];
-    const cause = messageOf(error).replace(/, line:\d+, col:\d+$/, '').slice(0, 200);
+    const cause = messageOf(error)
+      .replace(/, line:\d+, col:\d+$/, '')
+      .slice(0, 200);
     const fix = 'Correct the tag. Text that only looks like Liquid goes between {% raw %} and {% endraw %}.';
     return { line, column, message: `not a valid Liquid template: ${cause}`, fix };
   }

@@ -21,7 +21,9 @@ export function variantOf({ name, spec, at, source, files: contents }: Draft, pr
   const features = featuresOf(spec, contents, problems);
   checkReferences(name, spec, features, complainer(source, at, problems));
   const files = Object.fromEntries(
-    [...contents].sort(([a], [b]) => compare(a, b)).map(([path, { blob, size, executable }]) => [path, { blob, size, executable }]),
+    [...contents]
+      .sort(([a], [b]) => compare(a, b))
+      .map(([path, { blob, size, executable }]) => [path, { blob, size, executable }]),
   );
   return { digest: digestOf({ spec, files }), spec, files, features };
 }
@@ -29,6 +31,10 @@ export function variantOf({ name, spec, at, source, files: contents }: Draft, pr
 export function complainer(source: Pick<Source, 'placeOf'>, at: Path, problems: Problem[]): Complain {
   return (path, cause, fix) => {
     const full = [...at, ...path];
-    problems.push({ ...source.placeOf(full), message: `${fieldName(full)}${cause.startsWith('"') ? ':' : ''} ${cause}`, fix });
+    problems.push({
+      ...source.placeOf(full),
+      message: `${fieldName(full)}${cause.startsWith('"') ? ':' : ''} ${cause}`,
+      fix,
+    });
   };
 }

@@ -35,7 +35,9 @@ export function register(program: Command): void {
   command(program, 'schema [kind]', 'print the JSON Schema of resource files, for editors', [
     'mesh schema > .schema.json',
     'mesh schema node',
-  ]).action(async (kind?: string) => void process.stdout.write(`${JSON.stringify((await store()).schemaFor(kind), null, 1)}\n`));
+  ]).action(
+    async (kind?: string) => void process.stdout.write(`${JSON.stringify((await store()).schemaFor(kind), null, 1)}\n`),
+  );
 }
 
 /** The `init` command, for a group that adds options to it. */

@@ -29,7 +29,14 @@ describe('the kinds', () => {
   });
 
   it('splits a command into words and expands nothing', () => {
-    expect(splitWords(`sh -c 'echo "$A"' "b \\"c\\" \\d" e\\ f ''`)).to.deep.equal(['sh', '-c', 'echo "$A"', 'b "c" \\d', 'e f', '']);
+    expect(splitWords(`sh -c 'echo "$A"' "b \\"c\\" \\d" e\\ f ''`)).to.deep.equal([
+      'sh',
+      '-c',
+      'echo "$A"',
+      'b "c" \\d',
+      'e f',
+      '',
+    ]);
     expect(splitWords('echo "open')).to.equal(undefined);
   });
 
@@ -47,7 +54,13 @@ describe('the kinds', () => {
   });
 
   it('refuses paths, users and images that could pass for something else', () => {
-    const hostile = [{ image: '--privileged' }, { image: 'a b' }, { user: '-u' }, { workingDir: '/a/../b' }, { volumes: ['/a\n:/b'] }];
+    const hostile = [
+      { image: '--privileged' },
+      { image: 'a b' },
+      { user: '-u' },
+      { workingDir: '/a/../b' },
+      { volumes: ['/a\n:/b'] },
+    ];
     for (const fields of hostile) {
       expect(refused({ containers: { app: { image: 'web', ...fields } } }), JSON.stringify(fields)).to.equal(true);
     }
@@ -56,6 +69,12 @@ describe('the kinds', () => {
   });
 
   it('knows a kind in the singular or plural, in any case', () => {
-    expect(['node', 'NODES', 'meshes', 'Assignments', 'pod'].map(kindOf)).to.deep.equal(['Node', 'Node', 'Mesh', 'Assignment', undefined]);
+    expect(['node', 'NODES', 'meshes', 'Assignments', 'pod'].map(kindOf)).to.deep.equal([
+      'Node',
+      'Node',
+      'Mesh',
+      'Assignment',
+      undefined,
+    ]);
   });
 });

@@ -32,7 +32,21 @@ describe('a resource file', () => {
   }
 
   it('keeps values as they were typed', () => {
-    const typed = ['1.10', '0644', 'no', '22:22', '1e3', '0x1F', 'True', '12345678901234567890', '2024-01-02', '.inf', '-0', '8080', 'false'];
+    const typed = [
+      '1.10',
+      '0644',
+      'no',
+      '22:22',
+      '1e3',
+      '0x1F',
+      'True',
+      '12345678901234567890',
+      '2024-01-02',
+      '.inf',
+      '-0',
+      '8080',
+      'false',
+    ];
     const { resources } = parse(assignment(`  env:\n${typed.map((value, at) => `    V${at}: ${value}\n`).join('')}`));
     expect(Object.values(resources[0].spec.env)).to.deep.equal(typed);
   });
@@ -43,7 +57,10 @@ describe('a resource file', () => {
   });
 
   it('knows where each field is', () => {
-    expect(parse(assignment('  holds: [a, b]\n')).resources[0].positions).to.deep.include({ '': [1, 1], 'spec.holds.1': [8, 14] });
+    expect(parse(assignment('  holds: [a, b]\n')).resources[0].positions).to.deep.include({
+      '': [1, 1],
+      'spec.holds.1': [8, 14],
+    });
   });
 
   const mistakes = [
@@ -54,7 +71,11 @@ describe('a resource file', () => {
     ['a tab', assignment('\tteam: a'), /:8:1 .* tab/],
     ['smart quotes', assignment('  env: {A: “hello”}'), /:8:12 .*smart quotes/],
     ['a non-breaking space', assignment('\u00a0\u00a0team: a'), /:8:1 .*non-breaking/],
-    ['a merge conflict', assignment('<<<<<<< HEAD\n  team: a\n=======\n  team: b\n>>>>>>> other\n'), /:8:1 a merge conflict/],
+    [
+      'a merge conflict',
+      assignment('<<<<<<< HEAD\n  team: a\n=======\n  team: b\n>>>>>>> other\n'),
+      /:8:1 a merge conflict/,
+    ],
     ['an open quote', assignment('  team: "a\n  suspend: true\n'), /:8:9 .*closing/],
     ['a key written twice', assignment('  node: bee'), /:8:3 "node" is written twice/],
     ['a forgotten ---', assignment() + assignment(), /:8:1 .*\n.*---/],
@@ -66,7 +87,11 @@ describe('a resource file', () => {
     ['a newer format', assignment().replace('v1', 'v2'), /:1:13 mesh\/v2 is newer/],
     ['a Compose file', 'services: {web: {image: nginx}}', /mesh import compose/],
     ["a seat in the mesh's own range", node('mesh-mine').replace('Node', 'Seat'), /:3:18 .*mesh's own/],
-    ['a mistake in an inline module', assignment().replace('module: web', 'module: {endpoints: {a: {container: x, port: 1}}}'), /:6:39 .*"x" is not a container/],
+    [
+      'a mistake in an inline module',
+      assignment().replace('module: web', 'module: {endpoints: {a: {container: x, port: 1}}}'),
+      /:6:39 .*"x" is not a container/,
+    ],
   ];
   for (const [what, text, expected] of mistakes) {
     it(`names the place and the cause of ${what}`, () => {
@@ -79,13 +104,18 @@ describe('a resource file', () => {
   it('loses only the broken document, and tells which resource that was', () => {
     for (const broken of ['{endpoint: [', '{endpoint: "a}', '{endpont: a}', ']']) {
       const { resources, problems } = parse(together(node('ace'), node('bee', broken), node('cat')));
-      expect(resources.map(({ name }) => name), broken).to.deep.equal(['ace', 'cat']);
+      expect(
+        resources.map(({ name }) => name),
+        broken,
+      ).to.deep.equal(['ace', 'cat']);
       expect(problems[0].resources).to.deep.equal([{ kind: 'Node', name: 'bee' }]);
     }
   });
 
   it('names the limit that a file is past', () => {
-    const doubling = [...'bcdefghijklmnopqrstuvwxyz'].map((name, at) => `${name}: &${name} [${`*${String.fromCharCode(97 + at)},`.repeat(2)}]\n`);
+    const doubling = [...'bcdefghijklmnopqrstuvwxyz'].map(
+      (name, at) => `${name}: &${name} [${`*${String.fromCharCode(97 + at)},`.repeat(2)}]\n`,
+    );
     expect(said(`a: &a [1]\n${doubling.join('')}`)).to.include(`more than ${LIMITS.values} values`);
     expect(said(`a: &a 1\nb: [${'*a,'.repeat(LIMITS.aliases + 1)}]`)).to.include(`more than ${LIMITS.aliases} aliases`);
     expect(said(`a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(200)}]`)).to.include('8 MiB');
@@ -95,7 +125,10 @@ describe('a resource file', () => {
   });
 
   it('gives a resource or a placed problem, and never throws, whatever is typed into it', () => {
-    const junk = fc.string({ unit: fc.constantFrom(...'\n\t :-[]{}&*!|>\'"%@#,?a1', '---', '<<', '__proto__', 'constructor'), maxLength: 6 });
+    const junk = fc.string({
+      unit: fc.constantFrom(...'\n\t :-[]{}&*!|>\'"%@#,?a1', '---', '<<', '__proto__', 'constructor'),
+      maxLength: 6,
+    });
     const property = fc.property(fc.nat(plain.length), fc.nat(5), junk, (at, cut, typed) => {
       const { resources, problems } = parse(plain.slice(0, at) + typed + plain.slice(at + cut));
       expect(resources.length + problems.length).to.be.above(0);

@@ -22,14 +22,21 @@ const at = (endpoint) => `{endpoint: ${endpoint}}`;
 
 describe('admitting a store', () => {
   it('finds resource files in any folder, through links too, and passes over dot-files and leftovers', () => {
-    const junk = ['.a.yaml', '.git/a.yaml', 'a.yaml~', '#a.yaml#', 'a.yaml.orig', '4913', 'notes.txt'].map((path) => [path, '[']);
+    const junk = ['.a.yaml', '.git/a.yaml', 'a.yaml~', '#a.yaml#', 'a.yaml.orig', '4913', 'notes.txt'].map((path) => [
+      path,
+      '[',
+    ]);
     const store = scratch({ 'été 世界/a.yml': node('a'), 'B.YAML': node('b'), ...Object.fromEntries(junk) });
     symlinkSync(scratch({ 'c.yaml': node('c') }), join(store, 'linked'));
     const link = join(scratch(), 'store');
     symlinkSync(store, link);
     const { resources, problems } = loadStore(link);
     expect(problems).to.deep.equal([]);
-    expect(resources.filter(({ kind }) => kind === 'Node').map(({ file }) => file)).to.deep.equal(['été 世界/a.yml', 'B.YAML', 'linked/c.yaml']);
+    expect(resources.filter(({ kind }) => kind === 'Node').map(({ file }) => file)).to.deep.equal([
+      'été 世界/a.yml',
+      'B.YAML',
+      'linked/c.yaml',
+    ]);
   });
 
   it('reports a link that leads back into the store, and reads the rest', () => {
@@ -97,6 +104,15 @@ describe('admitting a store', () => {
     expect(get('ace').spec.endpoint).to.equal('a.example');
   });
 
+  it('does not let an exact copy take over while the standing file is broken', async () => {
+    const { save, get } = open();
+    await save({ 'z.yaml': node('ace') });
+    await save({ 'a.yaml': node('ace') });
+    await save({ 'z.yaml': '' });
+    await save({ 'z.yaml': node('ace', at('z.example')) });
+    expect([get('ace').file, get('ace').spec.endpoint]).to.deep.equal(['z.yaml', 'z.example']);
+  });
+
   it('has one Mesh, which may be renamed', async () => {
     const { save, get } = open();
     await save({ 'mesh.yaml': document('Mesh', 'home') });
@@ -121,10 +137,16 @@ describe('admitting a store', () => {
     const [identity, other] = [await createIdentity(scratch()), await createIdentity(scratch())];
     const { save, get } = open({ identity });
     const value = '\ufeff two\r\nlines $ é\n';
-    const secret = async ({ recipient }) => document('Secret', 'a', JSON.stringify({ age: await encryptSecret(recipient, Buffer.from(value)) }));
+    const secret = async ({ recipient }) =>
+      document('Secret', 'a', JSON.stringify({ age: await encryptSecret(recipient, Buffer.from(value)) }));
     await save({ 'a.yaml': await secret(identity) });
-    const problems = await save({ 'a.yaml': await secret(other), 'mesh.yaml': document('Mesh', 'm', `{key: ${other.recipient}}`) });
-    expect(problems.map(formatProblem).join('\n')).to.match(/a.yaml:4:14 .*another mesh's key[^]*mesh.yaml:4:13 .*not this mesh's key/);
+    const problems = await save({
+      'a.yaml': await secret(other),
+      'mesh.yaml': document('Mesh', 'm', `{key: ${other.recipient}}`),
+    });
+    expect(problems.map(formatProblem).join('\n')).to.match(
+      /a.yaml:4:14 .*another mesh's key[^]*mesh.yaml:4:13 .*not this mesh's key/,
+    );
     expect(createSealer(identity.secretKey).open(get('a', 'Secret'))).to.equal(value);
   });
 });

@@ -15,7 +15,8 @@ import { document, node, together } from './samples.ts';
 const cli = resolve(import.meta.dirname, '../../../dist/cli.cjs');
 const mesh = (cwd, args, input = '') =>
   spawnSync(process.execPath, [cli, ...args], { cwd, input, encoding: 'utf8', env: { HOME: `${cwd}/.home` } });
-const secretIn = (store, key) => decryptSecret(key, loadStore(store).resources.find(({ kind }) => kind === 'Secret').spec.age);
+const secretIn = (store, key) =>
+  decryptSecret(key, loadStore(store).resources.find(({ kind }) => kind === 'Secret').spec.age);
 
 describe('mesh init', () => {
   it('prints the recovery key alone, keeps it private and out of the store, and refuses to run twice', () => {
@@ -24,7 +25,9 @@ describe('mesh init', () => {
     expect([status, stdout.replace(/1\w+/, '')]).to.deep.equal([0, 'AGE-SECRET-KEY-\n']);
     expect(statSync(join(store, '.home/.local/state/meshwright/home')).mode & 0o777).to.equal(0o700);
     const before = readFileSync(join(store, 'mesh.yaml'), 'utf8');
-    expect(before).to.match(/key: age1/).and.not.to.include(stdout.trim());
+    expect(before)
+      .to.match(/key: age1/)
+      .and.not.to.include(stdout.trim());
     expect(mesh(store, ['init']).status).to.equal(1);
     expect(readFileSync(join(store, 'mesh.yaml'), 'utf8')).to.equal(before);
   });
@@ -55,7 +58,9 @@ describe('mesh secret set', () => {
       writeFiles(store, { 'all.yaml': together(node('ace'), document('Secret', 'token', spec), node('bee')) });
       await setSecret({ store }, 'token', async () => Buffer.from('new'));
       expect(await secretIn(store, recoveryKey)).to.equal('new');
-      expect(readFileSync(join(store, 'all.yaml'), 'utf8')).to.include(node('ace')).and.include(`${spec.split('old')[1]}\n---\n${node('bee')}`);
+      expect(readFileSync(join(store, 'all.yaml'), 'utf8'))
+        .to.include(node('ace'))
+        .and.include(`${spec.split('old')[1]}\n---\n${node('bee')}`);
     }
   });
 
@@ -80,9 +85,15 @@ describe('mesh explain and mesh schema', () => {
   });
 
   it('find a field with or without spec and the names that users choose', () => {
-    for (const topic of ['modules.containers.health', 'Module.spec.containers.app.health', 'assignment.module.containers.health']) {
+    for (const topic of [
+      'modules.containers.health',
+      'Module.spec.containers.app.health',
+      'assignment.module.containers.health',
+    ]) {
       expect(explain(topic)).to.include('startPeriod <duration>');
     }
-    expect(() => explain('node.endpont')).to.throw('no field "endpont"').with.property('fix', 'Did you mean "endpoint"?');
+    expect(() => explain('node.endpont'))
+      .to.throw('no field "endpont"')
+      .with.property('fix', 'Did you mean "endpoint"?');
   });
 });

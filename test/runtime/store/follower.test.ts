@@ -37,8 +37,15 @@ describe('following a store', () => {
 
   it('admits edits, new folders, files of modules and deletions as they happen', async () => {
     const { save, get } = await follow({ 'a.yaml': node('ace') });
-    save({ 'a.yaml': node('ace', at('a.example')), 'x/y/b.yaml': node('bee'), 'm/module.yaml': document('Module', 'm'), 'm/files/etc/a': '1' });
-    await soon(() => expect([get('ace').generation, get('bee').generation, get('m', 'Module').generation]).to.deep.equal([2, 1, 1]));
+    save({
+      'a.yaml': node('ace', at('a.example')),
+      'x/y/b.yaml': node('bee'),
+      'm/module.yaml': document('Module', 'm'),
+      'm/files/etc/a': '1',
+    });
+    await soon(() =>
+      expect([get('ace').generation, get('bee').generation, get('m', 'Module').generation]).to.deep.equal([2, 1, 1]),
+    );
     save({ 'm/files/etc/a': '2' });
     await soon(() => expect(get('m', 'Module').generation).to.equal(2));
     save({ x: null });
@@ -66,20 +73,39 @@ describe('following a store', () => {
   });
 
   it('takes nothing that is missing or cut short for a moment as meant', async () => {
-    const files = { 'a.yaml': node('ace'), 'b.yaml': together(node('bee'), `${node('cat', '')}  endpoint: c.example\n`), 'm/files/a': '1', 'm/module.yaml': document('Module', 'm') };
+    const files = {
+      'a.yaml': node('ace'),
+      'b.yaml': together(node('bee'), `${node('cat', '')}  endpoint: c.example\n`),
+      'm/files/a': '1',
+      'm/module.yaml': document('Module', 'm'),
+    };
     const { save, get, follower } = await follow(files, { grace: 60_000 });
-    save({ 'a.yaml': null, 'b.yaml': files['b.yaml'].replace(/ {2}endpoint.*\n/, ''), 'm/files/a': null, 'z.yaml': node('seen') });
+    save({
+      'a.yaml': null,
+      'b.yaml': files['b.yaml'].replace(/ {2}endpoint.*\n/, ''),
+      'm/files/a': null,
+      'z.yaml': node('seen'),
+    });
     await soon(() => expect(get('seen')).to.be.an('object'));
     save(files);
     await follower.sync();
-    expect([get('ace'), get('bee'), get('cat'), get('m', 'Module')].map(({ generation }) => generation)).to.deep.equal([1, 1, 1, 1]);
+    expect([get('ace'), get('bee'), get('cat'), get('m', 'Module')].map(({ generation }) => generation)).to.deep.equal([
+      1, 1, 1, 1,
+    ]);
   });
 
   it('covers a deletion, and a file that lost its end, by the time that sync answers', async () => {
-    const { save, get, follower } = await follow({ 'a.yaml': node('ace'), 'b.yaml': together(node('bee'), node('cat')) });
+    const { save, get, follower } = await follow({
+      'a.yaml': node('ace'),
+      'b.yaml': together(node('bee'), node('cat')),
+    });
     save({ 'a.yaml': null, 'b.yaml': node('bee') });
     await follower.sync();
-    expect([get('ace'), get('bee'), get('cat')].map(({ deleted }) => deleted !== undefined)).to.deep.equal([true, false, true]);
+    expect([get('ace'), get('bee'), get('cat')].map(({ deleted }) => deleted !== undefined)).to.deep.equal([
+      true,
+      false,
+      true,
+    ]);
   });
 
   it('writes nothing when nothing changed, and parses only the file that did', async () => {
@@ -111,9 +137,17 @@ describe('following a store', () => {
 
   it('admits nothing in the middle of a git rebase', async () => {
     const repository = scratch();
-    const { save, get, status, follower } = await follow({ 'a.yaml': node('ace') }, { store: join(repository, 'store') });
+    const { save, get, status, follower } = await follow(
+      { 'a.yaml': node('ace') },
+      { store: join(repository, 'store') },
+    );
     const env = { PATH: process.env.PATH, HOME: repository };
-    const git = (...args) => execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.org', ...args], { cwd: repository, env, stdio: 'pipe' });
+    const git = (...args) =>
+      execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.org', ...args], {
+        cwd: repository,
+        env,
+        stdio: 'pipe',
+      });
     const commit = (files) => (save(files), git('add', '-A'), git('commit', '-m', 'edit'));
     git('init', '-b', 'main');
     commit({});
@@ -124,9 +158,18 @@ describe('following a store', () => {
     await follower.sync();
     expect(() => git('rebase', 'main')).to.throw();
     await follower.sync();
-    expect([status().paused.message, get('bee')]).to.deep.equal(['No edit is admitted, because a git rebase is in progress.', undefined]);
+    expect([status().paused.message, get('bee')]).to.deep.equal([
+      'No edit is admitted, because a git rebase is in progress.',
+      undefined,
+    ]);
     git('rebase', '--skip');
-    await soon(() => expect([get('ace').spec.endpoint, get('bee').generation, status().paused]).to.deep.equal(['main.example', 1, undefined]));
+    await soon(() =>
+      expect([get('ace').spec.endpoint, get('bee').generation, status().paused]).to.deep.equal([
+        'main.example',
+        1,
+        undefined,
+      ]),
+    );
   });
 
   it('says so when the state cannot be written, and loses no edit', async () => {
@@ -140,15 +183,23 @@ describe('following a store', () => {
   });
 
   it('keeps the last good version across a restart, and mends a damaged record', async () => {
-    const location = { store: scratch({ 'a.yaml': node('ace', at('a.example')), 'b.yaml': node('bee') }), state: scratch() };
+    const location = {
+      store: scratch({ 'a.yaml': node('ace', at('a.example')), 'b.yaml': node('bee') }),
+      state: scratch(),
+    };
     await createIdentity(location.state);
     await (await runStore(location, silentLog)).stop();
     writeFiles(location.store, { 'a.yaml': 'kind: [' });
     writeFiles(location.state, { 'records/resource-node/bee.json': '{"form' });
     running.push(await runStore(location, silentLog));
     const state = openState(location.state);
-    expect(await callControl(location.state, 'store', 'sync')).to.deep.equal({ revision: state.mark('resource').revision });
-    expect(state.list(resources.Node).map(({ value }) => [value.name, value.spec.endpoint])).to.deep.equal([['ace', 'a.example'], ['bee', undefined]]);
+    expect(await callControl(location.state, 'store', 'sync')).to.deep.equal({
+      revision: state.mark('resource').revision,
+    });
+    expect(state.list(resources.Node).map(({ value }) => [value.name, value.spec.endpoint])).to.deep.equal([
+      ['ace', 'a.example'],
+      ['bee', undefined],
+    ]);
     expect(state.get(storeStatus, 'store').value.problems[0]).to.include({ file: 'a.yaml', kind: 'Node', name: 'ace' });
   });
 });

@@ -49,8 +49,13 @@ describe("finding a store's state", () => {
     const [first, second] = [scratch({ 'a.yaml': node('ace') }), scratch({ 'a.yaml': node('bee') })];
     await claimState(locate({ store: first }));
     expect(() => locate({ store: second })).to.throw('is not the store of the mesh');
-    expect(await claimState({ store: second, state: join(home, 'default') }).catch(String)).to.include(`belongs to the store ${first}`);
-    const made = [await initStore({ store: join(scratch(), 'mesh') }), await initStore({ store: join(scratch(), 'mesh') })];
+    expect(await claimState({ store: second, state: join(home, 'default') }).catch(String)).to.include(
+      `belongs to the store ${first}`,
+    );
+    const made = [
+      await initStore({ store: join(scratch(), 'mesh') }),
+      await initStore({ store: join(scratch(), 'mesh') }),
+    ];
     expect(made.map(({ name }) => name)).to.deep.equal(['mesh', 'mesh-2']);
   });
 });

@@ -23,7 +23,16 @@ function load(spec, files = {}, prepare = (_folder) => undefined) {
 
 describe("a module's folder", () => {
   it('has the features that it contains', () => {
-    const programs = ['daemon/run', 'capabilities/backup', 'jobs/gc', 'migrations/10-b', 'migrations/9-a', 'migrations/db/001-x', 'provisioner/grant', 'hooks/files/after'];
+    const programs = [
+      'daemon/run',
+      'capabilities/backup',
+      'jobs/gc',
+      'migrations/10-b',
+      'migrations/9-a',
+      'migrations/db/001-x',
+      'provisioner/grant',
+      'hooks/files/after',
+    ];
     const { content, said } = load(`${app}, requires: {db: {}}, provides: {git: {}}`, {
       ...Object.fromEntries(programs.map((path) => [path, script])),
       'files/etc/motd.liquid': '{{ node.name }}',
@@ -54,11 +63,18 @@ describe("a module's folder", () => {
     const digest = (spec, files) => load(spec, files).content.base.digest;
     const first = digest(app, { 'files/a': '1' });
     expect(digest(` ${app} `, { 'files/a': '1', 'README.md': 'words' })).to.equal(first);
-    expect([digest(app, { 'files/a': '2' }), digest(app, { 'files/b': '1' }), digest('', { 'files/a': '1' })]).not.to.include(first);
+    expect([
+      digest(app, { 'files/a': '2' }),
+      digest(app, { 'files/b': '1' }),
+      digest('', { 'files/a': '1' }),
+    ]).not.to.include(first);
   });
 
   it('makes a script work that was saved with CRLF, a byte order mark and no run bit', () => {
-    const { content, text } = load('', { 'daemon/run': '\ufeff#!/bin/sh\r\necho hi\r\n', 'files/etc/dos.ini': 'a\r\n' });
+    const { content, text } = load('', {
+      'daemon/run': '\ufeff#!/bin/sh\r\necho hi\r\n',
+      'files/etc/dos.ini': 'a\r\n',
+    });
     expect(text('daemon/run')).to.equal('#!/bin/sh\necho hi\n');
     expect(content.base.files['daemon/run'].executable).to.equal(true);
     expect(text('files/etc/dos.ini')).to.equal('a\r\n');
@@ -91,7 +107,12 @@ describe("a module's folder", () => {
     ['a written version', /module.yaml:4:8 .*\n.*digest/, 'version: 2'],
     ['an unknown folder', /forge\/file\/a:1:1 .*\n.*Did you mean "files"/, '', { 'file/a': '', 'file/b': '' }],
     ['a resource inside it', /forge\/web.yaml:1:1 .*\n.*move it out/, '', { 'web.yaml': '' }],
-    ['a hook for a feature that it lacks', /hooks\/daemon\/after:1:1 .*has no daemon/, '', { 'hooks/daemon/after': script }],
+    [
+      'a hook for a feature that it lacks',
+      /hooks\/daemon\/after:1:1 .*has no daemon/,
+      '',
+      { 'hooks/daemon/after': script },
+    ],
     ['a link that leaves it', /files\/b:1:1 this link leaves/, '', { 'files/a': '' }, link('../..')],
     ['a link to nothing', /files\/b:1:1 .*link to nothing/, '', { 'files/a': '' }, link('gone')],
     ['a link in a circle', /files\/b:1:1 .*leads back/, '', { 'files/a': '' }, link('.')],
@@ -101,19 +122,44 @@ describe("a module's folder", () => {
     ['a path with a newline', /control character/, '', { 'files/a\nb': '' }],
     ['a migration with no number', /has no number/, '', { 'migrations/first': script }],
     ['two migrations with one number', /same number/, '', { 'migrations/1-a': script, 'migrations/001-b': script }],
-    ['migrations for nothing that it requires', /names nothing that this module requires/, '', { 'migrations/db/1-a': script }],
+    [
+      'migrations for nothing that it requires',
+      /names nothing that this module requires/,
+      '',
+      { 'migrations/db/1-a': script },
+    ],
     ['config for no container', /Did you mean "app"/, app, { 'config/ap/x': '' }],
     ['a broken template', /files\/a.liquid:2:3 not a valid Liquid/, '', { 'files/a.liquid': 'fine\n  {% if a %}' }],
     ['a file that is also a template', /both a file and a template/, '', { 'files/a': '', 'files/a.liquid': '' }],
     ['a mode for a file that is not there', /"etc\/x" is not a file under files/, 'files: {etc/x: {mode: 0600}}'],
     ['a job with no program', /"gc" is not a file under jobs/, 'jobs: {gc: {}}'],
-    ['a schedule that is none', /schedule is not a schedule/, 'jobs: {gc: {schedule: "61 * * * *"}}', { 'jobs/gc': script }],
+    [
+      'a schedule that is none',
+      /schedule is not a schedule/,
+      'jobs: {gc: {schedule: "61 * * * *"}}',
+      { 'jobs/gc': script },
+    ],
     ['a build with no Dockerfile', /images\/app\/Dockerfile/, 'containers: {app: {build: app}}'],
-    ['a cycle of containers', /a -> b -> a/, 'containers: {a: {image: x, dependsOn: [b]}, b: {image: x, dependsOn: [a]}}'],
+    [
+      'a cycle of containers',
+      /a -> b -> a/,
+      'containers: {a: {image: x, dependsOn: [b]}, b: {image: x, dependsOn: [a]}}',
+    ],
     ['an undeclared variable', /"X" is not a variable/, 'containers: {a: {image: x, env: [X]}}'],
     ["one of the mesh's own seats", /mesh-\* seats/, 'seats: [{name: mesh-mine}]'],
-    ['a mistake in a selection', /selections\/gpu\/module.yaml:2:22 in selection gpu, .*\n.*"gpus"/, app, { 'selections/gpu/module.yaml': 'spec:\n  containers: {app: {gpu: all}}' }],
-    ['more than a module may hold', /more than 128 MiB/, '', { 'files/a': '' }, (folder) => truncateSync(join(folder, 'files/a'), LIMITS.moduleBytes + 1)],
+    [
+      'a mistake in a selection',
+      /selections\/gpu\/module.yaml:2:22 in selection gpu, .*\n.*"gpus"/,
+      app,
+      { 'selections/gpu/module.yaml': 'spec:\n  containers: {app: {gpu: all}}' },
+    ],
+    [
+      'more than a module may hold',
+      /more than 128 MiB/,
+      '',
+      { 'files/a': '' },
+      (folder) => truncateSync(join(folder, 'files/a'), LIMITS.moduleBytes + 1),
+    ],
   ];
   for (const [what, expected, ...rest] of mistakes) {
     it(`is refused for ${what}`, () => {
