@@ -63,6 +63,10 @@ export class Admission {
         else this.#tombstones.set(`${kind}/${key}`, value);
       }
     }
+    for (const { kind, name, file } of state.get(storeStatus, 'store')?.value?.problems ?? []) {
+      const slot = kind && name && slotOf({ kind, name });
+      if (slot && this.#standing.get(slot)?.file !== file) this.#contested.add(slot);
+    }
     this.#due = new Set([...this.#standing.keys(), ...this.#claims.slots()]);
   }
 
