@@ -1,0 +1,93 @@
+import { routes } from '../../../resources/records/route.ts';
+import { settings } from '../../../resources/records/node.ts';
+import { rowOf } from '../columns.ts';
+import type { Plane } from '../plane.ts';
+import type { Records } from '../records.ts';
+import { troubleFrom } from '../status/cause.ts';
+import { type Finding, findingsOf } from '../status/findings.ts';
+import { isReadyNow, type Status } from '../status/status.ts';
+import { survey } from '../status/survey.ts';
+import { plural, refOf, type SubjectKind } from '../subject.ts';
+import { atMost, type Line, section, table, toned } from '../text/lines.ts';
+import { findingLines } from '../text/trouble.ts';
+import { count, some } from '../text/words.ts';
+
+/** The lines of a screen. Tables give way to trouble, down to a line each. */
+const SCREEN = 44;
+const MOST_FINDINGS = 8;
+
+/** The whole mesh, trouble first. */
+export function overview(records: Records, plane: Plane): Line[] {
+  const { statuses, loose } = survey(records);
+  const gather = (pick: 'troubles' | 'warnings') => statuses.flatMap((status) => status[pick].map((trouble) => ({ ref: refOf(status), trouble })));
+  const findings = [
+    ...findingsOf(plane.faults.map((fault) => ({ trouble: troubleFrom('control plane', fault, fault.fix ? 'fault' : 'progress') }))),
+    ...findingsOf([...loose.map((trouble) => ({ trouble })), ...gather('troubles')]),
+  ];
+  const faults = findings.filter(({ trouble }) => trouble.gravity !== 'progress');
+  const underWay = findings.filter(({ trouble }) => trouble.gravity === 'progress');
+  const said = new Set(findings.map(({ trouble }) => trouble.cause.message));
+  const warnings = findingsOf(gather('warnings')).filter(({ trouble }) => !said.has(trouble.cause.message));
+
+  const ofKind = (kind: SubjectKind): Status[] => statuses.filter((status) => status.kind === kind);
+  const top = [
+    headline(records, faults.length, underWay.length, ofKind),
+    ...section('Trouble', told(faults, MOST_FINDINGS, false)),
+    ...section('Under way', atMost(underWay.map(briefly), 5)),
+    ...section('Warnings', told(warnings, 3, true)),
+  ];
+  const named = section('Names', atMost(nameLines(records), 5, ': `mesh get routes`'));
+  const [nodes, assignments] = [ofKind('Node'), ofKind('Assignment')];
+  const room = SCREEN - top.length - named.length - 6;
+  const forNodes = Math.min(nodes.length, Math.max(room - assignments.length, Math.ceil(room / 2)));
+  return [
+    ...top,
+    ...section('Nodes', listing(records, plane, nodes, forNodes)),
+    ...section('Assignments', listing(records, plane, assignments, room - (forNodes < nodes.length ? 1 : forNodes))),
+    ...named,
+    ...(nodes.length === 0 ? [[], ['There is no Node yet. Add one to the store, then run `mesh token create NODE`.']] : []),
+  ];
+}
+
+function headline(records: Records, faults: number, underWay: number, ofKind: (kind: SubjectKind) => Status[]): Line {
+  const share = (kind: SubjectKind): string => `${ofKind(kind).filter(isReadyNow).length}/${ofKind(kind).length} ${plural(kind)}`;
+  const verdict = faults > 0 ? toned('bad', count(faults, 'problem')) : underWay > 0 ? toned('warn', 'changing') : toned('good', 'all is ready');
+  const name = records.value(settings, 'mesh')?.name;
+  return [toned('strong', name && name !== 'mesh' ? `Mesh ${name}` : 'Mesh'), ': ', verdict, ` (${share('Node')} and ${share('Assignment')} ready)`];
+}
+
+function told(findings: Finding[], most: number, warning: boolean): Line[] {
+  const detail = findings.length > 3 ? 1 : 4;
+  const rest = [...new Set(findings.slice(most).flatMap(({ affects }) => affects))];
+  const more = `… and ${findings.length - most} more${rest.length > 0 ? `, in ${some(rest)}` : ''}: \`mesh describe KIND NAME\` tells each.`;
+  return [...findings.slice(0, most).flatMap((finding) => findingLines(finding, { detail, warning })), ...(findings.length > most ? [[more]] : [])];
+}
+
+function briefly({ trouble, affects }: Finding): Line {
+  return [toned('warn', '… '), affects.length > 0 ? `${some(affects, 2)}: ` : '', trouble.cause.message];
+}
+
+/** A table where there is room. Otherwise those that are not ready have rows, and the others share a line. */
+function listing(records: Records, plane: Plane, statuses: Status[], room: number): Line[] {
+  const [first] = statuses;
+  if (!first) return [];
+  const fits = statuses.length <= room;
+  const rows = (fits ? statuses : statuses.filter((status) => !isReadyNow(status)).slice(0, Math.max(room - 2, 0))).map((status) => rowOf(records, status, plane));
+  const shown = new Set(rows.map(({ NAME }) => NAME));
+  const others = (ready: boolean): Line[] => {
+    const names = statuses.filter((status) => !shown.has(status.name) && isReadyNow(status) === ready).map(({ name }) => name);
+    const label = `${names.length} ${ready ? 'ready' : 'not ready'}: `;
+    return names.length > 0 ? [[toned(ready ? 'good' : 'bad', label), some(names, 10)]] : [];
+  };
+  return [...(rows[0] ? table(rows.map(Object.values), Object.keys(rows[0])) : []), ...others(false), ...others(true)];
+}
+
+function nameLines(records: Records): Line[] {
+  const byName = new Map<string, string[]>();
+  for (const { value } of records.list(routes)) {
+    if (!value || value.names.length === 0) continue;
+    const others = value.names.flatMap(({ name }) => (name === value.internal ? [] : [name]));
+    byName.set(value.internal, [value.internal, `${value.from.kind.toLowerCase()}/${value.from.name}`, some(others, 2)]);
+  }
+  return table([...byName.values()]);
+}

@@ -1,0 +1,119 @@
+import { type Condition, notReady, readyOf } from '../../../resources/conditions.ts';
+import { instances } from '../../../resources/records/instance.ts';
+import { profiles, reports } from '../../../resources/records/link.ts';
+import { nodes } from '../../../resources/records/node.ts';
+import { type Position, positionOf, type Problem } from '../../../resources/records/resource.ts';
+import { typeNamed } from '../record-types.ts';
+import type { Records } from '../records.ts';
+import type { Part } from './parts.ts';
+
+/** `blocked`: only the operator can help. `fault`: wrong, and tried again. `progress`: on its way. */
+export type Gravity = 'blocked' | 'fault' | 'progress';
+
+export const gravities: Gravity[] = ['blocked', 'fault', 'progress'];
+
+export interface Step {
+  /** As `type/key`, or the part of the control plane that speaks. */
+  record: string;
+  condition: Condition;
+}
+
+/** Why something is not ready. */
+export interface Trouble {
+  /** From the symptom to the cause, which is the last. */
+  chain: Step[];
+  cause: Condition;
+  gravity: Gravity;
+  position?: Position;
+  /** The node that the cause is on. */
+  node?: string;
+  /** The cause is that this node has not joined, or is disconnected. */
+  away?: boolean;
+}
+
+const FINAL_STATES = ['refused', 'held', 'rolledBack'];
+const FINAL_REASONS = ['Damaged', 'Held', 'Refused', 'Conflict', 'Reverted', 'RolledBack'];
+const FINAL_SHAPES = ['refused', 'held', 'reverted'];
+
+/** What stands between a record and being ready, if anything. */
+export function objectionOf({ type, key, document }: Part): Condition | undefined {
+  if (!document) return notReady('Pending', `the ${type.writer} process has not made the ${type.name} of ${key} yet`);
+  if (document.damaged) {
+    const fix = type.precious
+      ? 'Put the file back from a backup, or run `mesh restore`.'
+      : 'Delete that file and restart `mesh up`, which derives it again.';
+    return notReady('Damaged', `the ${type.name} record of ${key} cannot be read: ${document.damaged}`, { fix });
+  }
+  if (type.name === instances.name && document.state === 'passed') return undefined;
+  const ready = readyOf(document.conditions);
+  return ready?.status === 'True' ? undefined : ready;
+}
+
+/** Follows a condition through the records that it waits for, and on to a node that is away. */
+export function trace(records: Records, start: Part, symptom: Condition): Trouble {
+  const chain: Step[] = [{ record: `${start.type.name}/${start.key}`, condition: symptom }];
+  let [part, cause, node] = [start, symptom, start.node];
+  while (cause.waitsFor) {
+    const { key } = cause.waitsFor;
+    const type = typeNamed(cause.waitsFor.type);
+    const next = { type, key, document: records.document(type, key) };
+    const record = `${type.name}/${key}`;
+    const condition = next.document && objectionOf(next);
+    if (!condition || chain.some((step) => step.record === record)) break;
+    chain.push({ record, condition });
+    [part, cause, node] = [next, condition, nodeIn(records, key) ?? node];
+  }
+  node = cause.shape?.node ?? node;
+  const gravity = gravityOf(records, part, cause);
+  const away = gravity !== 'blocked' && node !== undefined ? absence(records, node) : undefined;
+  if (away) {
+    if (part.type.name !== nodes.name) chain.push({ record: `${nodes.name}/${node}`, condition: away });
+    return { chain, cause: away, gravity: 'fault', node, away: true };
+  }
+  const resource = cause.at && records.resource(cause.at.kind, cause.at.name);
+  return { chain, cause, gravity, node, position: resource && cause.at && positionOf(resource, cause.at.path) };
+}
+
+export function troubleFrom(record: string, cause: Condition, gravity: Gravity): Trouble {
+  return { chain: [{ record, condition: cause }], cause, gravity };
+}
+
+export function troubleOfProblem({ file, line, column, message, fix }: Problem): Trouble {
+  return { ...troubleFrom('store', notReady('Invalid', message, { fix }), 'blocked'), position: { file, line, column } };
+}
+
+export function byGravity(a: Trouble, b: Trouble): number {
+  return gravities.indexOf(a.gravity) - gravities.indexOf(b.gravity);
+}
+
+export function placeOf({ file, line, column }: Position): string {
+  return `${file}:${line}:${column}`;
+}
+
+/** The cause as one sentence, with its place in the store. */
+export function sentenceOf({ cause, position }: Trouble): string {
+  return position ? `${placeOf(position)} ${cause.message}` : cause.message;
+}
+
+function gravityOf(records: Records, { document }: Part, cause: Condition): Gravity {
+  const shape = cause.shape && records.value(reports, cause.shape.node)?.shapes[cause.shape.id];
+  // A report of an earlier version of the shape says nothing of this one.
+  const state = ['Pending', 'Removing'].includes(cause.reason) ? '' : (shape?.state ?? '');
+  const final = FINAL_STATES.includes(document?.state ?? '') && cause.fix !== undefined;
+  if (cause.at || document?.holds || final || FINAL_REASONS.includes(cause.reason) || FINAL_SHAPES.includes(state)) return 'blocked';
+  return cause.fix || cause.reason === 'Error' || state === 'failed' || state === 'unknown' ? 'fault' : 'progress';
+}
+
+function absence(records: Records, node: string): Condition | undefined {
+  const document = records.document(nodes, node);
+  const away = ['invited', 'disconnected'].includes(document?.state ?? '');
+  const leavingUnheard = document?.state === 'leaving' && document.value?.facts && records.value(profiles, node)?.connected === false;
+  const condition = away || leavingUnheard ? readyOf(document?.conditions) : undefined;
+  return condition?.at || document?.holds ? undefined : condition;
+}
+
+/** Keys are `<node>`, `<name>.<node>` or `<name>.<node>.<more>`. */
+function nodeIn(records: Records, key: string): string | undefined {
+  const [first = '', second = first] = key.split('.');
+  return [second, first].find((name) => records.document(nodes, name));
+}

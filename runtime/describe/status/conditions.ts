@@ -1,0 +1,84 @@
+import { type Condition, notReady, ready, readyOf } from '../../../resources/conditions.ts';
+import { instances } from '../../../resources/records/instance.ts';
+import { lateCondition, type Plane } from '../plane.ts';
+import { byGravity, objectionOf, sentenceOf } from './cause.ts';
+import type { Part } from './parts.ts';
+import { isDeleted, type Status } from './status.ts';
+
+/** By record type, what its own `Ready` is called among the conditions of a resource. */
+const conditionTypes: Record<string, string> = {
+  settings: 'InForce',
+  node: 'Linked',
+  placement: 'Placed',
+  instance: 'Admitted',
+  seat: 'Held',
+  certificate: 'CertificateIssued',
+  route: 'Named',
+  release: 'Released',
+  install: 'Installed',
+  backend: 'Running',
+  upstream: 'Serving',
+  proxy: 'ProxyReady',
+  resolution: 'ResolverReady',
+  peering: 'NetworkReady',
+  declaration: 'Declared',
+  delivery: 'Delivered',
+};
+
+/** `Ready` first, and then the worst of each type among all its records. */
+export function conditionsOf(status: Status, plane: Pick<Plane, 'late'>): Condition[] {
+  const worst = new Map<string, Condition>();
+  const invalid = status.troubles.find(({ chain }) => chain[0]?.record === 'store');
+  if (invalid) worst.set('Valid', { ...invalid.cause, type: 'Valid', message: sentenceOf(invalid) });
+  for (const condition of status.chains.flat().flatMap(namedConditions)) {
+    const known = worst.get(condition.type);
+    if (!known || (known.status === 'True' && condition.status !== 'True')) worst.set(condition.type, condition);
+  }
+  const observedGeneration = status.resource?.generation;
+  const all = [summaryOf(status, plane), ...worst.values()];
+  return all.map(({ at: _at, ...condition }) => ({ ...condition, observedGeneration: condition.observedGeneration ?? observedGeneration }));
+}
+
+/** The subject's own `Ready`. While a controller is behind, nobody can say that it is. */
+export function summaryOf(status: Status, { late }: Pick<Plane, 'late'>): Condition {
+  const [trouble] = [...status.troubles].sort(byGravity);
+  const parts = status.chains.flat();
+  if (trouble) {
+    const { reason, fix, detail, shape } = trouble.cause;
+    const { lastTransitionTime } = trouble.chain[0]!.condition;
+    return notReady(reason, sentenceOf(trouble), { fix, detail, shape, lastTransitionTime });
+  }
+  if (isDeleted(status) && status.kind !== 'Mesh' && status.kind !== 'Seat') return notReady('Removing', `${status.name} is being removed`);
+  if (late.length > 0 && parts.length > 0) return { ...lateCondition(late), status: 'Unknown' };
+  const times = parts.flatMap(({ document }) => readyOf(document?.conditions)?.lastTransitionTime ?? []);
+  return { ...allWell(status), lastTransitionTime: times.sort().at(-1) };
+}
+
+export function namedConditions(part: Part): Condition[] {
+  const own = objectionOf(part) ?? readyOf(part.document?.conditions);
+  const others = part.document?.conditions?.filter(({ type }) => type !== 'Ready') ?? [];
+  if (isPassed(part)) return [];
+  return [...(own ? [{ ...own, type: conditionTypes[part.type.name] ?? part.type.name }] : []), ...others];
+}
+
+export function isPassed({ type, document }: Part): boolean {
+  return type.name === instances.name && document?.state === 'passed';
+}
+
+function allWell({ kind, name, chains }: Status): Condition {
+  const heads = chains.map((chain) => chain[0]!);
+  const said = (part: Part | undefined): Condition | undefined => readyOf(part?.document?.conditions);
+  if (kind === 'Assignment' || kind === 'Instance') {
+    const placed = heads.filter((part) => part.type.name === instances.name && !isPassed(part));
+    const [first] = placed;
+    if (!first) return ready(heads.some(isPassed) ? 'PassedOver' : 'NoNodes', said(heads.at(-1))?.message ?? `${name} runs nowhere`);
+    const where = placed.length === 1 ? first.node : `${placed.length} nodes`;
+    const suspended = (first.document?.value as { admitted?: { suspend: boolean } } | undefined)?.admitted?.suspend;
+    return suspended ? ready('Suspended', `${name} is suspended on ${where}`) : ready('ReadBack', `${name} is read back on ${where}`);
+  }
+  if (kind === 'Seat' && heads.length !== 1) {
+    return heads.length === 0 ? ready('Vacant', `nobody holds ${name}`) : ready('Taken', `${name} is held on ${heads.length} nodes`);
+  }
+  const { reason = 'Valid', message = `${name} is valid` } = said(kind === 'Route' ? chains[0]?.at(-1) : heads[0]) ?? {};
+  return ready(reason, message);
+}

@@ -1,0 +1,31 @@
+import { byGravity, sentenceOf, type Trouble } from './cause.ts';
+
+/** One cause, with all that it holds up. */
+export interface Finding {
+  trouble: Trouble;
+  /** As `kind/name`. */
+  affects: string[];
+  /** Further nodes on which the same is wrong. */
+  likewise: string[];
+}
+
+/** Merges troubles that have one cause, or the same cause on several nodes. The gravest come first. */
+export function findingsOf(troubles: { ref?: string; trouble: Trouble }[]): Finding[] {
+  const merged = new Map<string, { trouble: Trouble; affects: Set<string>; nodes: Set<string> }>();
+  for (const { ref, trouble } of troubles) {
+    const gist = gistOf(trouble);
+    const found = merged.get(gist) ?? { trouble, affects: new Set(), nodes: new Set() };
+    merged.set(gist, found);
+    if (ref) found.affects.add(ref);
+    if (trouble.node && sentenceOf(trouble) !== sentenceOf(found.trouble)) found.nodes.add(trouble.node);
+  }
+  return [...merged.values()]
+    .map(({ trouble, affects, nodes }) => ({ trouble, affects: [...affects], likewise: [...nodes] }))
+    .sort((a, b) => byGravity(a.trouble, b.trouble));
+}
+
+function gistOf(trouble: Trouble): string {
+  const { node, cause, away } = trouble;
+  if (away) return cause.reason;
+  return sentenceOf(trouble).split(/([a-z0-9-]+)/).map((word) => (word === node ? '*' : word)).join('');
+}

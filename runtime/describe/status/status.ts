@@ -1,0 +1,81 @@
+import { type Condition, notReady, readyOf } from '../../../resources/conditions.ts';
+import { instances, placements } from '../../../resources/records/instance.ts';
+import { nodes, settings } from '../../../resources/records/node.ts';
+import { type Resource, resources } from '../../../resources/records/resource.ts';
+import { meshSeats } from '../../../resources/records/seat.ts';
+import type { Records } from '../records.ts';
+import type { Subject } from '../subject.ts';
+import { byGravity, objectionOf, sentenceOf, trace, type Trouble, troubleOfProblem } from './cause.ts';
+import { chainsOf, type Part } from './parts.ts';
+
+/** All that the records say of one subject. It is ready when it exists and has no trouble. */
+export interface Status extends Subject {
+  /** Its last good version, or its tombstone. */
+  resource?: Resource;
+  /** It is in the store, or something of it remains. */
+  exists: boolean;
+  chains: Part[][];
+  /** The gravest first. */
+  troubles: Trouble[];
+  /** False conditions that do not keep it from being ready. */
+  warnings: Trouble[];
+}
+
+/** Their `Ready` says which generation of the subject's resource it is about. */
+const observers = [placements, instances, nodes, settings].map(({ name }) => name);
+
+export function statusOf(records: Records, subject: Subject): Status {
+  const { kind, name } = subject;
+  const stored = kind === 'Instance' ? undefined : records.document<Resource>(resources[kind], name);
+  const resource = stored?.value;
+  const wanted = resource !== undefined && resource.deleted === undefined;
+  const chains = chainsOf(records, subject);
+  const problems = records.store?.problems.filter((problem) => problem.kind === kind && problem.name === name) ?? [];
+  const own: Part[][] = stored?.damaged && kind !== 'Instance' ? [[{ type: resources[kind], key: name, document: stored }]] : [];
+  const troubles = distinct([...problems.map(troubleOfProblem), ...[...own, ...chains].flatMap((chain) => troublesOf(records, chain, resource))]);
+  const exists = wanted || chains.length + troubles.length > 0 || (kind === 'Seat' && Object.hasOwn(meshSeats, name));
+  const said = new Set(troubles.flatMap(({ chain }) => chain.map(({ condition }) => condition.message)));
+  const warnings = distinct(chains.flat().flatMap((part) => warningsOf(records, part))).filter(({ cause }) => !said.has(cause.message));
+  return { kind, name, resource, exists, chains, troubles: troubles.sort(byGravity), warnings };
+}
+
+export function isReadyNow({ exists, troubles }: Status): boolean {
+  return exists && troubles.length === 0;
+}
+
+export function isDeleted({ resource }: Status): boolean {
+  return resource?.deleted !== undefined;
+}
+
+/** Of a chain, the troubles of the gravest sort: what merely waits behind a fault is not worth telling. */
+export function troublesOf(records: Records, chain: Part[], resource?: Resource): Trouble[] {
+  const found: Trouble[] = [];
+  for (const part of chain) {
+    if (!part.document && found.length > 0) continue;
+    const objection = staleness(part, resource) ?? objectionOf(part);
+    if (objection) found.push(trace(records, part, objection));
+  }
+  const [gravest] = found.sort(byGravity);
+  return gravest?.gravity === 'progress' ? [gravest] : distinct(found.filter(({ gravity }) => gravity !== 'progress'));
+}
+
+function staleness({ type, key, document }: Part, resource: Resource | undefined): Condition | undefined {
+  const seen = readyOf(document?.conditions)?.observedGeneration;
+  if (!resource || seen === undefined || seen >= resource.generation || !observers.includes(type.name)) return undefined;
+  return notReady('Pending', `the ${type.writer} process has not seen the last edit of ${key} yet`);
+}
+
+function warningsOf(records: Records, part: Part): Trouble[] {
+  const others = part.document?.conditions?.filter(({ type, status }) => type !== 'Ready' && status !== 'True') ?? [];
+  return others.map((condition) => trace(records, part, condition)).filter(({ away }) => !away);
+}
+
+/** One for each cause, with the longest chain that leads to it. */
+function distinct(troubles: Trouble[]): Trouble[] {
+  const byCause = new Map<string, Trouble>();
+  for (const trouble of troubles) {
+    const sentence = sentenceOf(trouble);
+    if ((byCause.get(sentence)?.chain.length ?? 0) < trouble.chain.length) byCause.set(sentence, trouble);
+  }
+  return [...byCause.values()];
+}

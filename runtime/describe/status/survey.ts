@@ -1,0 +1,41 @@
+import { notReady } from '../../../resources/conditions.ts';
+import { KINDS } from '../../../resources/kinds/index.ts';
+import { authorities } from '../../../resources/records/authority.ts';
+import { tallies } from '../../../resources/records/instance.ts';
+import { zones } from '../../../resources/records/network.ts';
+import { names } from '../../../resources/records/node.ts';
+import type { RecordType } from '../../../resources/records/record.ts';
+import { storeStatus } from '../../../resources/records/resource.ts';
+import type { Records } from '../records.ts';
+import { type Trouble, troubleFrom, troubleOfProblem } from './cause.ts';
+import { type Status, statusOf, troublesOf } from './status.ts';
+import { namesOf } from './subjects.ts';
+
+/** The whole mesh. */
+export interface Survey {
+  statuses: Status[];
+  /** What belongs to no resource. */
+  loose: Trouble[];
+}
+
+const meshWide: RecordType[] = [authorities, tallies, names, zones];
+
+export function survey(records: Records): Survey {
+  // An endpoint's route is part of its assignment.
+  const subjects = KINDS.flatMap((kind) => namesOf(records, kind).flatMap((name) => (name.includes('.') && kind === 'Route' ? [] : [{ kind, name }])));
+  const parts = [{ type: storeStatus, key: 'store' }, ...meshWide.map((type) => ({ type, key: 'mesh' }))];
+  const loose = [
+    ...pauseOf(records),
+    ...(records.store?.problems ?? []).filter(({ kind, name }) => !kind || !name).map(troubleOfProblem),
+    ...parts.flatMap(({ type, key }) => {
+      const document = records.document(type, key);
+      return document ? troublesOf(records, [{ type, key, document }]) : [];
+    }),
+  ];
+  return { statuses: subjects.map((subject) => statusOf(records, subject)).filter(({ exists }) => exists), loose };
+}
+
+export function pauseOf(records: Records): Trouble[] {
+  const paused = records.store?.paused;
+  return paused ? [troubleFrom('store', notReady('Paused', paused.message, { fix: paused.fix }), 'fault')] : [];
+}
