@@ -1,7 +1,7 @@
-import { authorities, certificates, issuances } from '../../resources/records/authority.ts';
+import { authorities, certificates, issuances, trusts } from '../../resources/records/authority.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { declarations, deliveries } from '../../resources/records/declaration.ts';
-import { installs } from '../../resources/records/install.ts';
+import { grants, images, installs, ledgers } from '../../resources/records/install.ts';
 import { instances, placements, tallies } from '../../resources/records/instance.ts';
 import { profiles, reports, requests } from '../../resources/records/link.ts';
 import { peerings, resolutions, zones } from '../../resources/records/network.ts';
@@ -13,11 +13,13 @@ import { resources, storeStatus } from '../../resources/records/resource.ts';
 import { routes } from '../../resources/records/route.ts';
 import { seats } from '../../resources/records/seat.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
+import { vaults } from '../../resources/records/vault.ts';
 
 /** What the stages write, by rank. Listed here so that reading a status loads no controller; a test keeps it whole. */
 export const stageTypes: RecordType[] = [
-  ...[settings, nodes, authorities, placements, instances, tallies, seats, certificates, routes, names, releases],
-  ...[installs, backends, proxies, zones, resolutions, peerings, issuances, upstreams, declarations, deliveries],
+  ...[settings, nodes, authorities, placements, instances, tallies, seats, certificates, routes, vaults, names],
+  ...[releases, installs, ledgers, grants, images, backends, proxies, trusts, zones, resolutions, peerings],
+  ...[issuances, upstreams, declarations, deliveries],
 ];
 
 /** All that an operator may look at. */

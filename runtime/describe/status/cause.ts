@@ -1,8 +1,10 @@
 import { type Condition, notReady, readyOf } from '../../../resources/conditions.ts';
+import { positionAt } from '../../../resources/position.ts';
 import { instances } from '../../../resources/records/instance.ts';
 import { profiles, reports } from '../../../resources/records/link.ts';
 import { nodes } from '../../../resources/records/node.ts';
-import { type Position, positionOf, type Problem } from '../../../resources/records/resource.ts';
+import type { Position, Problem } from '../../../resources/records/resource.ts';
+import { seats } from '../../../resources/records/seat.ts';
 import { typeNamed } from '../record-types.ts';
 import type { Records } from '../records.ts';
 import type { Part } from './parts.ts';
@@ -58,7 +60,7 @@ export function trace(records: Records, start: Part, symptom: Condition): Troubl
     const type = typeNamed(cause.waitsFor.type);
     const next = { type, key, document: records.document(type, key) };
     const record = `${type.name}/${key}`;
-    const condition = next.document && objectionOf(next);
+    const condition = next.document && (objectionOf(next) ?? disputeOf(next));
     if (!condition || chain.some((step) => step.record === record)) break;
     chain.push({ record, condition });
     [part, cause, node] = [next, condition, nodeIn(records, key) ?? node];
@@ -71,7 +73,7 @@ export function trace(records: Records, start: Part, symptom: Condition): Troubl
     return { chain, cause: away, gravity: 'fault', node, away: true };
   }
   const resource = cause.at && records.resource(cause.at.kind, cause.at.name);
-  return { chain, cause, gravity, node, position: resource && cause.at && positionOf(resource, cause.at.path) };
+  return { chain, cause, gravity, node, position: resource && cause.at && positionAt(resource, cause.at) };
 }
 
 export function troubleFrom(record: string, cause: Condition, gravity: Gravity): Trouble {
@@ -93,6 +95,11 @@ export function placeOf({ file, line, column }: Position): string {
 /** The cause as one sentence, with its place in the store. */
 export function sentenceOf({ cause, position }: Trouble): string {
   return position ? `${placeOf(position)} ${cause.message}` : cause.message;
+}
+
+/** A seat that is held is ready, and still the cause for whoever was refused it. */
+function disputeOf({ type, document }: Part): Condition | undefined {
+  return type.name === seats.name ? document?.conditions?.find(({ status }) => status === 'False') : undefined;
 }
 
 function gravityOf(records: Records, { document }: Part, cause: Condition): Gravity {

@@ -1,4 +1,4 @@
-import { certificates } from '../../../resources/records/authority.ts';
+import { certificates, trusts } from '../../../resources/records/authority.ts';
 import { backends } from '../../../resources/records/backend.ts';
 import { declarations, deliveries } from '../../../resources/records/declaration.ts';
 import { installs } from '../../../resources/records/install.ts';
@@ -65,6 +65,7 @@ export function instanceParts(records: Records, key: string): Part[] {
     ...part(records, releases, key, running, node),
     ...part(records, installs, key, running, node),
     ...part(records, backends, key, running && hasContainers, node),
+    ...part(records, trusts, key, false, node),
     ...routed.flatMap((chain) => chain.slice(1)),
   ];
 }
