@@ -1,6 +1,10 @@
+import { Writable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
+
 const HIDDEN = '[redacted]';
 /** Hiding shorter text would give it away, by where the gaps fall. */
 const SHORTEST = 4;
+const LONGEST_LINE = 65_536;
 
 /** The secrets in a host's shapes, to keep them out of all that it says. */
 export class Secrets {
@@ -23,6 +27,22 @@ export class Secrets {
     if (!value || typeof value !== 'object') return value;
     if (Array.isArray(value)) return value.map((item: unknown) => this.redact(item)) as T;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.redact(item)])) as T;
+  }
+
+  /** A stream that hands on whole lines, redacted. Ending it does not end `target`. */
+  filter(target: NodeJS.WritableStream): Writable {
+    const decoder = new StringDecoder();
+    let rest = '';
+    const pass = (text: string, done: () => void): void => void (text ? target.write(this.redact(text), () => done()) : done());
+    return new Writable({
+      write(bytes: Buffer, _encoding, done) {
+        const text = rest + decoder.write(bytes);
+        const end = text.length > LONGEST_LINE ? text.length : text.lastIndexOf('\n') + 1;
+        rest = text.slice(end);
+        pass(text.slice(0, end), done);
+      },
+      final: (done) => pass(rest + decoder.end(), done),
+    });
   }
 
   #find(value: unknown): void {

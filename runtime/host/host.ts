@@ -1,0 +1,253 @@
+import { rm } from 'node:fs/promises';
+import { BlockList, isIPv4 } from 'node:net';
+import { setTimeout as pause } from 'node:timers/promises';
+import type { Machine } from '../../appliers/applier.ts';
+import { commandBelow } from '../../appliers/portable/spawn.ts';
+import { lastLines, run } from '../../appliers/program.ts';
+import { Engine } from '../../appliers/queues/engine.ts';
+import { groupCommit } from '../../appliers/queues/group-commit.ts';
+import type { Inventory } from '../../appliers/queues/inventory.ts';
+import { systemClock } from '../../appliers/queues/surroundings.ts';
+import type { System } from '../../appliers/system.ts';
+import manifest from '../../package.json' with { type: 'json' };
+import type { Declaration } from '../../resources/declaration.ts';
+import { equal } from '../../resources/digest.ts';
+import { messageOf } from '../../resources/failure.ts';
+import { type HostMessage, LINK_PROTOCOL } from '../../resources/link.ts';
+import type { MachineFacts, Profile } from '../../resources/profile.ts';
+import type { ShapeReport } from '../../resources/shapes/report.ts';
+import { shapeTypes } from '../../resources/shapes/shape.ts';
+import type { Methods } from '../control/call.ts';
+import type { Log } from '../log/entry.ts';
+import { writeDocument } from '../state/document.ts';
+import { ContentCache } from './content.ts';
+import { objectionTo, readReceived, type Received } from './desired.ts';
+import { Dialler } from './dialler.ts';
+import { equip, type Equipment } from './equipment.ts';
+import { InventoryFile } from './inventory-file.ts';
+import { HostLink } from './link.ts';
+import { type Membership, saveMembership } from './membership.ts';
+import type { Places } from './places.ts';
+
+const SWEEP = 60_000;
+/** After a start, the first hello waits this long for the machine to be read back. */
+const FIRST_LOOK = 2000;
+const RETRY = 2000;
+const REPROBE = 300;
+
+export interface HostOptions {
+  places: Places;
+  system: System;
+  keys: MachineFacts['keys'];
+  log: Log;
+  /** Absent on a machine that has never joined, which applies `bundle` and has no link. */
+  membership?: Membership;
+  bundle?: Declaration;
+  /** What the control plane may call. */
+  methods(host: Host): Methods;
+}
+
+/** Applies the declaration that it has, and tells the link what it read back. */
+export class Host {
+  readonly engine: Engine;
+  readonly equipment: Equipment;
+  readonly link?: HostLink;
+  readonly inventory: Inventory;
+  readonly #options: HostOptions;
+  readonly #file: InventoryFile;
+  readonly #content: ContentCache;
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+  #received?: Received;
+  #offered?: { declaration: Declaration; digest: string };
+  #refusal?: string;
+  #profile?: Profile;
+  #news: Record<string, ShapeReport | null> = {};
+  #state: 'running' | 'leaving' | 'stopped' = 'running';
+
+  constructor(options: HostOptions) {
+    const { places, membership, bundle, log } = (this.#options = options);
+    this.#file = new InventoryFile(places, log);
+    this.inventory = this.#file.read();
+    this.#received = membership ? readReceived(places, log) : bundle && { format: 1, declaration: bundle };
+    const dialler = membership && new Dialler(membership, (changed) => saveMembership(places, changed));
+    this.#content = new ContentCache(places.content, dialler);
+    const machine: Machine = {
+      root: places.root,
+      mesh: (membership ?? bundle)!.mesh,
+      node: (membership ?? bundle)!.node,
+      stateFolder: places.state,
+      reserved: () => this.#received?.declaration.reserved ?? [],
+      bytes: (content) => this.#content.bytes(content),
+      log: (level, message, fields) => log[level](message, this.engine?.secrets.redact(fields) ?? fields),
+    };
+    this.equipment = equip(machine, options.system, () => this.engine.shapes());
+    this.engine = new Engine({
+      appliers: this.equipment.appliers,
+      inventory: this.inventory,
+      save: (inventory) => this.#file.save(inventory),
+      clock: systemClock,
+      report: (changes) => this.#reported(changes),
+      ping: async () => dialler?.ping(),
+      probe: (command, timeout) => probe(machine, command, timeout),
+      log: machine.log,
+    });
+    const user = {
+      hello: () => this.#hello(),
+      linked: () => this.#tidySoon(),
+      declared: (declaration: Declaration, digest: string) => this.#offer(declaration, digest),
+      isOverlay: (address: string) => isWithin(address, machine.reserved()),
+      methods: options.methods(this),
+    };
+    this.link = dialler && new HostLink(dialler, user, log);
+  }
+
+  /** The serial of the declaration that it has, if the link has vouched for it since the last rescue. */
+  get serial(): number | undefined {
+    return this.#received?.digest === undefined ? undefined : this.#received.declaration.serial;
+  }
+
+  async start(): Promise<void> {
+    if (this.#received) this.engine.declare(this.#received.declaration);
+    this.#timers.set('sweep', setInterval(() => this.#background('sweep', this.sweep()), SWEEP));
+    await Promise.all([this.#reprobe(), Promise.race([this.engine.rest(), pause(FIRST_LOOK)])]);
+    if (this.#state !== 'stopped') this.link?.start();
+  }
+
+  async sweep(): Promise<void> {
+    await Promise.all([this.engine.sweep(), this.#reprobe()]);
+    this.#tidySoon();
+  }
+
+  /** Forgets the declaration and every failure, and has the link send all again. Meanwhile the machine is looked after. */
+  async rescue(): Promise<void> {
+    await rm(this.#options.places.desired, { force: true });
+    this.#received &&= { format: 1, declaration: { ...this.#received.declaration, serial: 0 } };
+    this.#refusal = undefined;
+    this.engine.recheck();
+    await this.#reprobe();
+    this.link?.greet();
+  }
+
+  /** Declares the removal of all in the inventory, and takes no other declaration until `stay`. */
+  async declareNothing(): Promise<void> {
+    this.#state = 'leaving';
+    await this.#accept();
+    const { mesh, node } = this.equipment.machine;
+    const ids = new Set([...Object.keys(this.inventory.entries), ...this.engine.shapes().map(({ id }) => id)]);
+    const removals = [...(this.#received?.declaration.removals ?? []).filter(({ id }) => !ids.has(id)), ...[...ids].map((id) => ({ id, token: 'leave' }))];
+    const declaration = { version: 1, serial: 0, reserved: [], ...this.#received?.declaration, mesh, node, shapes: [], removals };
+    await this.#adopt({ format: 1, declaration, token: this.#received?.token });
+  }
+
+  stay(): void {
+    this.#state = 'running';
+    this.link?.greet();
+  }
+
+  /** The machine stays as it is. */
+  async stop(): Promise<void> {
+    if (this.#state === 'stopped') return;
+    this.#state = 'stopped';
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+    this.link?.stop();
+    await this.engine.flush().catch(() => undefined);
+    this.engine.stop();
+    await this.#file.flush();
+  }
+
+  #hello(): HostMessage {
+    this.#news = {};
+    const report = { serial: this.serial ?? 0, shapes: Object.fromEntries(this.engine.reports), refusal: this.#refusal };
+    const declared = this.#received?.token === this.#options.membership?.token ? this.#received?.digest : undefined;
+    return { type: 'hello', protocol: LINK_PROTOCOL, profile: this.#profile!, report, declared };
+  }
+
+  #offer(declaration: Declaration, digest: string): void {
+    this.#offered = { declaration, digest };
+    void this.#accept();
+  }
+
+  /** Of the declarations that come while one is being saved, only the newest is looked at. */
+  readonly #accept = groupCommit(async () => {
+    const offered = this.#offered;
+    this.#offered = undefined;
+    if (!offered || this.#state !== 'running') return;
+    const { membership, log } = this.#options;
+    const before = this.#refusal;
+    try {
+      this.#refusal = objectionTo(offered.declaration, membership!, this.#received);
+      if (this.#refusal === undefined) await this.#adopt({ format: 1, ...offered, token: membership!.token });
+    } catch (error) {
+      this.#refusal = `it cannot be saved, so nothing was changed: ${messageOf(error)}`;
+      this.#offered ??= offered;
+      this.#once('accept', RETRY, () => this.#accept());
+    }
+    if (this.#refusal !== undefined && this.#refusal !== before) log.warn('declaration refused', { cause: this.#refusal });
+    this.#reported({});
+  });
+
+  async #adopt(received: Received): Promise<void> {
+    await writeDocument(this.#options.places.desired, received);
+    this.#received = received;
+    this.engine.declare(received.declaration);
+    this.#tidySoon();
+  }
+
+  #reported(changes: Record<string, ShapeReport | null>): void {
+    Object.assign(this.#news, changes);
+    this.#once('report', 1, async () => {
+      this.link?.send({ type: 'report', serial: this.serial ?? 0, shapes: this.#news, refusal: this.#refusal });
+      this.#news = {};
+    });
+    // These bring runtimes, and open and close ports.
+    const tells = ([id, report]: [string, ShapeReport | null]): boolean => /^(package|service):/.test(id) && report?.state !== 'waiting';
+    if (Object.entries(changes).some(tells)) this.#once('probe', REPROBE, () => this.#reprobe());
+  }
+
+  readonly #reprobe = groupCommit(async () => {
+    const { places, system, keys, membership } = this.#options;
+    const profile: Profile = {
+      ...system,
+      ...(await this.equipment.prober.probe()),
+      shapes: shapeTypes.filter((type) => this.equipment.appliers[type]),
+      root: places.root || undefined,
+      keys,
+      hostVersion: manifest.version,
+      busy: membership?.busy ?? [],
+    };
+    if (equal(profile, this.#profile)) return;
+    this.#profile = profile;
+    this.link?.send({ type: 'profile', profile });
+  });
+
+  #tidySoon(): void {
+    this.#once('content', RETRY, async () => {
+      if (!this.#received) return;
+      const confirmed = Object.values(this.inventory.trials).flatMap((trial) => trial.confirmed);
+      await this.#content.keepOnly([...this.#received.declaration.shapes, ...confirmed], this.link?.status.linked ?? false);
+    });
+  }
+
+  /** Does something soon, once however often it is asked for until then. */
+  #once(task: string, delay: number, work: () => Promise<void>): void {
+    if (this.#timers.has(task) || this.#state === 'stopped') return;
+    this.#timers.set(task, setTimeout(() => (this.#timers.delete(task), this.#background(task, work())), delay));
+  }
+
+  #background(task: string, work: Promise<void>): void {
+    work.catch((error: unknown) => this.equipment.machine.log('warn', 'a background task failed', { task, cause: messageOf(error) }));
+  }
+}
+
+async function probe(machine: Machine, command: string[], timeout: number): Promise<string | undefined> {
+  const env = { MESH_ROOT: machine.root, MESH_NODE: machine.node };
+  const { code, stdout, stderr, timedOut } = await run(commandBelow(machine.root, command), { timeout: Math.ceil(timeout), env });
+  if (code === 0) return undefined;
+  return timedOut ? 'it timed out' : (lastLines(`${stdout}\n${stderr}`).at(-1) ?? `it exited with ${code}`);
+}
+
+function isWithin(address: string, ranges: string[]): boolean {
+  const list = new BlockList();
+  for (const [base = '', length] of ranges.map((range) => range.split('/'))) if (isIPv4(base)) list.addSubnet(base, Number(length ?? 32));
+  return list.check(address);
+}

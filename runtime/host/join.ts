@@ -1,0 +1,80 @@
+import { createInterface } from 'node:readline/promises';
+import { setTimeout as pause } from 'node:timers/promises';
+import { Failure } from '../../resources/failure.ts';
+import { serviceNames } from '../../resources/paths.ts';
+import { decodeToken, type Token } from '../link/token.ts';
+import { bareEquipment } from './bare.ts';
+import { hostStatus } from './client.ts';
+import { checkControlPlane, digestOfToken, enrol, membershipBefore } from './enrol.ts';
+import type { Equipment } from './equipment.ts';
+import type { Membership } from './membership.ts';
+import { type Places, placesOf, requirePrivilege } from './places.ts';
+import { HostService, isInstalled } from './service.ts';
+
+const LINKING = 60_000;
+
+/** `mesh join`: every check comes before the first change. */
+export async function join(pasted: string, { yes = false }): Promise<void> {
+  const token = decodeToken(pasted);
+  const places = placesOf();
+  requirePrivilege(places, 'Joining');
+  const before = membershipBefore(places, token);
+  const running = await hostStatus();
+  const repeats = before?.token === digestOfToken(token);
+  if (repeats && running) {
+    throw new Failure(`This machine has already joined, as ${token.node}, and its host is running. Nothing was changed.`, `\`mesh describe node ${token.node}\`, beside the control plane, says how it is.`);
+  }
+  if (running && !isInstalled(places)) throw new Failure('A host is running here in the foreground.', 'End it, and join again.');
+  const equipment = await bareEquipment(places, token);
+  const { service } = equipment.appliers;
+  if (!service) {
+    const fix = 'Run `mesh host --token TOKEN` under a supervisor of your own. It will apply files, directories and actions.';
+    throw new Failure(`The host cannot be installed as a service on this system (${equipment.system.os.id}).`, fix);
+  }
+  const membership = repeats ? before : await admit(places, token, equipment, before, (busy) => consent(equipment, busy, yes));
+  await new HostService(places, service).start();
+  await untilLinked(membership);
+  process.stdout.write(`Joined as ${token.node}. The host runs as the service ${serviceNames.host}.\n`);
+}
+
+/** Joins for a host in the foreground, which asks nothing. A token that has been used here before does nothing. */
+export async function joinInPlace(places: Places, pasted: string): Promise<void> {
+  const token = decodeToken(pasted);
+  const before = membershipBefore(places, token);
+  if (before?.token !== digestOfToken(token)) await admit(places, token, await bareEquipment(places, token), before);
+}
+
+async function admit(places: Places, token: Token, { prober }: Equipment, before?: Membership, agree?: (busy: string[]) => Promise<void>): Promise<Membership> {
+  await checkControlPlane(token);
+  const busy = before?.busy ?? (await prober.busy(Number(new URL(token.link).port)));
+  if (!before) await agree?.(busy);
+  return enrol(places, token, busy);
+}
+
+async function consent({ prober }: Equipment, busy: string[], yes: boolean): Promise<void> {
+  if (busy.length === 0) return;
+  const runtime = await prober.runtime();
+  const found = [...busy, ...(runtime ? [`it runs containers with ${runtime.name} ${runtime.version}, which the mesh will use`] : [])];
+  process.stderr.write(`This machine is already in use:\n${found.map((phrase) => `  - ${phrase}\n`).join('')}`);
+  process.stderr.write('It will be adopted: what would replace its files or take its ports is held until its Node allows that.\n');
+  if (runtime || yes) return;
+  const warning = 'It has no container runtime. The mesh may install one, which adds a bridge and firewall rules.';
+  if (!process.stdin.isTTY) throw new Failure(`${warning} Nothing was changed.`, 'To agree to that, join again with --yes.', 1);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
+  const answer = await Promise.race([terminal.question(`${warning} Join? [y/N] `).catch(() => ''), closed]);
+  terminal.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new Failure('Not joined. Nothing was changed.', 'The token can still be used.', 1);
+}
+
+async function untilLinked({ token, node }: Membership): Promise<void> {
+  let cause = 'it does not answer';
+  for (const began = performance.now(); performance.now() - began < LINKING; await pause(100)) {
+    const status = await hostStatus();
+    if (typeof status !== 'object' || status.token !== token) continue;
+    if (status.linked) return;
+    cause = status.cause ?? cause;
+  }
+  const fix = `It keeps trying. The log of the service ${serviceNames.host} says more.`;
+  throw new Failure(`This machine has joined as ${node}, but its host has not linked: ${cause}.`, fix);
+}

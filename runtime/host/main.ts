@@ -1,0 +1,97 @@
+import { existsSync, rmSync } from 'node:fs';
+import { setTimeout as pause } from 'node:timers/promises';
+import { Failure, messageOf } from '../../resources/failure.ts';
+import type { Where } from '../cli/command.ts';
+import { callNode, isNotRunning } from '../control/control.ts';
+import { silentLog } from '../log/entry.ts';
+import { createLog } from '../log/log.ts';
+import { bareEquipment } from './bare.ts';
+import { callHost, hostStatus } from './client.ts';
+import { eraseHost } from './leave.ts';
+import { notJoined, readMembership } from './membership.ts';
+import type { Rescued } from './methods.ts';
+import { type Places, placesOf, requirePrivilege } from './places.ts';
+import { requireNoHost, serve } from './serve.ts';
+import { HostService, isInstalled } from './service.ts';
+
+/** `mesh host`: runs until it is told to stop, or has left its mesh. */
+export async function runHost({ token, root }: { token?: string; root?: string }): Promise<void> {
+  const places = placesOf(root);
+  requirePrivilege(places, 'A whole host');
+  if (token !== undefined) {
+    await requireNoHost(places);
+    await (await import('./join.ts')).joinInPlace(places, token);
+    // The token is spent, and yet it does not belong in a list of processes.
+    process.title = 'mesh host';
+  }
+  const log = createLog('host');
+  process.on('unhandledRejection', (error) => log.error('unexpected failure', { cause: messageOf(error) }));
+  const signalled = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
+  const { left, stop } = await serve(places, log);
+  // A service that has left waits here to be removed, since its manager would only start it again.
+  const alive = setInterval(() => undefined, 2 ** 30);
+  await Promise.race([left, signalled.then(stop)]);
+  clearInterval(alive);
+  process.exit(0);
+}
+
+export async function joinMesh(token: string, options: { yes?: boolean }): Promise<void> {
+  await (await import('./join.ts')).join(token, options);
+}
+
+/** `mesh host --leave`: takes this machine out of its mesh, with or without the control plane. */
+export async function leaveHere({ root }: { root?: string }): Promise<void> {
+  const places = placesOf(root);
+  requirePrivilege(places, 'Leaving');
+  const membership = readMembership(places);
+  if (!membership && !existsSync(places.state)) throw notJoined(places);
+  if (membership) {
+    const own = (await hostStatus(root)) ? undefined : await serve(places, silentLog);
+    await callHost('leave', {}, undefined, root).catch(async (error: unknown) => (await own?.stop(), Promise.reject(error)));
+    for (let waited = 0; existsSync(places.state) && waited < 60_000; waited += 100) await pause(100);
+    if (existsSync(places.state)) throw new Failure('The machine has left, but its host is still installed.', 'Run this command again.');
+  } else {
+    if (isInstalled(places)) await (await serviceOf(places))?.remove();
+    eraseHost(places);
+  }
+  process.stdout.write(`This machine has left its mesh. Its data was kept.\n`);
+}
+
+/** `mesh rescue`: of a node through the link, or else of this machine. */
+export async function rescueHost(node: string | undefined, options: Where & { root?: string }): Promise<void> {
+  const { locate } = await import('../store/locate.ts');
+  const rescued = await (node === undefined ? rescueHere(placesOf(options.root)) : callNode<Rescued>(locate(options).state, node, 'rescue', {}));
+  if (!rescued.declared) {
+    const message = `${rescued.node} has discarded its state, and is not linked: ${rescued.cause ?? 'it is dialling'}.`;
+    throw new Failure(message, 'What runs there goes on running, and it gets its declaration as soon as it links.', 1);
+  }
+  process.stdout.write(`${rescued.node} has its declaration afresh: ${rescued.ready} of ${rescued.shapes} shapes are ready.\n`);
+}
+
+async function rescueHere(places: Places): Promise<Rescued> {
+  const root = places.root || undefined;
+  if (!existsSync(places.state)) {
+    throw new Failure(`${root ?? 'This machine'} is not a node.`, 'Run this on a node, or name one beside the control plane: `mesh rescue NODE`.');
+  }
+  requirePrivilege(places, 'Rescuing a host');
+  if (!readMembership(places)) throw notJoined(places);
+  if (typeof (await hostStatus(root)) !== 'object') {
+    rmSync(places.desired, { force: true });
+    const service = isInstalled(places) ? await serviceOf(places) : undefined;
+    if (!service) throw new Failure('The saved declaration was discarded, and no host is running.', 'Start it with `mesh host`.', 1);
+    await service.start();
+  }
+  for (let waited = 0; ; waited += 200) {
+    try {
+      return await callHost<Rescued>('rescue', {}, undefined, root);
+    } catch (error) {
+      if (!isNotRunning(error) || waited > 30_000) throw error;
+      await pause(200);
+    }
+  }
+}
+
+async function serviceOf(places: Places): Promise<HostService | undefined> {
+  const { service } = (await bareEquipment(places)).appliers;
+  return service && new HostService(places, service);
+}

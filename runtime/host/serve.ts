@@ -1,0 +1,80 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { detectSystem } from '../../appliers/system.ts';
+import type { Declaration } from '../../resources/declaration.ts';
+import { Failure, messageOf } from '../../resources/failure.ts';
+import { type Call, serveControl } from '../control/control.ts';
+import type { Log } from '../log/entry.ts';
+import { conceal } from '../log/redact.ts';
+import { hostStatus, type HostStatus } from './client.ts';
+import { Host } from './host.ts';
+import { makeHome, nodeKeys } from './keys.ts';
+import { clearMachine, eraseHost, forgetMembership, uninstallFromOutside } from './leave.ts';
+import { notJoined, readMembership, saveMembership } from './membership.ts';
+import { linkMethods } from './methods.ts';
+import type { Places } from './places.ts';
+import { isInstalled } from './service.ts';
+
+/** Time for the answer to `leave` to reach whoever asked. */
+const FAREWELL = 500;
+
+export interface Serving {
+  host: Host;
+  /** Resolves once the machine has left its mesh, and nothing of the host remains. */
+  left: Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** Starts the host of a machine. One that has never joined applies `bundle`, and one that has never looks at it. */
+export async function serve(places: Places, log: Log, bundle?: Declaration): Promise<Serving> {
+  await requireNoHost(places);
+  const membership = readMembership(places);
+  if (!membership && !bundle) throw notJoined(places);
+  makeHome(places);
+  const note = (error: unknown): void => log.warn('cannot save a spare of the identity', { cause: messageOf(error) });
+  if (membership) conceal(membership.secret);
+  if (membership) await saveMembership(places, membership).catch(note);
+  const [system, keys] = await Promise.all([detectSystem(places.root), nodeKeys(places)]);
+
+  let markLeft = (): void => undefined;
+  const left = new Promise<void>((resolve) => (markLeft = resolve));
+  let leaving: Promise<object> | undefined;
+  const depart = async (): Promise<void> => {
+    await pause(FAREWELL);
+    await stop();
+    forgetMembership(places);
+    log.info('left the mesh');
+    if (isInstalled(places)) return uninstallFromOutside(system);
+    eraseHost(places);
+    markLeft();
+  };
+  const leave = (): Promise<object> =>
+    (leaving ??= clearMachine(host).then(
+      () => (void depart(), {}),
+      (error: unknown) => ((leaving = undefined), Promise.reject(error)),
+    ));
+
+  const host = new Host({ places, system, keys, log, membership, bundle, methods: (it) => linkMethods(it, leave) });
+  const { rescue, sweep } = linkMethods(host, leave);
+  const { node } = host.equipment.machine;
+  const control = await serveControl(places.state, 'host', {
+    status: (): HostStatus => ({ linked: false, ...host.link?.status, node, pid: process.pid, token: membership?.token }),
+    call: (params: unknown, call: Call) => host.link?.call('call', params, call) ?? Promise.reject(notJoined(places)),
+    rescue: rescue!,
+    sweep: sweep!,
+    leave,
+  });
+  const stop = async (): Promise<void> => {
+    await host.stop();
+    await control.close();
+  };
+  log.info('host started', { node, root: places.root || undefined });
+  await host.start();
+  return { host, left, stop };
+}
+
+export async function requireNoHost(places: Places): Promise<void> {
+  const running = await hostStatus(places.root || undefined);
+  if (!running) return;
+  const which = running === 'hung' ? '' : `, as process ${running.pid}`;
+  throw new Failure(`A host is already running on ${places.state}${which}.`, 'There is one host to a machine. End that one first.');
+}
