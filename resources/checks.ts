@@ -51,7 +51,7 @@ export function restartCommand(service: string, manager: Checked['serviceManager
 export function diagnose({ verdict, subject, detail }: Finding, checked: Checked): Diagnosis {
   const { node, serviceManager } = checked;
   const restartResolver = `\`${restartCommand('mesh-resolver', serviceManager)}\` on ${node}`;
-  const query = `a query from a container on ${placeOf(subject)} of ${node}`;
+  const query = `a query from ${subject === '-' ? '' : `a container on ${placeOf(subject)} of `}${node}`;
   switch (verdict) {
     case 'resolver':
       return {
@@ -72,7 +72,7 @@ export function diagnose({ verdict, subject, detail }: Finding, checked: Checked
         layer: 'filter',
         reason: 'QueryFiltered',
         message: `A filter drops ${query} before it reaches the resolver`,
-        fix: `Find the rule with \`nft list ruleset\` on ${node}, and let port 53 in from container bridges.`,
+        fix: `Find the rule with \`nft list ruleset\` on ${node}, and let port 53 in from lo and container bridges.`,
       };
     case 'machine':
       return {

@@ -44,7 +44,7 @@ export function tableShapes(view: View, filter: Filter | undefined, packages: Ne
     id: shapeId.action('filter-keep'),
     type: 'action',
     command: [SCRIPT, 'load'],
-    when: { check: [SCRIPT, 'check'], every: 20_000 },
+    when: { check: [SCRIPT, 'check'], every: 30_000 },
     timeout: 60_000,
     needs: [{ id: SERVICE }],
   };
@@ -54,6 +54,6 @@ export function tableShapes(view: View, filter: Filter | undefined, packages: Ne
 function nodeSets(view: View, _argument: string, tools: Tools): Content {
   const addresses = view
     .list(nodes)
-    .flatMap(({ value: { spec, leaving } }) => (leaving ? [] : [spec.endpoint ?? '', spec.site?.address.split('/')[0] ?? '']));
+    .flatMap(({ value: { spec, directAddress, leaving } }) => (leaving ? [] : [directAddress ?? '', spec.site?.address.split('/')[0] ?? '']));
   return tools.content(renderNodeSets(addresses));
 }

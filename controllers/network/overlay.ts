@@ -54,7 +54,7 @@ export function overlayShapes(view: View, { address, spec }: Node, isHub: boolea
     id: TEND,
     type: 'action',
     command: [SCRIPT, 'tend'],
-    when: { every: 30_000 },
+    when: { every: 60_000 },
     timeout: 90_000,
     undo: [SCRIPT, 'forget'],
     needs: [{ id: SERVICE }],

@@ -20,28 +20,41 @@ look_up() {
   in_container "$1" 'cat /etc/resolv.conf; if getent hosts "$1." >/dev/null; then echo found; else echo lost; fi' "$NAME" 2>&1
 }
 
-# Counts our query behind every other filter. If it gets that far, it is the resolver that ignores it.
+# Whether a dnsmasq that runs was told to choose by interface.
+by_interface() {
+  for pid in $(pidof dnsmasq); do tr '\\0' '\\n' <"/proc/$pid/cmdline"; done |
+    while read -r word; do
+      word=\${word#--conf-file=}
+      case $word in /*.conf) cat "$word" ;; *) echo "\${word#--}" ;; esac
+    done 2>/dev/null | grep -qE '^(interface=|-i$)'
+}
+
+# arrives LINKS COMMAND...: counts the command's queries behind every other filter. What it prints is kept in $again.
 arrives() {
-  if ! nft -f - 2>/dev/null <<RULES
+  links=$1
+  shift
+  nft -f - 2>/dev/null <<RULES || { by_interface; return; }
 table inet mesh_check
 delete table inet mesh_check
 table inet mesh_check {
   chain input {
     type filter hook input priority 2000000000;
-    iifname != "lo" udp dport 53 @th,160,${labelOnWire.length * 8} 0x${labelOnWire.toString('hex')} counter
+    iifname $links udp dport 53 @th,160,${labelOnWire.length * 8} 0x${labelOnWire.toString('hex')} counter
   }
 }
 RULES
-  then
-    for pid in $(pidof dnsmasq); do tr '\\0' '\\n' <"/proc/$pid/cmdline"; done |
-      sed -n -e 's/^--conf-file=//p' -e 's/^--interface=.*/-/p' |
-      while read -r file; do [ "$file" = - ] && echo interface= || cat "$file"; done | grep -q '^interface='
-    return
-  fi
-  again=$(look_up "$1")
+  again=$("$@")
   counted=$(nft list table inet mesh_check)
   nft delete table inet mesh_check
   case $counted in *'packets 0 '*) return 1 ;; esac
+}
+
+judge_silence() {
+  if ! pidof dnsmasq >/dev/null; then echo 'resolver -'
+  elif ! arrives lo answers_at "$ADDRESS"; then echo 'filter -'
+  elif by_interface || answers_at 127.0.0.1; then echo 'interface -'
+  else echo 'resolver -'
+  fi
 }
 
 judge() {
@@ -59,7 +72,7 @@ judge() {
     bridge | podman) echo "$seen" | grep -qxF "nameserver $ADDRESS" || { echo "runtime $1"; return; } ;;
   esac
   again=
-  if arrives "$1"; then verdict=interface; else verdict=filter; fi
+  if arrives '!= lo' look_up "$1"; then verdict=interface; else verdict=filter; fi
   case $again in *found) verdict=ok ;; esac
   echo "$verdict $1"
 }
@@ -88,7 +101,7 @@ remember() {
 }
 
 findings() {
-  resolver_answers || resolver_answers || { echo 'resolver -'; return; }
+  answers_at "$ADDRESS" || { sleep 1; answers_at "$ADDRESS"; } || { judge_silence; return; }
   if machine_resolves; then echo 'ok -'; else echo 'machine -'; fi
   [ -n "$MESH_RUNTIME" ] || return 0
   all=$(networks 2>&1) || { echo "unknown bridge $(echo "$all" | tail -n 1)"; return; }

@@ -11,10 +11,6 @@ export interface Listening {
   upstreams: string[];
   /** The machine's own search domains. */
   search: string[];
-  /** What the checks look up: a name below the node's own. */
-  checkName: string;
-  /** False for a node with neither the overlay nor an address, which has no name for the checks to use. */
-  named: boolean;
 }
 
 /** The same for every node. Each name has a `local=`, without which AAAA is NXDOMAIN or forwarded, and musl gives up. */
@@ -33,7 +29,7 @@ export function renderNames({ suffix, nodes, routes }: Names): string {
   return `${lines.join('\n')}\n`;
 }
 
-export function renderDnsmasq({ address, suffix, upstreams, search, checkName, named }: Listening): string {
+export function renderDnsmasq({ address, suffix, upstreams, search }: Listening): string {
   const lines = [
     '# Written by Meshwright.',
     "# By address: with interface=, a container's query would be dropped for arriving on a bridge.",
@@ -44,7 +40,6 @@ export function renderDnsmasq({ address, suffix, upstreams, search, checkName, n
     'cache-size=1000',
     'dns-forward-max=1000',
     `conf-file=${NAMES_PATH}`,
-    ...(named ? [] : [`address=/${checkName}/${address}`, `local=/${checkName}/`]),
     ...upstreams.filter(isAddress).map((upstream) => `server=${upstream}`),
     // Clouds name their machines below .internal too.
     ...search.filter((domain) => isDomain(domain) && domain.endsWith(`.${suffix}`)).map((domain) => `server=/${domain}/#`),

@@ -1,7 +1,6 @@
 import { restartCommand } from '../../resources/checks.ts';
 import { type Condition, notReady, ready } from '../../resources/conditions.ts';
 import { advance } from '../../resources/machine.ts';
-import { nodeName } from '../../resources/names.ts';
 import { declaredBefore, seatPackages } from '../../resources/node-scripts.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
@@ -12,7 +11,6 @@ import { needExactly } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
 import { type Context, type Outcome, sameKey, type Stage, type View } from '../../resources/stage.ts';
-import { CHECK_LABEL } from './check-script.ts';
 import { resolutionMachine, type ResolutionState } from './machine.ts';
 import { RESOLVER, scripts, servingShapes } from './serving.ts';
 import { surroundings } from './surroundings.ts';
@@ -59,9 +57,7 @@ function withResolver(node: Node, packages: Need[], { view, previous, now, tools
   }
   const { suffix } = settingsOf(view);
   const texts = view.derive(scripts);
-  const checkName = `${CHECK_LABEL}.${nodeName(name, suffix)}`;
-  const listening = { ...around, address, suffix, checkName, named: view.derive(namedNodes)[name] === true };
-  const serving = servingShapes(listening, zone, texts.serve, packages);
+  const serving = servingShapes(name, { ...around, address, suffix }, zone, texts.serve, packages);
   const answers = needExactly(serving.at(-1)!);
   const telling = [...machineShapes(facts, around, answers), ...runtimeShapes(facts, address, answers, texts.docker, tools.mesh)];
 
@@ -114,8 +110,4 @@ function lacksServices({ name, facts }: Node): Condition | undefined {
   return notReady('PartialHost', `${name} cannot run the resolver: its host manages no services`, {
     fix: `Take ${name} out of the assignment that holds mesh-resolver.`,
   });
-}
-
-function namedNodes(view: View): Record<string, boolean> {
-  return Object.fromEntries((view.get(names, 'mesh')?.nodes ?? []).map(({ name, address }) => [name, /^[\d.]+$|:/.test(address)]));
 }

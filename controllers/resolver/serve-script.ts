@@ -13,11 +13,11 @@ mkdir -p ${RUN_FOLDER}
 
 machine_resolves() { getent hosts "$NAME." >/dev/null; }
 
-# Asks our resolver alone, from a mount namespace in which it is the only one listed.
-resolver_answers() {
-  if ! getent --help 2>&1 | grep -q -e --service; then nslookup "$NAME." "$ADDRESS" >/dev/null 2>&1; return; fi
+# answers_at ADDRESS: asks that resolver alone, from a mount namespace in which it is the only one listed.
+answers_at() {
+  if ! getent --help 2>&1 | grep -q -e --service; then nslookup "$NAME." "$1" >/dev/null 2>&1; return; fi
   unshare -m sh -c 'mount -t tmpfs tmpfs /etc && echo "nameserver $1" >/etc/resolv.conf && getent -s dns hosts "$2."' \\
-    ask "$ADDRESS" "$NAME" >/dev/null
+    ask "$1" "$NAME" >/dev/null
 }
 `;
 
@@ -37,7 +37,7 @@ serve() {
 
 await_answer() {
   for _ in 1 2 3 4 5 6; do
-    resolver_answers && return
+    answers_at "$ADDRESS" && return
     sleep 0.5
   done
   fail "the resolver does not answer for $NAME at $ADDRESS"

@@ -1,10 +1,11 @@
+import { nodeName } from '../../resources/names.ts';
 import { bootPlace, scriptPath, wholeFile } from '../../resources/node-scripts.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
 import type { Tools, View } from '../../resources/stage.ts';
-import { checkScript } from './check-script.ts';
+import { CHECK_LABEL, checkScript } from './check-script.ts';
 import { type Listening, NAMES_PATH, renderDnsmasq } from './dnsmasq.ts';
 import { dockerScript } from './docker-script.ts';
 import { CONFIG_PATH, serveScript, SETTINGS_PATH } from './serve-script.ts';
@@ -23,8 +24,9 @@ export function scripts(_view: View, _argument: string, tools: Tools): Scripts {
 }
 
 /** dnsmasq itself. The last shape is ready once it has answered. */
-export function servingShapes(listening: Listening, names: Content, script: Content, packages: Need[]): Shape[] {
-  const { address, suffix, checkName } = listening;
+export function servingShapes(node: string, listening: Listening, names: Content, script: Content, packages: Need[]): Shape[] {
+  const { address, suffix } = listening;
+  const checkName = `${CHECK_LABEL}.${nodeName(node, suffix)}`;
   const trial = { group: 'resolver' };
   const changes = { trial, restarts: [RESOLVER] };
   const validate = ['dnsmasq', '--test', '-C', '{}'];

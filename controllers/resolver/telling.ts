@@ -90,7 +90,7 @@ export function checkShapes(script: Content, runtime: string | undefined, answer
       ...shared,
       id: checkIds.standing,
       command: [path, 'standing'],
-      when: { every: 20_000 },
+      when: { every: 30_000 },
       undo: [path, 'forget'],
       needs: [...needs, answers],
     },
