@@ -1,4 +1,7 @@
 import type { Controller } from '../../resources/stage.ts';
+import { grantStage } from './grant.ts';
+import { imageStage } from './image.ts';
 import { installStage } from './install.ts';
+import { ledgerStage } from './ledger.ts';
 
-export const controller: Controller = { name: 'installs', stages: [installStage] };
+export const controller: Controller = { name: 'installs', stages: [installStage, ledgerStage, grantStage, imageStage] };

@@ -30,7 +30,7 @@ export const installStage: Stage<Install> = {
     const release = view.get(releases, key);
     if (!release) return view.document(releases, key) && previous?.value ? {} : 'gone';
     const running = runningTurn(context, release.node, ledgerOf(view, release.id));
-    // A node that is away may never start it, and must not keep a removal or a new release from being declared.
+    // A removal does not wait for it: an interrupted migration runs again.
     if (running && (running.migration.done || !release.leaving)) {
       return { value: { ...previous!.value!, migration: running.migration }, conditions: [running.condition] };
     }
@@ -45,7 +45,8 @@ function install(key: string, context: Context<Install>, release: Release): Step
   const [plan, builds, ledger] = [planOf(view, release), buildsOf(view, release), ledgerOf(view, release.id)];
   const migrations = migrationsOf(release, ledger.epoch);
   const due = migrations.find((it) => !hasRun(ledger, it));
-  let [awaited, turn]: [Condition?, Turn?] = [];
+  let awaited = undefined as Condition | undefined;
+  let turn = undefined as Turn | undefined;
   const unless = (condition: Condition | undefined): boolean => (awaited = condition) === undefined;
   const state = advance<typeof machine, InstallState>(machine, had?.revision === revision ? previous?.state : undefined, {
     leaving: release.leaving === true,

@@ -35,7 +35,7 @@ export function migrationShapes(release: Release, migration: Migration, images: 
   const { run, build, prerequisites } = release.containers[container]!;
   // The old release may still be running on the data, which a provision's migration has no business with.
   const mounts = (run.mounts ?? []).filter(({ data, target }) => target !== MODULE_MOUNT && (!data || isLocal(migration)));
-  const mounted = prerequisites.filter((shape) => 'path' in shape && mounts.some(({ source }) => source === shape.path));
+  const mounted = prerequisites.filter((shape) => 'path' in shape && mounts.some(({ source }) => `${source}/`.startsWith(`${shape.path}/`)));
   const temporary: ActionShape['in'] = {
     temporary: {
       ...run,

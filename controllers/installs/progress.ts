@@ -17,7 +17,7 @@ export interface Turn {
   condition: Condition;
 }
 
-export function declaredBefore({ previous }: Context<Install>): Shape[] {
+export function declaredBefore({ previous }: Context<unknown>): Shape[] {
   return (previous?.operations ?? []).flatMap((operation) => (operation.op === 'ensure' ? [operation.shape] : []));
 }
 

@@ -48,7 +48,7 @@ function bind(context: Context<Vault>, consumers: Subject[], provision: string, 
     // A provider that could never be used must not become the lasting one.
     if (!had?.current) addressOf(view, consumer, chosen, provision);
     nodes[consumer.node] = chosen.node;
-    used[chosen.node] = epochOf(view, providerId);
+    if (chosen.module.features.provisioner.grant) used[chosen.node] = epochOf(view, providerId);
   }
   const password = generated(context, id, provision, PASSWORD_BYTES, had?.password);
   const generation = (had?.generation ?? 0) + (password === had?.password ? 0 : 1);

@@ -1,5 +1,6 @@
 import type { ContainerSpec, HealthSpec } from '../../resources/kinds/module.ts';
 import { instanceNetwork, teamAlias, teamNetwork } from '../../resources/names.ts';
+import { hostPaths } from '../../resources/paths.ts';
 import { settings } from '../../resources/records/node.ts';
 import type { ReleasedContainer } from '../../resources/records/release.ts';
 import type { Attachment, ContainerRun, Health, PublishedPort } from '../../resources/shapes/container.ts';
@@ -8,15 +9,21 @@ import type { View } from '../../resources/stage.ts';
 import type { Environment } from './environment.ts';
 import { mountsOf } from './mounts.ts';
 import { inModule, type Subject } from './subject.ts';
+import { ROOT_IN_CONTAINER, TLS_IN_CONTAINER, trustFiles } from './trust.ts';
 
-export function containersOf(environment: Environment): Record<string, ReleasedContainer> {
+export function containersOf(environment: Environment, certificate: string | undefined): Record<string, ReleasedContainer> {
   const { containers } = environment.subject.module.spec;
-  return Object.fromEntries(Object.entries(containers).map(([name, spec]) => [name, containerOf(environment, name, spec)]));
+  return Object.fromEntries(Object.entries(containers).map(([name, spec]) => [name, containerOf(environment, name, spec, certificate)]));
 }
 
-function containerOf(environment: Environment, name: string, spec: ContainerSpec): ReleasedContainer {
+function containerOf(environment: Environment, name: string, spec: ContainerSpec, certificate?: string): ReleasedContainer {
   const { subject } = environment;
-  const { mounts, prerequisites } = mountsOf(environment, name, []);
+  const extra = spec.trustMesh ? trustFiles(environment.view) : [];
+  if (spec.certificate) extra.push({ target: TLS_IN_CONTAINER.certificate.slice(1), content: certificate!, mode: '0644' });
+  const { mounts, prerequisites } = mountsOf(environment, name, extra);
+  if (spec.certificate) mounts.push({ source: hostPaths.tlsKey, target: TLS_IN_CONTAINER.key, readOnly: true });
+  // Node has roots of its own, and reads no folder.
+  const env = { ...(spec.trustMesh && { NODE_EXTRA_CA_CERTS: ROOT_IN_CONTAINER }), ...envOf(environment, name, spec) };
   const { command, entrypoint, user, workingDir, shmSize, memory, cpus, stopGracePeriod } = spec;
   const { hostNetwork, hosts, init, devices, capAdd, capDrop, readOnly, tmpfs } = spec;
   const run: ContainerRun = {
@@ -27,7 +34,7 @@ function containerOf(environment: Environment, name: string, spec: ContainerSpec
     networks: hostNetwork ? undefined : networksOf(subject, name),
     gpus: spec.gpus === undefined ? undefined : String(spec.gpus),
     ...{ command, entrypoint, user, workingDir, shmSize, memory, cpus, stopGracePeriod },
-    ...said({ env: envOf(environment, name, spec), mounts, hostNetwork, hosts, init, devices, capAdd, capDrop, readOnly, tmpfs }),
+    ...said({ env, mounts, hostNetwork, hosts, init, devices, capAdd, capDrop, readOnly, tmpfs }),
   };
   const ports = hostNetwork ? [] : portsOf(subject, name);
   return { run, build: spec.build, ports, health: spec.health && healthOf(spec.health), dependsOn: spec.dependsOn, prerequisites };

@@ -4,6 +4,7 @@ import { MODULE_MOUNT, moduleDirectory } from '../../resources/programs.ts';
 import type { Mount } from '../../resources/shapes/container.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { DirectoryShape, Shape } from '../../resources/shapes/shape.ts';
+import { isSecret } from '../../resources/shapes/text.ts';
 import type { Environment } from './environment.ts';
 import { fileShape, type Rendered, rendered } from './files.ts';
 import { inAssignment, own, type Subject, Trouble } from './subject.ts';
@@ -24,6 +25,10 @@ export function mountsOf(environment: Environment, name: string, extra: Rendered
   const config = [...configOf(environment, name), ...extra];
   // A folder for each version: the old container keeps its files while the new one starts.
   const folder = hostPaths.config(subject.id, name, digestOf(config).slice(0, 12));
+  if (config.some(({ content }) => isSecret(content))) {
+    // Whatever mode the container needs the file to have, no other user of the machine gets to it.
+    prerequisites.set(folder, { id: shapeId.directory(folder), type: 'directory', path: folder, mode: '0700' });
+  }
   for (const file of config) mount(fileShape(folder, file), { target: `/${file.target}`, readOnly: true });
   if (runsPrograms(subject, name)) mount(moduleDirectory(subject.id), { target: MODULE_MOUNT, readOnly: true });
   return { mounts, prerequisites: [...prerequisites.values()] };
@@ -33,8 +38,8 @@ function configOf(environment: Environment, name: string): Rendered[] {
   const { spec, features } = environment.subject.module;
   return (own(features.config, name) ?? []).map((path) => {
     const file = rendered(environment, `config/${name}`, path);
-    const closed = file.mode.endsWith('00');
-    return { ...file, owner: closed ? numeric(spec.containers[name]!.user) : undefined };
+    const { mode = file.mode, owner } = own(spec.config, `${name}/${file.target}`) ?? {};
+    return { ...file, mode, owner: owner ?? (mode.endsWith('0') ? numeric(spec.containers[name]!.user) : undefined) };
   });
 }
 

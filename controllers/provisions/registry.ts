@@ -1,5 +1,4 @@
 import { nodeName } from '../../resources/names.ts';
-import { authorities } from '../../resources/records/authority.ts';
 import { settingsOf } from '../../resources/records/node.ts';
 import type { Registry } from '../../resources/records/release.ts';
 import { holderOf } from '../../resources/records/seat.ts';
@@ -7,6 +6,7 @@ import type { View } from '../../resources/stage.ts';
 import { epochOf } from './bindings.ts';
 import { reachesMesh, reachFix } from './reach.ts';
 import { inAssignment, type Subject, subjectOf, Trouble } from './subject.ts';
+import { authorityOf } from './trust.ts';
 
 /** Where a module's images go. The registry's own cannot go into itself. */
 export function registryOf(view: View, subject: Subject): Registry | undefined {
@@ -20,11 +20,5 @@ export function registryOf(view: View, subject: Subject): Registry | undefined {
     throw new Trouble('Unreachable', message, { fix: reachFix(holder, name, 'mesh'), at: inAssignment(holder, 'holds') });
   }
   const address = `${nodeName(holder.node, settingsOf(view).suffix)}:${endpoint.machinePort}`;
-  return { address, epoch: epochOf(view, holder.id), root: rootOf(view) };
-}
-
-export function rootOf(view: View): string {
-  const root = view.get(authorities, 'mesh')?.root;
-  if (root) return root;
-  throw new Trouble('WaitingForAuthority', "The mesh's root certificate is not made yet.", { waitsFor: { type: 'authority', key: 'mesh' } });
+  return { address, epoch: epochOf(view, holder.id), root: authorityOf(view).root };
 }

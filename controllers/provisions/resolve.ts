@@ -10,9 +10,11 @@ import { packagesOf } from './packages.ts';
 import { predecessorsOf, refuseCycle, releasedBindings } from './providers.ts';
 import { registryOf } from './registry.ts';
 import { type Subject, Trouble } from './subject.ts';
+import { certificateOf } from './trust.ts';
 
 /** An instance's whole release, or the `Trouble` that stands in its way. */
-export async function resolve(subject: Subject, { view, tools, previous }: Context<Release>): Promise<Release> {
+export async function resolve(subject: Subject, context: Context<Release>): Promise<Release> {
+  const { view, tools, previous } = context;
   const { assignment, node, id, suspend, selection } = subject;
   const [seat] = view.find(seatsByRefused, subject.key);
   if (seat) {
@@ -23,14 +25,15 @@ export async function resolve(subject: Subject, { view, tools, previous }: Conte
   if (state === 'purging') throw new Trouble('Purging', `${id} is still being purged.`, { waitsFor: { type: 'vault', key: id } });
   refuseCycle(view, subject);
   const environment = new Environment(view, tools, subject);
+  const certificate = await certificateOf(subject, context);
   const release = revised({
-    ...{ assignment, node, id, suspend },
+    ...{ assignment, node, id, suspend, certificate },
     module: { name: subject.moduleName, selection, digest: subject.module.digest },
     bindings: releasedBindings(view, subject),
     after: predecessorsOf(view, subject),
     env: environment.all(),
     files: machineFiles(environment),
-    containers: containersOf(environment),
+    containers: containersOf(environment, certificate?.pem),
     packages: packagesOf(view, subject, previous?.value),
     programs: programsOf(subject),
     registry: registryOf(view, subject),

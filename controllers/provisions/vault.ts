@@ -1,19 +1,29 @@
-import { ready } from '../../resources/conditions.ts';
+import { type Condition, notReady, ready } from '../../resources/conditions.ts';
+import { advance } from '../../resources/machine.ts';
+import { grants } from '../../resources/records/install.ts';
 import { type Admission, instances } from '../../resources/records/instance.ts';
-import { requests } from '../../resources/records/link.ts';
+import { requested, requests } from '../../resources/records/link.ts';
 import { nodes, settings } from '../../resources/records/node.ts';
+import { releases } from '../../resources/records/release.ts';
 import { resources } from '../../resources/records/resource.ts';
 import { routes } from '../../resources/records/route.ts';
 import { seats } from '../../resources/records/seat.ts';
-import { type Vault, vaults } from '../../resources/records/vault.ts';
-import type { Stage } from '../../resources/stage.ts';
+import { type Vault, vaults, type VaultState } from '../../resources/records/vault.ts';
+import { unready } from '../../resources/sighting.ts';
+import type { Context, Outcome, Stage } from '../../resources/stage.ts';
 import { bindingsOf } from './bindings.ts';
+import { purgeMachine } from './purge-machine.ts';
+import { deletionOf, refusalOf, stillOpen } from './purge.ts';
 import { secretsOf, sourcesOf } from './secrets.ts';
 import { subjectsOf } from './subject.ts';
+
+const EMPTY = { secrets: {}, bindings: [], unmet: {}, nodes: [] };
 
 export const vaultStage: Stage<Vault> = {
   writes: vaults,
   reads: [resources.Assignment, resources.Module, requests, settings, nodes, instances, seats, routes],
+  feedback: [releases, grants],
+  operates: true,
   sources: [
     {
       type: instances,
@@ -23,20 +33,51 @@ export const vaultStage: Stage<Vault> = {
       },
     },
   ],
+  machine: purgeMachine,
   reconcile(id, context) {
-    const had = context.previous?.value ?? { secrets: {}, bindings: [], unmet: {}, nodes: [], epoch: 0 };
-    const subjects = subjectsOf(context.view, id);
-    const value: Vault = {
-      ...had,
-      secrets: secretsOf(context, subjects, had.secrets),
-      ...bindingsOf(context, subjects, had.bindings),
-      nodes: [...new Set([...had.nodes, ...subjects.filter(hasData).map(({ node }) => node)])].sort(),
-    };
-    return { value, state: 'kept', conditions: [ready('Kept', `The data and secrets of ${id} stay until it is purged.`)] };
+    const at = requested(context.view, 'purge', id)?.at;
+    // A request from before there was a vault is not about what is put in it now.
+    const had = context.previous?.value ?? { ...EMPTY, epoch: 0, purge: at === undefined ? undefined : { at } };
+    const unfinished = context.previous?.state === 'purging';
+    return unfinished || (at ?? 0) > (had.purge?.at ?? 0) ? purge(id, context, had, at ?? 0) : keep(id, context, had);
   },
 };
 
-export function keepsAnything(admission: Admission): boolean {
+function keep(id: string, context: Context<Vault>, had: Vault): Outcome<Vault> {
+  const subjects = subjectsOf(context.view, id);
+  const value: Vault = {
+    ...had,
+    secrets: secretsOf(context, subjects, had.secrets),
+    ...bindingsOf(context, subjects, had.bindings),
+    nodes: [...new Set([...had.nodes, ...subjects.filter(hasData).map(({ node }) => node)])].sort(),
+  };
+  const message = `The data and secrets of ${id} stay until it is purged.`;
+  return { value, state: 'kept', shapes: {}, conditions: [ready('Kept', message)] };
+}
+
+/** A refused request is answered there and then. Left standing, it would fire on the day that the assignment goes. */
+function purge(id: string, context: Context<Vault>, had: Vault, at: number): Outcome<Vault> {
+  const { view, previous } = context;
+  const { shapes, kept, absent } = deletionOf(view, id, had, at);
+  const refusal = refusalOf(view, id) ?? absent;
+  const open = stillOpen(view, id);
+  const left = absent ?? Object.entries(shapes).map(([node, on]) => unready(view, node, on)).find(Boolean);
+  const facts = { refused: refusal !== undefined, closed: !open, deleted: !left };
+  switch (advance<typeof purgeMachine, VaultState>(purgeMachine, previous?.state, facts)) {
+    case 'kept':
+      return keep(id, context, { ...had, purge: { at, refusal } });
+    case 'closing':
+      return { state: 'closing', conditions: [open as Condition] };
+    case 'purging':
+      return { state: 'purging', shapes, conditions: [left ?? notReady('Purging', `${id} is being purged.`)] };
+    case 'purged': {
+      const events = [{ reason: 'Purged', message: `The data and secrets of ${id} are deleted.` }];
+      return { ...keep(id, context, { ...EMPTY, epoch: had.epoch + 1, purge: { at, kept } }), events };
+    }
+  }
+}
+
+function keepsAnything(admission: Admission): boolean {
   const generates = Object.values(sourcesOf(admission)).some((source) => typeof source === 'object' && 'generate' in source);
   return generates || hasData(admission) || Object.keys(admission.module.spec.requires).length > 0;
 }

@@ -80,6 +80,9 @@ export interface Access {
 export interface Grant extends Access {
   /** Rises each time that it is granted anew. */
   round: number;
+  /** Whether the provider may still honour it, unless it has been purged since `epoch`. */
+  open: boolean;
+  epoch: number;
 }
 
 /** `dormant` is for as long as its provider is not there to ask. */

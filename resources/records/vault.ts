@@ -31,7 +31,7 @@ export interface Binding {
   providerId: string;
   /** By the consumer's node, the provider's. */
   nodes: Record<string, string>;
-  /** By the provider's node, the epoch of the provider in which it was last used there. */
+  /** By each node where the provider was asked to grant it, the provider's epoch at the time. */
   used: Record<string, number>;
   /** Its database and users are named after this. */
   name: string;

@@ -1,0 +1,75 @@
+import { notReady, ready } from '../../resources/conditions.ts';
+import { hostPaths } from '../../resources/paths.ts';
+import { type Build, type Image, images, installs, installsByBuild } from '../../resources/records/install.ts';
+import { splitInstanceKey } from '../../resources/records/instance.ts';
+import { shapeId } from '../../resources/shapes/id.ts';
+import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
+import { sighting, unready } from '../../resources/sighting.ts';
+import type { Stage } from '../../resources/stage.ts';
+import { blobFile } from './programs.ts';
+
+const BUILD_TIMEOUT = 60 * 60_000;
+const REFERENCE = /^(\S+@)?sha256:[0-9a-f]{64}$/;
+
+/** Takes the folder and the tag. A tag that is there is that very build, so a rescued host builds nothing anew. */
+const BUILD = `set -e
+exec 3>&1 >&2
+[ -n "$MESH_RUNTIME" ] || { echo 'there is no container runtime to build with'; exit 1; }
+"$MESH_RUNTIME" image inspect "$2" >/dev/null 2>&1 || "$MESH_RUNTIME" build --force-rm --label mesh.image="$2" --tag "$2" "$MESH_ROOT$1"
+`;
+
+const PRINT_ID = `id=$("$MESH_RUNTIME" image inspect --format '{{.Id}}' "$2")
+echo "sha256:\${id#sha256:}" >&3`;
+
+const PUBLISH = `if [ "$MESH_RUNTIME" = podman ]; then
+  digest=$(podman push --quiet --digestfile /dev/stdout "$2" | cat)
+else
+  digest=$(docker push "$2" | sed -n 's/.*digest: \\(sha256:[0-9a-f]*\\).*/\\1/p')
+fi
+[ -n "$digest" ]
+echo "\${2%:*}@$digest" >&3`;
+
+/** The runtime keeps an image that a container uses. */
+const UNTAG = '"$MESH_RUNTIME" rmi "$1" || true';
+
+export const imageStage: Stage<Image> = {
+  writes: images,
+  reads: [installs],
+  operates: true,
+  sources: [{ type: installs, keys: (key, view) => Object.keys(view.get(installs, key)?.builds ?? {}) }],
+  reconcile(key, { view, previous }) {
+    const users = view.find(installsByBuild, key);
+    const build = users[0]?.value.builds[key];
+    if (!build) return 'gone';
+    const had = previous?.value;
+    const candidates = users.map((user) => splitInstanceKey(user.key).node);
+    const built = (value: Image): ReturnType<typeof ready>[] => [ready('Built', `${build.name} is ${value.reference}.`)];
+    if (had?.reference && !candidates.includes(had.builder)) return { value: had, shapes: {}, conditions: built(had) };
+    const builder = candidates.find((node) => node === had?.builder) ?? candidates[0]!;
+    const shapes = shapesOf(key, build);
+    const seen = sighting(view, builder, shapes.at(-1)!);
+    const printed = seen.state === 'ready' ? seen.facts?.output?.trim().split('\n').at(-1) : undefined;
+    const found = printed && REFERENCE.test(printed) ? printed : undefined;
+    // What the registry has stays good. What a node builds again is all that the node has.
+    const value = { name: build.name, builder, reference: build.registry ? (had?.reference ?? found) : (found ?? had?.reference) };
+    const silent = notReady('NoDigest', `The build of ${build.name} on ${builder} gave no digest.`, { shape: { node: builder, id: shapes.at(-1)!.id } });
+    return { value, shapes: { [builder]: shapes }, conditions: value.reference ? built(value) : [unready(view, builder, shapes) ?? silent] };
+  },
+};
+
+/** The build comes last. No id starts with a dot, so its folder is no instance's. */
+function shapesOf(key: string, { name, files, registry }: Build): Shape[] {
+  const folder = hostPaths.module(`.build-${key}`);
+  const context = Object.entries(files).map(([path, file]) => blobFile(`${folder}/${path}`, file));
+  const tag = `${registry?.address ?? 'localhost/mesh'}/${name}:${key}`;
+  const action: ActionShape = {
+    id: shapeId.action(`build/${name}/${key}`),
+    type: 'action',
+    command: ['sh', '-c', BUILD + (registry ? PUBLISH : PRINT_ID), 'build', folder, tag],
+    undo: ['sh', '-c', UNTAG, 'untag', tag],
+    when: { once: true },
+    timeout: BUILD_TIMEOUT,
+    needs: context.map(({ id }) => ({ id })),
+  };
+  return [...context, action];
+}

@@ -1,0 +1,34 @@
+import { ready } from '../../resources/conditions.ts';
+import { installs, installsById, type Ledger, ledgers } from '../../resources/records/install.ts';
+import { vaults } from '../../resources/records/vault.ts';
+import type { Stage } from '../../resources/stage.ts';
+import { hasRun, isLocal } from './migrations.ts';
+
+export const ledgerStage: Stage<Ledger> = {
+  writes: ledgers,
+  reads: [vaults, installs],
+  sources: [
+    {
+      type: installs,
+      keys(key, view) {
+        const install = view.get(installs, key);
+        return install?.migration ? [install.id] : [];
+      },
+    },
+  ],
+  reconcile(id, { view, previous }) {
+    const had = previous?.value;
+    // Only a purge empties it: a vault that is missing says nothing.
+    const epoch = view.get(vaults, id)?.epoch ?? had?.epoch ?? 0;
+    const value: Ledger = { epoch, ran: had?.epoch === epoch ? [...had.ran] : [], runners: {} };
+    const before = value.ran.length;
+    for (const { key, value: { migration } } of view.find(installsById, id)) {
+      if (migration?.epoch !== epoch) continue;
+      const { target, path, digest, variant } = migration;
+      if (migration.done && !hasRun(value, migration)) value.ran.push({ target, path, digest, variant });
+      if (!isLocal(migration) && (!value.runners[target] || had?.runners[target] === key)) value.runners[target] = key;
+    }
+    const events = value.ran.slice(before).map(({ path, target }) => ({ reason: 'Migrated', message: `${path} has run against ${target}.` }));
+    return { value, events, conditions: [ready('Recorded', `Migrations run for ${id}: ${value.ran.length}.`)] };
+  },
+};

@@ -1,0 +1,7 @@
+apiVersion: mesh/v1
+kind: Module
+metadata: {name: runtime}
+spec:
+  description: Docker, or Podman on Alpine, where no container runtime is found. It stays when the assignment goes.
+  packages:
+    - {debian: docker.io, arch: docker, alpine: podman}
