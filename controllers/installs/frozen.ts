@@ -24,7 +24,7 @@ export function thawed(view: View, release: Release): Condition | undefined {
   const refusal = (path: string, cause: string, fix: string): Condition =>
     notReady('MigrationFrozen', `${path} of ${release.module.name} ${cause}.`, {
       fix,
-      at: { kind: 'Module', name: release.module.name, path: [] },
+      at: { kind: 'Module', name: release.module.name, path: [], file: Object.hasOwn(files, path) ? path : undefined },
     });
   const everywhere = view.derive(ranOf, variant);
   for (const { path, digest, id, variant: ranAs } of [...own, ...everywhere]) {

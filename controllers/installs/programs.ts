@@ -1,12 +1,13 @@
 import { digestOf } from '../../resources/digest.ts';
+import type { ModuleFile, Selector } from '../../resources/kinds/index.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { daemonName, machineEnv, moduleDirectory, programAction, programPath } from '../../resources/programs.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { Programs, Release } from '../../resources/records/release.ts';
+import { selects } from '../../resources/selectors.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, FileShape, Shape } from '../../resources/shapes/shape.ts';
 import type { View } from '../../resources/stage.ts';
-import type { ModuleFile } from '../../resources/kinds/index.ts';
 import { filesBelow } from './hooks.ts';
 
 /** The id's own folders, and the module's executables in one of them. */
@@ -61,10 +62,9 @@ export function capabilitiesOf(view: View, release: Release): Record<string, Act
 
 function callersOf(view: View, from: Programs['capabilities'][string]['from'] | undefined): 'all' | string[] | undefined {
   if (from === undefined || from === 'all' || Array.isArray(from)) return from;
-  return view.derive(nodesLabelled, JSON.stringify(from.matchLabels));
+  return view.derive(nodesSelected, JSON.stringify(from));
 }
 
-function nodesLabelled(view: View, labels: string): string[] {
-  const wanted = Object.entries(JSON.parse(labels) as Record<string, string>);
-  return view.list(nodes).flatMap(({ key, value }) => (wanted.every(([name, it]) => value.labels[name] === it) ? [key] : []));
+function nodesSelected(view: View, selector: string): string[] {
+  return view.list(nodes).flatMap(({ key, value }) => (selects(JSON.parse(selector) as Selector, value.labels) ? [key] : []));
 }

@@ -79,8 +79,8 @@ export class Environment {
       const quoted = /^"(.*)" has no value$/.exec(error.message)?.[1];
       const safe = !secret || (quoted ? template.includes(quoted) : /the limit of/.test(error.message));
       const cause = safe ? error.message : 'it fails here, after reading a secret';
-      const where = template.includes('\n') || at.path.length === 0 ? `:${error.line}:${error.column}` : '';
-      throw new Trouble('BadTemplate', `${what}${where} on ${this.subject.node}: ${cause}.`, { fix: error.fix, at });
+      const { line, column, fix } = error;
+      throw new Trouble('BadTemplate', `${what} on ${this.subject.node}: ${cause}.`, { fix, at: at.file ? { ...at, line, column } : at });
     }
   }
 

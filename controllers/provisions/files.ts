@@ -28,7 +28,7 @@ export function rendered(environment: Environment, folder: string, path: string)
   const { blob, executable, size } = subject.module.files[source]!;
   const mode = executable ? '0755' : '0644';
   if (!path.endsWith('.liquid')) return { target: path, mode, content: size > 4096 ? { blob } : tools.content(tools.read(blob)) };
-  const at = { ...inModule(subject), path: [] };
+  const at = { ...inModule(subject), file: source };
   const { text, secret } = environment.render(Buffer.from(tools.read(blob)).toString(), source, at);
   const target = path.slice(0, -'.liquid'.length);
   if (secret) return { target, mode: executable ? '0700' : '0600', content: tools.seal(text) };

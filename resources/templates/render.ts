@@ -28,7 +28,7 @@ export function renderTemplate(text: string, scope: Record<string, unknown>): st
   try {
     const { templates, variables } = parsed(text);
     for (const variable of variables) checkKnown(variable, scope);
-    output = String(engine().renderSync(templates, scope));
+    output = String(engine().renderSync(templates, scope, { renderLimit: TEMPLATE_LIMITS.milliseconds }));
   } catch (error) {
     throw explained(error);
   }
@@ -95,7 +95,6 @@ function engine(): Liquid {
     jsTruthy: false,
     timezoneOffset: 0,
     locale: 'en-US',
-    renderLimit: TEMPLATE_LIMITS.milliseconds,
     memoryLimit: TEMPLATE_LIMITS.memory,
   });
   const varies = (what: string): never => {
