@@ -4,7 +4,7 @@ import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 import { assigned, containersOf, everDeclared, moduleOf, onlyProblem, opened, runs, script, twoNodes } from '../../support/modules.ts';
 
 const web = { containers: { web: { image: 'busybox' } } };
-const ids = (mesh, type, node = 'ace') => mesh.shapes(node, type).map(({ id }) => id).filter((id) => !id.includes('/etc/hosts'));
+const ids = (mesh, type, node = 'ace') => mesh.shapes(node, type).map(({ id }) => id).filter((id) => !/\/etc\/(hosts|mesh)|network-probe/.test(id));
 
 describe('installs', () => {
   it("names packages for the node's OS, and starts containers only once they and the files are read back", async () => {
@@ -97,7 +97,7 @@ describe('installs', () => {
     expect(installed()).to.deep.equal(expected);
     await mesh.link('ace', { runtime: { name: 'docker', version: '26' } });
     expect(installed()).to.deep.equal(expected);
-    expect(mesh.shapes('ace').filter(({ type }) => type !== 'file').every(({ keep }) => keep)).to.equal(true);
+    expect(ids(mesh).every((id) => mesh.shape('ace', id).keep)).to.equal(true);
   });
 });
 
