@@ -1,7 +1,6 @@
 import type { Backend, BackendState, Lineup } from '../../resources/records/backend.ts';
-import { deliveries } from '../../resources/records/declaration.ts';
-import { reports } from '../../resources/records/link.ts';
 import type { Operation } from '../../resources/records/record.ts';
+import { mayExist } from '../../resources/removals.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import type { View } from '../../resources/stage.ts';
 import { drainAction } from './drain.ts';
@@ -22,9 +21,9 @@ export function declare(
   if (state === 'withdrawing' || state === 'emptying') members = members.filter(({ shape }) => before.has(shape.id));
   const ids = new Set(members.map(({ shape }) => shape.id));
   const leftovers = [
-    ...backend.leftovers.filter(({ id }) => !isRemoved(view, backend.node, operations, id)),
+    ...backend.leftovers,
     ...[...before.values()].flatMap((it) => (it.type === 'container' ? [{ id: it.id, exclusive: isExclusive(it) }] : [])),
-  ].filter(({ id }) => !ids.has(id));
+  ].filter(({ id }) => !ids.has(id) && mayExist(view, backend.node, operations, id));
   // The host keeps a container of one name to itself. Under another name, its successor must be held back here.
   const blocked = leftovers.some(({ exclusive }) => exclusive);
   const shapes = new Map<string, Shape>();
@@ -46,12 +45,4 @@ function membersIn(state: BackendState, { good, next }: Backend): Member[] {
   if (!next || state === 'rolledBack' || state === 'withdrawing' || state === 'emptying') return last;
   const taken = new Set(shapesOf(next).map(({ id }) => id));
   return [...Object.values(next.containers), ...last.filter(({ shape }) => !taken.has(shape.id) && !isExclusive(shape))];
-}
-
-function isRemoved(view: View, node: string, operations: Operation[], id: string): boolean {
-  const removal = operations.find((it) => it.op === 'remove' && it.id === id);
-  if (removal?.op !== 'remove') return true;
-  const report = view.get(reports, node)?.shapes[id];
-  const confirmed = report?.state === 'removed' && report.digest === removal.token;
-  return confirmed || (view.get(deliveries, node)?.settled.includes(removal.token) ?? false);
 }

@@ -2,13 +2,13 @@ import { isIPv4 } from 'node:net';
 import { type Condition, notReady, ready } from '../../resources/conditions.ts';
 import { issuanceKey, issuances } from '../../resources/records/authority.ts';
 import { backends } from '../../resources/records/backend.ts';
-import { deliveries } from '../../resources/records/declaration.ts';
 import { instances } from '../../resources/records/instance.ts';
-import { profiles, reports } from '../../resources/records/link.ts';
+import { profiles } from '../../resources/records/link.ts';
 import { proxies } from '../../resources/records/proxy.ts';
 import type { Document } from '../../resources/records/record.ts';
 import { isServed, proxiesOf, type Route, routes } from '../../resources/records/route.ts';
 import { type Upstream, upstreams } from '../../resources/records/upstream.ts';
+import { mayExist } from '../../resources/removals.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
@@ -30,7 +30,7 @@ export const upstreamStage: Stage<Upstream> = {
     const dial = dialOf(view, route);
     const wanted = dial ? [pointer(key, dial)] : [];
     const switched = wanted.every((shape) => sighting(view, node, shape).state === 'ready');
-    const others = (previous?.value?.dials ?? []).filter((other) => other !== dial && mayExist(view, key, other, previous));
+    const others = remaining(view, key, previous).filter((other) => other !== dial);
     const kept = switched ? [] : others.filter((other) => isDeclared(pointer(key, other), previous));
     const shapes = [folder(key), ...wanted, ...kept.map((other) => pointer(key, other))];
     const trouble = proxyTrouble(view, key, route) ?? (dial ? unready(view, node, shapes) : nothingBehind(view, route));
@@ -48,7 +48,7 @@ export const upstreamStage: Stage<Upstream> = {
 function withdrawn(view: View, key: string, previous: Document<Upstream> | undefined): Step<Upstream> {
   const last = previous?.value;
   if (!last || !view.get(profiles, last.node)?.connected) return 'gone';
-  const dials = last.dials.filter((dial) => mayExist(view, key, dial, previous));
+  const dials = remaining(view, key, previous);
   if (dials.length === 0) return 'gone';
   const conditions = [notReady('Removing', `the proxy on ${last.node} is stopping requests to ${dials.join(', ')}`)];
   return { value: { ...last, dials }, shapes: {}, conditions };
@@ -88,14 +88,9 @@ function isDeclared({ id }: Shape, previous: Document<Upstream> | undefined): bo
   return previous?.operations?.some((it) => it.op === 'ensure' && it.shape.id === id) ?? false;
 }
 
-function mayExist(view: View, key: string, dial: string, previous: Document<Upstream> | undefined): boolean {
-  const shape = pointer(key, dial);
-  if (isDeclared(shape, previous)) return true;
-  const removal = previous?.operations?.find((it) => it.op === 'remove' && it.id === shape.id);
-  if (removal?.op !== 'remove') return false;
-  const report = view.get(reports, removal.node)?.shapes[shape.id];
-  if (report?.state === 'removed' && report.digest === removal.token) return false;
-  return !view.get(deliveries, removal.node)?.settled.includes(removal.token);
+function remaining(view: View, key: string, previous: Document<Upstream> | undefined): string[] {
+  const { node = '', dials = [] } = previous?.value ?? {};
+  return dials.filter((dial) => mayExist(view, node, previous?.operations ?? [], pointer(key, dial).id));
 }
 
 function proxyTrouble(view: View, key: string, route: Route): Condition | undefined {

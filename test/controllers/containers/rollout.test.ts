@@ -231,7 +231,7 @@ describe("an instance's containers", () => {
 
   it("first wait for the node's resolver, but no more than a minute", async () => {
     const dnsmasq = assignment('dnsmasq', { module: 'dnsmasq', node: 'ace', holds: ['mesh-resolver'] });
-    const mesh = await memoryMesh(node('ace', { endpoint: '203.0.113.2' }), { answer: pending('mesh-resolver') });
+    const mesh = await memoryMesh(node('ace', { endpoint: '203.0.113.2' }), { answer: (_on, { type }) => (type === 'service' ? 'pending' : undefined) });
     await mesh.save({ ...dnsmasq, ...app('web', { node: 'ace' }) }, 1000);
     expect([mesh.ready(backends, KEY).reason, ...versions(mesh)]).to.eql(['Resolver']);
     await mesh.pass(60_000);

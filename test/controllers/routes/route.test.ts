@@ -40,10 +40,10 @@ describe('route names', () => {
   });
 
   it('gives a mesh route its internal name alone, and a team route none', async () => {
-    const mesh = await memoryMesh({ ...threeNodes, ...app('web', { node: 'ace' }), ...app('own', { node: 'ace', reach: 'team' }) });
+    const mesh = await memoryMesh({ ...threeNodes, ...app('web', { node: 'ace' }), ...route('own', { to: { node: 'ace', port: 81 }, reach: 'team' }) });
     expect(namesOf(mesh, WEB)).to.eql(['web.hub.internal hub']);
-    expect(namesOf(mesh, 'own.ace.http')).to.eql([]);
-    expect(mesh.ready(routes, 'own.ace.http').status).to.equal('True');
+    expect(namesOf(mesh, 'own.ace')).to.eql([]);
+    expect(mesh.ready(routes, 'own.ace').status).to.equal('True');
   });
 
   it('adds the names of a Route, also to something that the mesh does not run', async () => {
