@@ -81,5 +81,8 @@ const TURNS: Partial<Record<BackendState, Backend['turn']>> = {
 };
 
 function awaitsResolver(view: View, node: string): boolean {
-  return holderOf(view, 'mesh-resolver', node) !== undefined && !view.get(resolutions, node)?.settled;
+  if (!holderOf(view, 'mesh-resolver', node)) return false;
+  // It is feedback: one without an address is from before the seat was held.
+  const resolution = view.get(resolutions, node);
+  return !resolution?.settled || resolution.address === undefined;
 }
