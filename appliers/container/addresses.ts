@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { addressToNumber, numberToAddress, overlaps, rangeOf } from '../../resources/addresses.ts';
+import { BRIDGE_POOLS } from '../../resources/bridge-pools.ts';
 import { digestOfBytes } from '../../resources/digest.ts';
 import { Setback } from '../setback.ts';
 
@@ -7,7 +8,6 @@ import { Setback } from '../setback.ts';
 const BITS = 22;
 const SIZE = 2 ** (32 - BITS);
 const FIXED = SIZE * 0.75 - 2;
-const POOLS = ['10.208.0.0/12', '172.20.0.0/14', '172.24.0.0/13', '192.168.128.0/17'];
 const RESTING = 256;
 
 export function subnetOf(address: string): string {
@@ -23,7 +23,7 @@ export function layoutOf(subnet: string): { gateway: string; dynamic: string } {
 export function* freeSubnets(name: string, taken: string[], wanted?: string): Generator<string> {
   const free = (subnet: string) => !taken.some((range) => overlaps(range, subnet));
   if (wanted && free(wanted)) yield wanted;
-  for (const { first, last } of POOLS.map(rangeOf)) {
+  for (const { first, last } of BRIDGE_POOLS.map(rangeOf)) {
     for (const index of from(name, (last - first + 1) / SIZE)) {
       const subnet = `${numberToAddress(first + index * SIZE)}/${BITS}`;
       if (free(subnet)) yield subnet;

@@ -13,6 +13,7 @@ import type { ServiceManager, ServiceStatus, Verb } from './manager.ts';
 export interface ServiceMemory {
   /** What we did to a service that a package brought, and so what removal undoes. */
   enabled?: boolean;
+  /** False where it ran before we ever started it. */
   started?: boolean;
   /** The run that began under an older definition, and is owed a restart for as long as it lasts. */
   stale?: string;
@@ -98,24 +99,21 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
       if (!status.enabled) return { state: 'failed', reason: 'NotEnabled', message: `${name} does not stay enabled` };
     }
     const running = status.state === 'Running';
+    if (running && !shape.run && memory.started === undefined) await note({ started: false });
     const restart = running && shape.state !== 'enabled' && (memory.stale === status.run || signal === 'restart');
     if (running && signal === 'reload' && status.canReload && !restart) return this.reload(item, status);
     if (shape.state === 'enabled') return { state: 'ready', facts: { readBack: `enabled, ${status.detail}` } };
     if (running && (restart || signal)) return this.start(item, 'restart', status);
     if (running) return this.verdict(item, status);
     if (status.state === 'Changing' && !signal && !rewritten) return changing(name, status);
-    if (!shape.run && !item.memory) await note({ started: true });
+    if (!shape.run && memory.started === undefined) await note({ started: true });
     return this.recover(item, status);
   }
 
   /** Writes a service of ours, and says whether that changed anything. */
   private async define(item: ServiceItem, status: ServiceStatus, note: (more: ServiceMemory) => Promise<void>) {
     const { name, run } = item.shape;
-    if (!run) {
-      // From now on, a stop is drift and no longer how we found it.
-      if (!item.memory && status.state === 'Running') await note({});
-      return false;
-    }
+    if (!run) return false;
     const files = await differing(this.manager.render(name, run));
     if (files.length === 0 && status.state !== 'NotInstalled' && !status.outdated) return false;
     const path = this.manager.definitionOf(name);
