@@ -153,15 +153,16 @@ describe('providers', () => {
     expect(containersOf(mesh, 'app')).to.deep.equal(before);
   });
 
-  it('follows a rename of either side that keeps the id, with no restart and no revoke', async () => {
+  it('follows a rename of either side that keeps the id, with the same data and credentials', async () => {
     const mesh = await memoryMesh({ ...base, ...postgres('db') });
+    const before = mesh.shapes('ace', 'container');
     await mesh.save({ 'db.yaml': null, ...postgres('store', { id: 'db' }) });
     await mesh.confirm();
     await mesh.save({ 'app.yaml': null, ...assigned('shop', { module: 'app', id: 'app' }) });
     expect(mesh.state.keys(releases).sort()).to.deep.equal(['shop.ace', 'store.ace']);
     expect(mesh.ready(releases, 'shop.ace').status).to.equal('True');
-    expect(everDeclared(mesh, ({ type }) => type === 'container')).to.have.length(2);
-    expect(steps(mesh)).not.to.contain('revoke u1_app');
+    expect(mesh.shapes('ace', 'container')).to.deep.equal(before);
+    expect(mesh.record(grants, 'db.ace.u1_app').state).to.equal('granted');
   });
 });
 
