@@ -6,10 +6,14 @@ import { device, tmpfs, volume } from './mounts.ts';
 import { duration, size } from './quantities.ts';
 import { absolutePath, domain, ip, owner, partName, port, variable } from './words.ts';
 
+const REGISTRY = '[a-zA-Z0-9][a-zA-Z0-9.-]*(:\\d+)?';
+const PART = '[a-z0-9][a-z0-9._-]*';
+const TAG = '\\w[\\w.-]{0,127}';
+
 const image = matching(
   'an image reference',
   'Write it as [registry/]name[:tag][@sha256:digest], with the name in lower case.',
-  /^(?=.{1,512}$)([a-zA-Z0-9][a-zA-Z0-9.-]*(:\d+)?\/)?[a-z0-9][a-z0-9._-]*(\/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/,
+  new RegExp(`^(?=.{1,512}$)(${REGISTRY}/)?${PART}(/${PART})*(:${TAG})?(@sha256:[0-9a-f]{64})?$`),
 );
 
 const capability = scalar('a Linux capability', 'Write a name such as NET_ADMIN, or ALL.', (typed) =>

@@ -52,11 +52,8 @@ function explain(issue: Issue, root: unknown, path: Path): Finding[] {
   if (issue.code === 'custom') return [custom(issue.message, path)];
   if (issue.code === 'invalid_key')
     return [{ ...custom(messageIn(issue.issues), path.slice(0, -1)), path, part: 'key' }];
-  if (value === undefined)
-    return found(
-      'is missing',
-      `Add \`${[path.at(-1), ...(issue.code === 'invalid_value' && issue.values.length === 1 ? issue.values : [])].join(': ')}\`.`,
-    );
+  const only = issue.code === 'invalid_value' && issue.values.length === 1 ? `: ${String(issue.values[0])}` : '';
+  if (value === undefined) return found('is missing', `Add \`${String(path.at(-1))}${only}\`.`);
   if (value === null)
     return found('has no value', 'Give it one, or remove it. Empty text is "", and an empty mapping {}.');
   if (issue.code === 'invalid_union') {
@@ -89,7 +86,7 @@ function unknownKey(key: string, known: string[], above: Path): Finding {
   };
 }
 
-/** Of the forms that a field can take, the one with the fewest strange keys. If none knows any, all their keys count. */
+/** Of a field's forms, the one with the fewest strange keys. If none knows any, all their keys count. */
 function likeliest(branches: Issue[][]): Issue[] {
   const strange = (branch: Issue[]): z.core.$ZodIssueUnrecognizedKeys | undefined =>
     branch.filter((issue) => issue.code === 'unrecognized_keys').find((issue) => issue.path.length === 0);

@@ -18,9 +18,12 @@ export function isIgnored(name: string): boolean {
 
 /** What editors, file managers and git keep beside a file. It is ignored in modules too, where dot-files count. */
 export function isLeftover(name: string): boolean {
-  return LEFTOVER.test(name);
+  return LEFTOVERS.some((pattern) => pattern.test(name));
 }
 
-// 4913 is the file with which Vim tests whether it may write to a folder.
-const LEFTOVER =
-  /~$|^#.*#$|^\.#|^\._|^\..*\.(sw[a-px]|kate-swp)$|^4913$|___jb_\w+___$|\.crswap$|^\.goutputstream-|:Zone\.Identifier$|^(\.git|\.DS_Store|__MACOSX|Thumbs\.db|desktop\.ini)$/;
+const LEFTOVERS = [
+  // Vim, which tests with a file called 4913 whether it may write to a folder, and Emacs.
+  /~$|^\..*\.sw[a-px]$|^4913$|^#.*#$|^\.#/,
+  /___jb_\w+___$|\.(crswap|kate-swp)$|^\.goutputstream-/,
+  /^\._|:Zone\.Identifier$|^(\.git|\.DS_Store|__MACOSX|Thumbs\.db|desktop\.ini)$/,
+];

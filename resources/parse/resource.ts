@@ -69,7 +69,7 @@ function notOurs(value: unknown): Finding | undefined {
     return { path: [], message: 'this is a Compose file, not a resource', fix };
   }
   if (!['apiversion', 'kind', 'metadata', 'spec'].some((key) => keys.includes(key))) {
-    const fix = `A resource has \`apiVersion: ${API_VERSION}\`, \`kind\` and \`metadata\`. Keep other files in a dot-folder.`;
+    const fix = 'A resource has `apiVersion`, `kind` and `metadata`. Keep other files in a dot-folder.';
     return { path: [], message: 'this is not a resource', fix };
   }
   const version = valueAt(value, ['apiVersion']);

@@ -8,7 +8,7 @@ export interface Mistake {
 
 const QUOTE_IT = 'Put the whole value in "straight quotes".';
 
-/** What people's editors and merges leave behind. Each makes the parser stumble somewhere else, so look for it first. */
+/** What people's editors and merges leave behind. The parser stumbles on it somewhere else, so look for it first. */
 const TELLTALES: [RegExp, string, string][] = [
   [
     /^(<(?=<{6} )|>(?=>{6} ))/m,

@@ -55,7 +55,7 @@ class Reader {
     if (++this.values > LIMITS.values) throw new Stop(node, TOO_MANY);
     this.characters += path.length / 4 + (isScalar(node) ? node.source.length : 0);
     if (this.characters > 2 * LIMITS.fileBytes) {
-      const message = `this document is over ${mebibytes(2 * LIMITS.fileBytes)} with its aliases written out, the limit`;
+      const message = `aliases make this document larger than ${mebibytes(2 * LIMITS.fileBytes)}, the limit`;
       throw new Stop(node, { message, fix: TOO_MANY.fix });
     }
     if (isAlias(node)) return this.read(this.resolve(node, node.source), path, depth + 1, true);

@@ -61,8 +61,8 @@ function typeOf(schema: JsonSchema): string {
   if (schema.title) return schema.title;
   if (schema.const !== undefined || schema.enum) return (schema.enum ?? [schema.const]).join(' | ');
   if (schema.anyOf) return [...new Set(formsOf(schema).map(typeOf))].join(' | ');
-  if (entry)
-    return `${schema.type === 'array' ? 'list' : 'map'} of ${entry.anyOf && !entry.title ? `(${typeOf(entry)})` : typeOf(entry)}`;
+  const inner = entry && typeOf(entry).replace(/^.* \| .*$/, '($&)');
+  if (inner) return `${schema.type === 'array' ? 'list' : 'map'} of ${inner}`;
   return schema.properties ? 'fields' : 'anything';
 }
 

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, Failure } from '../../resources/failure.ts';
+import { codeOf } from '../../resources/failure.ts';
 import { decode } from '../../resources/parse/decode.ts';
 import { guessResources } from '../../resources/parse/guess.ts';
 import { LIMITS } from '../../resources/parse/limits.ts';
@@ -8,7 +8,8 @@ import { isIgnored, isManifest, isResourceFile } from '../../resources/parse/pat
 
 export interface FoundMesh {
   file: string;
-  name: string;
+  /** Undefined where the text has none that can be read. */
+  name: string | undefined;
   key: string | undefined;
 }
 
@@ -49,11 +50,7 @@ function meshIn(file: string): FoundMesh | undefined {
     : undefined;
   if (!document) return undefined;
   const name = guessResources(document).find(({ kind }) => kind === 'Mesh')?.name;
-  if (name) return { file, name, key: /\bage1[a-z0-9]{58}\b/.exec(document)?.[0] };
-  throw new Failure(
-    `The Mesh in ${file} has no name that can be read, so its state cannot be found.`,
-    'See `mesh validate`.',
-  );
+  return { file, name, key: /\bage1[a-z0-9]{58}\b/.exec(document)?.[0] };
 }
 
 function unlessUnreadable<Value>(read: () => Value): Value | undefined {

@@ -158,8 +158,8 @@ export class Follower {
     }
     if (!this.#scanner.empty || !this.#admission.holdsAny) return undefined;
     return {
-      message: `The store ${this.#folder} has no resource file left, as when a disk is not mounted. All that it held is kept.`,
-      fix: 'Put the files back. To remove everything, leave one file in it, such as that of the Mesh.',
+      message: `The store ${this.#folder} has no resource file left. All that it held is kept.`,
+      fix: 'Put the files back, or mount their disk. To remove everything, leave one file, such as mesh.yaml.',
     };
   }
 

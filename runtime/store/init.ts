@@ -29,7 +29,7 @@ export async function initStore(options: InitOptions): Promise<Initialised> {
   const store = resolve(options.store || '.');
   const existing = findMesh(store);
   if (existing) {
-    const message = `${store} is already the store of the mesh "${existing.name}" (${relative(store, existing.file)}). Nothing was changed.`;
+    const message = `${store} already has a Mesh, in ${relative(store, existing.file)}. Nothing was changed.`;
     throw new Failure(message, 'Start it with `mesh up`, or run `mesh init` in another folder.', 1);
   }
   const given = options.state ? resolve(options.state) : boundState(store);
@@ -64,7 +64,7 @@ export function printInitialised({ store, state, name, recoveryKey, resumed, fil
   process.stderr.write(
     `Made the mesh "${name}": wrote ${files.join(', ')} in ${store}.\n` +
       `${resumed ? 'It carries on with the key and the state that were' : 'Its state is'} in ${state}.\n\n` +
-      'This is its recovery key. Keep it off this machine and out of the store: it alone opens backups and Secrets.\n\n',
+      'This is its recovery key. It opens backups and Secrets: keep a copy elsewhere, and out of the store.\n\n',
   );
   process.stdout.write(`${recoveryKey}\n`);
 }

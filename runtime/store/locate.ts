@@ -29,6 +29,9 @@ export function locate(where: Where): Location {
   const around = mesh || where.store ? undefined : known.find((each) => store.startsWith(`${real(each.store)}/`));
   if (around) return around;
   const keyed = mesh?.key === undefined ? undefined : known.find((each) => hasKey(each.state, mesh));
+  if (mesh && !mesh.name && !keyed) {
+    throw new Failure(`The Mesh in ${mesh.file} has no name, so its state cannot be found.`, 'See `mesh validate`.');
+  }
   const state = keyed?.state ?? stateFolderOf(mesh?.name ?? 'default');
   const other = known.find((each) => each.state === state)?.store;
   const moved = other !== undefined && !existsSync(other) && keyed !== undefined;

@@ -70,8 +70,14 @@ function keyOf(where: Where): { store: string; recipient: string } {
 }
 
 function newFile(name: string, armored: string): string {
-  const head = `# Encrypted to the mesh's key, and safe in git. Change it with \`mesh secret set ${name}\`.\napiVersion: mesh/v1\n`;
-  return `${head}kind: Secret\nmetadata:\n  name: "${name}"\nspec:\n  age: |\n${armored.replace(/^(?=.)/gm, '    ')}`;
+  return `# Encrypted to the mesh's key, and safe in git. Change it with \`mesh secret set ${name}\`.
+apiVersion: mesh/v1
+kind: Secret
+metadata:
+  name: "${name}"
+spec:
+  age: |
+${armored.replace(/^(?=.)/gm, '    ')}`;
 }
 
 /** Replaces the one value, and leaves the rest of the file as it was written. */

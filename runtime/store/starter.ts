@@ -19,7 +19,7 @@ export function meshFile({ name, key, link }: Starter): string {
 apiVersion: mesh/v1
 kind: Mesh
 metadata:
-  name: ${JSON.stringify(name).replace(/^"([a-z].*)"$/, (quoted, bare: string) => (bare === 'null' ? quoted : bare))}
+  name: ${name === 'null' ? '"null"' : name}
 spec:
   # Secrets are encrypted to this public key. Its private half is the recovery key.
   key: ${key}
@@ -32,7 +32,8 @@ spec:
 }
 
 export function nodesFile({ node }: Starter): string {
-  const about = `${schemaLine(0)}# One Node for each machine, with --- between them. Then \`mesh token create NAME\` lets it join.
+  const about = `${schemaLine(0)}# One Node for each machine, with --- between them.
+# Once it is here, \`mesh token create NAME\` lets it join.
 # A node with an endpoint can be reached by the others. One without is taken to be behind NAT.
 `;
   const text = `apiVersion: mesh/v1
@@ -74,9 +75,15 @@ const SYSTEM: [module: string, about: string, ...spec: string[]][] = [
 export function systemFile(taken: (assignment: string) => boolean): string | undefined {
   const documents = SYSTEM.filter(([module]) => !taken(module)).map(
     ([module, about, ...spec]) =>
-      `# ${about}\napiVersion: mesh/v1\nkind: Assignment\nmetadata: {name: ${module}}\nspec:\n  module: ${module}\n  ${spec.join('\n  ')}\n`,
+      `# ${about}
+apiVersion: mesh/v1
+kind: Assignment
+metadata: {name: ${module}}
+spec:
+  module: ${module}
+  ${spec.join('\n  ')}
+`,
   );
-  const about =
-    '# What the mesh itself runs: built-in modules, assigned like any other. Change or remove what you do not want.\n\n';
+  const about = '# What the mesh itself runs: built-in modules, assigned like any other. Change or remove any.\n\n';
   return documents.length > 0 ? schemaLine(0) + about + documents.join('---\n') : undefined;
 }

@@ -17,7 +17,7 @@ export interface Validation {
   problems: Problem[];
 }
 
-/** Reads a store and runs the controllers on it in memory, from nothing. With the mesh's key, Secrets are opened too. */
+/** Reads a store and runs the controllers on it in memory, from nothing. Given the key, it opens Secrets too. */
 export async function validateStore(dir: string, identity?: Identity): Promise<Validation> {
   const state = memoryState();
   const sealer = createSealer('validate');

@@ -8,7 +8,7 @@ let liquid: Liquid | undefined;
 export function templateMistake(template: string): Omit<Problem, 'file'> | undefined {
   if (!/\{[{%]/.test(template)) return undefined;
   try {
-    (liquid ??= new Liquid({ templates: {} })).parse(template);
+    (liquid ??= new Liquid({ templates: {}, strictFilters: true })).parse(template);
     return undefined;
   } catch (error) {
     const [line = 1, column = 1] = LiquidError.is(error) ? error.token.getPosition() : [];

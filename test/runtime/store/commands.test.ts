@@ -9,6 +9,7 @@ import { schemaFor } from '../../../runtime/store/json-schema.ts';
 import { loadStore } from '../../../runtime/store/load.ts';
 import { setSecret } from '../../../runtime/store/secret-set.ts';
 import { decryptSecret } from '../../../runtime/store/secrets.ts';
+import { validateStore } from '../../../runtime/store/validate.ts';
 import { scratch, writeFiles } from '../../support/folder.ts';
 import { document, node, together } from './samples.ts';
 
@@ -38,6 +39,32 @@ describe('mesh init', () => {
     const { files } = await initStore({ store, state: scratch(), node: { name: 'ace' } });
     expect(files).to.deep.equal(['mesh.yaml', 'nodes.yaml', 'system-2.yaml']);
     expect([loadStore(store).problems, readFileSync(join(store, 'system.yaml'), 'utf8')]).to.deep.equal([[], own]);
+  });
+});
+
+describe('mesh validate', () => {
+  const web = '{containers: {app: {image: web}}, env: {A: 1}}';
+
+  it('accepts the starter store, with and without a node', async () => {
+    for (const first of [undefined, { name: 'ace', endpoint: '203.0.113.10' }]) {
+      const { store } = await initStore({ store: scratch(), state: scratch(), node: first });
+      expect((await validateStore(store)).problems).to.deep.equal([]);
+    }
+  });
+
+  it('lists what the parser and the controllers refuse, each once, and exits 1', () => {
+    const store = scratch({
+      'site/nodes.yaml': together(node('ace'), node('bee', '{endpont: a}')),
+      'site/web/module.yaml': document('Module', 'web', web),
+      'site/a.yaml': document('Assignment', 'a', '{module: web, node: ace, env: {B: 2}}'),
+      'site/b.yaml': document('Assignment', 'b', '{module: web, node: bee}'),
+    });
+    const { stdout, status } = mesh(store, ['validate', 'site']);
+    expect([status, stdout.match(/^\S+/gm)]).to.deep.equal([1, ['site/a.yaml:4:41', 'site/nodes.yaml:9:8']]);
+  });
+
+  it('does not call a folder valid that is missing or has no resource', () => {
+    expect([mesh(scratch(), ['validate']).status, mesh(scratch(), ['validate', 'gone']).status]).to.deep.equal([1, 2]);
   });
 });
 
