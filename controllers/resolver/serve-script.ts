@@ -13,11 +13,11 @@ mkdir -p ${RUN_FOLDER}
 
 machine_resolves() { getent hosts "$NAME." >/dev/null; }
 
-# answers_at ADDRESS: asks that resolver alone, from a mount namespace in which it is the only one listed.
+# answers_at ADDRESS [OTHER_NAME]: asks that resolver alone, from a mount namespace in which it is the only one listed.
 answers_at() {
-  if ! getent --help 2>&1 | grep -q -e --service; then nslookup "$NAME." "$1" >/dev/null 2>&1; return; fi
+  if ! getent --help 2>&1 | grep -q -e --service; then nslookup "\${2:-$NAME}." "$1" >/dev/null 2>&1; return; fi
   unshare -m sh -c 'mount -t tmpfs tmpfs /etc && echo "nameserver $1" >/etc/resolv.conf && getent -s dns hosts "$2."' \\
-    ask "$1" "$NAME" >/dev/null
+    ask "$1" "\${2:-$NAME}" >/dev/null
 }
 `;
 
@@ -43,6 +43,12 @@ await_answer() {
   fail "the resolver does not answer for $NAME at $ADDRESS"
 }
 
+# forwards LINK_NAME FORMER_UPSTREAM: a fresh connection alone would not show bad upstreams, since the machine has spares.
+forwards() {
+  [ -z "$2" ] || answers_at "$ADDRESS" "$1" || ! answers_at "$2" "$1" ||
+    fail "with these upstreams the resolver no longer finds $1, which $2 does"
+}
+
 # Set on our own link, so that systemd-resolved sends us the mesh's names and keeps its servers for all others.
 route() {
   await_answer
@@ -51,7 +57,7 @@ route() {
 
 case $1 in
   serve) serve ;;
-  answers) await_answer ;;
+  answers) await_answer && forwards "$2" "$3" ;;
   resolves) machine_resolves || fail "the machine does not resolve $NAME" ;;
   route) route ;;
   unroute) resolvectl revert $link 2>/dev/null || true ;;

@@ -9,6 +9,7 @@ import { CHECK_LABEL, checkScript } from './check-script.ts';
 import { type Listening, NAMES_PATH, renderDnsmasq } from './dnsmasq.ts';
 import { dockerScript } from './docker-script.ts';
 import { CONFIG_PATH, serveScript, SETTINGS_PATH } from './serve-script.ts';
+import type { Surroundings } from './surroundings.ts';
 
 export const SERVE = scriptPath('resolver/serve');
 export const RESOLVER = shapeId.service(serviceNames.resolver);
@@ -24,8 +25,8 @@ export function scripts(_view: View, _argument: string, tools: Tools): Scripts {
 }
 
 /** dnsmasq itself. The last shape is ready once it has answered. */
-export function servingShapes(node: string, listening: Listening, names: Content, script: Content, packages: Need[]): Shape[] {
-  const { address, suffix } = listening;
+export function servingShapes(node: string, listening: Listening & Surroundings, names: Content, script: Content, packages: Need[]): Shape[] {
+  const { address, suffix, linkName, former } = listening;
   const checkName = `${CHECK_LABEL}.${nodeName(node, suffix)}`;
   const trial = { group: 'resolver' };
   const changes = { trial, restarts: [RESOLVER] };
@@ -53,7 +54,7 @@ export function servingShapes(node: string, listening: Listening, names: Content
     name: serviceNames.resolver,
     run: { description: "The mesh's resolver", command: [SERVE, 'serve'], ...bootPlace(serviceNames.resolver) },
     needs: [...files, link].map(({ id }) => ({ id })),
-    trial: { ...trial, probe: [SERVE, 'answers'] },
+    trial: { ...trial, probe: [SERVE, 'answers', ...(linkName ? [linkName, ...former.slice(0, 1)] : [])] },
   };
   const answers: Shape = {
     id: shapeId.action('resolver-answers'),

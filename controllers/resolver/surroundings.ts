@@ -9,6 +9,10 @@ import { isAddress, isDomain } from './dnsmasq.ts';
 export interface Surroundings {
   /** Where all other names go. */
   upstreams: string[];
+  /** Those that the machine had. */
+  former: string[];
+  /** The link's host, if that is a name. */
+  linkName?: string;
   search: string[];
   /** The machine's look-ups go through systemd-resolved, which stays in charge of them. */
   resolved: boolean;
@@ -24,15 +28,19 @@ export function surroundings(view: View, name: string): Surroundings | undefined
   if (!profile || !node) return undefined;
   const ours = ['127.0.0.1', node.address];
   const { resolved, search, upstreams: before } = profile.dns;
-  const chosen = settingsOf(view).upstreams;
+  const { upstreams: chosen, link } = settingsOf(view);
+  const usable = (upstream: string): boolean => isAddress(upstream) && !ours.includes(upstream);
   // Through its stub we follow what systemd-resolved learns from DHCP and VPNs.
-  const upstreams = chosen.length > 0 ? chosen : resolved ? [RESOLVED_STUB] : before;
+  const former = resolved ? [RESOLVED_STUB] : before.filter(usable);
+  const host = URL.canParse(link) ? new URL(link).hostname : '';
   const rival = profile.listening.find(
     ({ port, address, ours: mine }) => port === 53 && !mine && [...ours, '0.0.0.0', '::', '*'].includes(address),
   );
   const clash = profile.networks.find(({ range }) => !/\/[0-7]$/.test(range) && overlaps(range, node.address));
   return {
-    upstreams: upstreams.filter((upstream) => isAddress(upstream) && !ours.includes(upstream)),
+    upstreams: chosen.length > 0 ? chosen.filter(usable) : former,
+    former,
+    linkName: isDomain(host) && !isAddress(host) ? host : undefined,
     search: search.filter(isDomain),
     resolved,
     portTaken:

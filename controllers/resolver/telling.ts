@@ -97,9 +97,9 @@ export function checkShapes(script: Content, runtime: string | undefined, answer
   ];
 }
 
-function renderResolvConf({ os }: MachineFacts, { upstreams, search }: Surroundings): string {
+function renderResolvConf({ os }: MachineFacts, { former, search }: Surroundings): string {
   // glibc turns to these only while ours is down. musl asks all at once, and would believe their "no such name".
-  const spare = os.family === 'alpine' ? [] : upstreams.slice(0, 2);
+  const spare = os.family === 'alpine' ? [] : former.slice(0, 2);
   return [
     '# Written by Meshwright, which puts the former file back when the resolver is removed.',
     ...['127.0.0.1', ...spare].map((server) => `nameserver ${server}`),

@@ -17,8 +17,8 @@ export async function examine(examination: Examination, only?: string): Promise<
   const all = examination.state.list(nodes).flatMap(({ value }) => (value && !value.leaving ? [value] : []));
   all.sort((a, b) => (a.name < b.name ? -1 : 1));
   if (only !== undefined && !all.some(({ name }) => name === only)) {
-    const hint = didYouMean(only, all.map(({ name }) => name));
-    throw new Failure(`There is no node ${only}.`, hint ?? '`mesh get nodes` lists them.', 1);
+    const hint = didYouMean(only, all.map(({ name }) => name), 'Add a Node to the store.');
+    throw new Failure(`There is no node ${only}.`, hint, 1);
   }
   const joined = all.filter(({ facts }) => facts);
   const bound = examination.state
