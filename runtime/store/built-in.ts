@@ -14,6 +14,14 @@ export function builtInFiles(): Map<string, Map<string, FolderFile>> {
   if (!folder)
     throw new Failure('The built-in modules are missing from this installation.', 'Install Meshwright again.');
   const names = readdirSync(folder).filter((name) => existsSync(join(folder, name, 'module.yaml')));
-  const read = (path: string): Map<string, FolderFile> => readModule(path, path, listModule(path, path));
-  return new Map(names.map((name) => [name, read(join(folder, name))]));
+  return new Map(names.map((name) => [name, readWhole(join(folder, name))]));
+}
+
+/** A module with a file missing would take that file off every node. */
+function readWhole(path: string): Map<string, FolderFile> {
+  const listing = listModule(path, path);
+  const files = readModule(path, path, listing);
+  const [problem] = listing.problems;
+  if (problem) throw new Failure(`${problem.file}: ${problem.message}.`, 'Install Meshwright again.');
+  return files;
 }

@@ -95,8 +95,8 @@ export class Follower {
       const started = performance.now();
       try {
         await this.#pass(whole || started >= this.#rescanAt);
-        if (this.#stalledSince !== undefined)
-          this.#wakeAt(performance.now() + (this.paused ? 250 : 20) + 10 * (performance.now() - started));
+        const retry = this.paused ? Math.min(10_000, 250 + 10 * (performance.now() - started)) : 20;
+        if (this.#stalledSince !== undefined) this.#wakeAt(performance.now() + retry);
         else if (this.#scopes.size === 0) this.#wakeAt(Math.min(this.#rescanAt, ...this.#deadlines()));
       } catch (error) {
         this.#log.error('edits cannot be saved to the state', { error });

@@ -27,6 +27,10 @@ function ask(prompt: string): Promise<string> {
   return new Promise((resolve, reject) => {
     // A pasted text arrives at once, so its further lines are seen before the input is closed.
     lines.on('line', (line) => typed.push(line) === 1 && setTimeout(() => lines.close(), 30));
+    lines.on('SIGINT', () => {
+      reject(new Failure('Nothing was written.'));
+      lines.close();
+    });
     lines.on('close', () => {
       process.stderr.write('\n');
       if (typed.length > 1 || lines.line)

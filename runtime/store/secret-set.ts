@@ -65,7 +65,7 @@ function keyOf(where: Where): { store: string; recipient: string } {
   if (recipient) return { store, recipient };
   throw new Failure(
     `The store ${store} has no key to encrypt to.`,
-    'Run `mesh init` there, or name the right store with --store.',
+    `Run \`mesh ${findMesh(store) ? 'up' : 'init'}\` there to make one, or name the right store with --store.`,
   );
 }
 

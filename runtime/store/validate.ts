@@ -9,7 +9,7 @@ import { createSealer } from '../keys/sealer.ts';
 import { memoryState } from '../state/memory.ts';
 import { admitStore } from './admit.ts';
 import { findMesh } from './find-mesh.ts';
-import { boundState } from './locate.ts';
+import { boundState, locate } from './locate.ts';
 
 export interface Validation {
   /** How many good resources the store has of its own. */
@@ -40,7 +40,7 @@ export async function validateStore(dir: string, identity?: Identity): Promise<V
 }
 
 export async function validateCommand(dir: string | undefined, options: Where & { output?: string }): Promise<void> {
-  const store = resolve(dir ?? (options.store || '.'));
+  const store = dir === undefined ? storeAround(options) : resolve(dir);
   const { resources: count, problems } = await validateStore(store, keyFor(store, options));
   if (count === 0 && problems.length === 0) {
     throw new Failure(
@@ -60,6 +60,15 @@ export async function validateCommand(dir: string | undefined, options: Where & 
     process.stderr.write(`${counted(problems.length, 'problem')} in ${store}.\n`);
   }
   if (problems.length > 0) process.exitCode = 1;
+}
+
+/** From a folder inside a store, the whole store. A copy of one has no state, and is judged as it stands. */
+function storeAround(where: Where): string {
+  try {
+    return locate(where).store;
+  } catch {
+    return resolve(where.store || '.');
+  }
 }
 
 /** The key of this store's mesh, if it is on this machine. Nothing else of the state is looked at, or needed. */
