@@ -11,6 +11,7 @@ import type { ActionShape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
 import type { Stage, View } from '../../resources/stage.ts';
 import { grantMachine } from './grant-machine.ts';
+import { isUp } from './levels.ts';
 import { declaredBefore } from './progress.ts';
 
 export const grantStage: Stage<Grant> = {
@@ -79,12 +80,6 @@ function providerOf(view: View, id: string, node: string): Provider | undefined 
     .filter(({ value }) => value.node === node && !value.leaving && !value.suspend)
     .map(({ key, value }) => ({ key, release: value, leaving: !active(view.get(instances, key)), up: view.derive(isUp, key) }));
   return found.find(({ leaving }) => !leaving) ?? found[0];
-}
-
-function isUp(view: View, key: string): boolean {
-  const install = view.get(installs, key);
-  if (!install || install.cleared !== install.revision || install.revision !== view.get(releases, key)?.revision) return false;
-  return install.up === install.revision || view.document(backends, key)?.state === 'rolledBack';
 }
 
 function dormant({ providerId, node, user }: Grant, provider: Provider | undefined, wanted: boolean): Condition {

@@ -2,10 +2,12 @@ import { notReady, ready } from '../../resources/conditions.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { type Build, type Image, images, installs, installsByBuild } from '../../resources/records/install.ts';
 import { splitInstanceKey } from '../../resources/records/instance.ts';
+import { nodes } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
 import type { Stage } from '../../resources/stage.ts';
+import { isLinked } from './levels.ts';
 import { blobFile } from './programs.ts';
 
 const BUILD_TIMEOUT = 60 * 60_000;
@@ -34,7 +36,7 @@ const UNTAG = '"$MESH_RUNTIME" rmi "$1" || true';
 
 export const imageStage: Stage<Image> = {
   writes: images,
-  reads: [installs],
+  reads: [nodes, installs],
   operates: true,
   sources: [{ type: installs, keys: (key, view) => Object.keys(view.get(installs, key)?.builds ?? {}) }],
   reconcile(key, { view, previous }) {
@@ -45,7 +47,8 @@ export const imageStage: Stage<Image> = {
     const candidates = users.map((user) => splitInstanceKey(user.key).node);
     const built = (value: Image): ReturnType<typeof ready>[] => [ready('Built', `${build.name} is ${value.reference}.`)];
     if (had?.reference && !candidates.includes(had.builder)) return { value: had, shapes: {}, conditions: built(had) };
-    const builder = candidates.find((node) => node === had?.builder) ?? candidates[0]!;
+    const preferred = [...candidates.filter((node) => node === had?.builder), ...candidates];
+    const builder = had?.reference ? had.builder : (preferred.find((node) => isLinked(view, node)) ?? preferred[0]!);
     const shapes = shapesOf(key, build);
     const seen = sighting(view, builder, shapes.at(-1)!);
     const printed = seen.state === 'ready' ? seen.facts?.output?.trim().split('\n').at(-1) : undefined;

@@ -68,18 +68,18 @@ function install(key: string, context: Context<Install>, release: Release): Step
   const installed = state === 'installed';
   const runs = installed && (had?.up === revision || containersRun(view, key, release));
   const current = [...reached.flatMap((phase) => plan[phase]), ...(runs ? plan.finally : []), ...(turn?.shapes ?? [])];
-  // A daemon that was stopped for one migration stays so between it and the next.
-  const halt = !installed && (turn?.halt || (had?.halt && reached.includes('migrating'))) ? true : undefined;
+  // What was stopped for a migration cannot be trusted with the data again, so it stays so until a release is installed.
+  const halt = !installed && (turn?.halt || had?.halt) ? true : undefined;
   const shapes = withHeld(current, declaredBefore(context).filter((shape) => stays(shape, state, halt, plan.finally)));
   if (installed) awaited = unready(view, node, current);
-  const up = runs && !awaited ? revision : had?.up;
+  const cleared = installed || state === 'suspended' ? revision : had?.cleared;
+  const up = runs && !awaited ? revision : had?.up === cleared ? cleared : undefined;
   const moved = up === revision;
   const ran = migrations.filter((it) => hasRun(ledger, it));
   const value: Install = {
-    ...{ id: release.id, revision, up, halt, migration: turn?.migration },
-    cleared: installed || state === 'suspended' ? revision : had?.cleared,
+    ...{ id: release.id, revision, cleared, up, halt, migration: turn?.migration },
     images: installed ? builds.references : (had?.images ?? {}),
-    migrated: installed || !had ? digestOf(ledger.ran.filter((it) => migrations.some(({ target }) => target === it.target))).slice(0, 12) : had.migrated,
+    migrated: digestOf(ledger.ran.filter(({ target }) => target === node || target.includes('/'))).slice(0, 12),
     migrations: ran.map(({ path }) => path),
     grants: { ...(moved ? {} : had?.grants), ...(state === 'suspended' ? {} : accessOf(release)) },
     builds: { ...(installed && moved ? {} : had?.builds), ...(reached.includes('building') ? builds.wanted : {}) },

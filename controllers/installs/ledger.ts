@@ -1,12 +1,15 @@
 import { ready } from '../../resources/conditions.ts';
 import { installs, installsById, type Ledger, ledgers } from '../../resources/records/install.ts';
+import { splitInstanceKey } from '../../resources/records/instance.ts';
+import { nodes } from '../../resources/records/node.ts';
 import { vaults } from '../../resources/records/vault.ts';
 import type { Stage } from '../../resources/stage.ts';
+import { isLinked } from './levels.ts';
 import { hasRun, isLocal } from './migrations.ts';
 
 export const ledgerStage: Stage<Ledger> = {
   writes: ledgers,
-  reads: [vaults, installs],
+  reads: [nodes, vaults, installs],
   sources: [
     {
       type: installs,
@@ -26,7 +29,10 @@ export const ledgerStage: Stage<Ledger> = {
       if (migration?.epoch !== epoch) continue;
       const { target, path, digest, variant } = migration;
       if (migration.done && !hasRun(value, migration)) value.ran.push({ target, path, digest, variant });
-      if (!isLocal(migration) && (!value.runners[target] || had?.runners[target] === key)) value.runners[target] = key;
+      if (isLocal(migration)) continue;
+      // A runner that has lost its link may be running it still, so it keeps its turn. None is chosen that way.
+      const kept = had?.runners[target] === key;
+      if (kept || (!value.runners[target] && isLinked(view, splitInstanceKey(key).node))) value.runners[target] = key;
     }
     const events = value.ran.slice(before).map(({ path, target }) => ({ reason: 'Migrated', message: `${path} has run against ${target}.` }));
     return { value, events, conditions: [ready('Recorded', `Migrations run for ${id}: ${value.ran.length}.`)] };

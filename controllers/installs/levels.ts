@@ -1,6 +1,7 @@
 import { type Condition, notReady } from '../../resources/conditions.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { installs } from '../../resources/records/install.ts';
+import { nodes } from '../../resources/records/node.ts';
 import { type Release, releases } from '../../resources/records/release.ts';
 import type { View } from '../../resources/stage.ts';
 
@@ -13,15 +14,26 @@ export function awaitedLevel(view: View, release: Release): Condition | undefine
         fix: `Remove \`suspend\` from the assignment ${other.assignment}.`,
       });
     }
-    if (other && !other.leaving && install?.up === other.revision) continue;
+    if (other && !other.leaving && view.derive(isUp, key)) continue;
     const type = !other ? 'release' : install?.cleared === other.revision && !containersRun(view, key, other) ? 'backend' : 'install';
     return notReady('WaitingForDependency', `${release.assignment} waits for ${key} to be up.`, { waitsFor: { type, key } });
   }
   return undefined;
 }
 
+/** One that went back to its last good containers serves as before, and holds up nobody. */
+export function isUp(view: View, key: string): boolean {
+  const install = view.get(installs, key);
+  if (!install || install.cleared !== install.revision || install.revision !== view.get(releases, key)?.revision) return false;
+  return install.up === install.revision || view.document(backends, key)?.state === 'rolledBack';
+}
+
 export function containersRun(view: View, key: string, { containers, revision }: Release): boolean {
   return Object.keys(containers).length === 0 || view.derive(runningOf, key) === revision;
+}
+
+export function isLinked(view: View, node: string): boolean {
+  return view.document(nodes, node)?.state === 'linked';
 }
 
 function runningOf(view: View, key: string): string | undefined {

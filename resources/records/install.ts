@@ -16,7 +16,7 @@ export interface Install {
   id: string;
   /** The release that its machine's state is about. */
   revision: string;
-  /** The last release that was wholly up, containers included. */
+  /** `cleared` again, once that release has been wholly up, containers included. */
   up?: string;
   /** By key, the credentials and images of this release, and of earlier ones until it is up. */
   grants: Record<string, Access>;
