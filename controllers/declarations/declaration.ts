@@ -2,7 +2,7 @@ import { notReady, ready } from '../../resources/conditions.ts';
 import { type Declaration, DECLARATION_VERSION } from '../../resources/declaration.ts';
 import { equal } from '../../resources/digest.ts';
 import type { Merged } from '../../resources/records/declaration.ts';
-import { nodes, settingsOf } from '../../resources/records/node.ts';
+import { nodes, settings } from '../../resources/records/node.ts';
 import { EVERY_NODE } from '../../resources/records/record.ts';
 import type { Context, Step, View } from '../../resources/stage.ts';
 import { merge } from './merge.ts';
@@ -11,7 +11,9 @@ import { afterRestore } from './restore.ts';
 export function reconcileDeclaration(node: string, { view, previous, tools }: Context<Merged>): Step<Merged> {
   const own = view.operations(node);
   const before = previous?.value;
-  const head = { version: DECLARATION_VERSION, mesh: tools.mesh, node, reserved: view.derive(reserved) };
+  const network = view.derive(networkOf);
+  if (!network) return {};
+  const head = { version: DECLARATION_VERSION, mesh: tools.mesh, node, reserved: [network] };
 
   const known = view.get(nodes, node);
   const tokens = own.flatMap(({ operation }) => (operation.op === 'remove' ? [operation.token] : []));
@@ -30,6 +32,6 @@ export function reconcileDeclaration(node: string, { view, previous, tools }: Co
   return { value, holds: [held], conditions: [notReady('Held', hold.message, { fix: 'Run `mesh confirm` to send it.', detail })] };
 }
 
-function reserved(view: View): string[] {
-  return [settingsOf(view).network];
+function networkOf(view: View): string | undefined {
+  return view.get(settings, 'mesh')?.network;
 }
