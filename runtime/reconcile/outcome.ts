@@ -25,6 +25,8 @@ export function documentAfter(step: Step<unknown>, situation: Situation): Docume
   const { type, key, previous, view, now } = situation;
   const outcome: Outcome<unknown> = step === 'gone' ? { shapes: {}, conditions: [] } : step;
   const operations = operationsAfter(outcome.shapes, situation);
+  // Read for a new removal too, so that its confirmation brings another visit.
+  for (const { op, node } of operations) if (op === 'remove') view.get(deliveries, node);
   const removal = operations.find((operation): operation is Remove => operation.op === 'remove');
   if (step === 'gone' && !removal) return undefined;
 

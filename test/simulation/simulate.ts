@@ -64,6 +64,7 @@ function essence(shapes) {
   const masked = ({ digest: _digest, needs: _needs, ...shape }) =>
     canonical(shape)
       .replace(/\{"(plain|sealed|blob)":"(\\.|[^"\\])*"\}/g, '"…"')
+      .replace(/\b10\.2\d\d\.\d+\.\d+/g, '…')
       .replace(/-----BEGIN.*-----END/g, '…')
       .replace(/(?<![a-z0-9])[0-9a-f]{6,}\b/g, '…');
   // A proxy's config holds certificates and containers' addresses. Its routes were found ready above.

@@ -62,11 +62,11 @@ export function edit(model, dice) {
   ])();
 }
 
-/** Takes out whatever would leave the outcome to history: a last good version, or a seat's standing holder. */
+/** Takes out whatever would leave the outcome to history: a last good version, a suspended one, or a seat's standing holder. */
 export function mend(model) {
   const all = Object.values(model.assignments);
   const holder = all.find(({ holds, node }) => holds && node);
-  for (const it of all) Object.assign(it, { broken: false, refused: false, holds: it === holder });
+  for (const it of all) Object.assign(it, { broken: false, refused: false, suspend: false, holds: it === holder });
   model.garbled = [];
   return Object.keys(model.assignments);
 }

@@ -68,6 +68,14 @@ describe('the roster', () => {
     expect(mesh.shapes('ace', 'container')).to.deep.equal([]);
   });
 
+  it('does not wait for a dead node to confirm what is removed from it', async () => {
+    const motd = { 'motd/module.yaml': resource('Module', 'motd'), 'motd/files/etc/motd': 'hi', 'motd.yaml': resource('Assignment', 'motd', { module: 'motd', node: 'ace' }) };
+    const mesh = await memoryMesh({ ...node('ace'), ...motd });
+    await mesh.request('leave', 'ace', { force: true });
+    expect(mesh.record(nodes, 'ace').state).to.equal('left');
+    expect(mesh.history.flatMap(({ removals }) => removals)).to.deep.equal([]);
+  });
+
   for (const change of [{ suffix: 'lan.example' }, { network: '10.98.0.0/16' }, { link: 'https://other.example:7443' }]) {
     const [[field, value]] = Object.entries(change);
     it(`holds a change of the mesh's ${field}, and lets the rest of the edit through`, async () => {
