@@ -73,6 +73,8 @@ export const backendStage: Stage<Backend> = {
 
 const TURNS: Partial<Record<BackendState, Backend['turn']>> = {
   halted: 'rolling',
+  fetching: 'rolling',
+  closing: 'rolling',
   starting: 'rolling',
   switching: 'rolling',
   draining: 'rolling',

@@ -51,9 +51,11 @@ export function hasData({ mounts = [] }: Definition): boolean {
   return mounts.some(({ data }) => data);
 }
 
-/** Of all that makes the host create a container anew. */
-export function definitionOf({ id, name, needs, health, auth, ...definition }: Partial<ContainerShape>): string {
-  return digestOf(definition).slice(0, 8);
+/** Whether a last good container stops before what `next` has in its place starts. */
+export function isReplacedInPlace(good: Lineup | undefined, next: Lineup | undefined, name: string): boolean {
+  const [last, successor] = [good, next].map((lineup) => lineup?.containers[name]?.shape);
+  if (!next || !last || !isExclusive(last)) return false;
+  return !successor || definitionOf(successor) !== definitionOf(last);
 }
 
 export function shapesOf(lineup: Lineup | undefined): ContainerShape[] {
@@ -72,4 +74,9 @@ function unorderedShape(id: string, container: string, released: ReleasedContain
   // An id has no underscore, so no two roles make one name.
   const name = ['mesh', id, container, ...(isExclusive(definition) ? [] : [definitionOf(definition)])].join('_');
   return { ...definition, id: shapeId.container(name), name };
+}
+
+/** Of all that makes the host create a container anew. */
+function definitionOf({ id, name, needs, health, auth, ...definition }: Partial<ContainerShape>): string {
+  return digestOf(definition).slice(0, 8);
 }

@@ -1,10 +1,9 @@
 import type { Backend, BackendState, Lineup, Listener } from '../../resources/records/backend.ts';
 import { reports } from '../../resources/records/link.ts';
 import { upstreamsByInstance } from '../../resources/records/upstream.ts';
-import type { ContainerShape } from '../../resources/shapes/container.ts';
 import { sighting } from '../../resources/sighting.ts';
 import type { View } from '../../resources/stage.ts';
-import { definitionOf, hasData, isExclusive } from './lineup.ts';
+import { hasData, isExclusive, isReplacedInPlace } from './lineup.ts';
 
 /** Where the proxy is to send requests in this state. */
 export function listenersIn(view: View, state: BackendState, backend: Backend): Backend['addresses'] {
@@ -36,18 +35,12 @@ export function strayDials(view: View, key: string, backend: Backend, staying: B
 }
 
 /** An exclusive container's successor takes over its address, and must get no request before it is healthy. */
-function isDisplaced(view: View, state: BackendState, { node, good, next }: Backend, name: string): boolean {
-  const last: ContainerShape = good!.containers[name]!.shape;
-  const successor = next?.containers[name]?.shape;
+function isDisplaced(view: View, state: BackendState, backend: Backend, name: string): boolean {
+  const { node, good, next, addresses } = backend;
+  const last = good!.containers[name]!.shape;
   if (state === 'halted') return hasData(last);
-  if (!next || !isExclusive(last)) return false;
-  if (successor && definitionOf(successor) === definitionOf(last)) return false;
-  if (state === 'rolledBack') {
-    const seen = sighting(view, node, last);
-    return seen.state !== 'ready' && !seen.facts?.wasReady;
-  }
-  if (successor?.id !== last.id) return true;
-  const { state: seen, reason } = sighting(view, node, successor);
-  const untouched = seen === 'pending' || seen === 'waiting' || reason === 'Pulling' || reason === 'PullFailed';
-  return !untouched && seen !== 'ready';
+  if (['closing', 'starting', 'failed'].includes(state) && isReplacedInPlace(good, next, name)) return true;
+  if (!isExclusive(last) || Object.hasOwn(addresses, name)) return false;
+  // It was displaced, and what has its address now is known only once the host has read it back.
+  return sighting(view, node, last).state !== 'ready';
 }

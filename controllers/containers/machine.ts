@@ -10,6 +10,10 @@ export interface Facts {
   halt: boolean;
   /** No other instance of the assignment is rolling out, or has failed to. */
   free: boolean;
+  /** The images are there that the successors of routed, exclusive containers need. */
+  fetched: boolean;
+  /** The proxy sends no request to an address that such a successor will take over. */
+  closed: boolean;
   /** The containers that are being rolled out have all been read back, and are healthy. */
   healthy: boolean;
   /** One of them has failed. */
@@ -22,10 +26,12 @@ export interface Facts {
   busy: boolean;
 }
 
-const stop = { guard: 'unwanted', target: 'withdrawing' } as const;
-const retry = { guard: 'changed', target: 'starting' } as const;
-const halt = { guard: 'mustHalt', target: 'halted' } as const;
-const goBack = { guard: 'mustGoBack', target: 'rolledBack' } as const;
+const when = <const Guard, const Target>(guard: Guard, target: Target) => ({ guard, target });
+const stop = when('unwanted', 'withdrawing');
+const halt = when('mustHalt', 'halted');
+const begin = when('changed', 'fetching');
+const goBack = when('mustGoBack', 'rolledBack');
+const succeed = when('healthy', 'switching');
 
 /** Removal is no state of its own: what a state does not declare goes, and `running` is ready once it has gone. */
 export const rolloutMachine = setup({
@@ -34,37 +40,36 @@ export const rolloutMachine = setup({
     unwanted: ({ event }) => event.unwanted,
     wanted: ({ event }) => !event.unwanted,
     changed: ({ event }) => event.changed,
-    unchanged: ({ event }) => !event.changed,
+    unchanged: ({ event }) => !event.changed && !event.halt,
+    itsTurn: ({ event }) => event.changed && event.free,
     mustHalt: ({ event }) => event.halt && event.free,
     mayResume: ({ event }) => !event.halt && (event.changed || event.canGoBack),
-    itsTurn: ({ event }) => event.free,
+    fetched: ({ event }) => event.fetched,
+    closed: ({ event }) => event.closed,
     healthy: ({ event }) => event.healthy,
     broken: ({ event }) => event.broken,
     mustGoBack: ({ event }) => event.broken && event.canGoBack,
     switched: ({ event }) => !event.routed,
     drained: ({ event }) => !event.busy,
+    due: ({ event }) => event.changed || event.halt,
   },
 }).createMachine({
   id: 'rollout',
   initial: 'waiting',
   states: {
-    waiting: { on: { observed: [stop, retry] } },
-    queued: {
-      on: { observed: [stop, halt, { guard: 'unchanged', target: 'running' }, { guard: 'itsTurn', target: 'starting' }] },
-    },
-    starting: {
-      on: {
-        observed: [stop, halt, { guard: 'healthy', target: 'switching' }, goBack, { guard: 'broken', target: 'failed' }],
-      },
-    },
-    switching: { on: { observed: [stop, goBack, { guard: 'switched', target: 'draining' }] } },
-    draining: { on: { observed: [stop, goBack, { guard: 'drained', target: 'running' }] } },
-    running: { on: { observed: [stop, halt, { guard: 'changed', target: 'queued' }] } },
-    halted: { on: { observed: [stop, { guard: 'mayResume', target: 'starting' }] } },
-    rolledBack: { on: { observed: [stop, halt, retry] } },
-    failed: { on: { observed: [stop, halt, retry, { guard: 'healthy', target: 'switching' }] } },
-    withdrawing: { on: { observed: { guard: 'switched', target: 'emptying' } } },
-    emptying: { on: { observed: { guard: 'drained', target: 'stopped' } } },
-    stopped: { on: { observed: { guard: 'wanted', target: 'waiting' } } },
+    waiting: { on: { observed: [stop, begin] } },
+    queued: { on: { observed: [stop, halt, when('itsTurn', 'fetching'), when('unchanged', 'running')] } },
+    halted: { on: { observed: [stop, when('mayResume', 'fetching')] } },
+    fetching: { on: { observed: [stop, halt, when('fetched', 'closing')] } },
+    closing: { on: { observed: [stop, halt, begin, when('closed', 'starting')] } },
+    starting: { on: { observed: [stop, halt, begin, succeed, goBack, when('broken', 'failed')] } },
+    switching: { on: { observed: [stop, goBack, when('switched', 'draining')] } },
+    draining: { on: { observed: [stop, goBack, when('drained', 'running')] } },
+    running: { on: { observed: [stop, when('due', 'queued')] } },
+    rolledBack: { on: { observed: [stop, halt, begin] } },
+    failed: { on: { observed: [stop, halt, begin, succeed] } },
+    withdrawing: { on: { observed: when('switched', 'emptying') } },
+    emptying: { on: { observed: when('drained', 'stopped') } },
+    stopped: { on: { observed: when('wanted', 'waiting') } },
   },
 });

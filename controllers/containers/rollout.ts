@@ -2,11 +2,13 @@ import { equal } from '../../resources/digest.ts';
 import { advance } from '../../resources/machine.ts';
 import type { Backend, BackendState, Lineup } from '../../resources/records/backend.ts';
 import type { RecordEvent } from '../../resources/records/record.ts';
+import type { Shape } from '../../resources/shapes/shape.ts';
 import { sighting } from '../../resources/sighting.ts';
 import type { View } from '../../resources/stage.ts';
 import { DRAIN_MARGIN, drainAction, drainLimit } from './drain.ts';
+import { fetchActions } from './fetch.ts';
 import { hasData, shapesOf } from './lineup.ts';
-import { listenersOf, strayDials } from './listeners.ts';
+import { listenersIn, listenersOf, strayDials } from './listeners.ts';
 import { type Facts, rolloutMachine } from './machine.ts';
 import { awaySince, blockerOf } from './turns.ts';
 
@@ -27,17 +29,18 @@ export interface Rollout {
   events: Omit<RecordEvent, 'at'>[];
 }
 
+const RESTING: BackendState[] = ['running', 'queued'];
+const ENDED: unknown[] = ['ready', 'failed', 'refused'];
 const EMPTY: BackendState[] = ['waiting', 'halted', 'withdrawing', 'emptying', 'stopped'];
 
 /** Steps the machine until it rests. Entering a state changes what the facts are about, so they are then taken anew. */
 export function roll(situation: Situation, from: BackendState, last: Backend): Rollout {
   const { wanted } = situation;
   const rollout: Rollout = { state: from, backend: { ...last }, events: [] };
-  for (let steps = 0; steps < 10; steps++) {
+  for (let steps = 0; steps < 12; steps++) {
     const { state, backend } = rollout;
-    if (wanted && state === 'starting') backend.next = wanted;
-    const resting = state === 'running' || state === 'queued';
-    if (wanted && resting && equal(wanted.containers, backend.good?.containers)) backend.good = wanted;
+    if (wanted && state === 'fetching') backend.next = wanted;
+    if (wanted && RESTING.includes(state) && equal(wanted.containers, backend.good?.containers)) backend.good = wanted;
     const to = advance<typeof rolloutMachine, BackendState>(rolloutMachine, state, observe(situation, state, backend));
     if (to === state) return rollout;
     enter(situation, to, rollout);
@@ -49,27 +52,30 @@ function observe(situation: Situation, state: BackendState, backend: Backend): F
   const { view, key, now, unwanted, wanted, migrated } = situation;
   const { node, good, next, drain } = backend;
   const finishing = state === 'switching' || state === 'draining';
-  const resting = state === 'running' || state === 'queued';
   const halt = situation.halt && !finishing && [...shapesOf(good), ...shapesOf(next)].some(hasData);
   const tried = EMPTY.includes(state) ? undefined : (next ?? good);
   const changed = !unwanted && !halt && !finishing && wanted !== undefined && wanted.revision !== tried?.revision;
   const judged = next !== undefined && !changed && !unwanted;
   const stopping = unwanted || state === 'withdrawing';
+  const preparing = judged && (state === 'fetching' || state === 'closing');
   // A node that is away is told all at once, so that it catches up in one step.
-  const hurried = stopping && view.derive(awaySince, node) !== undefined;
-  const moving = (stopping || judged) && !hurried;
-  const routed = moving && strayDials(view, key, backend, stopping ? {} : listenersOf(view, backend, next)).length > 0;
-  const draining = state === 'draining' || state === 'emptying';
-  const drained = draining && drain && (now >= drain.until || sighting(view, node, drainAction(key, backend)!).state === 'ready');
+  const hurried = (stopping || preparing) && view.derive(awaySince, node) !== undefined;
+  const leadsBeyond = (staying: Backend['addresses']) => !hurried && strayDials(view, key, backend, staying).length > 0;
+  const closed = preparing && !leadsBeyond(listenersIn(view, 'closing', backend));
+  const seen = (shape: Shape | undefined) => shape && sighting(view, node, shape).state;
+  const draining = drain && (state === 'draining' || state === 'emptying');
+  const drained = draining && (now >= drain.until || seen(drainAction(key, backend)) === 'ready');
   return {
     unwanted,
     changed,
     halt,
-    free: !resting || ((changed || halt) && !blockerOf(view, key, backend, now)),
-    healthy: judged && shapesOf(next).every((shape) => sighting(view, node, shape).state === 'ready'),
+    free: !RESTING.includes(state) || ((changed || halt) && !blockerOf(view, key, backend, now)),
+    fetched: closed || (preparing && fetchActions(key, backend).every((it) => ENDED.includes(seen(it)))),
+    closed,
+    healthy: judged && shapesOf(next).every((shape) => seen(shape) === 'ready'),
     broken: judged && failureOf(view, backend) !== undefined,
     canGoBack: good !== undefined && good.migrated === (migrated ?? next?.migrated),
-    routed,
+    routed: stopping ? leadsBeyond({}) : judged && leadsBeyond(listenersOf(view, backend, next)),
     busy: drain !== undefined && !drained && !hurried,
   };
 }
@@ -80,7 +86,7 @@ function enter({ view, key, now, wanted }: Situation, state: BackendState, rollo
   rollout.state = state;
   backend.drain = undefined;
   switch (state) {
-    case 'starting':
+    case 'fetching':
       Object.assign(backend, { next: wanted ?? backend.good, failure: undefined });
       break;
     case 'halted':
@@ -109,6 +115,8 @@ function enter({ view, key, now, wanted }: Situation, state: BackendState, rollo
       Object.assign(backend, { good: undefined, next: undefined, failure: undefined });
       break;
     case 'queued':
+    case 'closing':
+    case 'starting':
       break;
   }
 }

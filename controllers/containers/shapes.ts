@@ -3,7 +3,9 @@ import type { Operation } from '../../resources/records/record.ts';
 import { mayExist } from '../../resources/removals.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import type { View } from '../../resources/stage.ts';
+import { bootShapes } from './boot.ts';
 import { drainAction } from './drain.ts';
+import { fetchActions } from './fetch.ts';
 import { hasData, isExclusive, shapesOf } from './lineup.ts';
 
 type Member = Lineup['containers'][string];
@@ -17,6 +19,11 @@ export function declare(
   operations: Operation[],
 ): { shapes: Shape[]; leftovers: Backend['leftovers'] } {
   const before = new Map(operations.flatMap((it) => (it.op === 'ensure' ? [[it.shape.id, it.shape] as const] : [])));
+  if (state === 'fetching' || state === 'closing') {
+    const kept = [...before.values()].filter(({ type }) => type !== 'action');
+    const leftovers = backend.leftovers.filter(({ id }) => mayExist(view, backend.node, operations, id));
+    return { shapes: [...kept, ...(state === 'fetching' ? fetchActions(key, backend) : [])], leftovers };
+  }
   let members = membersIn(state, backend);
   if (state === 'withdrawing' || state === 'emptying') members = members.filter(({ shape }) => before.has(shape.id));
   const ids = new Set(members.map(({ shape }) => shape.id));
@@ -35,7 +42,8 @@ export function declare(
     }
   }
   const drain = state === 'draining' || state === 'emptying' ? drainAction(key, backend) : undefined;
-  return { shapes: [...shapes.values(), ...(drain ? [drain] : [])], leftovers };
+  const boot = members.length > 0 ? view.derive(bootShapes, backend.node) : [];
+  return { shapes: [...shapes.values(), ...boot, ...(drain ? [drain] : [])], leftovers };
 }
 
 /** The newer first, so that it wins where both have a shape of one id. */

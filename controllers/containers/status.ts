@@ -5,6 +5,7 @@ import { resolutions } from '../../resources/records/network.ts';
 import { upstreams, upstreamsByInstance } from '../../resources/records/upstream.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { unready } from '../../resources/sighting.ts';
+import { fetchActions } from './fetch.ts';
 import { shapesOf } from './lineup.ts';
 import type { Situation } from './rollout.ts';
 import { blockerOf } from './turns.ts';
@@ -31,12 +32,18 @@ export function readiness(situation: Situation, state: BackendState, backend: Ba
         ? notReady('Halted', `${key} keeps its last release, because the rollout failed at ${blocker.key}`, { waitsFor })
         : notReady('Queued', `${key} keeps its last release until ${blocker?.key} has rolled out`, { waitsFor });
     }
+    case 'fetching': {
+      const images = fetchActions(key, backend).map(({ id }) => id);
+      const message = `${node} gets the new image of ${key} while the old container still serves`;
+      return notReady('Fetching', message, { shape: { node, id: images[0] ?? '' } });
+    }
     case 'starting': {
       const prerequisites = Object.values(next?.containers ?? {}).flatMap((it) => it.prerequisites);
       const blocked = leftovers.some(({ exclusive }) => exclusive) ? removing : undefined;
       return blocked ?? unready(view, node, [...prerequisites, ...shapesOf(next)]) ?? uncleared;
     }
     case 'switching':
+    case 'closing':
     case 'withdrawing': {
       const [first] = view.find(upstreamsByInstance, key);
       const what = state === 'switching' ? 'is being switched to the new containers of' : 'is stopping requests to';

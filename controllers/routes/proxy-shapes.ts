@@ -52,7 +52,7 @@ export function proxyShapes(plan: Plan, own: Certificates, program: Need[], tool
       description: "The mesh's proxy",
       command: ['caddy', 'run', '--config', proxyPaths.config],
       env,
-      after: [serviceNames.filter, serviceNames.overlay, serviceNames.resolver, 'docker'],
+      after: [serviceNames.filter, serviceNames.overlay, serviceNames.resolver, 'docker', 'podman-restart'],
     },
   };
   const load: ActionShape = {

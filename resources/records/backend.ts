@@ -49,6 +49,8 @@ export interface Lineup {
 export type BackendState =
   | 'waiting'
   | 'queued'
+  | 'fetching'
+  | 'closing'
   | 'starting'
   | 'switching'
   | 'draining'

@@ -20,7 +20,7 @@ describe('rollouts', () => {
   before(async () => {
     lab = await openLab('rollouts');
     ace = await lab.boot('ace', { runtime: 'docker' });
-    await ace.loadImage('busybox');
+    await ace.loadImage('busybox', 'busybox:one', 'busybox:broken');
     await startProgram(ace, 'echo', '5000');
     const store = {
       ...node('ace', { endpoint: ace.address, ingress: { mode: 'edge' }, adopted: false }),
@@ -81,7 +81,7 @@ describe('rollouts', () => {
   });
 
   it('stop a container with data first, and bring it back when its successor is broken', async () => {
-    const db = (version) => web('db', { node: 'ace', version, container: { data: { files: { path: '/data' } } } });
+    const db = (version) => web('db', { node: 'ace', version, container: { image: `busybox:${version}`, data: { files: { path: '/data' } } } });
     await mesh.save(db('one'));
     await mesh.ready('assignment/db');
     const since = (await ace.run('date +%s.%N')).stdout;
@@ -91,7 +91,7 @@ describe('rollouts', () => {
       await eventually(async () => expect((await ask(ace, ace.address, 'db.ace.internal', '-k')).body).to.equal('one on ace'));
     });
     expect(Object.keys(got).join()).not.to.include('broken');
-    const events = `docker events --since ${since} --until "$(date +%s.%N)" --filter event=start --filter event=die --format {{.Action}}`;
+    const events = `docker events --since ${since} --until "$(date +%s.%N)" --filter container=mesh_db_app --filter event=start --filter event=die --format {{.Action}}`;
     expect((await ace.run(events)).stdout.split('\n')).to.eql(['die', 'start', 'die', 'start']);
   });
 

@@ -75,10 +75,21 @@ describe('a rollout', () => {
       const mesh = await running(options);
       const [{ id }] = mesh.shapes('ace', 'container');
       await mesh.save(app('web', { node: 'ace', ...options, version: '2' }));
-      expect(steps(mesh)).to.eql(['2 > 1']);
+      expect(steps(mesh)).to.eql(['1 > 0', '2 > 0', '2 > 1']);
       expect(mesh.shapes('ace', 'container')[0].id).to.equal(id);
     });
   }
+
+  it('keeps a container with data serving while its new image is fetched', async () => {
+    const mesh = await running({ container: stateful });
+    mesh.answer = pending('fetch/');
+    await mesh.save(app('web', { node: 'ace', container: { ...stateful, image: 'busybox:2' }, version: '2' }));
+    expect([stateOf(mesh), ...steps(mesh)]).to.eql(['fetching', '1 > 1']);
+    expect(mesh.shapes('ace', 'action').find(({ id }) => id.includes('fetch/')).in.temporary.image).to.include('busybox:2');
+    mesh.answer = undefined;
+    await mesh.settle();
+    expect(steps(mesh)).to.eql(['1 > 1', '1 > 0', '2 > 0', '2 > 1']);
+  });
 
   it('removes a container with data before one of another name gets that data', async () => {
     const web = (name) => assignment('web', { node: 'ace', module: { env: { VERSION: name }, containers: { [name]: { image: 'busybox:1', ...stateful } } } });
@@ -212,6 +223,14 @@ describe("an instance's containers", () => {
     expect(mesh.record(backends, KEY)).to.equal(undefined);
   });
 
+  it('come with what Podman needs to start them after a reboot', async () => {
+    const runtime = { name: 'podman', version: '5' };
+    const profiles = { ace: { runtime }, bee: { runtime, serviceManager: 'openrc' } };
+    const mesh = await memoryMesh({ ...threeNodes, ...app('web', { nodes: 'all' }), ...app('blog', onWebNodes) }, { profiles });
+    const enabled = (on) => mesh.shapes(on, 'service').flatMap(({ name, state }) => (state === 'enabled' ? [name] : []));
+    expect(['hub', 'ace', 'bee'].map(enabled)).to.eql([[], ['podman-restart'], ['mesh-containers']]);
+  });
+
   it('stop while it is suspended', async () => {
     const mesh = await running({ container: stateful });
     const before = mesh.shapes('ace', 'container');
@@ -231,7 +250,7 @@ describe("an instance's containers", () => {
 
   it("first wait for the node's resolver, but no more than a minute", async () => {
     const dnsmasq = assignment('dnsmasq', { module: 'dnsmasq', node: 'ace', holds: ['mesh-resolver'] });
-    const mesh = await memoryMesh(node('ace', { endpoint: '203.0.113.2' }), { answer: (_on, { type }) => (type === 'service' ? 'pending' : undefined) });
+    const mesh = await memoryMesh(node('ace', { endpoint: '203.0.113.2' }), { answer: (_on, { type }) => (type === 'service' || type === 'action' ? 'pending' : undefined) });
     await mesh.save({ ...dnsmasq, ...app('web', { node: 'ace' }) }, 1000);
     expect([mesh.ready(backends, KEY).reason, ...versions(mesh)]).to.eql(['Resolver']);
     await mesh.pass(60_000);

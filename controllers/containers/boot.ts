@@ -1,0 +1,28 @@
+import { serviceNames } from '../../resources/paths.ts';
+import { nodes } from '../../resources/records/node.ts';
+import { shapeId } from '../../resources/shapes/id.ts';
+import type { ServiceShape } from '../../resources/shapes/shape.ts';
+import type { View } from '../../resources/stage.ts';
+
+/** What starts a node's containers after a reboot. Docker's daemon does that itself; Podman has none. */
+export function bootShapes(view: View, node: string): ServiceShape[] {
+  const facts = view.get(nodes, node)?.facts;
+  if (facts?.runtime?.name !== 'podman' || !facts.shapes.includes('service')) return [];
+  // Only enabled, because restarting this unit stops containers.
+  if (facts.serviceManager === 'systemd') return [service('podman-restart', { state: 'enabled' })];
+  const starter = service('mesh-containers', {
+    state: 'enabled',
+    run: {
+      description: "Starts the mesh's containers",
+      oneshot: true,
+      command: ['podman', 'start', '--all', '--filter=restart-policy=always', '--filter=label=mesh.mesh'],
+      after: ['cgroups', serviceNames.filter, serviceNames.overlay, serviceNames.resolver],
+      before: [serviceNames.proxy],
+    },
+  });
+  return facts.os.family === 'alpine' ? [service('cgroups', { state: 'running', keep: true }), starter] : [starter];
+}
+
+function service(name: string, rest: Partial<ServiceShape>): ServiceShape {
+  return { id: shapeId.service(name), type: 'service', name, ...rest };
+}
