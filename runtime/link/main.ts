@@ -3,10 +3,13 @@ import { serveControl } from '../control/control.ts';
 import type { Log } from '../log/entry.ts';
 import { runControllers } from '../reconcile/main.ts';
 import { parseAddress } from './address.ts';
+import { collect } from './collector.ts';
 import { type Link, openLink } from './context.ts';
 import { Departures } from './departures.ts';
 import { operatorMethods } from './operator.ts';
 import { serveLink } from './server.ts';
+
+const COLLECT_EVERY = 60 * 60_000;
 
 export interface LinkOptions {
   state: string;
@@ -33,6 +36,7 @@ export async function runLink({ state, bind, listen }: LinkOptions, log: Log): P
 
   const close = await serveLink(link, parseAddress(bind, '--listen'), (node) => departures.check(node));
   const control = await serveControl(state, 'link', operatorMethods(link, departures));
+  const collecting = setInterval(() => void tidy(link), COLLECT_EVERY);
   return {
     stats: () => ({
       stages: stages.stats(),
@@ -43,12 +47,23 @@ export async function runLink({ state, bind, listen }: LinkOptions, log: Log): P
       },
     }),
     async stop() {
+      clearInterval(collecting);
       close();
       await Promise.allSettled([control.close(), ...Object.values(tables).map((table) => table.saved())]);
       await stages.stop();
       Object.values(mirrors).forEach((mirror) => mirror.stop());
     },
   };
+}
+
+async function tidy({ folder, tables, log }: Link): Promise<void> {
+  try {
+    const collected = await collect(folder, tables.requests);
+    if (!collected) log.warn('nothing is collected while a record cannot be read');
+    else if (collected.files + collected.requests > 0) log.info('collected what nothing refers to', { ...collected });
+  } catch (error) {
+    log.warn('collecting failed', { error });
+  }
 }
 
 /** No connection outlives the process that held it. */
