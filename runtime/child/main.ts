@@ -24,8 +24,7 @@ export function runChild(): void {
   process.on('SIGINT', () => undefined).on('SIGHUP', () => undefined);
   process.on('uncaughtException', fail);
   process.on('message', (message: ToChild) => {
-    if (message.type === 'ping') return tell({ type: 'pong' });
-    if (message.type === 'stats') return tell({ type: 'stats', stats: running?.stats?.() });
+    if (message.type === 'ping') return tell({ type: 'pong', stats: running?.stats?.() });
     const log = logTo((entry) => tell({ type: 'log', entry }), { process: message.orders.name });
     start(message.orders, log).then((started) => {
       running = started;
@@ -38,7 +37,9 @@ async function start({ name, store, state, bind, listen, controllers }: Orders, 
   for (const writer of controllers.length > 0 ? controllers : [name]) await lockState(state, writer, LOCK_PATIENCE);
   if (name === 'store') return (await import('../store/main.ts')).runStore({ store, state }, log);
   if (name === 'link') return (await import('../link/main.ts')).runLink({ state, bind, listen }, log);
-  return (await import('../reconcile/main.ts')).runControllers(controllers as ControllerName[], { state, listen }, log);
+  const { runControllers } = await import('../reconcile/main.ts');
+  const running = await runControllers(controllers as ControllerName[], { state, listen }, log);
+  return { stop: () => running.stop(), stats: () => ({ stages: running.stats() }) };
 }
 
 function fail(error: unknown): void {

@@ -13,17 +13,23 @@ export interface Orders {
   controllers: string[];
 }
 
-export type ToChild = { type: 'run'; orders: Orders } | { type: 'ping' } | { type: 'stats' };
+export type ToChild = { type: 'run'; orders: Orders } | { type: 'ping' };
 
 export type FromChild =
   | { type: 'ready' }
-  | { type: 'pong' }
-  | { type: 'stats'; stats: unknown }
+  | { type: 'pong'; stats?: Stats }
   | { type: 'log'; entry: Entry }
   /** Its last word. `hopeless`: starting again cannot help. `explained`: it is a `Failure`, meant for the operator. */
   | { type: 'failed'; message: string; fix?: string; explained: boolean; hopeless: boolean };
 
 export interface Running {
   stop(): Promise<void> | void;
-  stats?(): unknown;
+  stats?(): Stats;
+}
+
+export interface Stats {
+  /** Why the process cannot save its records, while it cannot. So with each stage. */
+  error?: string;
+  stages?: Record<string, { queued: number; visits: number; error?: string }>;
+  link?: { connected: number; unsaved: number; declarationsSent: number; joinsRefused: number; messagesRefused: number };
 }

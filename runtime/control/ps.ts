@@ -10,8 +10,10 @@ export async function ps(options: Where & { output?: 'json' }): Promise<void> {
 
 function table(processes: ProcessStatus[]): string {
   const rows = [
-    ['NAME', 'PID', 'STATE', 'RESTARTS', 'LAST EXIT'],
-    ...processes.map(({ name, pid, state, restarts, lastExit }) => [name, `${pid ?? '-'}`, state, `${restarts}`, lastExit ?? '']),
+    ['NAME', 'PID', 'STATE', 'RESTARTS', 'NOTE'],
+    ...processes.map(({ name, pid, state, restarts, lastExit, error }) => {
+      return [name, `${pid ?? '-'}`, state, `${restarts}`, error ?? (lastExit ? `last ended: ${lastExit}` : '')];
+    }),
   ];
   const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
   return rows.map((row) => row.map((cell, column) => cell.padEnd(width(column))).join('   ').trimEnd()).join('\n');

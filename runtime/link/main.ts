@@ -39,6 +39,7 @@ export async function runLink({ state, bind, listen }: LinkOptions, log: Log): P
   const collecting = setInterval(() => void tidy(link), COLLECT_EVERY);
   return {
     stats: () => ({
+      error: Object.values(tables).find((table) => table.error)?.error,
       stages: stages.stats(),
       link: {
         ...link.counts,

@@ -1,4 +1,5 @@
 import { equal } from '../../resources/digest.ts';
+import { messageOf } from '../../resources/failure.ts';
 import { type Document, documentOf, type RecordType } from '../../resources/records/record.ts';
 import type { Log } from '../log/entry.ts';
 import type { State } from '../state/state.ts';
@@ -9,6 +10,8 @@ const RETRY = 1000;
 export class Table<T> {
   /** Keys whose files could not be read. They are left as they are until they are set. */
   readonly damaged = new Set<string>();
+  /** Why the last write failed, until one succeeds. */
+  error: string | undefined;
   readonly #state: State;
   readonly #type: RecordType<T>;
   readonly #log: Log;
@@ -16,6 +19,7 @@ export class Table<T> {
   readonly #dirty = new Set<string>();
   #writing: Promise<void> = Promise.resolve();
   #next: Promise<void> | undefined;
+  #retry: NodeJS.Timeout | undefined;
 
   constructor(state: State, type: RecordType<T>, log: Log) {
     [this.#state, this.#type, this.#log] = [state, type, log];
@@ -78,8 +82,12 @@ export class Table<T> {
         return this.#write();
       });
     next.catch((error: unknown) => {
-      this.#log.error('records cannot be saved', { type: this.#type.name, error });
-      setTimeout(() => void this.saved(), RETRY).unref();
+      if (this.error === undefined) this.#log.error('records cannot be saved', { type: this.#type.name, error });
+      this.error = messageOf(error);
+      this.#retry ??= setTimeout(() => {
+        this.#retry = undefined;
+        void this.announce();
+      }, RETRY).unref();
     });
     return next;
   }
@@ -91,6 +99,7 @@ export class Table<T> {
       this.#values.has(key) ? documentOf(type, key, this.#values.get(key)) : undefined;
     try {
       await this.#state.put(type.journal, keys.map((key) => ({ type, key, document: documentAt(key) })));
+      this.error = undefined;
     } catch (error) {
       keys.forEach((key) => this.#dirty.add(key));
       throw error;

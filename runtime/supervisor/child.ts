@@ -4,13 +4,13 @@ import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { createActor, toPromise } from 'xstate';
 import { Failure } from '../../resources/failure.ts';
-import type { FromChild, Orders, ToChild } from '../child/protocol.ts';
+import type { FromChild, Orders, Stats, ToChild } from '../child/protocol.ts';
 import type { Entry, Log } from '../log/entry.ts';
 import { processMachine } from './machine.ts';
 import { Pulse } from './pulse.ts';
 import type { ProcessStatus } from './status.ts';
 
-const STATS_PATIENCE = 2000;
+const STATS_PATIENCE = 250;
 
 export interface ChildOptions {
   command: string[];
@@ -38,7 +38,7 @@ export class Child {
       },
     }),
   );
-  #current: { process: ChildProcess; pulse: Pulse; since: number } | undefined;
+  #current: { process: ChildProcess; pulse: Pulse; since: number; stats?: Stats } | undefined;
   #failure: (FromChild & { type: 'failed' }) | undefined;
   #lastExit: string | undefined;
   #hasRun = false;
@@ -53,19 +53,21 @@ export class Child {
     );
   }
 
-  status(): ProcessStatus {
-    const { value, context } = this.#actor.getSnapshot();
-    const { process, since } = this.#current ?? {};
-    const { name } = this.#options.orders;
-    return { name, pid: process?.pid ?? null, state: value, restarts: context.restarts, since, lastExit: this.#lastExit };
+  /** Fresh if it answers at once, and otherwise as of its last answer. */
+  async stats(): Promise<Stats | undefined> {
+    if (!this.#actor.getSnapshot().matches('running') || this.#suspensions > 0) return this.#current?.stats;
+    this.#send({ type: 'ping' });
+    await once(this.#heard, 'pong', { signal: AbortSignal.timeout(STATS_PATIENCE) }).catch(() => undefined);
+    return this.#current?.stats;
   }
 
-  /** What its work says of itself, or nothing if it does not answer. */
-  async stats(): Promise<unknown> {
-    if (!this.#actor.getSnapshot().matches('running')) return undefined;
-    this.#send({ type: 'stats' });
-    const [answer] = await once(this.#heard, 'stats', { signal: AbortSignal.timeout(STATS_PATIENCE) }).catch(() => []);
-    return answer;
+  status(): ProcessStatus {
+    const { value: state, context } = this.#actor.getSnapshot();
+    const { process, since, stats } = this.#current ?? {};
+    const unsaved = stats?.error ?? Object.values(stats?.stages ?? {}).find((stage) => stage.error)?.error;
+    const error = state === 'backoff' && this.#failure ? this.#lastExit : unsaved;
+    const { name } = this.#options.orders;
+    return { name, pid: process?.pid ?? null, state, restarts: context.restarts, since, lastExit: this.#lastExit, error };
   }
 
   ping(): void {
@@ -106,7 +108,8 @@ export class Child {
   #receive(message: FromChild): void {
     this.#current?.pulse.answered();
     if (message.type === 'log') this.#options.write(message.entry);
-    if (message.type === 'stats') this.#heard.emit('stats', message.stats);
+    if (message.type === 'pong' && this.#current) this.#current.stats = message.stats;
+    if (message.type === 'pong') this.#heard.emit('pong');
     if (message.type === 'failed') this.#failure ??= message;
     if (message.type !== 'ready' || !this.#current) return;
     this.#hasRun = true;

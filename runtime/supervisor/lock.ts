@@ -14,7 +14,7 @@ export async function lockSupervisor(state: string): Promise<() => void> {
   });
   // The lock does not reach into another network namespace, but the socket in the folder does.
   const io = { signal: AbortSignal.timeout(2000) };
-  const answers = await callControl(state, 'supervisor', 'ps', {}, io).then(Boolean, (error) => codeOf(error) === 'CANCELLED');
+  const answers = await callControl(state, 'supervisor', 'listen', {}, io).then(Boolean, (error) => codeOf(error) === 'CANCELLED');
   if (!answers) return release;
   release();
   throw running;

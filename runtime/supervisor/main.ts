@@ -42,7 +42,8 @@ export async function up(options: UpOptions): Promise<void> {
   const children: Child[] = [];
   const metrics = options.metrics === 'off' ? undefined : await serveMetrics(state, options.metrics, children);
   const control = await serveControl(state, 'supervisor', {
-    ps: () => children.map((child) => child.status()),
+    ps: () => Promise.all(children.map((child) => child.stats().then(() => child.status()))),
+    listen: () => listen,
     freeze: (_params, call) => freeze(children, call),
   });
   const signalled = new Promise<undefined>((resolve) => {

@@ -3,14 +3,10 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { messageOf } from '../../resources/failure.ts';
 import { type Address, cannotListen, formatAddress, parseAddress } from '../link/address.ts';
-import type { RunningControllers } from '../reconcile/main.ts';
 import { replaceFile } from '../state/synced-file.ts';
 import type { Child } from './child.ts';
 import { Exposition } from './exposition.ts';
 import { countRecords } from './record-metrics.ts';
-
-type StageStats = ReturnType<RunningControllers['stats']>;
-type LinkStats = { stages: StageStats; link: Record<string, number> };
 
 /** Serves /metrics, and names its address in `run/metrics.json` in the form of Prometheus's file-based discovery. */
 export async function serveMetrics(state: string, where: string, children: Child[]): Promise<{ url: string; close(): void }> {
@@ -47,19 +43,18 @@ async function collect(state: string, children: Child[]): Promise<string> {
     const { name, state: life, restarts } = child.status();
     metrics.add('mesh_process_up', { process: name }, Number(life === 'running'));
     metrics.add('mesh_process_restarts_total', { process: name }, restarts);
-    if (name === 'store' || !stats[index]) return;
-    const { stages, link } = name === 'link' ? (stats[index] as LinkStats) : { stages: stats[index] as StageStats };
+    const { stages = {}, link } = stats[index] ?? {};
     for (const [stage, { queued, visits, error }] of Object.entries(stages)) {
       metrics.add('mesh_queue_depth', { stage }, queued);
       metrics.add('mesh_reconciles_total', { stage }, visits);
       metrics.add('mesh_stage_failing', { stage }, Number(error !== undefined));
     }
     if (!link) return;
-    metrics.add('mesh_link_connections', {}, link.connected ?? 0);
-    metrics.add('mesh_link_unsaved_records', {}, link.unsaved ?? 0);
-    metrics.add('mesh_link_declarations_sent_total', {}, link.declarationsSent ?? 0);
-    metrics.add('mesh_link_joins_refused_total', {}, link.joinsRefused ?? 0);
-    metrics.add('mesh_link_messages_refused_total', {}, link.messagesRefused ?? 0);
+    metrics.add('mesh_link_connections', {}, link.connected);
+    metrics.add('mesh_link_unsaved_records', {}, link.unsaved);
+    metrics.add('mesh_link_declarations_sent_total', {}, link.declarationsSent);
+    metrics.add('mesh_link_joins_refused_total', {}, link.joinsRefused);
+    metrics.add('mesh_link_messages_refused_total', {}, link.messagesRefused);
   });
   await countRecords(state, metrics);
   return metrics.text();

@@ -9,4 +9,6 @@ export interface ProcessStatus {
   since?: number;
   /** How the run before it ended. */
   lastExit?: string;
+  /** Why it cannot save its records, or cannot start. */
+  error?: string;
 }

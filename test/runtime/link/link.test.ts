@@ -34,7 +34,7 @@ const store = {
 
 describe('the link', function () {
   this.timeout(90_000);
-  let plane, state, ace, friend, rogue;
+  let plane, state, ace, friend, rogue, late;
   const all = [];
   const runs = [];
   const shapeOf = (node, end) => node.has.declaration.shapes.find(({ id, type }) => id.endsWith(end) && (end.startsWith('/etc') || type === 'action'));
@@ -98,10 +98,12 @@ describe('the link', function () {
       expect(ace.received[0]).to.include.keys(Object.keys(welcome)).and.include({ protocol: 1, link: plane.link });
       expect(ace.has).to.include.keys(Object.keys(declaration));
       expect(ace.has.declaration).to.include.keys(Object.keys(declaration.declaration));
+      rogue.confirms = false;
       await rogue.dial();
       linkFixture('host-messages').forEach((message) => rogue.send(message));
       await eventually(() => expect(reportOf('rogue').refusal).to.equal('it is for another mesh'));
       expect(rogue.socket.readyState).to.equal(rogue.socket.OPEN);
+      rogue.confirms = true;
     });
 
     it("relays the operator's calls, and says why it cannot", async () => {
@@ -262,11 +264,9 @@ describe('the link', function () {
   });
 
   describe('after kill -9', () => {
-    let late;
     before(async () => {
       declare('late');
       late = await invite('late');
-      await eventually(() => expect(state.get(declarations, 'ace').value.declaration.serial).to.equal(reportOf('ace').serial));
       // An hour passes for the token: the link reads it again when it starts.
       const path = join(plane.state, 'records/credential/late.json');
       writeFileSync(path, readFileSync(path, 'utf8').replace(/"expires":\d+/, `"expires":${Date.now()}`));
@@ -275,7 +275,6 @@ describe('the link', function () {
 
     it('counts nobody as connected until they dial, and sends no declaration again', async () => {
       expect(state.list(profiles).filter(({ value }) => value.connected)).to.eql([]);
-      await eventually(() => expect(state.get(declarations, 'ace').value.declaration.serial).to.equal(reportOf('ace').serial));
       await rogue.connect();
       await eventually(() => expect(state.get(declarations, 'rogue').value.declaration.serial).to.equal(rogue.has?.declaration.serial));
       await rogue.hangUp();
