@@ -8,7 +8,7 @@ import { Encrypter, generateX25519Identity } from 'age-encryption';
 import { expect } from 'chai';
 import { declarations } from '../../../resources/records/declaration.ts';
 import { writeArchive } from '../../../runtime/backup/archive.ts';
-import { callControl } from '../../../runtime/control/control.ts';
+import { callControl, sendRequest } from '../../../runtime/control/control.ts';
 import { readIdentity } from '../../../runtime/keys/identity.ts';
 import { openState } from '../../../runtime/state/open.ts';
 import { eventually } from '../../support/eventually.ts';
@@ -97,7 +97,7 @@ describe('backup and restore', function () {
     await eventually(() => expect(declaration().holds).to.have.length(1));
     await eventually(() => expect(declaration().conditions[0].detail).to.eql(['change file:/etc/new']));
     expect(changed('/etc/new')).to.equal(before);
-    await plane.cli('confirm', '--yes');
+    await sendRequest(plane.state, { kind: 'confirm', subject: declaration().holds[0].id });
     await plane.ready();
     expect(readFileSync(plane.root('ace', '/etc/new'), 'utf8')).not.to.equal(secret);
   });
