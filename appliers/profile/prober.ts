@@ -6,7 +6,7 @@ import type { Machine } from '../applier.ts';
 import { cleanEnvironment } from '../program.ts';
 import { busyWith, hasFirewall } from './busy.ts';
 import { ownDns } from './dns.ts';
-import { networksInUse, ourAddresses } from './networks.ts';
+import { networksInUse } from './networks.ts';
 import { holdersOf, listeningSockets, type Socket } from './sockets.ts';
 import { sshPorts } from './ssh.ts';
 
@@ -29,6 +29,8 @@ export class Prober {
   readonly #machine: Machine;
   readonly #probes: Probes;
   #listeners = new Map<string, Profile['listening'][number]>();
+  /** A socket seen while its container or service was starting may have been misjudged, so it gets a second look. */
+  #doubtful = new Set<string>();
   #runtime?: { programs: string; at: number; found: Promise<MachineFacts['runtime']> };
 
   constructor(machine: Machine, probes: Probes) {
@@ -63,18 +65,18 @@ export class Prober {
     const keyOf = ({ inode, address, port }: Socket): string => `${inode} ${address} ${port}`;
     const sockets = listeningSockets();
     const listeners = new Map(this.#listeners);
-    const fresh = sockets.filter((socket) => !listeners.has(keyOf(socket)));
+    const fresh = sockets.filter((socket) => !listeners.has(keyOf(socket)) || this.#doubtful.has(keyOf(socket)));
     if (fresh.length > 0) {
-      const [holders, addresses] = [holdersOf(fresh.map(({ inode }) => inode)), ourAddresses()];
+      const holders = holdersOf(fresh.map(({ inode }) => inode));
       const ownership = await this.#probes.ownership();
       for (const socket of fresh) {
         const { port, protocol, address, inode } = socket;
         const { pid, process } = holders.get(inode) ?? {};
-        // Podman runs a resolver on each of our bridges.
-        const ours = (process === 'aardvark-dns' && addresses.includes(address)) || (await ownership.isOurs({ pid, port, protocol }));
+        const ours = await ownership.isOurs({ pid, port, protocol });
         listeners.set(keyOf(socket), { port, protocol, address, process, ours });
       }
     }
+    this.#doubtful = new Set(fresh.map(keyOf).filter((key) => !this.#listeners.has(key) && !listeners.get(key)!.ours));
     this.#listeners = new Map(sockets.map((socket) => [keyOf(socket), listeners.get(keyOf(socket))!]));
     const distinct = new Map([...this.#listeners.values()].map((each) => [`${each.protocol} ${each.address} ${each.port}`, each]));
     return [...distinct].sort(([a, left], [b, right]) => left.port - right.port || compare(a, b)).map(([, listener]) => listener);

@@ -5,12 +5,7 @@ import type { Target } from './target.ts';
 export async function suspect(queues: Queues, type: string, id?: string): Promise<void> {
   if (id === undefined) return sweep(queues, type);
   const target = queues.targets.get(id);
-  if (!target) return;
-  const backingOff = target.failures > 0 && target.cancelTimer !== undefined && target.operation.kind === 'ensure';
-  const canLoop = type === 'container' || type === 'service';
-  // A crash loop makes events of its own, which must not cut its backoff short. News of a recovery may.
-  if (backingOff && canLoop && target.report?.state === 'failed' && (await queues.survey([target]))?.size !== 0) return;
-  queues.wake(target, true);
+  if (target) queues.wake(target, true);
 }
 
 /** Surveys all that is in place, with one call for each applier, and repairs what has drifted. */

@@ -42,9 +42,13 @@ export class Engine {
   /** Call it once the declaration is on disk. */
   declare(desired: Desired): void {
     const before = this.#desired?.shapes.filter(({ trial }) => trial).map(({ id }) => id) ?? [];
+    const first = !this.#desired;
     this.#desired = desired;
     this.secrets.learn([desired.shapes, this.#ledger.inventory]);
     this.#assign([...before, ...desired.shapes.filter(({ trial }) => trial).map(({ id }) => id)]);
+    // Their applier learns from this which addresses are taken, before it gives any away.
+    const containers = [...this.#queues.targets.values()].filter(({ id }) => this.#ledger.entry(id)?.shape.type === 'container');
+    if (first && containers.length > 0) void this.#queues.survey(containers);
   }
 
   /** Looks for drift that no event told of. Resolves once the repairs are queued. */
@@ -71,6 +75,14 @@ export class Engine {
   /** The shapes that are being kept in place, which for a reverted trial are not those declared. */
   shapes(): Declared[] {
     return [...this.#queues.targets.values()].flatMap(({ operation }) => (operation.kind === 'ensure' ? [operation.shape] : []));
+  }
+
+  /** With no declaration, that is what was last read back: a host that has lost its own takes no route down. */
+  wholeReport(): Record<string, ShapeReport> {
+    if (this.#desired) return Object.fromEntries(this.reports);
+    this.secrets.learn(this.#ledger.inventory);
+    const entries = Object.entries(this.#ledger.inventory.entries);
+    return Object.fromEntries(entries.flatMap(([id, { ready }]) => (ready ? [[id, this.#redacted(ready)]] : [])));
   }
 
   /** Saves what has not been saved. */

@@ -10,8 +10,8 @@ import { refusalOf } from './refusal.ts';
 import { backoff, type Surroundings } from './surroundings.ts';
 import { type Board, newTarget, type Operation, signalled, type Target } from './target.ts';
 
-/** So many changes to one target in so short a time mean that something else is changing it back. */
-const FIGHT = { changes: 20, within: 5000, pause: 2000 };
+/** So many events for one target in so short a time mean that it is being changed back, or that it makes them itself. */
+const FIGHT = { doubts: 20, within: 5000, pause: 2000 };
 
 export interface Listener {
   reported(id: string): void;
@@ -71,9 +71,11 @@ export class Queues implements Board {
     if (operation.kind === 'unclaimed' || report?.state === 'removed' || this.targets.get(target.id) !== target) return;
     if (doubt) target.verified = false;
     this.#looked.delete(target);
-    const [oldest] = target.changes;
-    if (doubt && target.changes.length >= FIGHT.changes && this.#world.clock.now() - oldest! < FIGHT.within) {
-      return this.#wakeIn(target, FIGHT.pause);
+    if (doubt && !target.queued && !this.due.has(target)) {
+      const now = this.#world.clock.now();
+      target.doubts = target.doubts.filter((time) => now - time < FIGHT.within);
+      if (target.doubts.length >= FIGHT.doubts) return this.#wakeIn(target, FIGHT.pause);
+      target.doubts.push(now);
     }
     target.cancelTimer?.();
     target.cancelTimer = undefined;
@@ -111,7 +113,6 @@ export class Queues implements Board {
       },
       changing: () => {
         enter();
-        target.changes = [...target.changes.slice(1 - FIGHT.changes), this.#world.clock.now()];
         for (const id of signalled(shape)) this.#owe(id, shape);
         return ledger.sync();
       },
@@ -150,7 +151,7 @@ export class Queues implements Board {
     if (operation.kind === 'remove') operation.shape ??= target.running?.shape;
     const report = fresh && operation.kind === 'ensure' && entry?.ready?.digest === operation.digest ? entry.ready : undefined;
     const previous = entry && entry.shape.digest !== operation.digest ? (target.previous ?? entry.shape) : undefined;
-    Object.assign(target, { operation, report, previous, tried: false, verified: false, failures: 0, changes: [] });
+    Object.assign(target, { operation, report, previous, tried: false, verified: false, failures: 0, doubts: [] });
     this.#listener.reported(target.id);
     this.due.delete(target);
     if (operation.kind !== 'unclaimed') return this.wake(target);
@@ -277,7 +278,6 @@ export class Queues implements Board {
     }
     if (state === 'removed') this.due.delete(target);
     const delay = checkIn ?? (failing ? backoff(target.failures, 500, shape?.type === 'package' ? 300_000 : 60_000) : undefined);
-    if (failing && shape?.type !== 'file' && checkIn === undefined) this.due.delete(target);
     if (delay !== undefined && !this.due.has(target)) this.#wakeIn(target, delay);
   }
 

@@ -24,8 +24,8 @@ export interface Target {
   running?: Operation;
   queued: boolean;
   failures: number;
-  /** When it last changed the machine, newest last. */
-  changes: number[];
+  /** When events last led to a look at it, newest last. */
+  doubts: number[];
   cancelTimer?: () => void;
 }
 
@@ -37,7 +37,7 @@ export interface Board {
 }
 
 export function newTarget(id: string, operation: Operation): Target {
-  return { id, operation, tried: false, verified: false, queued: false, failures: 0, changes: [] };
+  return { id, operation, tried: false, verified: false, queued: false, failures: 0, doubts: [] };
 }
 
 export function signalled(shape: Declared | undefined): string[] {

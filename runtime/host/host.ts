@@ -157,7 +157,7 @@ export class Host {
 
   #hello(): HostMessage {
     this.#news = {};
-    const report = { serial: this.serial ?? 0, shapes: Object.fromEntries(this.engine.reports), refusal: this.#refusal };
+    const report = { serial: this.serial ?? 0, shapes: this.engine.wholeReport(), refusal: this.#refusal };
     const declared = this.#received?.token === this.#options.membership?.token ? this.#received?.digest : undefined;
     return { type: 'hello', protocol: LINK_PROTOCOL, profile: this.#profile!, report, declared };
   }

@@ -31,8 +31,8 @@ export async function clearMachine(host: Host): Promise<void> {
 }
 
 /** From here on, a host that starts has nothing to apply and nobody to dial. */
-export function forgetMembership({ membership, desired }: Places): void {
-  for (const path of [desired, membership, spareOf(membership)]) rmSync(path, { force: true });
+export function forgetMembership({ membership, desired, inventory }: Places): void {
+  for (const path of [desired, inventory, spareOf(inventory), membership, spareOf(membership)]) rmSync(path, { force: true });
 }
 
 /** Deletes the host's state and keys. */

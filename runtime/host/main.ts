@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
+import { DECLARATION_VERSION } from '../../resources/declaration.ts';
 import { Failure, messageOf } from '../../resources/failure.ts';
 import type { Where } from '../cli/command.ts';
 import { callNode, isNotRunning } from '../control/control.ts';
@@ -13,6 +14,8 @@ import type { Rescued } from './methods.ts';
 import { type Places, placesOf, requirePrivilege } from './places.ts';
 import { requireNoHost, serve } from './serve.ts';
 import { HostService, isInstalled } from './service.ts';
+
+const NOTHING = { version: DECLARATION_VERSION, mesh: '', node: '', serial: 0, shapes: [], removals: [], reserved: [] };
 
 /** `mesh host`: runs until it is told to stop, or has left its mesh. */
 export async function runHost({ token, root }: { token?: string; root?: string }): Promise<void> {
@@ -45,8 +48,8 @@ export async function leaveHere({ root }: { root?: string }): Promise<void> {
   requirePrivilege(places, 'Leaving');
   const membership = readMembership(places);
   if (!membership && !existsSync(places.state)) throw notJoined(places);
-  if (membership) {
-    const own = (await hostStatus(root)) ? undefined : await serve(places, silentLog);
+  if (membership || existsSync(places.inventory)) {
+    const own = (await hostStatus(root)) ? undefined : await serve(places, silentLog, NOTHING);
     await callHost('leave', {}, undefined, root).catch(async (error: unknown) => (await own?.stop(), Promise.reject(error)));
     for (let waited = 0; existsSync(places.state) && waited < 60_000; waited += 100) await pause(100);
     if (existsSync(places.state)) throw new Failure('The machine has left, but its host is still installed.', 'Run this command again.');

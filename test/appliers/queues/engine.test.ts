@@ -139,19 +139,26 @@ describe('the engine', () => {
   });
 
   describe('failures', () => {
-    it('retries with growing pauses, which events do not shorten', async () => {
+    it('retries with growing pauses', async () => {
       const daemon = service('daemon');
       host.broken.set(daemon.id, 'it crashed');
-      await host.declare([daemon], [], 0);
-      for (let event = 0; event < 100; event++) {
-        await host.pass(100);
-        host.suspects.service(daemon.id);
-      }
+      await host.declare([daemon], [], 10_000);
       expect(host.take()).to.have.length(5);
       expect(host.reports[daemon.id]).to.deep.include({ state: 'failed', message: 'it crashed', facts: { failures: 5 } });
       host.broken.clear();
       await host.pass(10_000);
       expect(host.state(daemon)).to.equal('ready');
+    });
+
+    it('slows down where something keeps changing a shape back, and has the last word', async () => {
+      await host.declare([file('/a')]);
+      for (let event = 0; event < 200; event++) {
+        host.machine.clear();
+        host.suspects.file('file:/a');
+        await host.pass(20);
+      }
+      await host.pass(3000);
+      expect([host.take().length, host.machine.size]).to.eql([22, 1]);
     });
 
     it('changes nothing while the disk is full', async () => {

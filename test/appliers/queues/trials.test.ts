@@ -5,7 +5,7 @@ describe('a trial', () => {
   const trial = { group: 'filter', timeout: 5000 };
   const version = (content) => {
     const rules = file('/rules', { content, trial, reloads: ['service:filter'] });
-    return [rules, service('filter', { trial: { ...trial, probe: ['probe'] }, needs: [{ id: rules.id }] })];
+    return [rules, service('filter', { run: { command: ['filter'] }, trial: { ...trial, probe: ['probe'] }, needs: [{ id: rules.id }] })];
   };
   const [good, bad] = [version('good'), version('bad')];
   const inPlace = () => host.machine.get('file:/rules');
