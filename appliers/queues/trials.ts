@@ -29,8 +29,8 @@ interface Open {
   phase: 'trying' | 'judging' | 'undoing' | 'asking' | 'reverted';
   /** How its shapes stood when it was last found to be harmless and unfinished. */
   unfinished?: string;
-  /** Its verdict was given since the host started. */
-  judged?: boolean;
+  /** No other group was unconfirmed while it was judged, so a link that it found cut is its own doing. */
+  alone?: boolean;
   cancelTimer?: () => void;
 }
 
@@ -100,7 +100,7 @@ export class Trials {
   }
 
   get busy(): boolean {
-    return [...this.#open.values()].some(({ phase, unfinished }) => phase !== 'reverted' && !(phase === 'trying' && unfinished));
+    return [...this.#open.values()].some(isUnderWay);
   }
 
   /** Gives every reverted version another trial at the next `amend`. */
@@ -166,10 +166,14 @@ export class Trials {
   }
 
   async #judge(open: Open): Promise<void> {
-    open.phase = 'judging';
+    Object.assign(open, { phase: 'judging', alone: !this.#hasCompany(open) });
     const current = (): boolean => this.#open.get(open.group) === open;
     let summary = '';
-    const standing = (): Standing => ((summary = this.#summary(open)), this.#standing(open));
+    const standing = (): Standing => {
+      summary = this.#summary(open);
+      open.alone &&= !this.#hasCompany(open);
+      return this.#standing(open);
+    };
     const outcome = await judge(this.#world, open.members, standing, current);
     if (!current()) return;
     if (outcome === 'unfinished') Object.assign(open, { phase: 'trying', unfinished: summary });
@@ -182,7 +186,7 @@ export class Trials {
     } else {
       this.#convict(open.record, open.fingerprint, outcome);
       this.#world.log('warn', 'undoing a change that was not confirmed', { group: open.group, cause: outcome.message });
-      Object.assign(open, { phase: 'undoing', judged: true });
+      open.phase = 'undoing';
     }
     this.#court.changed([...open.declared.keys()]);
   }
@@ -191,7 +195,7 @@ export class Trials {
   async #reverted(open: Open): Promise<void> {
     const verdict = open.record.verdict!;
     open.phase = 'asking';
-    if (verdict.reason === 'LinkAway' && open.judged && (await this.#world.ping()) === undefined) {
+    if (verdict.reason === 'LinkAway' && open.alone && (await this.#world.ping()) === undefined) {
       verdict.reason = 'CutOff';
       verdict.message = 'the change cut this node off from the control plane, so it was undone';
       verdict.fix = 'Correct the change. To try it again as it is, run `mesh rescue` for this node.';
@@ -210,9 +214,14 @@ export class Trials {
       const away = (await this.#world.ping()) !== undefined;
       if (this.#open.get(open.group) !== open) return;
       if (away) return this.#retryLater(open, failures + 1);
+      if (this.#hasCompany(open)) return this.#retryLater(open, 1);
       this.#try(open);
       this.#court.changed([...open.declared.keys()]);
     });
+  }
+
+  #hasCompany(open: Open): boolean {
+    return [...this.#open.values()].some((other) => other !== open && isUnderWay(other));
   }
 
   #convict(record: TrialRecord, fingerprint: string, cause: Omit<Verdict, 'fingerprint' | 'failures'>): void {
@@ -248,6 +257,10 @@ export class Trials {
     this.#open.get(group)?.cancelTimer?.();
     this.#open.delete(group);
   }
+}
+
+function isUnderWay({ phase, unfinished }: Open): boolean {
+  return phase !== 'reverted' && !(phase === 'trying' && unfinished);
 }
 
 function fingerprintOf(shapes: Declared[]): string {

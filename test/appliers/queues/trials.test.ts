@@ -39,6 +39,13 @@ describe('a trial', () => {
     expect([host.state(good[0]), host.state(extra)]).to.eql(['ready', 'removed']);
   });
 
+  it('finds which of several groups that came together cut the node off', async () => {
+    const innocent = file('/peers', { trial: { ...trial, group: 'overlay' } });
+    host.slow.set(innocent.id, 100);
+    await host.declare([...bad, innocent], [], 60_000);
+    expect([host.reports['file:/rules'].reason, host.state(innocent)]).to.eql(['CutOff', 'ready']);
+  });
+
   it('removes a first version, though other shapes need it', async () => {
     await host.declare([...bad, file('/user', needs(bad[1]))], [], 7000);
     expect([...host.machine.keys()]).to.eql(['file:/user']);
