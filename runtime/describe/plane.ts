@@ -2,6 +2,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { type Condition, notReady } from '../../resources/conditions.ts';
 import { messageOf } from '../../resources/failure.ts';
 import { callControl, isNotRunning } from '../control/control.ts';
+import type { ProcessStatus } from '../supervisor/status.ts';
 import { laggards, marksOf, News } from './news.ts';
 import type { Opened } from './open.ts';
 
@@ -13,12 +14,7 @@ export interface Plane {
   faults: Condition[];
 }
 
-interface Process {
-  name: string;
-  state: string;
-  restarts: number;
-  error?: string;
-}
+type Process = ProcessStatus & { error?: string };
 
 const ANSWER_WITHIN = 3000;
 const CATCH_UP_WITHIN = 1500;
@@ -64,9 +60,11 @@ export async function within<T>(milliseconds: number, call: (signal: AbortSignal
   return Promise.race([call(over.signal), expired]).finally(() => over.abort());
 }
 
-function faultOf({ name, state, restarts, error }: Process): Condition[] {
+function faultOf({ name, state, restarts, lastExit, error }: Process): Condition[] {
   if (state !== 'running') {
-    const message = `the ${name} process is ${state}${restarts > 0 ? ` (restarts: ${restarts})` : ''}${error ? `: ${error}` : ''}`;
+    if (state === 'starting' && restarts === 0) return [notReady('Starting', `the ${name} process is starting`)];
+    const [is, why] = [state === 'backoff' ? 'down' : state, error ?? lastExit];
+    const message = `the ${name} process is ${is}, after ${restarts} restarts${why ? `: ${why}` : ''}`;
     return [notReady('ProcessDown', message, { fix: 'It is started again by itself. If this lasts, the log of `mesh up` says why.' })];
   }
   const fix = "Make room on the disk of the control plane's state, or make it writable. It then goes on by itself.";

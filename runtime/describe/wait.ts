@@ -1,18 +1,18 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { codeOf, Failure } from '../../resources/failure.ts';
+import { Failure } from '../../resources/failure.ts';
 import type { Where } from '../cli/command.ts';
-import { callControl, isNotRunning } from '../control/control.ts';
 import { openState } from '../state/open.ts';
 import { locate } from '../store/locate.ts';
 import { type Goal, judge, type Judgement } from './goal.ts';
 import { marksOf, News } from './news.ts';
 import type { Opened } from './open.ts';
-import { askSupervisor, lateCondition, within } from './plane.ts';
+import { askSupervisor, lateCondition } from './plane.ts';
 import { recordTypes } from './record-types.ts';
 import { mirror, Records } from './records.ts';
 import { sentenceOf, troubleFrom } from './status/cause.ts';
 import type { Finding } from './status/findings.ts';
 import { parseSubjects } from './subject.ts';
+import { ONE_LOOK, syncStore } from './sync.ts';
 import { print, textOf, toned } from './text/lines.ts';
 import { findingLines } from './text/trouble.ts';
 import { some, span } from './text/words.ts';
@@ -28,8 +28,8 @@ export interface WaitOptions extends Where {
 
 /** How often the control plane is asked whether it still runs, while it commits nothing. */
 const TICK = 2000;
-/** For a control plane that was started just before, and for one look at a mesh that is ready. */
-const GRACE = 5000;
+/** For a control plane that was started just before. */
+const STARTING = 5000;
 
 export async function wait(words: string[], options: WaitOptions): Promise<void> {
   if ((words.length === 0) === !options.all) {
@@ -38,7 +38,7 @@ export async function wait(words: string[], options: WaitOptions): Promise<void>
   const goal: Goal = { subjects: options.all ? 'all' : parseSubjects(words), until: options.for, skipAway: options.skipDisconnected };
   const deadline = performance.now() + options.timeout;
   const folder = locate(options).state;
-  const paused = await sync(folder, deadline);
+  const paused = await syncStore(folder, deadline, STARTING);
   const last = await follow({ folder, state: openState(folder) }, goal, { deadline, paused, report: options.quiet ? undefined : reporter() });
   if (last.findings.length > 0) {
     const { faults } = await askSupervisor(folder);
@@ -62,7 +62,7 @@ async function follow({ folder, state }: Opened, goal: Goal, { deadline, paused,
   const news = new News(state);
   const many = goal.subjects === 'all' || goal.subjects.some(({ name }) => name === undefined);
   const mirrored = many ? mirror(state, recordTypes, () => news.tell()) : undefined;
-  const lastChance = Math.max(deadline, performance.now() + GRACE);
+  const lastChance = Math.max(deadline, performance.now() + ONE_LOOK);
   try {
     // A verdict counts when it is reached twice, the second time after every controller has seen what the first saw.
     for (let reached = false, asked = performance.now(), since = marksOf(state); ; ) {
@@ -80,28 +80,11 @@ async function follow({ folder, state }: Opened, goal: Goal, { deadline, paused,
       if (late.length === 0) await news.next(Math.min(deadline - performance.now(), TICK));
       if (!paused && performance.now() - asked < TICK) continue;
       asked = performance.now();
-      if (paused || !(await askSupervisor(folder)).running) [paused, since] = [await sync(folder, deadline), marksOf(state)];
+      if (paused || !(await askSupervisor(folder)).running) [paused, since] = [await syncStore(folder, deadline, STARTING), marksOf(state)];
     }
   } finally {
     mirrored?.stop();
     news.stop();
-  }
-}
-
-/** Has the store read every edit saved so far. Gives whether it is paused. */
-async function sync(folder: string, deadline: number): Promise<boolean> {
-  const began = performance.now();
-  for (;;) {
-    const patience = Math.max(deadline, began + GRACE) - performance.now();
-    try {
-      const answer = await within(patience, (signal) => callControl<{ paused?: unknown }>(folder, 'store', 'sync', undefined, { signal }));
-      return answer.paused !== undefined;
-    } catch (error) {
-      if (!isNotRunning(error) && codeOf(error) !== 'CONNECTION_LOST') throw new Failure(`The store could not be read: ${(error as Error).message}`, 'See `mesh describe`.');
-      const { running } = await askSupervisor(folder);
-      if (performance.now() > (running ? Math.max(deadline, began + GRACE) : Math.min(deadline, began + GRACE))) throw error;
-      await pause(100);
-    }
   }
 }
 

@@ -1,5 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
 import { command } from '../command.ts';
+import { scripts } from '../completion.ts';
 
 const inspect = (): Promise<typeof import('../../describe/main.ts')> => import('../../describe/main.ts');
 
@@ -39,10 +40,60 @@ export function register(program: Command): void {
   command(program, 'render <node>', "print a node's declaration, without its secrets", ['mesh render hub', 'mesh render hub -o json'])
     .addOption(output(['yaml', 'json']))
     .action(async (node: string, options) => (await inspect()).render(node, options));
+
+  command(program, 'diff [dir]', 'say what would change on which node if a folder or git revision were the store', [
+    'mesh diff ../draft',
+    'mesh diff HEAD~1',
+    'mesh diff --revision origin/main -o json',
+  ])
+    .option('--revision <revision>', 'a git revision of the store, also where a folder has that name')
+    .option('--full', 'shorten no diff and no list')
+    .addOption(output(['json']))
+    .action(async (dir: string | undefined, options) => (await import('../../diff/main.ts')).diff(dir, options));
+
+  command(program, 'confirm [id...]', 'show the changes that are held, and let them go ahead', [
+    'mesh confirm',
+    'mesh confirm --yes 3f9a1c07b2de',
+  ])
+    .option('-y, --yes', 'do not ask')
+    .action(async (ids: string[], options) => (await inspect()).confirm(ids, options));
+
+  command(program, 'events [resource...]', 'list what has happened lately, oldest first', [
+    'mesh events',
+    'mesh events assignment/forge --watch',
+    'mesh events --warnings --since 1h',
+  ])
+    .option('-w, --watch', 'go on, with each new event')
+    .option('--warnings', 'only warnings')
+    .option('--since <time>', 'only those of the last 30s, 10m or 2h', duration)
+    .option('--limit <count>', 'at most this many of the past', positive, 100)
+    .addOption(output(['json']))
+    .action(async (words: string[], options) => (await inspect()).events(words, options));
+
+  command(program, 'graph [controller]', "draw the mesh, or a controller's machine", [
+    'mesh graph',
+    'mesh graph -o dot | dot -Tsvg > mesh.svg',
+    'mesh graph containers',
+  ])
+    .addOption(output(['mermaid', 'dot']))
+    .action(async (controller: string | undefined, options) => (await inspect()).graph(controller, options));
+
+  command(program, 'completion', "print a script with which your shell completes commands and resources' names", [
+    'source <(mesh completion bash)    # in ~/.bashrc',
+    'source <(mesh completion zsh)     # in ~/.zshrc, after compinit',
+    'mesh completion fish > ~/.config/fish/completions/mesh.fish',
+  ])
+    .addArgument(new Argument('<shell>', 'the shell').choices(Object.keys(scripts)))
+    .action((shell: string) => void process.stdout.write(scripts[shell]!));
 }
 
 function output(formats: string[]): Option {
   return new Option('-o, --output <format>', 'how to print it').choices(formats);
+}
+
+function positive(typed: string): number {
+  if (!/^[1-9]\d*$/.test(typed)) throw new InvalidArgumentError('Write a whole number from 1 up.');
+  return Number(typed);
 }
 
 /** In milliseconds. A bare number is seconds. */

@@ -1,8 +1,11 @@
 import { type Condition, notReady, readyOf } from '../../../resources/conditions.ts';
 import { positionAt } from '../../../resources/position.ts';
+import { backends } from '../../../resources/records/backend.ts';
+import { deliveries } from '../../../resources/records/declaration.ts';
 import { instances } from '../../../resources/records/instance.ts';
 import { profiles, reports } from '../../../resources/records/link.ts';
 import { nodes } from '../../../resources/records/node.ts';
+import { releases } from '../../../resources/records/release.ts';
 import type { Position, Problem } from '../../../resources/records/resource.ts';
 import { seats } from '../../../resources/records/seat.ts';
 import { typeNamed } from '../record-types.ts';
@@ -102,13 +105,26 @@ function disputeOf({ type, document }: Part): Condition | undefined {
   return type.name === seats.name ? document?.conditions?.find(({ status }) => status === 'False') : undefined;
 }
 
-function gravityOf(records: Records, { document }: Part, cause: Condition): Gravity {
+function gravityOf(records: Records, part: Part, cause: Condition): Gravity {
+  if (isOvertaken(records, part, cause)) return 'progress';
+  const { document } = part;
   const shape = cause.shape && records.value(reports, cause.shape.node)?.shapes[cause.shape.id];
   // A report of an earlier version of the shape says nothing of this one.
   const state = ['Pending', 'Removing'].includes(cause.reason) ? '' : (shape?.state ?? '');
   const final = FINAL_STATES.includes(document?.state ?? '') && cause.fix !== undefined;
   if (cause.at || document?.holds || final || FINAL_REASONS.includes(cause.reason) || FINAL_SHAPES.includes(state)) return 'blocked';
   return cause.fix || cause.reason === 'Error' || state === 'failed' || state === 'unknown' ? 'fault' : 'progress';
+}
+
+/** An edit that is under way will end it: a newer release is being installed, or a rival is being removed. */
+function isOvertaken(records: Records, { type, key }: Part, { reason, shape }: Condition): boolean {
+  if (reason === 'Conflict' && shape) {
+    const owner = records.value(deliveries, shape.node)?.conflicts.find(({ id }) => id === shape.id)?.owner;
+    return records.value(instances, owner?.split('/')[1] ?? '')?.leaving === true;
+  }
+  const backend = type.name === backends.name ? records.value(backends, key) : undefined;
+  const release = backend?.failure && records.value(releases, key);
+  return release !== undefined && backend?.next !== undefined && backend.next.release !== release.revision;
 }
 
 function absence(records: Records, node: string): Condition | undefined {
