@@ -1,8 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Machine } from './applier.ts';
-import { fleetOf } from './container/fleet.ts';
 import { type Container, listContainers } from './container/inspect.ts';
-import { label } from './container/runtime.ts';
+import { findRuntime, label } from './container/runtime.ts';
 import { authorOf } from './services/files.ts';
 import type { ServiceManager } from './services/manager.ts';
 
@@ -14,9 +13,8 @@ export interface Ownership {
 }
 
 export async function ownershipOf(machine: Machine, manager: ServiceManager | undefined): Promise<Ownership> {
-  const all: Container[] = await fleetOf(machine)
-    .then(({ runtime }) => listContainers(runtime, []))
-    .catch(() => []);
+  const runtime = await findRuntime();
+  const all: Container[] = runtime ? await listContainers(runtime, []).catch(() => []) : [];
   const ours = all.filter(({ labels }) => labels[label.mesh] === machine.mesh);
   const published = ours.filter(({ stopped }) => !stopped).flatMap(({ ports }) => ports);
   return {

@@ -47,8 +47,8 @@ export async function rangesInUse(): Promise<string[]> {
 /** Which container has which fixed address. It is rebuilt from labels and memories, and so needs no file. */
 export class Leases {
   private readonly held = new Map<string, { name: string; network: string }>();
-  /** The last that were given up. A proxy or a cache may still point at them. */
-  private resting: string[] = [];
+  /** The last that were given up, and by whom. A proxy or a cache may still point at them. */
+  private resting = new Map<string, string>();
 
   /** Records what a container had, but for an address that has gone to another since. */
   claim(name: string, addresses: Record<string, string> = {}): void {
@@ -63,8 +63,14 @@ export class Leases {
     if (had && overlaps(had, subnet)) return had;
     if (had) this.held.delete(had);
     const first = addressToNumber(layoutOf(subnet).gateway) + 1;
-    const free = [...from(name, FIXED)].map((index) => numberToAddress(first + index)).filter((a) => !this.held.has(a));
-    const address = free.find((candidate) => !this.resting.includes(candidate)) ?? free[0];
+    let address: string | undefined;
+    for (const index of from(name, FIXED)) {
+      const candidate = numberToAddress(first + index);
+      if (this.held.has(candidate)) continue;
+      const rested = (this.resting.get(candidate) ?? name) === name;
+      if (rested || !address) address = candidate;
+      if (rested) break;
+    }
     if (!address) {
       const message = `network ${network} already has ${FIXED} containers`;
       throw new Setback({ state: 'failed', reason: 'NetworkFull', message, fix: 'Move some to another team.' });
@@ -77,7 +83,8 @@ export class Leases {
   release(name: string, keep: string[] = []): string[] {
     const leaving = [...this.held].filter(([, lease]) => lease.name === name && !keep.includes(lease.network));
     for (const [address] of leaving) this.held.delete(address);
-    this.resting = [...this.resting, ...leaving.map(([address]) => address)].slice(-RESTING);
+    for (const [address] of leaving) this.resting.set(address, name);
+    this.resting = new Map([...this.resting].slice(-RESTING));
     return leaving.map(([, { network }]) => network);
   }
 

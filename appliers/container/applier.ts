@@ -7,6 +7,7 @@ import { create, destroy, passing } from './create.ts';
 import { followEvents } from './events.ts';
 import { type Arrival, fixedAddresses, type Fleet, fleetOf } from './fleet.ts';
 import { checkNames, type ContainerItem, type ContainerMemory, heldClaims, isCurrent, networksOf } from './identity.ts';
+import type { Pull } from './images.ts';
 import { type Container, inspectContainers } from './inspect.ts';
 import { Life } from './life.ts';
 import { isIdle, rest, revive } from './revive.ts';
@@ -16,6 +17,9 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
   /** Most of a call is waiting, for a grace period or a first check. Starts have their own, lower limit. */
   readonly concurrency = 64;
   readonly batch = 1;
+  /** Ids from events that came before we knew whose they were. */
+  private unheard: string[] = [];
+  private readonly awaited = new WeakSet<Pull>();
   private suspect: (id?: string) => void = () => {};
 
   constructor(private readonly machine: Machine) {}
@@ -69,8 +73,8 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
       const result = resultOf(error);
       if (result.state !== 'applying') fleet.arriving.delete(shape.name);
       const pull = fleet.arriving.get(shape.name)?.pull;
-      if (pull && !announced.has(pull)) {
-        announced.add(pull);
+      if (pull && !this.awaited.has(pull)) {
+        this.awaited.add(pull);
         void pull.done.then(() => this.wake(fleet, (other) => other.pull === pull));
       }
       const address = item.memory?.addresses[networksOf(shape)[0] ?? ''];
@@ -101,6 +105,10 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
     if (!container || container.status === 'passing') throw passing(shape.name);
     if (!fleet.owns(container)) throw nameTaken(fleet, shape.name);
     const life = lifeOf(fleet, item, container);
+    if (this.unheard.includes(life.id)) {
+      this.unheard = this.unheard.filter((id) => id !== life.id);
+      this.suspect(shape.id);
+    }
     const result = await judge(fleet, item, container, life, () => this.suspect(shape.id));
     if (result.reason === 'CrashLoop') Object.assign(result, await rest(fleet, container, life));
     return { ...result, ...(started && { started }) };
@@ -142,7 +150,9 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
           if (!first) this.suspect();
         };
         const happened = (id: string) => {
-          for (const life of fleet.lives.values()) if (life.id === id) this.suspect(life.shapeId);
+          const life = [...fleet.lives.values()].find((one) => one.id === id);
+          if (life) this.suspect(life.shapeId);
+          else this.unheard = [...this.unheard.slice(-64), id];
         };
         await followEvents(fleet.runtime, { opened, happened }, signal);
       } catch (error) {
@@ -152,8 +162,6 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
     }
   }
 }
-
-const announced = new WeakSet<object>();
 
 function lifeOf(fleet: Fleet, { shape }: ContainerItem, container: Container): Life {
   let life = fleet.lives.get(shape.name);

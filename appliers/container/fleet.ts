@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Machine } from '../applier.ts';
+import { pathOf } from '../installed.ts';
 import { type Ran, run, type RunOptions } from '../program.ts';
 import { together, turns } from '../turns.ts';
 import { Leases } from './addresses.ts';
@@ -21,8 +22,10 @@ export interface Arrival {
 
 const fleets = new WeakMap<Machine, Promise<Fleet>>();
 
-/** Looks for the runtime until it has found one that answers: it may be installed or started at any time. */
-export function fleetOf(machine: Machine): Promise<Fleet> {
+/** Looks for the runtime until it has found one that answers: it may be installed, started or replaced at any time. */
+export async function fleetOf(machine: Machine): Promise<Fleet> {
+  const known = fleets.get(machine);
+  if (known && !pathOf((await known).runtime.name) && fleets.get(machine) === known) fleets.delete(machine);
   let fleet = fleets.get(machine);
   if (!fleet) {
     fleets.set(machine, (fleet = open(machine)));

@@ -54,15 +54,16 @@ export class Networks {
   }
 
   /** Removes those that are ours and that nothing uses. Docker would remove one under a stopped container. */
-  async tidy(names: string[]): Promise<void> {
+  async tidy(names: string[], retryIn = 2000): Promise<void> {
     for (const name of new Set(names)) {
       await this.inTurn(async () => {
         if (this.holds.get(name) || this.leases.on(name).length > 0) return;
         this.subnets.delete(name);
         if ((await this.inspect(name))?.mesh !== this.machine.mesh) return;
-        if ((await containerIds(this.runtime, [`network=${name}`])).length > 0) return;
-        const ran = await run([this.runtime.name, 'network', 'rm', '--', name]);
-        if (ran.code !== 0) this.machine.log('warn', 'could not remove a network', { name, cause: complaint(ran) });
+        const used = (await containerIds(this.runtime, [`network=${name}`])).length > 0;
+        if (!used && (await run([this.runtime.name, 'network', 'rm', '--', name])).code === 0) return;
+        // Somebody else's container is on it, perhaps only for a moment.
+        if (retryIn < 3600_000) setTimeout(() => void this.tidy([name], retryIn * 4).catch(() => {}), retryIn).unref();
       });
     }
   }

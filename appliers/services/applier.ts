@@ -7,7 +7,7 @@ import { complaint, eachResult, resultOf, Setback } from '../setback.ts';
 import { together } from '../turns.ts';
 import { checkService, isServiceName } from './check.ts';
 import { authorOf, differing, removeFiles, writeFiles } from './files.ts';
-import { History } from './history.ts';
+import { History, STEADY } from './history.ts';
 import type { ServiceManager, ServiceStatus, Verb } from './manager.ts';
 
 export interface ServiceMemory {
@@ -170,12 +170,13 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
 
   private async verdict(item: ServiceItem, status: ServiceStatus, started = false): Promise<Result> {
     const history = this.historyOf(item.shape.name);
-    if (started && !history.wasUp) history.deaths = Math.min(history.deaths, 1);
+    // Its service manager may have made the start that got through.
+    if (!history.wasUp && (started || history.uptime >= FIRST_MOMENT)) history.deaths = Math.min(history.deaths, 1);
     if (!history.looping || item.shape.run?.oneshot) {
       history.wasUp = true;
       return { state: 'ready', facts: { readBack: `enabled, ${status.detail}` } };
     }
-    return this.failure(item, 'Crashed', history.lastDeath, history.unsteadyFor);
+    return this.failure(item, 'Crashed', history.lastDeath, (history.wasUp ? STEADY : FIRST_MOMENT) - history.uptime);
   }
 
   private async takeAway(item: ServiceItem): Promise<Result> {

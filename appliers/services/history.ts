@@ -21,9 +21,8 @@ export class History {
     return this.deaths > 1;
   }
 
-  /** Until the run that is going on counts as steady. */
-  get unsteadyFor(): number {
-    return (this.current?.since ?? 0) + STEADY - Date.now();
+  get uptime(): number {
+    return this.current ? Date.now() - this.current.since : 0;
   }
 
   observe({ state, run, restarts, detail }: ServiceStatus, now = Date.now()): void {

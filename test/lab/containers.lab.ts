@@ -74,7 +74,8 @@ for (const runtime of ['docker', 'podman'] as const) {
         const { facts } = await driver.until(web);
         await cli(`${harm} web`);
         expect(await eventually(() => page(facts.address))).to.equal('hello one');
-        await eventually(async () => expect(await cli('inspect -f {{.Id}} web')).to.contain((await driver.until(web)).facts.containerId));
+        const { containerId } = (await driver.apply(web)).facts;
+        expect(containerId === facts.containerId, 'it is the same container').to.equal(harm !== 'rm -f');
       });
     }
 

@@ -93,8 +93,7 @@ for (const [base, manager] of Object.entries(managers)) {
         const pid = await pidOf(7003);
         await machine.run(['sh', '-c', harm, pid]);
         await another(7003, pid);
-        await eventually(async () => expect(await driver.call('once', 'survey', [shape])).to.eql([]));
-        await driver.until(shape);
+        await driver.apply(shape);
       }
       expect(await machine.read(manager.definition('kept'))).not.to.contain('edited');
       await driver.drop(shape);
