@@ -12,7 +12,7 @@ export function candidates(sort: string, before: string[], typed: string, where:
   const named = (word: string): string[] => namesIn(where, word);
   const [first] = before;
   if (sort === 'controller') return [...controllerNames];
-  if (sort === 'job' || sort === 'capability') return actionsOf(where, first ?? '', sort === 'job' ? 'jobs' : 'capabilities');
+  if (sort === 'job' || sort === 'capability') return first === undefined ? actionsOf(where, sort === 'job' ? 'jobs' : 'capabilities') : [];
   if (sort !== 'subject') return named(sort);
   if (first !== undefined && !first.includes('/')) return named(first);
   const [kind = '', name] = typed.split('/');
@@ -27,8 +27,11 @@ function namesIn(where: Where, word: string): string[] {
   return namesOf(records, kind).filter((name) => kind === 'Instance' || records.resource(kind, name)?.deleted === undefined);
 }
 
-function actionsOf(where: Where, assignment: string, sort: 'jobs' | 'capabilities'): string[] {
+/** As `ASSIGNMENT/NAME`. */
+function actionsOf(where: Where, sort: 'jobs' | 'capabilities'): string[] {
   const records = new Records(openMesh(where).state);
-  const [key = assignment] = records.instancesOf(assignment);
-  return Object.keys(records.value(installs, key)?.[sort] ?? {});
+  return namesOf(records, 'Assignment').flatMap((assignment) => {
+    const install = records.value(installs, records.instancesOf(assignment)[0] ?? '');
+    return Object.keys(install?.[sort] ?? {}).map((name) => `${assignment}/${name}`);
+  });
 }

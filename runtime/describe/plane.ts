@@ -14,8 +14,6 @@ export interface Plane {
   faults: Condition[];
 }
 
-type Process = ProcessStatus & { error?: string };
-
 const ANSWER_WITHIN = 3000;
 const CATCH_UP_WITHIN = 1500;
 
@@ -37,7 +35,7 @@ export function lateCondition([first]: string[]): Condition {
 
 export async function askSupervisor(folder: string): Promise<Omit<Plane, 'late'>> {
   try {
-    const processes = await within(ANSWER_WITHIN, (signal) => callControl<Process[]>(folder, 'supervisor', 'ps', undefined, { signal }));
+    const processes = await within(ANSWER_WITHIN, (signal) => callControl<ProcessStatus[]>(folder, 'supervisor', 'ps', undefined, { signal }));
     return { running: true, faults: processes.flatMap(faultOf) };
   } catch (error) {
     const fault = isNotRunning(error)
@@ -60,7 +58,7 @@ export async function within<T>(milliseconds: number, call: (signal: AbortSignal
   return Promise.race([call(over.signal), expired]).finally(() => over.abort());
 }
 
-function faultOf({ name, state, restarts, lastExit, error }: Process): Condition[] {
+function faultOf({ name, state, restarts, lastExit, error }: ProcessStatus): Condition[] {
   if (state !== 'running') {
     if (state === 'starting' && restarts === 0) return [notReady('Starting', `the ${name} process is starting`)];
     const [is, why] = [state === 'backoff' ? 'down' : state, error ?? lastExit];
