@@ -13,6 +13,11 @@ export interface Issue {
   now: number;
   expires: number;
   random(bytes: number): Uint8Array;
+  /**
+   * It names itself as its issuer, and so counts only where it is pinned. A TLS client offers its certificate only to a
+   * server that lists the issuer, and a server that pins lists the subjects of its pins.
+   */
+  pinned?: boolean;
 }
 
 /** A root that can vouch for `suffix` and the names below it, for no address, and for no other authority. */
@@ -44,7 +49,7 @@ export async function certify(root: Root, publicKey: string, names: string[], is
   const certificate = await x509.X509CertificateGenerator.create({
     ...(await signedBy(createPrivateKey(root.key), issue)),
     subject,
-    issuer: issuer.subjectName,
+    issuer: issue.pinned ? subject : issuer.subjectName,
     publicKey: new x509.PublicKey(publicKey),
     extensions: [
       new x509.BasicConstraintsExtension(false, undefined, true),

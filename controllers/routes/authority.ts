@@ -55,14 +55,14 @@ export const certificateStage: Stage<Certificates> = {
       return { conditions: [notReady('NoKey', `there is no key to certify for ${node} yet`, { waitsFor })] };
     }
     const basis = digestOf([authority.root, publicKey]).slice(0, 32);
-    const issue = async (names: string[], expires: number) => {
+    const issue = async (names: string[], expires: number, pinned = false) => {
       const root = { certificate: authority.root, key: tools.open(authority.key) };
-      const pem = await certify(root, publicKey, names, { now, expires, random: (bytes) => tools.random(bytes) });
+      const pem = await certify(root, publicKey, names, { now, expires, pinned, random: (n) => tools.random(n) });
       return { pem, expires, basis };
     };
     const name = nodeName(node, authority.suffix);
     let { internal, relay } = previous?.value ?? {};
-    if (relay?.basis !== basis) relay = await issue([RELAY_NAME], authority.expires);
+    if (relay?.basis !== basis) relay = await issue([RELAY_NAME], authority.expires, true);
     // One that lasts longer than any should was issued while our clock was ahead, and is not valid yet.
     if (internal?.basis !== basis || now >= internal.expires - RENEW_BEFORE || internal.expires > now + LIFE + DAY) {
       internal = await issue([name, `*.${name}`], now + LIFE);

@@ -135,8 +135,8 @@ describe('routes', () => {
     const server = bee.spawn('busybox httpd -f -p 443');
     await mesh.save({ ...nodeOf(bee, { ingress: { mode: 'edge' } }) });
     await eventually(async () => expect((await mesh.cli('describe', { reject: false })).stdout).to.include('needs port 443'), { timeout: 90_000, interval: 500 });
-    await answers(hub, hub, 'shared.hub.internal', '1 on ace');
     await server.stop();
+    await answers(hub, hub, 'shared.hub.internal', '1 on ace');
     await mesh.save(nodeOf(bee));
   });
 
