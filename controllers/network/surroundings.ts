@@ -16,19 +16,24 @@ export interface Surroundings {
 export function surroundings(view: View, name: string): Surroundings | undefined {
   const profile = view.get(profiles, name)?.profile;
   if (!profile) return undefined;
-  const { network, overlayPort } = settingsOf(view);
+  const { network, overlayPort, link } = settingsOf(view);
   const site = view.get(nodes, name)?.spec.site;
-  const used = [...profile.networks, ...(site ? [{ range: site.address, interface: `its site ${site.name}` }] : [])];
+  const dialled = /^https:\/\/([\d.]+)(:|$)/.exec(link)?.[1];
+  const used = [
+    ...profile.networks.map(({ range, interface: device }) => ({ range, use: `on ${device}` })),
+    ...(site ? [{ range: site.address, use: `at its site ${site.name}` }] : []),
+    ...(dialled ? [{ range: dialled, use: 'to reach the control plane' }] : []),
+  ];
   // A VPN's halves of the whole address space stand for a default route.
   const clash = used.find(({ range }) => !/\/[0-7]$/.test(range) && overlaps(range, network));
   const rival = profile.listening.find(({ port, protocol, ours }) => port === overlayPort && protocol === 'udp' && !ours);
-  const links = new Set(profile.networks.map((it) => it.interface));
+  const devices = new Set(profile.networks.map((it) => it.interface));
   return {
     sshPorts: profile.sshPorts.filter((port) => Number.isInteger(port) && port > 0 && port < 65536),
-    uplinks: [...links].filter((link) => link.startsWith('br-') && !/^br-[0-9a-f]{12}$/.test(link)).sort(),
+    uplinks: [...devices].filter((device) => /^br-(?![0-9a-f]{12}$)/.test(device)).sort(),
     rangeInUse:
       clash &&
-      notReady('RangeInUse', `The mesh's network ${network} overlaps ${clash.range}, which ${name} uses on ${clash.interface}`, {
+      notReady('RangeInUse', `The mesh's network ${network} overlaps ${clash.range}, which ${name} uses ${clash.use}`, {
         fix: 'Set `network` in the Mesh to a range that no node uses.',
       }),
     portTaken:

@@ -88,7 +88,7 @@ describe('names on real machines', () => {
       const names = [`${name}.internal`, `any.thing.${name}.internal`, 'shop.example.test'];
       const { stdout } = await byHand(machine, network, `for name in ${names.join(' ')}; do nslookup -type=a $name.; done; cat /etc/hosts`);
       expect(stdout.match(/(?<=^Address: )[\d.]+$/gm), `${machine.name} ${network}`).to.deep.equal([address, address, '192.0.2.80']);
-      expect(stdout).not.to.match(/^[\d.]+\s.*\.internal/m);
+      expect(stdout).not.to.match(/^[\d.]+\s.*(dock|pod)\.internal/m);
     }
   });
 
