@@ -21,6 +21,8 @@ const MOST_HINTS = 1000;
 
 /** Follows a store, and commits what changes in it to the state. */
 export class Follower {
+  /** Why edits cannot be saved, for as long as that lasts. */
+  error: string | undefined;
   readonly #folder: string;
   readonly #state: State;
   readonly #log: Log;
@@ -95,17 +97,19 @@ export class Follower {
       const started = performance.now();
       try {
         await this.#pass(whole || started >= this.#rescanAt);
+        this.error = undefined;
         const retry = this.paused ? Math.min(10_000, 250 + 10 * (performance.now() - started)) : 20;
         if (this.#stalledSince !== undefined) this.#wakeAt(performance.now() + retry);
         else if (this.#scopes.size === 0) this.#wakeAt(Math.min(this.#rescanAt, ...this.#deadlines()));
       } catch (error) {
-        this.#log.error('edits cannot be saved to the state', { error });
+        if (this.error === undefined) this.#log.error('edits cannot be saved to the state', { error });
+        this.error = messageOf(error);
         this.#wakeAt(performance.now() + 2000);
         this.#scanner = this.#newScanner();
         this.#scopes.add('.');
         this.#admission = new Admission(this.#state, this.#options);
         const fix = 'Check that its disk has room. They are tried again every few seconds.';
-        throw new Failure(`Edits cannot be saved to the state: ${messageOf(error)}.`, fix);
+        throw new Failure(`Edits cannot be saved to the state: ${this.error}.`, fix);
       }
     });
     this.#last = done.catch(() => undefined);

@@ -13,8 +13,14 @@ export interface Synced {
   paused?: StoreStatus['paused'];
 }
 
+export interface RunningStore {
+  /** `error` is set for as long as edits cannot be saved. */
+  stats(): { error?: string };
+  stop(): Promise<void>;
+}
+
 /** The store process. It resolves once the store has been read for the first time. */
-export async function runStore(location: Location, log: Log): Promise<{ stop(): Promise<void> }> {
+export async function runStore(location: Location, log: Log): Promise<RunningStore> {
   const identity = requireIdentity(location.state);
   await claimState(location);
   const state = openState(location.state, ({ writer }) => writer === 'store');
@@ -27,6 +33,7 @@ export async function runStore(location: Location, log: Log): Promise<{ stop(): 
   // A state that cannot be written has been logged, and is tried again.
   await follower.sync().catch(() => undefined);
   return {
+    stats: () => ({ error: follower.error }),
     async stop() {
       await control.close();
       await follower.stop();

@@ -177,9 +177,10 @@ describe('following a store', () => {
     const full = sinon.stub(state, 'put').rejects(new Error('no space left on device'));
     save({ 'b.yaml': node('bee') });
     expect(await follower.sync().catch(String)).to.include('no space left');
+    expect(follower.error).to.include('no space left');
     full.restore();
     await follower.sync();
-    expect(get('bee').generation).to.equal(1);
+    expect([get('bee').generation, follower.error]).to.deep.equal([1, undefined]);
   });
 
   it('keeps the last good version across a restart, and mends a damaged record', async () => {
