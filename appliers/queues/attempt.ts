@@ -4,6 +4,9 @@ import type { Applier, Item, Result } from '../applier.ts';
 import type { Ledger } from './ledger.ts';
 import { isBorrowedService } from './order.ts';
 
+/** A changed config may be the cure, so these get their restart without waiting out a backoff. */
+const AILING = ['Unhealthy', 'Crashed', 'CrashLoop', 'Stopped'];
+
 /** One attempt to make shapes so, with the restarts and reloads that are owed to them. It never throws. */
 export async function attemptEnsure(applier: Applier, items: Item[], ledger: Ledger): Promise<Result[]> {
   const debts = items.map(({ shape }) => ({ signal: ledger.owed(shape.id), settle: ledger.settlement(shape.id) }));
@@ -79,5 +82,5 @@ async function answers(items: Item[], call: () => Promise<Result[]>): Promise<Re
 
 /** There is a process to restart, even if it is not well. */
 function isUp({ state, reason, facts }: Result): boolean {
-  return state === 'ready' || reason === 'Unhealthy' || (state === 'applying' && facts?.containerId !== undefined);
+  return state === 'ready' || AILING.includes(reason ?? '') || (state === 'applying' && facts?.containerId !== undefined);
 }
