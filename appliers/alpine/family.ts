@@ -52,15 +52,18 @@ export function apk(runner: Runner): PackageManager {
     },
 
     // `del` only drops the wish for a package. apk then removes whatever nothing needs.
-    async remove({ wishes }) {
+    async remove({ wishes, declared }) {
       const { versions, providers } = await this.installed(wishes);
       const going = wishes.filter((name) => versions.has(name) || providers.has(name));
       if (going.length === 0) return;
-      const other = (await simulate('del', going)).find(({ step }) => step !== 'Purging');
+      const steps = await simulate('del', going);
+      const other = steps.find(({ step }) => step !== 'Purging');
       if (other) {
         const message = `apk would also change ${other.name}`;
         throw new Setback({ state: 'failed', reason: 'WouldDisturb', message, fix: 'Run `apk fix` on the node.' });
       }
+      const wanted = steps.map(({ name }) => name).filter((name) => declared.includes(name));
+      if (wanted.length > 0) await this.install(wanted);
       await must(...toTheEnd(['apk', 'del', '--no-progress', '--', ...going]));
     },
   };

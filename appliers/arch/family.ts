@@ -62,7 +62,10 @@ const pacman: PackageManager = {
 
   async plan(names, { versions }) {
     const output = await must(['pacman', '--sync', '--needed', '--noconfirm', '--print-format=%n %P', '--', ...names]);
-    const rows = output.split('\n').filter((line) => /^[^\s:]+ /.test(`${line} `)).map((line) => line.split(/\s+/));
+    const rows = output
+      .split('\n')
+      .filter((line) => /^[^\s:]+ /.test(`${line} `))
+      .map((line) => line.split(/\s+/));
     const targets = rows.map(([name]) => name!);
     // A group's name would bring all its members.
     const group = names.find((name) => !rows.some((row) => row.some((word) => word.split('=')[0] === name)));

@@ -50,6 +50,13 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
     return this.apply(item, true).catch(resultOf);
   }
 
+  forget(id: string): void {
+    void fleetOf(this.machine).then(
+      (fleet) => fleet.lives.forEach(({ shapeId }, name) => shapeId === id && fleet.forget(name)),
+      () => {},
+    );
+  }
+
   watch(suspect: (id?: string) => void): () => void {
     const stopping = new AbortController();
     this.suspect = suspect;

@@ -9,8 +9,12 @@ export interface Passing {
 }
 
 /** Names that would change what the runtime's own command, or the loader that starts it, does. */
-const STEERING =
-  /^(PATH|HOME|TMPDIR|TZ|LANG|INVOCATION_ID|NOTIFY_SOCKET|REGISTRY_AUTH_FILE|GLIBC_TUNABLES|GCONV_PATH|(HTTPS?|NO|ALL)_PROXY|SSL_CERT_(FILE|DIR)|GO(DEBUG|GC|MAXPROCS|MEMLIMIT|TRACEBACK)|STORAGE_(DRIVER|OPTS)|(_?CONTAINERS?|DOCKER|PODMAN|LD|LC|XDG|LISTEN|OTEL|DBUS)_.*)$/i;
+const STEERING = [
+  /^(PATH|HOME|TMPDIR|TZ|LANG|INVOCATION_ID|NOTIFY_SOCKET|REGISTRY_AUTH_FILE|GLIBC_TUNABLES|GCONV_PATH)$/,
+  /^(SSL_CERT_(FILE|DIR)|GO(DEBUG|GC|MAXPROCS|MEMLIMIT|TRACEBACK)|STORAGE_(DRIVER|OPTS))$/,
+  /^(HTTPS?|NO|ALL)_PROXY$/i,
+  /^(_?CONTAINERS?|DOCKER|PODMAN|LD|LC|XDG|LISTEN|OTEL|DBUS)_/,
+];
 
 /** Both runtimes read an env file with a buffer of 64 KiB a line. */
 const LONGEST_LINE = 60_000;
@@ -24,7 +28,7 @@ export function passEnvironment(variables: Record<string, Text>): Passing {
     if (value.includes('\0')) throw refusal(name, 'holds a NUL byte, which no variable can', 'Encode it as base64.');
     if (!/[\r\n]/.test(value) && Buffer.byteLength(name + value) < LONGEST_LINE) {
       passing.file += `${name}=${value}\n`;
-    } else if (!STEERING.test(name)) {
+    } else if (!STEERING.some((pattern) => pattern.test(name))) {
       passing.options.push(`--env=${name}`);
       passing.env[name] = value;
     } else if (typeof text === 'string') {

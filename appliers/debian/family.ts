@@ -43,7 +43,9 @@ const apt: PackageManager = {
   async recover() {
     const journal = readdirSync('/var/lib/dpkg/updates').some((entry) => /^\d+$/.test(entry));
     if (!journal && !(await packages()).some(({ status }) => /^(unpacked|half-configured)$/.test(status))) return;
-    await withoutStarts((env) => must(...toTheEnd(['dpkg', ...KEEP_CONFIG, '--configure', '-a'], { ...UNATTENDED, ...env })))
+    await withoutStarts((env) =>
+      must(...toTheEnd(['dpkg', ...KEEP_CONFIG, '--configure', '-a'], { ...UNATTENDED, ...env })),
+    )
       // One package that cannot be configured does not keep the others from being installed.
       .catch((error: unknown) => {
         if (resultOf(error).reason === 'Locked') throw error;
@@ -58,7 +60,8 @@ const apt: PackageManager = {
     const { Inst, Remv, Conf } = await simulate(['install', '--', ...names]);
     // `name+` is also apt's way to say "install name".
     const mistaken = names.find((name) => name.endsWith('+') && ![...Inst, ...Conf].includes(name));
-    if (mistaken) throw new Setback({ state: 'failed', reason: 'NotFound', message: `there is no package ${mistaken}` });
+    if (mistaken)
+      throw new Setback({ state: 'failed', reason: 'NotFound', message: `there is no package ${mistaken}` });
     return {
       adds: Inst.filter((name) => !versions.has(name)),
       disturbs: [...Inst.filter((name) => versions.has(name)), ...Remv],
@@ -102,7 +105,8 @@ async function packages() {
 
 async function simulate(args: string[]) {
   const output = await must([...APT, '--simulate', ...args]);
-  const named = (step: string) => [...output.matchAll(new RegExp(`^${step} ([^\\s:]+)`, 'gm'))].map(([, name]) => name!);
+  const named = (step: string) =>
+    [...output.matchAll(new RegExp(`^${step} ([^\\s:]+)`, 'gm'))].map(([, name]) => name!);
   const [Inst, Remv, Conf] = [named('Inst'), named('Remv'), named('Conf')];
   const only = (allowed: string[]) => Inst.length === 0 && Remv.every((name) => allowed.includes(name));
   return { Inst, Remv, Conf, only };

@@ -16,7 +16,8 @@ export function renderScript(run: ServiceRun, { runner, log }: ScriptPaths): str
   const [user] = run.user?.split(':') ?? [];
   const shell = user ? `su -s /bin/sh "$(getent passwd ${user} | cut -d: -f1)"` : '/bin/sh';
   const call = (verb: string, seconds: number) => `timeout -k 5 ${seconds} ${shell} ${runner} ${verb} >>${log} 2>&1`;
-  const step = (name: string, title: string, line: string) => block(name, [`ebegin "${title} $RC_SVCNAME"`, line, 'eend $?']);
+  const step = (name: string, title: string, line: string) =>
+    block(name, [`ebegin "${title} $RC_SVCNAME"`, line, 'eend $?']);
   const mainPid = 'MAINPID=$(service_get_value child_pid)';
   const supervised = [
     'supervisor=supervise-daemon',

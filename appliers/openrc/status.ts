@@ -36,7 +36,9 @@ function pidFiles(name: string): string[] {
   const folder = `${STATE}/daemons/${name}`;
   const records = exists(folder) ? readdirSync(folder).map((entry) => read(`${folder}/${entry}`)) : [];
   const supervisor = exists(`${STATE}/options/${name}/child_pid`) && read(`${STATE}/options/${name}/pidfile`);
-  return [...records.map((record) => /^pidfile=(.+)$/m.exec(record)?.[1]), supervisor].filter((path) => !!path) as string[];
+  return [...records.map((record) => /^pidfile=(.+)$/m.exec(record)?.[1]), supervisor].filter(
+    (path) => !!path,
+  ) as string[];
 }
 
 function alive(pid: string): boolean {

@@ -24,7 +24,8 @@ export class PackageApplier implements Applier<PackageShape, PackageMemory> {
     if (items.length === 0) return [];
     for (const name of namesOf(items)) this.declared.add(name);
     const installed = await this.read(items).catch(() => undefined);
-    const well = ({ shape, memory }: PackageItem) => installed && readBack(shape.name, installed) && !memory?.unfinished;
+    const well = ({ shape, memory }: PackageItem) =>
+      installed && readBack(shape.name, installed) && !memory?.unfinished;
     return items.filter((item) => !well(item)).map(({ shape }) => shape.id);
   }
 
@@ -71,11 +72,19 @@ export class PackageApplier implements Applier<PackageShape, PackageMemory> {
       const names = wishes.map((name) => providers.get(name) ?? name);
       await Promise.all(ours.map((item) => item.changing()));
       await this.manager.recover?.(ours.some(({ memory }) => memory?.unfinished));
-      await this.manager.remove({ wishes, names: names.filter((name) => spare.includes(name)), brought: spare });
+      await this.manager.remove({
+        wishes,
+        names: names.filter((name) => spare.includes(name)),
+        brought: spare,
+        declared: [...this.declared],
+      });
       const { versions } = await this.read(ours);
       return items.map((item) => {
         const stays = ours.includes(item) && versions.has(item.shape.name);
-        return { state: 'removed', ...(stays && { message: `${item.shape.name} stays, since another package needs it` }) };
+        return {
+          state: 'removed',
+          ...(stays && { message: `${item.shape.name} stays, since another package needs it` }),
+        };
       });
     } catch (error) {
       const failure = (item: PackageItem) => explain(`remove ${item.shape.name}`, resultOf(error));

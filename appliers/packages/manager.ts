@@ -24,6 +24,8 @@ export interface Removal {
   names: string[];
   /** Those, and all that came with them. */
   brought: string[];
+  /** What other shapes still want. */
+  declared: string[];
 }
 
 /** Its methods throw a `Setback`. The reasons `Locked`, `NotFound` and `DownloadFailed` are acted on. */
@@ -49,7 +51,10 @@ export interface PackageManager {
 /** For a run that changes the machine: it has no deadline, and a restart of the host's service does not end it. */
 export function toTheEnd(argv: string[], env?: Record<string, string>): [string[], RunOptions] {
   const scope = existsSync('/run/systemd/system') && process.env.INVOCATION_ID !== undefined;
-  return [scope ? ['systemd-run', '--scope', '--quiet', '--collect', ...argv] : argv, { env, timeout: 0, outlive: true }];
+  return [
+    scope ? ['systemd-run', '--scope', '--quiet', '--collect', ...argv] : argv,
+    { env, timeout: 0, outlive: true },
+  ];
 }
 
 /** Makes a runner that gives stdout, and throws with the first reason whose pattern is in the output. */

@@ -39,7 +39,9 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
   async survey(items: ServiceItem[]): Promise<string[]> {
     const names = items.map(({ shape }) => shape.name).filter(isServiceName);
     const found = names.length > 0 ? await this.look(names).catch(() => undefined) : undefined;
-    const well = await Promise.all(items.map((item) => this.isWell(item, found?.get(item.shape.name)).catch(() => false)));
+    const well = await Promise.all(
+      items.map((item) => this.isWell(item, found?.get(item.shape.name)).catch(() => false)),
+    );
     return items.filter((_, index) => !well[index]).map(({ shape }) => shape.id);
   }
 
@@ -53,6 +55,10 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
 
   signal(item: ServiceItem, signal: 'restart' | 'reload'): Promise<Result> {
     return this.apply(item, signal).catch(resultOf);
+  }
+
+  forget(id: string): void {
+    for (const name of this.histories.keys()) if (shapeId.service(name) === id) this.histories.delete(name);
   }
 
   watch(suspect: (id?: string) => void): () => void {
@@ -75,7 +81,9 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     const history = this.historyOf(shape.name);
     history.observe(status);
     if (shape.run && (await differing(this.manager.render(shape.name, shape.run))).length > 0) return false;
-    return shape.state === 'enabled' || (status.state === 'Running' && memory?.stale !== status.run && !history.looping);
+    return (
+      shape.state === 'enabled' || (status.state === 'Running' && memory?.stale !== status.run && !history.looping)
+    );
   }
 
   private async apply(item: ServiceItem, signal?: 'restart' | 'reload'): Promise<Result> {
@@ -87,14 +95,17 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     let status = await this.statusOf(name);
     if (status.state === 'Masked') throw this.masked(name);
     const rewritten = await this.define(item, status, note);
-    if (rewritten || signal) this.histories.delete(name);
+    // Whatever made it crash may have been mended.
+    if (rewritten || signal || this.historyOf(name).digest !== shape.digest) this.histories.delete(name);
     if (rewritten) status = await this.statusOf(name);
+    this.historyOf(name).digest = shape.digest;
     this.historyOf(name).observe(status);
     if (status.state === 'NotInstalled') throw notInstalled(name, status);
     if (!status.enabled) {
       if (!shape.run) await note({ enabled: true });
       await item.changing();
       await this.must('enable', name, status);
+      await this.reread([]);
       status = await this.statusOf(name);
       if (!status.enabled) return { state: 'failed', reason: 'NotEnabled', message: `${name} does not stay enabled` };
     }
@@ -115,15 +126,20 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     const { name, run } = item.shape;
     if (!run) return false;
     const files = await differing(this.manager.render(name, run));
-    if (files.length === 0 && status.state !== 'NotInstalled' && !status.outdated) return false;
+    if (files.length === 0) {
+      // The host may have died between writing and telling.
+      if (status.state === 'NotInstalled' || status.outdated) await this.reread([]);
+      return status.state === 'NotInstalled';
+    }
     const path = this.manager.definitionOf(name);
     if (!item.memory && (await authorOf(path)) === 'another') {
       const message = `${path} is already there, and this mesh did not write it`;
       throw new Setback({ state: 'refused', reason: 'NameTaken', message, fix: 'Move it away.', checkIn: 10_000 });
     }
-    if (files.length > 0) await note({ stale: status.state === 'Running' ? status.run : undefined });
+    await note({ stale: status.state === 'Running' ? status.run : undefined });
     await item.changing();
     await writeFiles(files);
+    if (!status.enabled) await this.must('enable', name, status);
     await this.reread([]);
     return true;
   }
@@ -158,7 +174,8 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     const refused = ran.code !== 0 && status.state !== 'Crashed';
     const cause = refused ? `did not ${verb}: ${complaint(ran)}` : `ended right after it started: ${status.detail}`;
     history.failedToStart(status.state === 'Stopped' && !refused ? 'Stopped' : 'Crashed', cause);
-    return this.failure(item, history.reason, cause, history.restingUntil - Date.now());
+    const failure = await this.failure(item, history.reason, cause, history.restingUntil - Date.now());
+    return { ...failure, started: status.state !== 'Running' || !same };
   }
 
   private async reload(item: ServiceItem, before: ServiceStatus): Promise<Result> {
@@ -197,18 +214,20 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     if (stop && (after.state === 'Running' || after.state === 'Changing')) {
       return this.failure(item, 'StopFailed', `does not stop: ${after.detail}`);
     }
-    if (ours) {
-      await removeFiles(this.manager.filesOf(name));
-      await this.reread([]);
-      await this.manager.forget(name);
-    }
+    if (ours) await removeFiles(this.manager.filesOf(name));
+    await this.reread([]);
+    if (ours) await this.manager.forget(name);
     return { state: 'removed' };
   }
 
   private async must(verb: Verb, name: string, status: ServiceStatus): Promise<void> {
     const ran = await this.manager.act(verb, name, status);
     if (ran.code === 0) return;
-    throw new Setback({ state: 'failed', reason: 'CommandFailed', message: `cannot ${verb} ${name}: ${complaint(ran)}` });
+    throw new Setback({
+      state: 'failed',
+      reason: 'CommandFailed',
+      message: `cannot ${verb} ${name}: ${complaint(ran)}`,
+    });
   }
 
   private async failure({ shape }: ServiceItem, reason: string, cause: string, checkIn?: number): Promise<Result> {

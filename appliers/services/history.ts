@@ -5,6 +5,8 @@ export const STEADY = 10_000;
 
 /** What this process has seen of one service's starts and deaths. */
 export class History {
+  /** Of the shape that this is about. */
+  digest?: string;
   /** Deaths in a row, with no steady run between them. */
   deaths = 0;
   reason: 'Crashed' | 'Stopped' = 'Crashed';

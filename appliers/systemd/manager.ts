@@ -10,9 +10,10 @@ const UNITS = '/etc/systemd/system';
 /** For the journal's sake, systemd keeps a link here for each unit while it is up. */
 const INVOCATIONS = '/run/systemd/units';
 const PROPERTIES =
-  'LoadState,ActiveState,SubState,UnitFileState,Result,ExecMainCode,ExecMainStatus,InvocationID,NRestarts,CanReload,NeedDaemonReload';
+  'LoadState,ActiveState,SubState,UnitFileState,Result,ExecMainCode,ExecMainStatus,' +
+  'InvocationID,NRestarts,CanReload,NeedDaemonReload';
 
-const definitionOf = (name: string) => `${UNITS}/${unitName(name)}`;
+const definitionOf = (name: string): string => `${UNITS}/${unitName(name)}`;
 const environmentOf = (name: string) => `${SERVICE_FOLDER}/${name}.env`;
 
 export const systemd: ServiceManager = {
@@ -36,7 +37,7 @@ export const systemd: ServiceManager = {
 
   async act(verb, name, status) {
     const unit = unitName(name);
-    // Enabling only makes links, which matter at the next boot.
+    // The applier has definitions read again, once for many.
     const options = verb === 'enable' || verb === 'disable' ? ['--no-reload'] : [];
     const attempt = () => run(['systemctl', verb, ...options, '--', unit], { timeout: 180_000 });
     if (status.state === 'Crashed' && verb === 'restart') await this.forget(name);

@@ -45,7 +45,10 @@ for (const runtime of ['docker', 'podman'] as const) {
       await Promise.all([machine.loadImage('busybox'), machine.loadImage('registry')]);
       await machine.run('echo "192.0.2.9 other.internal" >>/etc/hosts; ip route add blackhole 10.216.0.0/14');
       // Records every command line that the runtime is given.
-      await machine.write(`/usr/local/bin/${runtime}`, `#!/bin/sh\necho "$*" >>/tmp/argv\nexec /usr/bin/${runtime} "$@"\n`);
+      await machine.write(
+        `/usr/local/bin/${runtime}`,
+        `#!/bin/sh\necho "$*" >>/tmp/argv\nexec /usr/bin/${runtime} "$@"\n`,
+      );
       driver = await drive(machine);
     });
 
@@ -62,7 +65,9 @@ for (const runtime of ['docker', 'podman'] as const) {
       expect(await page(facts.address)).to.equal('hello one');
       expect(overlaps(facts.address, '10.220.0.0/14')).to.equal(true);
       expect((await machine.run(`ip route get ${facts.address}`)).stdout).to.contain('dev meshb');
-      expect(await inside(web, 'cat /etc/hosts')).to.contain('localhost').and.not.contain('other.internal');
+      expect(await inside(web, 'cat /etc/hosts'))
+        .to.contain('localhost')
+        .and.not.contain('other.internal');
       const again = await driver.apply({ ...web, needs: [{ id: 'file:/x' }], health: { tcp: 80 } });
       expect([again.changes, again.facts]).to.eql([0, facts]);
       await driver.apply(web);
@@ -103,12 +108,17 @@ for (const runtime of ['docker', 'podman'] as const) {
       });
       await driver.apply(full);
       expect(await page('127.0.0.1:8080/file')).to.equal('mounted');
-      const seen = await inside(full, 'id -u; pwd; cat /proc/1/comm /etc/hosts /proc/mounts /proc/self/status; ls /dev');
+      const seen = await inside(
+        full,
+        'id -u; pwd; cat /proc/1/comm /etc/hosts /proc/mounts /proc/self/status; ls /dev',
+      );
       expect(seen).to.match(/^65534\n\/var\/www\n\S*init\n/);
       for (const sign of [/192.0.2.7\s+legacy/, /2001:db8::1\s+six/, / \/ \w+ ro,/, / \/mnt \w+ ro,/, /^given$/m]) {
         expect(seen).to.match(sign);
       }
-      expect(seen).to.match(/\/scratch tmpfs .*size=1024k/).and.match(/\/dev\/shm tmpfs .*size=8192k/);
+      expect(seen)
+        .to.match(/\/scratch tmpfs .*size=1024k/)
+        .and.match(/\/dev\/shm tmpfs .*size=8192k/);
       expect(seen).to.match(/CapBnd:\s+0+1000$/m);
       expect(await inside(full, 'wget -qO- www; wget -qO- db:6000/file')).to.equal('hello one\nmounted');
       const { Config, HostConfig } = (await driver.call('inspect', 'full')).container;
@@ -116,7 +126,9 @@ for (const runtime of ['docker', 'podman'] as const) {
       const listeners = [8080, 8081].map((port) => ({ port, protocol: 'tcp' }));
       expect((await driver.call('ownership', listeners)).ours).to.eql([true, false]);
       await driver.drop(full);
-      expect(await cli('network ls')).to.contain('mesh-a').and.not.contain('mesh_full');
+      expect(await cli('network ls'))
+        .to.contain('mesh-a')
+        .and.not.contain('mesh_full');
     });
 
     it('passes variables byte for byte, and no secret in argv', async () => {
@@ -126,8 +138,12 @@ for (const runtime of ['docker', 'podman'] as const) {
       await driver.apply(shape);
       expect(variablesIn((await driver.call('exec', { role: shape.role }, print)).stdout)).to.include(plain);
       expect(variablesIn((await driver.call('exec', { role: web.role }, print, awkward)).stdout)).to.include(plain);
-      expect(variablesIn((await driver.call('temporary', { image: 'busybox' }, print, awkward)).stdout)).to.include(plain);
-      expect(await machine.read('/tmp/argv')).to.contain('--env=LINES').and.not.match(/secret|nowhere.sock/);
+      expect(variablesIn((await driver.call('temporary', { image: 'busybox' }, print, awkward)).stdout)).to.include(
+        plain,
+      );
+      expect(await machine.read('/tmp/argv'))
+        .to.contain('--env=LINES')
+        .and.not.match(/secret|nowhere.sock/);
       expect((await machine.run('find /var/lib/driver/container-scratch -type f')).stdout).to.equal('');
       await driver.drop(shape);
     });
@@ -138,7 +154,7 @@ for (const runtime of ['docker', 'podman'] as const) {
         driver.call('temporary', { image: 'busybox', networks: names.map((name) => ({ name })) }, ['sh'], {}, line);
       expect(await on(['mesh-b', 'mesh-a'], 'wget -qO- www; exit 3')).to.include({ stdout: 'hello one', code: 3 });
       expect((await on(['mesh-b'], `nc -w 1 ${address} 80 </dev/null || echo closed`)).stdout).to.equal('closed');
-      expect(await cli('ps -a') + (await cli('network ls'))).not.to.match(/temporary|mesh-b/);
+      expect((await cli('ps -a')) + (await cli('network ls'))).not.to.match(/temporary|mesh-b/);
     });
 
     it('touches no container or network that is not ours', async () => {
@@ -205,9 +221,13 @@ for (const runtime of ['docker', 'podman'] as const) {
       });
       await driver.apply(registry);
       const image = '127.0.0.1:5000/private:1';
-      await machine.write('/tmp/login/config.json', JSON.stringify({ auths: { '127.0.0.1:5000': { auth: btoa('me:sesame') } } }));
+      await machine.write(
+        '/tmp/login/config.json',
+        JSON.stringify({ auths: { '127.0.0.1:5000': { auth: btoa('me:sesame') } } }),
+      );
       await cli(`tag busybox ${image}`);
-      const push = runtime === 'docker' ? '--config /tmp/login push' : 'push --tls-verify=false --authfile /tmp/login/config.json';
+      const push =
+        runtime === 'docker' ? '--config /tmp/login push' : 'push --tls-verify=false --authfile /tmp/login/config.json';
       await cli(`${push} ${image}`);
       await cli(`rmi ${image}`);
       const shape = container('private');
@@ -222,7 +242,10 @@ for (const runtime of ['docker', 'podman'] as const) {
       expect(after.history.map(([, , reason]) => reason)).to.include('Pulling');
       expect(after.facts.address).to.equal(facts.address);
       expect(await cli('inspect -f {{.Config.Image}} private')).to.equal(image);
-      expect((await machine.run('grep -rl 127.0.0.1:5000 /root /run/containers/0 /var/lib/driver', { reject: false })).stdout).to.equal('');
+      expect(
+        (await machine.run('grep -rl 127.0.0.1:5000 /root /run/containers/0 /var/lib/driver', { reject: false }))
+          .stdout,
+      ).to.equal('');
       await driver.drop(shape, registry);
     });
 

@@ -12,7 +12,8 @@ const managers = {
     offer: aptRepository,
     byHand: (names) => `apt-get -qy install ${names}`,
     newer: 'old (>= 2.0)',
-    lock: `exec perl -MFcntl -e 'open F, ">", "/var/lib/dpkg/lock-frontend"; $l = pack "s s x4 q q q", F_WRLCK, 0, 0, 0, 0;
+    lock: `exec perl -MFcntl -e 'open F, ">", "/var/lib/dpkg/lock-frontend";
+      $l = pack "s s x4 q q q", F_WRLCK, 0, 0, 0, 0;
       fcntl F, F_SETLK, $l or die; $| = 1; print "held"; sleep 100'`,
   },
   pacman: {
@@ -30,7 +31,9 @@ for (const [name, manager] of Object.entries(managers)) {
     const call = (method, ...names) => driver.call('once', method, shapesOf(names));
     const outcomes = async (...args) => (await call(...args)).map(({ state, reason }) => reason ?? state);
     const present = async (...names) =>
-      (await machine.run(['sh', '-c', 'for name; do test ! -e /usr/bin/$name || echo $name; done', '-', ...names])).stdout
+      (
+        await machine.run(['sh', '-c', 'for name; do test ! -e /usr/bin/$name || echo $name; done', '-', ...names])
+      ).stdout
         .split('\n')
         .filter(Boolean);
 
@@ -48,7 +51,12 @@ for (const [name, manager] of Object.entries(managers)) {
         { name: 'rival', conflicts: ['old'] },
         { name: 'modern', depends: [manager.newer] },
         { name: 'late' },
-        ...(name === 'apt' ? [{ name: 'server', service: true }, { name: 'broken', postinst: 'test -e /tmp/mended' }] : []),
+        ...(name === 'apt'
+          ? [
+              { name: 'server', service: true },
+              { name: 'broken', postinst: 'test -e /tmp/mended' },
+            ]
+          : []),
         { name: 'slow', postinst: 'test -e /srv/begun || { touch /srv/begun; sleep 100; }' },
       ];
       await manager.offer(machine, packages, { update: false });
@@ -95,7 +103,9 @@ for (const [name, manager] of Object.entries(managers)) {
       it("neither starts nor enables a stock service, and keeps the operator's policy", async () => {
         await machine.write('/usr/sbin/policy-rc.d', '#!/bin/sh\nexit 0\n');
         expect(await outcomes('ensure', 'server')).to.eql(['ready']);
-        const { stdout } = await machine.run('systemctl is-active server; systemctl is-enabled server', { reject: false });
+        const { stdout } = await machine.run('systemctl is-active server; systemctl is-enabled server', {
+          reject: false,
+        });
         expect(stdout).to.equal('inactive\ndisabled');
         expect((await machine.run('cat /usr/sbin/policy-rc.d*')).stdout).to.equal('#!/bin/sh\nexit 0');
       });

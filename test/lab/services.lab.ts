@@ -11,14 +11,20 @@ const sh = (line) => ['/bin/sh', '-c', line];
 
 const managers = {
   systemd: {
-    stock: ['/usr/lib/systemd/system/stock.service', '[Service]\nExecStart=/bin/sleep 7001\n[Install]\nWantedBy=multi-user.target\n'],
+    stock: [
+      '/usr/lib/systemd/system/stock.service',
+      '[Service]\nExecStart=/bin/sleep 7001\n[Install]\nWantedBy=multi-user.target\n',
+    ],
     definition: (name) => `/etc/systemd/system/${name}.service`,
     stop: (name) => `systemctl stop ${name}`,
     enabled: 'systemctl is-enabled stock',
     mask: ['systemctl mask stock', 'systemctl unmask stock'],
   },
   openrc: {
-    stock: ['/etc/init.d/stock', '#!/sbin/openrc-run\ncommand=/bin/sleep\ncommand_args=7001\ncommand_background=yes\npidfile=/run/stock.pid\n'],
+    stock: [
+      '/etc/init.d/stock',
+      '#!/sbin/openrc-run\ncommand=/bin/sleep\ncommand_args=7001\ncommand_background=yes\npidfile=/run/stock.pid\n',
+    ],
     definition: (name) => `/etc/init.d/${name}`,
     stop: (name) => `rc-service ${name} stop`,
     enabled: 'test -e /etc/runlevels/default/stock',
@@ -31,7 +37,12 @@ for (const [base, manager] of Object.entries(managers)) {
     let lab, machine, driver;
     const holds = async (line) => !(await machine.run(line, { reject: false })).failed;
     const pidOf = async (seconds) => (await machine.run(['pgrep', '-fx', `(/bin/)?sleep ${seconds}`])).stdout;
-    const another = (seconds, pid) => eventually(async () => expect(await pidOf(seconds)).to.match(/^\d+$/).and.not.equal(pid));
+    const another = (seconds, pid) =>
+      eventually(async () =>
+        expect(await pidOf(seconds))
+          .to.match(/^\d+$/)
+          .and.not.equal(pid),
+      );
 
     before(async () => {
       lab = await openLab('services');
@@ -46,18 +57,30 @@ for (const [base, manager] of Object.entries(managers)) {
       const words = [';', '', ...fc.sample(awkwardText, { numRuns: 150, seed: 1 })];
       const env = Object.fromEntries(words.map((word, index) => [`V${index}`, { plain: word }]));
       const [program, workingDir] = ['/opt/a "b" $c %n/run', '/opt/a "b" $c %n'];
-      const script = `require('fs').writeFileSync('/tmp/seen', JSON.stringify([process.argv.slice(2), process.env, process.cwd(), process.getuid()]))`;
+      const script = `const seen = [process.argv.slice(2), process.env, process.cwd(), process.getuid()];
+        require('fs').writeFileSync('/tmp/seen', JSON.stringify(seen))`;
       await machine.write(program, `#!/usr/local/bin/node\n${script}; setInterval(() => {}, 1e6)`);
-      const shape = ours('awkward', [program, ...words], { description: words.join(''), env, workingDir, user: 'nobody' });
+      const shape = ours('awkward', [program, ...words], {
+        description: words.join(''),
+        env,
+        workingDir,
+        user: 'nobody',
+      });
       await driver.apply(shape);
       const [args, variables, ...place] = await eventually(async () => JSON.parse(await machine.read('/tmp/seen')));
-      expect([args, words.map((_, index) => variables[`V${index}`]), place]).to.eql([words, words, [workingDir, 65534]]);
+      expect([args, words.map((_, index) => variables[`V${index}`]), place]).to.eql([
+        words,
+        words,
+        [workingDir, 65534],
+      ]);
       expect((await machine.run('stat -c %a /etc/mesh-services/awkward.env')).stdout).to.equal('600');
       if (base === 'systemd') {
         expect(await machine.run('systemd-analyze verify --man=no awkward.service')).to.include({ stdout: '' });
       }
       await driver.drop(shape);
-      expect(await holds(`test -e /etc/mesh-services -o -e ${manager.definition('awkward')} || pgrep -u nobody`)).to.equal(false);
+      expect(
+        await holds(`test -e /etc/mesh-services -o -e ${manager.definition('awkward')} || pgrep -u nobody`),
+      ).to.equal(false);
     });
 
     it('restarts for a change or a signal only, and reloads in place', async () => {
@@ -146,7 +169,10 @@ for (const [base, manager] of Object.entries(managers)) {
     it('starts them in order after a power cut, whether or not an earlier one fails', async () => {
       const note = (name, rest) => sh(`echo ${name} >>/run/order; ${rest}`);
       const shapes = [
-        ours('z-first', sh('sleep 0.5; echo first >>/run/order; test ! -e /srv/break'), { oneshot: true, before: ['m-second'] }),
+        ours('z-first', sh('sleep 0.5; echo first >>/run/order; test ! -e /srv/break'), {
+          oneshot: true,
+          before: ['m-second'],
+        }),
         ours('m-second', note('second', 'true'), { oneshot: true }),
         ours('a-third', note('third', 'exec sleep 7005'), { after: ['m-second', 'absent'] }),
       ];
@@ -155,7 +181,12 @@ for (const [base, manager] of Object.entries(managers)) {
         await machine.loadImage('busybox');
         const start = ['podman', 'start', '--all', '--filter=restart-policy=always', '--filter=label=mesh.mesh'];
         shapes.push({ ...ours('mesh-containers', start, { oneshot: true, after: ['a-third'] }), state: 'enabled' });
-        shapes.push({ ...web, command: ['httpd', '-f', '-h', '/etc'], networks: [{ name: 'mesh-a' }], health: { tcp: 80 } });
+        shapes.push({
+          ...web,
+          command: ['httpd', '-f', '-h', '/etc'],
+          networks: [{ name: 'mesh-a' }],
+          health: { tcp: 80 },
+        });
       }
       await driver.call('declare', ...shapes);
       const reports = await Promise.all(shapes.map((shape) => driver.until(shape)));
@@ -164,7 +195,8 @@ for (const [base, manager] of Object.entries(managers)) {
       await machine.on();
       await pidOf(7005);
       expect(await machine.read('/run/order')).to.equal('first\nsecond\nthird\n');
-      if (base === 'openrc') await eventually(() => machine.run(`curl -fsS -m 2 ${reports.at(-1).facts.address}/passwd`));
+      if (base === 'openrc')
+        await eventually(() => machine.run(`curl -fsS -m 2 ${reports.at(-1).facts.address}/passwd`));
     });
   });
 }

@@ -9,7 +9,8 @@ import { realApk } from './real-apk.ts';
 const transcripts = join(import.meta.dirname, '../../../fixtures/transcripts');
 
 const repository = [
-  { name: 'app', depend: 'lib-2d' },
+  { name: 'app', depend: 'lib-2d shared' },
+  { name: 'shared' },
   { name: 'lib-2d', version: '2.1_git20240101-r3' },
   { name: 'tool', provides: 'virtual=1.0' },
   { name: 'theirs', depend: 'tool' },
@@ -34,12 +35,18 @@ async function installAndRemove(runner) {
         progress() {},
       })),
     );
-  const outcomes = async (...args) => (await call(...args)).map((one) => one.reason ?? one.facts?.readBack ?? one.state);
+  const outcomes = async (...args) =>
+    (await call(...args)).map((one) => one.reason ?? one.facts?.readBack ?? one.state);
 
-  expect(await outcomes('ensure', 'app', 'absent', 'tool', '!old', 'old<2', 'x.apk')).to.eql(
-    ['1.0-r0', 'NotFound', '1.0-r0', 'BadName', 'BadName', 'BadName'],
-  );
-  expect(await outcomes('ensure', 'virtual')).to.eql(['provided by tool']);
+  expect(await outcomes('ensure', 'app', 'absent', 'tool', '!old', 'old<2', 'x.apk')).to.eql([
+    '1.0-r0',
+    'NotFound',
+    '1.0-r0',
+    'BadName',
+    'BadName',
+    'BadName',
+  ]);
+  expect(await outcomes('ensure', 'virtual', 'shared')).to.eql(['provided by tool', '1.0-r0']);
   expect(await call('survey', 'app', 'absent', 'virtual')).to.eql(['absent']);
 
   await runner(['apk', 'add', 'theirs', 'old=1.0-r0']);
@@ -54,7 +61,7 @@ async function installAndRemove(runner) {
   const removed = await call('remove', 'app', 'tool', 'old', 'virtual', 'late');
   expect(removed.map(({ state }) => state)).to.eql(Array(5).fill('removed'));
   expect(removed[1].message).to.contain('another package needs it');
-  expect((await runner(['apk', 'info'])).stdout.split('\n')).to.have.members(['old', 'theirs', 'tool']);
+  expect((await runner(['apk', 'info'])).stdout.split('\n')).to.have.members(['old', 'shared', 'theirs', 'tool']);
 }
 
 describe('packages with apk', () => {

@@ -14,8 +14,19 @@ export function realApk(packages) {
   writeFiles(root, { 'etc/apk/repositories': `${join(root, 'repository')}\n` });
   const data = gzipSync(Buffer.alloc(1024));
   for (const { name, version = '1.0-r0', ...relations } of packages) {
-    const fields = { pkgname: name, pkgver: version, arch: 'x86_64', size: 1, datahash: digestOfBytes(data), ...relations };
-    writeFiles(root, { '.PKGINFO': Object.entries(fields).map(([field, value]) => `${field} = ${value}\n`).join('') });
+    const fields = {
+      pkgname: name,
+      pkgver: version,
+      arch: 'x86_64',
+      size: 1,
+      datahash: digestOfBytes(data),
+      ...relations,
+    };
+    writeFiles(root, {
+      '.PKGINFO': Object.entries(fields)
+        .map(([field, value]) => `${field} = ${value}\n`)
+        .join(''),
+    });
     // A package is a tar archive in two gzip streams, so the first has no end marker: a header and one block.
     const control = execaSync('tar', ['--format=ustar', '-cC', root, '.PKGINFO'], { encoding: 'buffer' }).stdout;
     execaSync('tee', [join(folder, `${name}-${version}.apk`)], {

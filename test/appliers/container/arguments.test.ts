@@ -5,7 +5,10 @@ import { checkNames, fingerprintOf } from '../../../appliers/container/identity.
 import { countLayers, qualified } from '../../../appliers/container/images.ts';
 
 describe("a container's arguments", () => {
-  const [docker, podman] = [{ name: 'docker', version: '20.10.24' }, { name: 'podman', version: '4.9.3' }];
+  const [docker, podman] = [
+    { name: 'docker', version: '20.10.24' },
+    { name: 'podman', version: '4.9.3' },
+  ];
 
   it('asks each runtime for limits and GPUs in its own terms', () => {
     const spec = { image: 'x', memory: 1024, cpus: 0.5, gpus: '2' };

@@ -27,7 +27,12 @@ describe('health checks', () => {
 
   it('counts no failure in the start period', async () => {
     const clock = sinon.useFakeTimers();
-    const monitor = new Monitor({ tcp: 1, interval: 100, retries: 1, startPeriod: 5000 }, 0, async () => 'no', () => {});
+    const monitor = new Monitor(
+      { tcp: 1, interval: 100, retries: 1, startPeriod: 5000 },
+      0,
+      async () => 'no',
+      () => {},
+    );
     await clock.tickAsync(5000);
     expect(monitor.verdict).to.equal('starting');
     await clock.tickAsync(300);

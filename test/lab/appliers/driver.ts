@@ -39,7 +39,9 @@ async function visit(id) {
     const applier = appliers[shape.type];
     entry.signal = undefined;
     const item = itemOf(shape);
-    const result = signal ? await applier.signal(item, signal) : (await applier[dropped ? 'remove' : 'ensure']([item]))[0];
+    const result = signal
+      ? await applier.signal(item, signal)
+      : (await applier[dropped ? 'remove' : 'ensure']([item]))[0];
     if (shape === entry.shape && dropped === entry.dropped && !entry.signal) entry.result = result;
     entry.history.push([Date.now(), result.state, result.reason]);
     if (result.state === 'removed') await item.remember(undefined);
