@@ -43,6 +43,8 @@ describe("after the control plane's machine is destroyed", () => {
     await lost.cli('backup', '/srv/mesh.backup');
     const key = (await lost.cli('recovery-key')).stdout;
     copyFileSync(join(first.root, '/srv/mesh.backup'), backup);
+    // Killed first, so that the host need not sit out three silent heartbeats before it dials again.
+    await lost.stop('SIGKILL');
     await first.remove();
 
     mesh = new Mesh(second, true);

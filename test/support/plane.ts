@@ -22,8 +22,8 @@ export async function startPlane(files = {}, options = {}) {
 class Running {
   log = '';
 
-  constructor(args, env) {
-    this.process = execa(process.execPath, [cliPath, ...args], { env, stdin: 'ignore', reject: false, buffer: false });
+  constructor(program, args, env) {
+    this.process = execa(process.execPath, [program, ...args], { env, stdin: 'ignore', reject: false, buffer: false });
     for (const stream of [this.process.stdout, this.process.stderr]) stream.on('data', (text) => (this.log += text));
     this.ended = this.process.then(({ exitCode, signal }) => (this.exit = { exitCode, signal }));
   }
@@ -48,8 +48,9 @@ export class Plane {
   port = 0;
   #started = [];
 
-  /** `args` are added to `mesh up`. */
-  constructor(files = {}, { packed = true, args = [] } = {}) {
+  /** `args` are added to `mesh up`. `program` is the `cli.cjs` to run. */
+  constructor(files = {}, { packed = true, args = [], program = cliPath } = {}) {
+    this.program = program;
     this.args = [...(packed ? ['--packed'] : []), ...args];
     this.save({ '.keep': '', ...files });
   }
@@ -68,12 +69,12 @@ export class Plane {
     const options = args.find((arg) => typeof arg !== 'string') ?? {};
     const words = args.filter((arg) => typeof arg === 'string');
     const stdin = options.input === undefined ? 'ignore' : 'pipe';
-    return execa(process.execPath, [cliPath, ...words], { stdin, timeout: 60_000, ...options, env: { ...this.env, ...options.env } });
+    return execa(process.execPath, [this.program, ...words], { stdin, timeout: 60_000, ...options, env: { ...this.env, ...options.env } });
   }
 
   /** Starts `mesh ARGS` in the background. It is ended by `close`. */
   spawn(...args) {
-    const running = new Running(args, this.env);
+    const running = new Running(this.program, args, this.env);
     this.#started.push(running);
     return running;
   }
