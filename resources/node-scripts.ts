@@ -1,7 +1,8 @@
 // What the network and resolver controllers share in putting files, scripts and services on a node.
+import { type Condition, notReady } from './conditions.ts';
 import { hostPaths, serviceNames } from './paths.ts';
-import { instances } from './records/instance.ts';
-import { nodes } from './records/node.ts';
+import { instances, instancesByNode } from './records/instance.ts';
+import { type Node, nodes } from './records/node.ts';
 import type { Document } from './records/record.ts';
 import { holderOf } from './records/seat.ts';
 import { shapeId } from './shapes/id.ts';
@@ -37,6 +38,16 @@ export function seatPackages(view: View, seatAndNode: string): Need[] | undefine
     typeof choice === 'string' ? choice : family && choice[family],
   );
   return [...new Set(names)].flatMap((name) => (name ? [{ id: shapeId.package(name) }] : []));
+}
+
+/** A node that leaves keeps its filter, tunnel and resolver for as long as anything of ours runs on it. */
+export function draining(view: View, { name, leaving }: Node): Condition | undefined {
+  if (!leaving) return undefined;
+  const running = view.find(instancesByNode, name).find(({ value: { admitted } }) => {
+    return admitted && (admitted.module.features.daemon || Object.keys(admitted.module.spec.containers).length > 0);
+  });
+  const waitsFor = running && { type: instances.name, key: running.key };
+  return running && notReady('Draining', `${name} keeps its network until ${running.value.assignment} has gone`, { waitsFor });
 }
 
 /** What a record declared last time, for holding one part of it while another goes on. */

@@ -1,12 +1,13 @@
 import { notReady, ready } from '../../resources/conditions.ts';
 import { advance } from '../../resources/machine.ts';
-import { declaredBefore, seatPackages } from '../../resources/node-scripts.ts';
+import { declaredBefore, draining, seatPackages } from '../../resources/node-scripts.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
 import { type Peering, peerings } from '../../resources/records/network.ts';
 import { type Node, nodes, settings } from '../../resources/records/node.ts';
 import { proxies } from '../../resources/records/proxy.ts';
 import { holderOf, seatKey, seats } from '../../resources/records/seat.ts';
+import { revertedOf } from '../../resources/reverted.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import { unready } from '../../resources/sighting.ts';
 import { type Context, type Outcome, sameKey, type Stage } from '../../resources/stage.ts';
@@ -17,7 +18,7 @@ import { openingsOf } from './openings.ts';
 import { isOverlayShape, overlayShapes } from './overlay.ts';
 import { probeShapes } from './probe.ts';
 import { scripts } from './scripts.ts';
-import { meshedOf, partialHost, revertedOf } from './status.ts';
+import { meshedOf, partialHost } from './status.ts';
 import { surroundings } from './surroundings.ts';
 
 export const peering: Stage<Peering> = {
@@ -31,6 +32,8 @@ export const peering: Stage<Peering> = {
     const { view, previous, tools } = context;
     const node = view.get(nodes, name);
     if (!node) return 'gone';
+    const drain = draining(view, node);
+    if (drain) return { conditions: [drain] };
     const [overlay, filter] = ['mesh-overlay', 'mesh-filter'].map((seat) =>
       node.leaving ? undefined : view.derive(seatPackages, seatKey(seat, name)),
     );

@@ -1,23 +1,8 @@
 import { type Condition, notReady } from '../../resources/conditions.ts';
 import type { Node } from '../../resources/records/node.ts';
 import { holderOf } from '../../resources/records/seat.ts';
-import type { Shape } from '../../resources/shapes/shape.ts';
-import { conditionOf, sighting } from '../../resources/sighting.ts';
 import type { View } from '../../resources/stage.ts';
 import { hiddenElsewhere, usableHub } from './members.ts';
-
-export function revertedOf(view: View, node: string, shapes: Shape[]): Condition | undefined {
-  const shape = shapes.find((it) => sighting(view, node, it).state === 'reverted');
-  if (!shape) return undefined;
-  const seen = sighting(view, node, shape);
-  const what = shape.trial?.group === 'overlay' ? 'tunnel' : 'filter';
-  return {
-    ...conditionOf(node, shape.id, seen),
-    reason: 'Reverted',
-    message: `${node} undid a change to its ${what}, and keeps the version before: ${seen.message ?? 'it was not confirmed'}`,
-    fix: seen.fix ?? `Take back the last edit that reached ${node}: \`mesh render ${node}\` shows what it was sent.`,
-  };
-}
 
 /** Whether the topology gives this node a path to every other on the overlay. */
 export function meshedOf(view: View, { name, spec }: Node): Condition {

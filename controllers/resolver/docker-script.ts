@@ -46,8 +46,8 @@ case $1 in
     if is_empty && ! hands_out_resolver && is_empty; then restart; fi ;;
   untell)
     docker version >/dev/null 2>&1 || exit 0
-    if is_empty && hands_out_resolver; then restart; fi
-    forget_image ;;
+    forget_image
+    if is_empty; then restart; fi ;;
   *) fail "usage: $0 validate FILE|tell|untell" ;;
 esac
 `;

@@ -1,12 +1,13 @@
 import { restartCommand } from '../../resources/checks.ts';
 import { type Condition, notReady, ready } from '../../resources/conditions.ts';
 import { advance } from '../../resources/machine.ts';
-import { declaredBefore, seatPackages } from '../../resources/node-scripts.ts';
+import { declaredBefore, draining, seatPackages } from '../../resources/node-scripts.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
 import { type Resolution, resolutions } from '../../resources/records/network.ts';
 import { names, type Node, nodes, settings, settingsOf } from '../../resources/records/node.ts';
 import { seatKey, seats } from '../../resources/records/seat.ts';
+import { revertedOf } from '../../resources/reverted.ts';
 import { needExactly } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
@@ -30,6 +31,8 @@ export const resolution: Stage<Resolution> = {
   reconcile(name, context) {
     const node = context.view.get(nodes, name);
     if (!node) return 'gone';
+    const drain = draining(context.view, node);
+    if (drain) return { conditions: [drain] };
     const packages = node.leaving ? undefined : context.view.derive(seatPackages, seatKey('mesh-resolver', name));
     return packages ? withResolver(node, packages, context) : withoutResolver(node, context);
   },
@@ -83,7 +86,7 @@ function withResolver(node: Node, packages: Need[], { view, previous, now, tools
   const wanted = state === 'serving' ? serving : [...serving, ...telling, ...checks];
   const shapes = obstacle ? declaredBefore(previous) : wanted;
   const judged = isPastTelling(state) && verdict.kind !== 'none';
-  const behind = obstacle ?? unready(view, name, judged ? wanted.slice(0, -1) : wanted);
+  const behind = obstacle ?? revertedOf(view, name, wanted) ?? unready(view, name, judged ? wanted.slice(0, -1) : wanted);
   const settled = runtime !== undefined && (state === 'serving' ? stuck || overdue : told);
   return {
     value: { settled, address, runtime },

@@ -61,7 +61,6 @@ case $1 in
   resolves) machine_resolves || fail "the machine does not resolve $NAME" ;;
   route) route ;;
   unroute) resolvectl revert $link 2>/dev/null || true ;;
-  unlink) [ ! -e /sys/class/net/$link ] || ip link del $link ;;
-  *) fail "usage: $0 serve|answers|resolves|route|unroute|unlink" ;;
+  *) fail "usage: $0 serve|answers|resolves|route|unroute" ;;
 esac
 `;

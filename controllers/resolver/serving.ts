@@ -1,5 +1,5 @@
 import { nodeName } from '../../resources/names.ts';
-import { bootPlace, scriptPath, wholeFile } from '../../resources/node-scripts.ts';
+import { bootPlace, linkNames, scriptPath, wholeFile } from '../../resources/node-scripts.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
@@ -39,7 +39,7 @@ export function servingShapes(node: string, listening: Listening & Surroundings,
     type: 'action',
     command: ['true'],
     when: { once: true },
-    undo: ['sh', '-c', `[ ! -f ${SERVE} ] || ${SERVE} unlink`],
+    undo: ['sh', '-c', `[ ! -e /sys/class/net/$0 ] || PATH=$PATH:/usr/sbin:/sbin ip link del $0`, linkNames.resolver],
     needs: packages,
   };
   const files = [
