@@ -13,6 +13,9 @@ import type { View } from './stage.ts';
 /** The tunnel's link, and the one that carries the resolver's address so that names do not depend on the tunnel. */
 export const linkNames = { overlay: 'mesh0', resolver: 'meshdns' };
 
+/** Milliseconds for which a bad change may cut a node off. */
+export const TRIAL_TIMEOUT = 20_000;
+
 const bootOrder = [serviceNames.filter, serviceNames.overlay, serviceNames.resolver];
 const runtimeServices = ['docker', 'podman-restart', 'podman'];
 

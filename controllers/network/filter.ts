@@ -1,4 +1,4 @@
-import { bootPlace, scriptPath, wholeFile } from '../../resources/node-scripts.ts';
+import { bootPlace, scriptPath, TRIAL_TIMEOUT, wholeFile } from '../../resources/node-scripts.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
@@ -38,7 +38,7 @@ export function tableShapes(view: View, filter: Filter | undefined, packages: Ne
     },
     needs: files.map(({ id }) => ({ id })),
     after: others.map(({ id }) => id),
-    trial: { ...trial, probe: [SCRIPT, 'check'] },
+    trial: { ...trial, timeout: TRIAL_TIMEOUT, probe: [SCRIPT, 'check'] },
   };
   const keep: Shape = {
     id: shapeId.action('filter-keep'),

@@ -1,5 +1,5 @@
 import { rangeOf } from '../../resources/addresses.ts';
-import { bootPlace, scriptPath, wholeFile } from '../../resources/node-scripts.ts';
+import { bootPlace, scriptPath, TRIAL_TIMEOUT, wholeFile } from '../../resources/node-scripts.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import { type Node, settingsOf } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
@@ -48,7 +48,7 @@ export function overlayShapes(view: View, { address, spec }: Node, isHub: boolea
       ...bootPlace(serviceNames.overlay),
     },
     needs: files.map(({ id }) => ({ id })),
-    trial: { ...trial, probe: [SCRIPT, 'probe'] },
+    trial: { ...trial, timeout: TRIAL_TIMEOUT, probe: [SCRIPT, 'probe'] },
   };
   const tend: Shape = {
     id: TEND,

@@ -1,5 +1,5 @@
 import { nodeName } from '../../resources/names.ts';
-import { bootPlace, linkNames, scriptPath, wholeFile } from '../../resources/node-scripts.ts';
+import { bootPlace, linkNames, scriptPath, TRIAL_TIMEOUT, wholeFile } from '../../resources/node-scripts.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
@@ -54,7 +54,7 @@ export function servingShapes(node: string, listening: Listening & Surroundings,
     name: serviceNames.resolver,
     run: { description: "The mesh's resolver", command: [SERVE, 'serve'], ...bootPlace(serviceNames.resolver) },
     needs: [...files, link].map(({ id }) => ({ id })),
-    trial: { ...trial, probe: [SERVE, 'answers', ...(linkName ? [linkName, ...former.slice(0, 1)] : [])] },
+    trial: { ...trial, timeout: TRIAL_TIMEOUT, probe: [SERVE, 'answers', ...(linkName ? [linkName, ...former.slice(0, 1)] : [])] },
   };
   const answers: Shape = {
     id: shapeId.action('resolver-answers'),

@@ -1,5 +1,5 @@
 import { checkIds } from '../../resources/checks.ts';
-import { scriptPath, wholeFile } from '../../resources/node-scripts.ts';
+import { scriptPath, TRIAL_TIMEOUT, wholeFile } from '../../resources/node-scripts.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import type { MachineFacts } from '../../resources/profile.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
@@ -15,7 +15,7 @@ const restarts = [checkIds.standing];
 
 /** Points the machine's own look-ups at the resolver. */
 export function machineShapes(facts: MachineFacts, around: Surroundings, answers: Need): Shape[] {
-  const trial = { group: 'resolving', probe: [SERVE, 'resolves'] };
+  const trial = { group: 'resolving', timeout: TRIAL_TIMEOUT, probe: [SERVE, 'resolves'] };
   if (!around.resolved) {
     return [wholeFile('/etc/resolv.conf', renderResolvConf(facts, around), { needs: [answers], trial, restarts })];
   }
