@@ -1,3 +1,4 @@
+import { isReady } from '../../resources/conditions.ts';
 import { type Backend, backends, type BackendState } from '../../resources/records/backend.ts';
 import { installs } from '../../resources/records/install.ts';
 import { instances } from '../../resources/records/instance.ts';
@@ -35,14 +36,17 @@ export const backendStage: Stage<Backend> = {
     if (!previous?.value && (empty || leaving)) return 'gone';
 
     const from = (previous?.state ?? 'waiting') as BackendState;
-    const last = previous?.value ?? { node, assignment, addresses: {}, leftovers: [] };
+    const last: Backend = previous?.value ?? { node, assignment, addresses: {}, leftovers: [] };
     const install = view.get(installs, key);
     const unwanted = release.suspend || leaving === true;
     const cleared = !unwanted && install?.cleared === release.revision;
     const first = cleared && (from === 'waiting' || from === 'stopped');
     const heldSince = first && view.derive(awaitsResolver, node) ? (last.heldSince ?? now) : undefined;
     const held = heldSince !== undefined && now < heldSince + RESOLVER_WAIT;
-    const wanted = cleared && !held ? lineupOf(view, key, release, install) : undefined;
+    // A release that is held back is older than its instance, whose endpoints may no longer fit it.
+    const stale = !isReady(view.document(releases, key)?.conditions);
+    const known = stale ? [last.next, last.good].find((lineup) => lineup?.release === release.revision) : undefined;
+    const wanted = cleared && !held ? (known ?? lineupOf(view, key, release, install)) : undefined;
     const halt = install?.halt === true;
     const situation: Situation = { view, key, now, unwanted, wanted, halt, migrated: install?.migrated };
 

@@ -30,7 +30,8 @@ export function readiness(situation: Situation, state: BackendState, backend: Ba
       const waitsFor = blocker && { type: backends.name, key: blocker.key };
       return blocker?.turn === 'failed'
         ? notReady('Halted', `${key} keeps its last release, because the rollout failed at ${blocker.key}`, { waitsFor })
-        : notReady('Queued', `${key} keeps its last release until ${blocker?.key} has rolled out`, { waitsFor });
+        : // It names nobody, so that a thousand that wait are not written again each time the turn passes.
+          notReady('Queued', `${key} keeps its last release until it is its turn to roll out`);
     }
     case 'fetching': {
       const images = fetchActions(key, backend).map(({ id }) => id);

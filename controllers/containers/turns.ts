@@ -14,11 +14,11 @@ export interface Blocker {
 
 /** The instance of the same assignment that this one must wait for. */
 export function blockerOf(view: View, key: string, { assignment }: Backend, now: number): Blocker | undefined {
-  for (const { key: other, value } of view.find(backendsByTurn, assignment)) {
-    if (other === key || !value.turn) continue;
-    const since = value.turn === 'rolling' ? view.derive(awaySince, value.node) : undefined;
+  for (const { key: other, node, turn } of view.derive(turnsIn, assignment)) {
+    if (other === key) continue;
+    const since = turn === 'rolling' ? view.derive(awaySince, node) : undefined;
     const lapses = since === undefined ? undefined : since + AWAY;
-    if (lapses === undefined || now < lapses) return { key: other, turn: value.turn, lapses };
+    if (lapses === undefined || now < lapses) return { key: other, turn, lapses };
   }
   return undefined;
 }
@@ -26,4 +26,9 @@ export function blockerOf(view: View, key: string, { assignment }: Backend, now:
 export function awaySince(view: View, node: string): number | undefined {
   const presence = view.get(profiles, node);
   return presence?.connected ? undefined : (presence?.since ?? 0);
+}
+
+/** Derived, so that those who wait are visited when the turn passes, and not at each step of another's rollout. */
+function turnsIn(view: View, assignment: string): { key: string; node: string; turn: Blocker['turn'] }[] {
+  return view.find(backendsByTurn, assignment).map(({ key, value }) => ({ key, node: value.node, turn: value.turn! }));
 }

@@ -14,7 +14,9 @@ const EAGER = 120_000;
 
 /** Prints the newest certificate that Caddy has for $1, or else the last error in getting one. */
 const LOOK = `file=$(ls -t "$2"/certificates/*/"$1/$1.crt" 2>/dev/null | head -n 1)
-if [ -n "$file" ]; then sed /-END/q "$file"; else grep -F "\\"$1\\"" "$3" 2>/dev/null | tail -n 1; fi`;
+if [ -n "$file" ]; then sed /-END/q "$file"
+else grep -F -e "\\"$1\\"" -e "[$1]" "$3" 2>/dev/null | grep -v 'no solvers' | tail -n 1
+fi`;
 
 /** Caddy gets and renews ACME certificates by itself. This only reads back how that went. */
 export const issuanceStage: Stage<Issuance> = {
@@ -76,7 +78,7 @@ function certificateIn(output: string): Pick<Issuance, 'expires' | 'issuer'> {
 function lacking(route: Route, name: string, node: string, { expires }: Issuance, output = ''): Omit<Condition, 'type'> {
   const record = route.dns.find((it) => it.name === name);
   const dns = record?.value ? `${name} ${record.type} ${record.value}` : `${name}, with the public address of ${node}`;
-  const error = /"error":"((?:[^"\\]|\\.)*)"/.exec(output)?.[1]?.replace(/\\(.)/g, '$1');
+  const error = /"(?:error|detail)":"((?:[^"\\]|\\.)*)"/.exec(output)?.[1]?.replace(/\\(.)/g, '$1');
   return {
     status: 'False',
     reason: expires ? 'Expired' : error ? 'AcmeFailed' : 'Obtaining',

@@ -67,10 +67,15 @@ export function proxyShapes(plan: Plan, own: Certificates, program: Need[], tool
   return { revision, files: [state, ...pems, config], service, load };
 }
 
-/** Forced, because Caddy reads replaced certificate files only then. It may have been started a moment ago. */
+/**
+ * Forced, because Caddy reads replaced certificate files only then. It opens a second listener and closes the first,
+ * which resets the connections that wait there, unless Linux (from 5.14) is told for that moment to move them over.
+ */
 const LOAD = `n=0
 while [ ! -S "$2" ] && [ $((n += 1)) -le 100 ]; do sleep 0.1; done
-exec caddy reload --force --config "$1"`;
+migrate=/proc/sys/net/ipv4/tcp_migrate_req
+if [ "$(cat $migrate 2>/dev/null)" = 0 ] && echo 1 2>/dev/null >$migrate; then trap 'sleep 0.1; echo 0 >$migrate' EXIT; fi
+caddy reload --force --config "$1"`;
 
 function file(path: string, content: Content, mode?: string): FileShape {
   return { id: shapeId.file(path), type: 'file', form: 'whole', path, content, mode };

@@ -38,12 +38,14 @@ export function caddyConfig(layout: Layout): Json {
     logging: {
       logs: {
         default: { level: 'WARN' },
-        acme: { level: 'ERROR', include: ['tls.obtain', 'tls.renew'], writer: acmeLog, encoder: { format: 'json' } },
+        acme: { level: 'ERROR', include: ACME_LOGGERS, writer: acmeLog, encoder: { format: 'json' } },
       },
     },
     apps: { http: { servers }, tls: tlsApp(layout) },
   };
 }
+
+const ACME_LOGGERS = ['tls.obtain', 'tls.renew', 'tls.issuance', 'http.acme_client'];
 
 // HTTP/3 would take a UDP port too.
 const PROTOCOLS = ['h1', 'h2'];
@@ -124,7 +126,7 @@ function tlsApp({ acme, acmeNames, http, secrets }: Layout): Json {
   return {
     certificates: { load_files: files },
     automation: acmeNames.length > 0 ? { policies: [{ subjects: acmeNames, issuers: [issuer] }] } : undefined,
-    // Loading a config would otherwise wait for each issuer's responder.
+    // Loading a config would otherwise wait for the responder of each certificate's issuer.
     disable_ocsp_stapling: true,
   };
 }

@@ -113,6 +113,17 @@ describe('a rollout', () => {
     expect(second.needs).to.eql([{ id: cache.id }]);
   });
 
+  it('keeps the old port while the release with the new one is held back', async () => {
+    const mesh = await running();
+    const before = mesh.shapes('ace');
+    const edited = JSON.parse(app('web', { node: 'ace' })['web.yaml']);
+    edited.spec.module.endpoints.http.port = 8080;
+    edited.spec.module.env.TOKEN = { secret: 'missing' };
+    await mesh.save({ 'web.yaml': JSON.stringify(edited) });
+    expect(mesh.ready(releases, KEY).status).to.equal('False');
+    expect(mesh.shapes('ace')).to.eql(before);
+  });
+
   it('takes one instance at a time', async () => {
     const mesh = await running({ node: undefined, ...onWebNodes });
     mesh.answer = answering('2', 'pending', 'ace');

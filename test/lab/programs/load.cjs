@@ -16,7 +16,8 @@ function ask(options) {
       response.toArray().then((body) => resolve(`${response.statusCode} ${body.join('').trim()}`), reject);
     });
     sent.on('timeout', () => sent.destroy(new Error('timeout')));
-    sent.on('error', reject).end(options.method === 'POST' ? 'body' : undefined);
+    sent.on('error', (error) => reject(sent.reusedSocket ? new Error('on an idle connection') : error));
+    sent.end(options.method === 'POST' ? 'body' : undefined);
   });
 }
 
