@@ -1,0 +1,33 @@
+import { expect } from 'chai';
+import { complete } from '../../../runtime/cli/completion.ts';
+import { createProgram } from '../../../runtime/cli/program.ts';
+
+function helpOf(command) {
+  let text = '';
+  command.configureOutput({ writeOut: (more) => (text += more) }).outputHelp();
+  return text;
+}
+
+const withAllBelow = (command) => [command, ...command.commands.flatMap(withAllBelow)];
+
+describe('the command line', () => {
+  it('has examples in every --help', () => {
+    for (const command of withAllBelow(createProgram())) expect(helpOf(command), command.name()).to.match(/\nExamples:\n.*mesh /);
+  });
+
+  it('lists every command under a heading of its own', () => {
+    expect(helpOf(createProgram())).to.match(/Start a mesh:\n +init/).and.not.match(/^(More|Commands):/m);
+  });
+
+  it('completes commands, options, their choices, kinds and files', async () => {
+    const offered = (line) => complete(createProgram(), line.split(' '));
+    expect(await offered('des')).to.eql(['describe']);
+    expect(await offered('token ')).to.include('create');
+    expect(await offered('wait --sk')).to.eql(['--skip-disconnected']);
+    expect(await offered('get nodes -o ')).to.eql(['wide', 'json', 'yaml', 'name']);
+    expect(await offered('completion z')).to.eql(['zsh']);
+    expect(await offered('get -o json ass')).to.eql(['assignment']);
+    expect(await offered('get --store ')).to.eql([':files']);
+    expect(await offered('get --state /nowhere node ')).to.eql([]);
+  });
+});

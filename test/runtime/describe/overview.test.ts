@@ -1,0 +1,148 @@
+import { expect } from 'chai';
+import { nodes } from '../../../resources/records/node.ts';
+import { memoryMesh } from '../../support/memory-mesh.ts';
+import { app, described, file, judged, proxies, routed, twoNodes } from './meshes.ts';
+
+const failing = (matches, report) => (_node, shape) => (matches(shape) ? { state: 'failed', ...report } : undefined);
+const motd = { 'motd/module.yaml': Object.values(file('Module', 'motd'))[0], 'motd/files/etc/motd': 'hello\n' };
+
+/** `final` is whether only the operator can help, so that `mesh wait` gives up at once. */
+const breakages = {
+  'a misspelt field': {
+    cause: /web\.assignment\.yaml:\d+:\d+ .*nod\b/,
+    fix: /Did you mean "node"/,
+    final: true,
+    edit: (mesh) => mesh.save(app('web', { nod: 'ace' })),
+  },
+  'a file that is not YAML': {
+    cause: /new\.yaml:\d+:\d+ /,
+    fix: /\w/,
+    final: true,
+    edit: (mesh) => mesh.save({ 'new.yaml': 'kind: Node\nmetadata:\n\tname: x\n' }),
+  },
+  'a module that does not exist': {
+    cause: /db\.assignment\.yaml:\d+:\d+ .*"postgress"/,
+    fix: /Did you mean "postgres"/,
+    final: true,
+    edit: (mesh) => mesh.save(file('Assignment', 'db', { module: 'postgress', node: 'ace' })),
+  },
+  'a variable that the module does not declare': {
+    cause: /web\.assignment\.yaml:\d+:\d+ .*"MOED"/,
+    fix: /Did you mean "MODE"/,
+    final: true,
+    edit: (mesh) => mesh.save(app('web', { env: { MOED: 'b' } })),
+  },
+  'a second holder of a seat': {
+    cause: /rival\.assignment\.yaml:\d+:\d+ rival cannot hold "mesh-ingress": hub on hub holds it/,
+    fix: /Remove it from `holds`/,
+    final: true,
+    edit: (mesh) => mesh.save(file('Assignment', 'rival', { module: 'hub', node: 'ace', holds: ['mesh-ingress'] })),
+  },
+  'a requirement that nothing provides': {
+    cause: /web\.assignment\.yaml:\d+:\d+ .*postgres-database/,
+    fix: /[Aa]ssign/,
+    final: true,
+    edit: (mesh) => mesh.save(app('web', { module: { requires: { 'postgres-database': { env: { DB: 'host' } } } } })),
+  },
+  'a Secret that was never set': {
+    cause: /smtp/,
+    fix: /mesh secret set smtp/,
+    final: true,
+    edit: (mesh) => mesh.save(app('web', { env: { MODE: { secret: 'smtp' } } })),
+  },
+  'two routes with one name': {
+    cause: /web\.hub\.internal is already a name of Assignment web/,
+    fix: /another `label`/,
+    final: true,
+    edit: (mesh) => mesh.save(app('wiki', { module: routed('web') })),
+  },
+  'a release that crashes': {
+    cause: /the rollout failed: .*exited with code 1[^]*│ no such table: users/,
+    fix: /Correct the assignment/,
+    final: true,
+    edit(mesh) {
+      const report = { reason: 'CrashLoop', message: 'exited with code 1', facts: { failures: 5, logs: ['no such table: users'] } };
+      mesh.answer = failing(({ image }) => image === 'web:2', report);
+      return mesh.save(app('web', { image: 'web:2', module: routed('web') }));
+    },
+  },
+  'deleting a linked node': {
+    cause: /the Node ace was deleted/,
+    fix: /mesh confirm/,
+    final: true,
+    edit: (mesh) => mesh.save({ 'ace.node.yaml': null }),
+  },
+  'a damaged record': {
+    cause: /the node record of ace cannot be read: it is cut short/,
+    fix: /backup/,
+    final: true,
+    edit(mesh) {
+      const document = { format: 1, type: 'node', key: 'ace', damaged: 'it is cut short' };
+      return mesh.state.put(nodes.journal, [{ type: nodes, key: 'ace', document }]);
+    },
+  },
+  'a full disk on a node': {
+    cause: /file:\/etc\/motd on ace: no space left on device/,
+    fix: /Remove that cause on ace/,
+    edit(mesh) {
+      mesh.answer = failing(({ path }) => path === '/etc/motd', { message: 'no space left on device' });
+      return mesh.save({ ...motd, ...file('Assignment', 'motd', { module: 'motd', node: 'ace' }) });
+    },
+  },
+  'a node that has not joined': {
+    cause: /new has not joined yet[^]*Holds up: node\/new, assignment\/caddy/,
+    fix: /mesh token create new/,
+    edit: (mesh) => mesh.save(file('Node', 'new')),
+  },
+  'an edit for a node that is disconnected': {
+    cause: /ace has been disconnected since \d{4}[^]*Holds up: node\/ace, assignment\/web/,
+    fix: /Check that the machine is on/,
+    async edit(mesh) {
+      await mesh.link('ace', {}, { connected: false });
+      mesh.answer = (node, shape) => (node === 'ace' && shape.image === 'web:2' ? 'pending' : undefined);
+      await mesh.save(app('web', { image: 'web:2', module: routed('web') }));
+    },
+  },
+};
+
+describe('bare describe', () => {
+  const store = { ...twoNodes, ...proxies, ...app('web', { module: routed('web') }) };
+
+  it('says that all is ready, and lists nodes, assignments and names', async () => {
+    const text = described(await memoryMesh(store));
+    expect(text).to.match(/^Mesh: all is ready \(2\/2 nodes and 3\/3 assignments ready\)/);
+    expect(text).to.match(/ace +Ready +2\/2/).and.match(/web +Ready +1\/1/).and.match(/web\.hub\.internal +assignment\/web/);
+    expect(text).not.to.match(/Trouble|Fix/);
+  });
+
+  for (const [what, { edit, cause, fix, final = false }] of Object.entries(breakages)) {
+    it(`names the cause and the fix for ${what}, once and first`, async () => {
+      const mesh = await memoryMesh(store, { profiles: { new: null } });
+      await edit(mesh);
+      const text = described(mesh);
+      const [headline, trouble] = text.split('\n\n');
+      expect(headline, text).to.include('1 problem');
+      expect(trouble, text).to.match(/^Trouble\n/).and.match(cause);
+      expect(/Fix: (.*)/.exec(trouble)?.[1], text).to.match(fix);
+      expect(judged(mesh, 'all').blocked).to.equal(final);
+    });
+  }
+
+  it('fits a screen for twenty nodes, with one cause on all of them told once', async () => {
+    const names = Array.from({ length: 20 }, (_, index) => `n${index}`);
+    const files = Object.assign({}, ...names.flatMap((node) => [file('Node', node), app(`on-${node}`, { node })]));
+    const mesh = await memoryMesh({ ...files, ...motd });
+    expect(described(mesh).split('\n').length).to.be.at.most(45);
+    mesh.answer = failing(({ path }) => path === '/etc/motd', { message: 'read-only file system' });
+    await mesh.save(file('Assignment', 'motd', { module: 'motd', nodes: 'all' }));
+    const text = described(mesh);
+    expect(text.split('\n').length).to.be.at.most(45);
+    expect(text.match(/read-only file system/g)).to.have.length(1);
+    expect(text).to.match(/Likewise: n1, .* and 11 more/).and.match(/motd +Failed +0\/20/);
+  });
+
+  it('warns of a route that nothing serves', async () => {
+    const text = described(await memoryMesh({ ...twoNodes, ...app('web', { module: routed('web') }) }));
+    expect(text).to.match(/Warnings\n {2}! assignment\/web: nothing serves it.*\n {4}Fix: Assign/);
+  });
+});
