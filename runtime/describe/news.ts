@@ -17,7 +17,7 @@ export function marksOf(state: State): Marks {
 
 /** The processes that have yet to finish with what `since` shows. The first is the one that holds the others up. */
 export function laggards(marks: Marks, since: Marks): string[] {
-  const journals = behind(marks, since).filter((journal) => marks.get(journal));
+  const journals = behind(marks, since);
   return [...new Set(followed.flatMap(({ journal, writer }) => (journals.includes(journal) ? [writer] : [])))];
 }
 

@@ -27,10 +27,11 @@ export function nodePage(records: Records, status: Status, plane: Plane): Page {
     return [assignmentOf(instance), verdict(summary, instance.troubles[0]?.gravity), instanceState(instance), passed || summary.status !== 'True' ? summary.message : ''];
   });
   const troubles = all.flatMap((instance) => instance.troubles.map((trouble) => ({ ref: `assignment/${assignmentOf(instance)}`, trouble })));
-  const faults = findingsOf(troubles.filter(({ trouble }) => trouble.gravity !== 'progress' && !trouble.away));
+  const told = status.troubles.map(({ cause }) => cause.message);
+  const faults = findingsOf(troubles.filter(({ trouble }) => trouble.gravity !== 'progress' && !told.includes(trouble.cause.message)));
   const wanted = wantedOn(records, name);
   const outstanding = wanted.filter((shape) => !isReadBack(records, shape));
-  const ofInstances = new Set(wantedBy(all.flatMap(({ chains }) => chains.flat())).map(({ id }) => id));
+  const ofInstances = new Set(wantedBy(all.flatMap(({ chains }) => chains.flat()).filter(({ key }) => key !== name)).map(({ id }) => id));
   const own = wanted.filter((shape) => !ofInstances.has(shape.id) && isReadBack(records, shape));
   const unclaimed = Object.entries(records.value(reports, name)?.shapes ?? {}).flatMap(([id, { state }]) => (state === 'unclaimed' ? [[id]] : []));
   return {

@@ -31,7 +31,7 @@ export function overview(records: Records, plane: Plane): Line[] {
 
   const ofKind = (kind: SubjectKind): Status[] => statuses.filter((status) => status.kind === kind);
   const top = [
-    headline(records, faults.length, underWay.length, ofKind),
+    [...headline(records, faults.length, underWay.length, ofKind), warnings.length > 0 ? toned('warn', `, ${count(warnings.length, 'warning')}`) : ''],
     ...section('Trouble', told(faults, MOST_FINDINGS, false)),
     ...section('Under way', atMost(underWay.map(briefly), 5)),
     ...section('Warnings', told(warnings, 3, true)),

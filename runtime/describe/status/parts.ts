@@ -23,6 +23,14 @@ export interface Part {
   node?: string;
 }
 
+/** A holder of one of these seats only brings the packages. Whether they work is in this record of its node. */
+const dutyOfSeat = new Map<string, RecordType>([
+  ['mesh-overlay', peerings],
+  ['mesh-filter', peerings],
+  ['mesh-resolver', resolutions],
+  ['mesh-proxy', proxies],
+]);
+
 /** The records that a subject is made of. In each chain, a record follows from those before it. */
 export function chainsOf(records: Records, { kind, name }: Subject): Part[][] {
   const resource = kind === 'Instance' ? undefined : records.resource(kind, name);
@@ -59,6 +67,8 @@ export function instanceParts(records: Records, key: string): Part[] {
   const running = active(instance?.value) !== undefined;
   const hasContainers = Object.keys(records.value(releases, key)?.containers ?? {}).length > 0;
   const routed = endpointRouteKeys(records, key).map((route) => routeParts(records, route, true));
+  const held = active(instance?.value)?.seats.filter((seat) => records.value(seats, seat)?.holder?.instance === key);
+  const duties = held?.flatMap((seat) => dutyOfSeat.get(seat.split('.')[0]!) ?? []);
   return [
     ...part(records, instances, key, !instance && (records.value(placements, assignment)?.nodes.includes(node) ?? false), node),
     ...routed.flatMap((chain) => chain.slice(0, 1)),
@@ -66,6 +76,7 @@ export function instanceParts(records: Records, key: string): Part[] {
     ...part(records, installs, key, running, node),
     ...part(records, backends, key, running && hasContainers, node),
     ...part(records, trusts, key, false, node),
+    ...[...new Set(duties)].flatMap((type) => part(records, type, node, true, node)),
     ...routed.flatMap((chain) => chain.slice(1)),
   ];
 }

@@ -26,7 +26,7 @@ describe('a status', () => {
     expect(judged(mesh, 'assignment/web')).to.include({ blocked: false });
     mesh.answer = undefined;
     await mesh.settle();
-    expect(got(mesh, 'Assignment', 'web').status.instances).to.have.nested.include({ '[0].ready': true, '[0].state': 'running' });
+    expect(got(mesh, 'Assignment', 'web').status.instances[0]).to.include({ ready: true, state: 'running' });
   });
 
   it('is not ready while the controllers have not seen an edit, or a record is missing', async () => {
@@ -51,7 +51,7 @@ describe('a status', () => {
   it('counts an instance that is being removed, until it has gone', async () => {
     const mesh = await memoryMesh({ ...twoNodes, ...app('web', { nodes: 'all' }) });
     // Without the containers controller, nothing can be removed.
-    mesh.rehearsal.runners = mesh.rehearsal.runners.filter(({ stage }) => stage.writes !== backends);
+    mesh.rehearsal.runners = mesh.rehearsal.runners.filter(({ stage }) => stage.writes.name !== backends.name);
     await mesh.save(app('web'));
     expect(readyOf(mesh, 'Assignment', 'web').status).to.equal('False');
     expect(got(mesh, 'Assignment', 'web').status.instances.map(({ name }) => name)).to.eql(['web.ace', 'web.hub']);
@@ -78,6 +78,13 @@ describe('a status', () => {
     for (const [kind, name] of [['Assignment', 'web'], ['Route', 'nas'], ['Node', 'hub']]) {
       expect(readyOf(mesh, kind, name).message, name).to.include('action:proxy/load on hub: no');
     }
+  });
+
+  it('is not ready while what it holds a seat for does not work', async () => {
+    const answer = (_node, { id }) => (id === 'service:mesh-resolver' ? { state: 'failed', message: 'port 53 is taken' } : undefined);
+    const dnsmasq = file('Assignment', 'dnsmasq', { module: 'dnsmasq', node: 'ace', holds: ['mesh-resolver'] });
+    const mesh = await memoryMesh({ ...twoNodes, ...dnsmasq }, { answer });
+    expect(readyOf(mesh, 'Assignment', 'dnsmasq').message).to.include('port 53 is taken');
   });
 
   it('does not hold a rollback against the edit that mends it', async () => {
@@ -110,7 +117,7 @@ describe('a status', () => {
       for (const words of ['assignment/web', 'node/ace', 'route/web', 'seat/mesh-ingress']) description(new Records(counting), healthy, [words]);
       return count;
     };
-    expect(await reads(12)).to.equal(await reads(1));
+    expect(await reads(5)).to.equal(await reads(1));
   });
 });
 

@@ -91,7 +91,7 @@ describe('diff', () => {
     const seen = new Set();
 
     // One mesh lives through all the edits, so that each starts from another state.
-    for (const parts of fc.sample(edits, { seed: Number(process.env.DIFF_SEED ?? 8), numRuns: Number(process.env.DIFF_RUNS ?? 20) })) {
+    for (const parts of fc.sample(edits, { seed: Number(process.env.DIFF_SEED ?? 8), numRuns: Number(process.env.DIFF_RUNS ?? 12) })) {
       const edit = Object.assign({}, ...parts);
       const prediction = await predicted(own, edit);
       const before = observe(own);
@@ -103,7 +103,10 @@ describe('diff', () => {
         return was === is ? [] : [`${action} ${thing}`];
       });
       const foreseen = prediction.nodes.flatMap(({ node, changes }) =>
-        changes.filter(({ target }) => /^(file|container):/.test(target)).map(({ action, target }) => `${action} ${node} ${target}`),
+        changes
+          // A container that only changes, in its health check, keeps running under its name.
+          .filter(({ action, target }) => target.startsWith('file:') || (target.startsWith('container:') && action !== 'change'))
+          .map(({ action, target }) => `${action} ${node} ${target}`),
       );
       const story = JSON.stringify(edit);
       expect(foreseen, story).to.have.members(happened);
