@@ -12,6 +12,8 @@ export function command(parent: Command, usage: string, summary: string, example
     .command(usage)
     .description(summary)
     .addOption(new Option('--store <dir>', 'the folder of resource files (default: this folder)').env('MESH_STORE'))
-    .addOption(new Option('--state <dir>', "the control plane's state (default: in your state folder)").env('MESH_STATE'))
+    .addOption(
+      new Option('--state <dir>', "the control plane's state (default: in your state folder)").env('MESH_STATE'),
+    )
     .addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
 }

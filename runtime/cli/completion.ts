@@ -62,15 +62,20 @@ export async function complete(program: Command, words: string[]): Promise<strin
   }
 }
 
-function read(program: Command, words: string[]): { command: Command; operands: string[]; option?: Option; where: Where } {
+function read(
+  program: Command,
+  words: string[],
+): { command: Command; operands: string[]; option?: Option; where: Where } {
   const where: Where = { store: process.env.MESH_STORE, state: process.env.MESH_STATE };
   const operands: string[] = [];
   let [command, option]: [Command, Option | undefined] = [program, undefined];
   for (const word of words.flatMap((each) => (each.startsWith('--') ? each.split(/=(.*)/, 2) : [each]))) {
     if (option) {
-      if (option.long === '--store' || option.long === '--state') where[option.long === '--store' ? 'store' : 'state'] = word;
+      if (option.long === '--store' || option.long === '--state')
+        where[option.long === '--store' ? 'store' : 'state'] = word;
       option = undefined;
-    } else if (word.startsWith('-')) option = command.options.find(({ long, short, required }) => required && [long, short].includes(word));
+    } else if (word.startsWith('-'))
+      option = command.options.find(({ long, short, required }) => required && [long, short].includes(word));
     else if (command.commands.length > 0) command = command.commands.find((each) => each.name() === word) ?? command;
     else operands.push(word);
   }
@@ -81,7 +86,11 @@ function read(program: Command, words: string[]): { command: Command; operands: 
 function sortOf(command: Command, slot: Argument | Option): string | undefined {
   const name = 'flags' in slot ? (/[<[](\w+)/.exec(slot.flags)?.[1] ?? '') : slot.name();
   if (['dir', 'file', 'folder', 'path'].includes(name)) return FILES;
-  if (['kind', 'resource', 'field'].includes(name) || (name === 'name' && command.registeredArguments[0]?.name() === 'kind')) return 'subject';
+  if (
+    ['kind', 'resource', 'field'].includes(name) ||
+    (name === 'name' && command.registeredArguments[0]?.name() === 'kind')
+  )
+    return 'subject';
   if (name === 'name' && command.parent?.name() === 'secret') return 'secret';
   return ['node', 'assignment', 'instance', 'controller', 'job', 'capability'].includes(name) ? name : undefined;
 }

@@ -50,7 +50,9 @@ export function createProgram(): Command {
 }
 
 export async function run(args: string[]): Promise<void> {
-  process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? (process.exitCode ?? 0) : fail(error)));
+  process.stdout.on('error', (error) =>
+    process.exit(codeOf(error) === 'EPIPE' ? (process.exitCode ?? 0) : fail(error)),
+  );
   // With nobody to read the commentary, the work still goes on.
   process.stderr.on('error', () => undefined);
   try {
@@ -81,7 +83,8 @@ function withCommandFirst(args: string[]): string[] {
 
 function arrange(program: Command): void {
   const order = Object.values(headings).flat();
-  const rank = (command: Command): number => (order.includes(command.name()) ? order.indexOf(command.name()) : order.length);
+  const rank = (command: Command): number =>
+    order.includes(command.name()) ? order.indexOf(command.name()) : order.length;
   for (const command of (program.commands as Command[]).sort((a, b) => rank(a) - rank(b))) {
     command.helpGroup(Object.keys(headings).find((heading) => headings[heading]!.includes(command.name())) ?? 'More:');
   }

@@ -20,7 +20,13 @@ export async function runDemo(places: Places): Promise<void> {
     const log = join(folder, 'logs', `${name}.log`);
     const [program = '', ...rest] = [...prefix, process.execPath, cli, ...args];
     // In a group of its own, so that Ctrl-C reaches only us and each process is told once.
-    const child = execa(program, rest, { env, stdio: ['ignore', 'ignore', { file: log }], detached: true, reject: false, buffer: false });
+    const child = execa(program, rest, {
+      env,
+      stdio: ['ignore', 'ignore', { file: log }],
+      detached: true,
+      reject: false,
+      buffer: false,
+    });
     running.push(child);
     void child.then(() => {
       if (over.signal.aborted) return;
@@ -30,7 +36,13 @@ export async function runDemo(places: Places): Promise<void> {
     });
   };
   const mesh = (args: string[], stdout: 'pipe' | 'inherit' = 'pipe') =>
-    execa(process.execPath, [cli, ...args], { env, stdin: 'ignore', stdout, detached: true, cancelSignal: over.signal });
+    execa(process.execPath, [cli, ...args], {
+      env,
+      stdin: 'ignore',
+      stdout,
+      detached: true,
+      cancelSignal: over.signal,
+    });
 
   let ready = false;
   try {
@@ -38,7 +50,9 @@ export async function runDemo(places: Places): Promise<void> {
     start('control-plane', ['up', '--listen', '127.0.0.1:0', '--metrics', '127.0.0.1:0']);
     await untilStarted(() => mesh(['wait', 'modules', '--timeout', '2m']), over.signal);
     const tokens = await Promise.all(NODES.map((node) => mesh(['token', 'create', node])));
-    NODES.forEach((node, index) => start(node, ['host', '--root', join(folder, 'machines', node), '--token', tokens[index]!.stdout ?? '']));
+    NODES.forEach((node, index) =>
+      start(node, ['host', '--root', join(folder, 'machines', node), '--token', tokens[index]!.stdout ?? '']),
+    );
     await mesh(['wait', '--all', '--timeout', '2m']);
     ready = true;
     say('');

@@ -12,19 +12,24 @@ export function candidates(sort: string, before: string[], typed: string, where:
   const named = (word: string): string[] => namesIn(where, word);
   const [first] = before;
   if (sort === 'controller') return [...controllerNames];
-  if (sort === 'job' || sort === 'capability') return first === undefined ? actionsOf(where, sort === 'job' ? 'jobs' : 'capabilities') : [];
+  if (sort === 'job' || sort === 'capability')
+    return first === undefined ? actionsOf(where, sort === 'job' ? 'jobs' : 'capabilities') : [];
   if (sort !== 'subject') return named(sort);
   if (first !== undefined && !first.includes('/')) return named(first);
   const [kind = '', name] = typed.split('/');
   if (name !== undefined) return named(kind).map((each) => `${kind}/${each}`);
-  return first === undefined ? kinds : kinds.flatMap((each) => (each.startsWith(typed) ? named(each).map((it) => `${each}/${it}`) : []));
+  return first === undefined
+    ? kinds
+    : kinds.flatMap((each) => (each.startsWith(typed) ? named(each).map((it) => `${each}/${it}`) : []));
 }
 
 function namesIn(where: Where, word: string): string[] {
   const kind = subjectKindOf(word);
   if (!kind) return [];
   const records = new Records(openMesh(where).state);
-  return namesOf(records, kind).filter((name) => kind === 'Instance' || records.resource(kind, name)?.deleted === undefined);
+  return namesOf(records, kind).filter(
+    (name) => kind === 'Instance' || records.resource(kind, name)?.deleted === undefined,
+  );
 }
 
 /** As `ASSIGNMENT/NAME`. */

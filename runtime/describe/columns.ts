@@ -17,11 +17,26 @@ import { pairs, some } from './text/words.ts';
 type Cells = Record<string, Span | undefined>;
 
 /** One row of `mesh get`, by column title. */
-export function rowOf(records: Records, status: Status, plane: Pick<Plane, 'late'>, wide = false): Record<string, Span> {
+export function rowOf(
+  records: Records,
+  status: Status,
+  plane: Pick<Plane, 'late'>,
+  wide = false,
+): Record<string, Span> {
   const summary = summaryOf(status, plane);
   const [narrow, more = {}] = cellsOf(records, status);
-  const extra = { ...more, LABELS: pairs(labelsOf(records, status)), FILE: status.resource?.file, MESSAGE: summary.message };
-  const cells: Cells = { NAME: status.name, STATUS: verdict(summary, status.troubles[0]?.gravity), ...narrow, ...(wide ? extra : {}) };
+  const extra = {
+    ...more,
+    LABELS: pairs(labelsOf(records, status)),
+    FILE: status.resource?.file,
+    MESSAGE: summary.message,
+  };
+  const cells: Cells = {
+    NAME: status.name,
+    STATUS: verdict(summary, status.troubles[0]?.gravity),
+    ...narrow,
+    ...(wide ? extra : {}),
+  };
   return Object.fromEntries(Object.entries(cells).map(([title, cell]) => [title, cell || '-']));
 }
 
@@ -37,14 +52,21 @@ export function featuresOf({ spec, features }: Variant): Record<string, string[]
     packages: spec.packages.map((it) => (typeof it === 'string' ? it : [...new Set(Object.values(it))].join('|'))),
     files: features.files.map((file) => `/${file}`),
     containers: Object.keys(spec.containers),
-    config: Object.entries(features.config).flatMap(([container, files]) => files.map((file) => `${container}:/${file}`)),
+    config: Object.entries(features.config).flatMap(([container, files]) =>
+      files.map((file) => `${container}:/${file}`),
+    ),
     images: features.images,
     daemon: features.daemon ? ['daemon/run'] : [],
     capabilities: features.capabilities,
     jobs: features.jobs,
-    migrations: [...features.migrations, ...Object.entries(features.provisionMigrations).flatMap(([of, names]) => names.map((name) => `${of}/${name}`))],
+    migrations: [
+      ...features.migrations,
+      ...Object.entries(features.provisionMigrations).flatMap(([of, names]) => names.map((name) => `${of}/${name}`)),
+    ],
     provisioner: Object.entries(features.provisioner).flatMap(([name, has]) => (has ? [name] : [])),
-    hooks: Object.entries(features.hooks).flatMap(([feature, when]) => Object.entries(when).flatMap(([name, has]) => (has ? [`${feature}/${name}`] : []))),
+    hooks: Object.entries(features.hooks).flatMap(([feature, when]) =>
+      Object.entries(when).flatMap(([name, has]) => (has ? [`${feature}/${name}`] : [])),
+    ),
     firewall: spec.firewall.map(({ port, protocol, from }) => `${port}/${protocol} from ${from}`),
   };
   return Object.fromEntries(Object.entries(found).filter(([, names]) => names.length > 0));
@@ -72,16 +94,31 @@ function cellsOf(records: Records, status: Status): [narrow: Cells, wide?: Cells
     }
     case 'Assignment': {
       const spec = records.resource('Assignment', name)?.spec;
-      const placed = status.chains.map((chain) => chain[0]!).filter((part) => part.type === instances && !isPassed(part));
+      const placed = status.chains
+        .map((chain) => chain[0]!)
+        .filter((part) => part.type === instances && !isPassed(part));
       const module = spec && (typeof spec.module === 'string' ? spec.module : '(inline)');
       return [
-        { READY: readyShare(records, placed.map(({ key }) => key)), MODULE: module, NODES: some(placed.map(({ node = '' }) => node), 3) },
+        {
+          READY: readyShare(
+            records,
+            placed.map(({ key }) => key),
+          ),
+          MODULE: module,
+          NODES: some(
+            placed.map(({ node = '' }) => node),
+            3,
+          ),
+        },
         { TEAM: spec?.team, HOLDS: spec?.holds.join(',') },
       ];
     }
     case 'Instance': {
       const { moduleName, module, selection } = records.value(instances, name)?.admitted ?? {};
-      return [{ STATE: instanceState(status), NODE: splitInstanceKey(name).node, MODULE: moduleName }, { VERSION: module?.digest.slice(0, 12), SELECTION: selection }];
+      return [
+        { STATE: instanceState(status), NODE: splitInstanceKey(name).node, MODULE: moduleName },
+        { VERSION: module?.digest.slice(0, 12), SELECTION: selection },
+      ];
     }
     case 'Module': {
       const { base, builtIn } = status.resource?.content ?? {};
@@ -91,11 +128,23 @@ function cellsOf(records: Records, status: Status): [narrow: Cells, wide?: Cells
     case 'Seat': {
       const held = seatKeysOf(records, name).flatMap((key) => records.value(seats, key) ?? []);
       const holders = held.flatMap(({ holder }) => holder?.instance ?? []);
-      return [{ SCOPE: seatScope(records, name), HOLDER: some(holders, 3), REFUSED: some(held.flatMap(({ refused }) => refused), 3) }];
+      return [
+        {
+          SCOPE: seatScope(records, name),
+          HOLDER: some(holders, 3),
+          REFUSED: some(
+            held.flatMap(({ refused }) => refused),
+            3,
+          ),
+        },
+      ];
     }
     case 'Route': {
-      const found = routeKeysOf(records, name).flatMap((key) => records.value(routes, key) ?? []).filter((route) => route.names.length > 0);
-      const all = (pick: (route: (typeof found)[number]) => string[]): string => some([...new Set(found.flatMap(pick))], 2);
+      const found = routeKeysOf(records, name)
+        .flatMap((key) => records.value(routes, key) ?? [])
+        .filter((route) => route.names.length > 0);
+      const all = (pick: (route: (typeof found)[number]) => string[]): string =>
+        some([...new Set(found.flatMap(pick))], 2);
       return [
         {
           REACH: found[0]?.reach,
@@ -103,7 +152,11 @@ function cellsOf(records: Records, status: Status): [narrow: Cells, wide?: Cells
           'OTHER NAMES': all(({ names }) => names.flatMap((it) => (it.internal ? [] : [it.name]))),
           SERVING: all(({ serving }) => [serving]),
         },
-        { TARGET: all(({ node, target }) => ['port' in target ? `${node}:${target.port}` : `${target.instance}:${target.endpoint}`]) },
+        {
+          TARGET: all(({ node, target }) => [
+            'port' in target ? `${node}:${target.port}` : `${target.instance}:${target.endpoint}`,
+          ]),
+        },
       ];
     }
     default:

@@ -31,18 +31,33 @@ export async function confirm(ids: string[], options: Where & { yes?: boolean })
   for (const { id } of chosen) await sendRequest(opened.folder, { kind: 'confirm', subject: id });
   print([[`Confirmed ${count(chosen.length, 'change')}.`]]);
   const further = (await settledHolds(opened)).filter(({ id }) => !all.some((hold) => hold.id === id));
-  if (further.length > 0) print([['That has led to more holds. Run `mesh confirm` again:'], ...indented(further.flatMap(holdLines))], process.stderr);
+  if (further.length > 0)
+    print(
+      [['That has led to more holds. Run `mesh confirm` again:'], ...indented(further.flatMap(holdLines))],
+      process.stderr,
+    );
 }
 
 export function holdsIn(records: Records): Held[] {
   const found = stageTypes
     .flatMap((type) => records.list(type))
-    .flatMap(({ holds = [], conditions }) => holds.map((hold) => ({ ...hold, detail: readyOf(conditions)?.detail ?? [] })));
+    .flatMap(({ holds = [], conditions }) =>
+      holds.map((hold) => ({ ...hold, detail: readyOf(conditions)?.detail ?? [] })),
+    );
   return [...new Map(found.map((hold) => [hold.id, hold])).values()];
 }
 
 function holdLines({ id, message, detail }: Held): Line[] {
-  return [[toned('dim', id), `  ${message}`], ...indented(atMost(detail.map((line) => [line]), 200), id.length + 4)];
+  return [
+    [toned('dim', id), `  ${message}`],
+    ...indented(
+      atMost(
+        detail.map((line) => [line]),
+        200,
+      ),
+      id.length + 4,
+    ),
+  ];
 }
 
 async function settledHolds({ state }: Opened): Promise<Held[]> {
@@ -53,7 +68,11 @@ async function settledHolds({ state }: Opened): Promise<Held[]> {
 
 async function agrees(amount: number): Promise<boolean> {
   if (!process.stdin.isTTY) {
-    throw new Failure('Nothing was confirmed, because there is no terminal to ask on.', 'Run `mesh confirm --yes` if you mean it.', 1);
+    throw new Failure(
+      'Nothing was confirmed, because there is no terminal to ask on.',
+      'Run `mesh confirm --yes` if you mean it.',
+      1,
+    );
   }
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<string>((resolve) => terminal.on('close', () => resolve('')));

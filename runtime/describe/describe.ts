@@ -45,10 +45,14 @@ export function description(records: Records, plane: Plane, words: string[]): Li
   const type = recordTypes.find(({ name }) => [name, `${name}s`].includes(word.toLowerCase()));
   if (type && (raw || !subjectKindOf(word))) {
     const keys = given.length > 0 ? given : records.keys(type);
-    return keys.length > 0 ? apart(keys.map((key) => recordPage(records, type, key))) : [[`There is no ${type.name} record.`]];
+    return keys.length > 0
+      ? apart(keys.map((key) => recordPage(records, type, key)))
+      : [[`There is no ${type.name} record.`]];
   }
   const asked = parseSubjects([first, ...rest]);
-  const statuses = asked.flatMap(({ kind, name }) => (name === undefined ? statusesOf(records, kind) : lookUp(records, { kind, name })));
+  const statuses = asked.flatMap(({ kind, name }) =>
+    name === undefined ? statusesOf(records, kind) : lookUp(records, { kind, name }),
+  );
   if (statuses.length === 0) return [[`There are no ${asked.map(({ kind }) => plural(kind)).join(' or ')}.`]];
   return apart(statuses.map((status) => frame(status, plane, pages[status.kind](records, status, plane))));
 }
@@ -57,8 +61,11 @@ export function description(records: Records, plane: Plane, words: string[]): Li
 function lookUp(records: Records, subject: Subject): Status[] {
   const status = statusOf(records, subject);
   if (status.exists) return [status];
-  const isCalled = ({ name }: { name: string }): boolean => name === subject.name || name.startsWith(`${subject.name}.`);
+  const isCalled = ({ name }: { name: string }): boolean =>
+    name === subject.name || name.startsWith(`${subject.name}.`);
   const named = subject.kind === 'Route' ? records.list(routes).filter(({ value }) => value?.names.some(isCalled)) : [];
   const names = new Set(named.map(({ key, value }) => (value?.from.kind === 'Route' ? value.from.name : key)));
-  return (names.size > 0 ? [...names] : [subject.name]).map((name) => requireStatus(records, { kind: subject.kind, name }));
+  return (names.size > 0 ? [...names] : [subject.name]).map((name) =>
+    requireStatus(records, { kind: subject.kind, name }),
+  );
 }

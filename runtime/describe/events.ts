@@ -35,19 +35,32 @@ export async function events(words: string[], options: EventOptions): Promise<vo
   const from = options.since === undefined ? 0 : Date.now() - options.since;
   const unseen = newsFilter();
   const pick = (documents: Document[]): Happening[] =>
-    documents.flatMap(unseen).filter(({ at, warning }) => at >= from && (warning || !options.warnings)).sort((a, b) => a.at - b.at);
-  const current = (): Document[] => (asked ? documentsOf(new Records(state), asked) : stageTypes.flatMap((type) => state.list(type)));
+    documents
+      .flatMap(unseen)
+      .filter(({ at, warning }) => at >= from && (warning || !options.warnings))
+      .sort((a, b) => a.at - b.at);
+  const current = (): Document[] =>
+    asked ? documentsOf(new Records(state), asked) : stageTypes.flatMap((type) => state.list(type));
 
   const news = options.watch && asked ? new News(state) : undefined;
   const first = pick(current()).slice(-options.limit);
-  if (!options.watch && options.output === 'json') return void process.stdout.write(jsonOf({ items: first.map(itemOf) }));
+  if (!options.watch && options.output === 'json')
+    return void process.stdout.write(jsonOf({ items: first.map(itemOf) }));
   const show = (list: Happening[]): void => {
     if (options.output === 'json') return list.forEach((event) => process.stdout.write(jsonOf(itemOf(event), true)));
-    print(list.map((event) => [toned('dim', timestamp(event.at)), `  ${event.record.padEnd(28)}  `, reasonOf(event), `: ${event.message}`]));
+    print(
+      list.map((event) => [
+        toned('dim', timestamp(event.at)),
+        `  ${event.record.padEnd(28)}  `,
+        reasonOf(event),
+        `: ${event.message}`,
+      ]),
+    );
   };
   show(first);
   if (!options.watch) return print(first.length > 0 ? [] : [['There are no such events.']], process.stderr);
-  if (!news) return void state.watch(stageTypes, ({ changes }) => show(pick(changes.flatMap(({ document }) => document ?? []))));
+  if (!news)
+    return void state.watch(stageTypes, ({ changes }) => show(pick(changes.flatMap(({ document }) => document ?? []))));
   for (;;) {
     await news.next(60_000);
     show(pick(current()));
@@ -57,7 +70,9 @@ export async function events(words: string[], options: EventOptions): Promise<vo
 
 /** A node's events include those of its instances. */
 function documentsOf(records: Records, asked: ReturnType<typeof parseSubjects>): Document[] {
-  const subjects = asked.flatMap(({ kind, name }) => (name === undefined ? namesOf(records, kind) : [name]).map((each) => ({ kind, name: each })));
+  const subjects = asked.flatMap(({ kind, name }) =>
+    (name === undefined ? namesOf(records, kind) : [name]).map((each) => ({ kind, name: each })),
+  );
   const chains = subjects.flatMap((subject) => [
     ...chainsOf(records, subject),
     ...(subject.kind === 'Node' ? records.instancesOn(subject.name).map((key) => instanceParts(records, key)) : []),

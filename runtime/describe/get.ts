@@ -32,7 +32,13 @@ export async function get(words: string[], options: GetOptions): Promise<void> {
       .filter((status) => status.exists && selects(labelsOf(records, status)));
   const records = new Records(opened.state);
   const statuses = find(records, requireStatus);
-  if (options.watch) return watch(opened, asked.some(({ name }) => name === undefined), (now) => find(now, statusOf), options.output);
+  if (options.watch)
+    return watch(
+      opened,
+      asked.some(({ name }) => name === undefined),
+      (now) => find(now, statusOf),
+      options.output,
+    );
 
   if (options.output === 'json' || options.output === 'yaml') {
     const items = statuses.map((status) => manifestOf(records, status, plane));
@@ -40,24 +46,45 @@ export async function get(words: string[], options: GetOptions): Promise<void> {
     process.stdout.write((options.output === 'json' ? jsonOf : yamlOf)(single ? items[0] : { items }));
   } else if (options.output === 'name') print(statuses.map((status) => [refOf(status)]));
   else if (statuses.length > 0) print(tables(records, statuses, plane, options.output === 'wide'));
-  else print([[`There are no ${asked.map(({ kind }) => plural(kind)).join(' or ')}${options.selector ? ' with those labels' : ''}.`]], process.stderr);
+  else
+    print(
+      [
+        [
+          `There are no ${asked.map(({ kind }) => plural(kind)).join(' or ')}${options.selector ? ' with those labels' : ''}.`,
+        ],
+      ],
+      process.stderr,
+    );
 }
 
 /** Says on stderr why the records may be out of date. */
 export function warnOf({ faults }: Pick<Plane, 'faults'>): void {
-  print(faults.map(({ message, fix }) => [toned('warn', `mesh: ${message}.`), fix ? ` ${fix}` : '']), process.stderr);
+  print(
+    faults.map(({ message, fix }) => [toned('warn', `mesh: ${message}.`), fix ? ` ${fix}` : '']),
+    process.stderr,
+  );
 }
 
 function tables(records: Records, statuses: Status[], plane: Plane, wide: boolean): Line[] {
-  const groups = subjectKinds.map((kind) => statuses.filter((status) => status.kind === kind)).filter((group) => group.length > 0);
+  const groups = subjectKinds
+    .map((kind) => statuses.filter((status) => status.kind === kind))
+    .filter((group) => group.length > 0);
   return groups.flatMap((group, index) => {
-    const rows = group.map((status) => ({ ...rowOf(records, status, plane, wide), ...(groups.length > 1 ? { NAME: refOf(status) } : {}) }));
+    const rows = group.map((status) => ({
+      ...rowOf(records, status, plane, wide),
+      ...(groups.length > 1 ? { NAME: refOf(status) } : {}),
+    }));
     return [...(index > 0 ? [[]] : []), ...table(rows.map(Object.values), Object.keys(rows[0]!))];
   });
 }
 
 /** Prints each once, and again whenever what is shown of it changes. */
-async function watch({ state }: Opened, many: boolean, find: (records: Records) => Status[], output: GetOptions['output']): Promise<never> {
+async function watch(
+  { state }: Opened,
+  many: boolean,
+  find: (records: Records) => Status[],
+  output: GetOptions['output'],
+): Promise<never> {
   const news = new News(state);
   const source = many ? mirror(state, recordTypes, () => news.tell()) : state;
   const asData = output === 'json' || output === 'yaml';
@@ -83,7 +110,10 @@ async function watch({ state }: Opened, many: boolean, find: (records: Records) 
     for (const [ref, { kind, name }] of shown) {
       if (found.has(ref) || !shown.delete(ref)) continue;
       const conditions = [{ type: 'Ready', status: 'False', reason: 'Gone', message: `${name} is gone` }];
-      show({ kind, name }, asData ? { kind, metadata: { name }, status: { conditions } } : { NAME: name, STATUS: toned('dim', 'Gone') });
+      show(
+        { kind, name },
+        asData ? { kind, metadata: { name }, status: { conditions } } : { NAME: name, STATUS: toned('dim', 'Gone') },
+      );
     }
     rows(changed);
     await pause(3 * (performance.now() - began));
@@ -98,9 +128,16 @@ function rowPrinter(): (rows: Record<string, Span>[]) => void {
   return (rows) => {
     const [first] = rows;
     if (!first) return;
-    const all = headed ? rows : [Object.fromEntries(Object.keys(first).map((title) => [title, toned('dim', title)])), ...rows];
+    const all = headed
+      ? rows
+      : [Object.fromEntries(Object.keys(first).map((title) => [title, toned('dim', title)])), ...rows];
     headed = true;
-    for (const [title, cell] of all.flatMap((row) => Object.entries(row))) widths.set(title, Math.max(widths.get(title) ?? 0, plain(cell).length));
-    print(all.map((row) => Object.entries(row).flatMap(([title, cell]) => [cell, ' '.repeat(widths.get(title)! - plain(cell).length + 2)])));
+    for (const [title, cell] of all.flatMap((row) => Object.entries(row)))
+      widths.set(title, Math.max(widths.get(title) ?? 0, plain(cell).length));
+    print(
+      all.map((row) =>
+        Object.entries(row).flatMap(([title, cell]) => [cell, ' '.repeat(widths.get(title)! - plain(cell).length + 2)]),
+      ),
+    );
   };
 }

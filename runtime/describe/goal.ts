@@ -31,21 +31,26 @@ export function judge(records: Records, { subjects, until, skipAway }: Goal): Ju
   const statuses = whole?.statuses ?? [];
   for (const { kind, name } of subjects === 'all' ? [] : subjects) {
     const status = name === undefined ? undefined : statusOf(records, { kind, name });
-    const gone = status && (!status.exists || (isDeleted(status) && kind !== 'Seat' && status.troubles.every(isPassing)));
+    const gone =
+      status && (!status.exists || (isDeleted(status) && kind !== 'Seat' && status.troubles.every(isPassing)));
     if (gone && until === 'ready' && !records.store?.paused) throw notFound(records, status);
     statuses.push(...(status ? [status] : statusesOf(records, kind)));
   }
   const judged = whole && until === 'deleted' ? statuses.filter(isDeleted) : statuses;
   const troubles: { ref?: string; trouble: Trouble }[] = [
     ...(whole && until === 'ready' ? whole.loose : pauseOf(records)).map((trouble) => ({ trouble })),
-    ...judged.flatMap((status) => (until === 'ready' ? status.troubles : remainsOf(status)).map((trouble) => ({ ref: refOf(status), trouble }))),
+    ...judged.flatMap((status) =>
+      (until === 'ready' ? status.troubles : remainsOf(status)).map((trouble) => ({ ref: refOf(status), trouble })),
+    ),
   ];
   const standing = troubles.filter(({ trouble }) => !(skipAway && trouble.away));
   const skipped = skipAway ? [...new Set(troubles.flatMap(({ trouble }) => (trouble.away && trouble.node) || []))] : [];
   return {
     findings: findingsOf(standing),
     blocked: standing.some(({ trouble }) => trouble.gravity === 'blocked'),
-    done: whole ? [wholeDone(statuses, until, skipped)] : statuses.map((status) => `${refOf(status)} ${outcomeOf(status, until)}`),
+    done: whole
+      ? [wholeDone(statuses, until, skipped)]
+      : statuses.map((status) => `${refOf(status)} ${outcomeOf(status, until)}`),
     skipped,
   };
 }
@@ -58,8 +63,11 @@ function isPassing({ gravity }: Trouble): boolean {
 function remainsOf(status: Status): Trouble[] {
   const { kind, resource, exists, troubles } = status;
   if (!exists || (kind === 'Mesh' && isDeleted(status) && troubles.length === 0)) return [];
-  const remains = (reason: string, message: string, fix?: string): Trouble[] => [troubleFrom(refOf(status), notReady(reason, message, { fix }), 'progress')];
-  if (resource && !isDeleted(status)) return remains('InStore', `${refOf(status)} is still in the store`, `Delete it from ${resource.file}.`);
+  const remains = (reason: string, message: string, fix?: string): Trouble[] => [
+    troubleFrom(refOf(status), notReady(reason, message, { fix }), 'progress'),
+  ];
+  if (resource && !isDeleted(status))
+    return remains('InStore', `${refOf(status)} is still in the store`, `Delete it from ${resource.file}.`);
   return troubles.length > 0 ? troubles : remains('Remains', `${refOf(status)} is still there`);
 }
 
@@ -70,6 +78,7 @@ function outcomeOf({ exists, troubles }: Status, until: Goal['until']): string {
 function wholeDone(statuses: Status[], until: Goal['until'], skipped: string[]): string {
   const where = skipped.length > 0 ? ' where connected' : '';
   if (until === 'deleted') return `All that was deleted is gone${where}.`;
-  const amount = (kind: SubjectKind): string => count(statuses.filter((status) => status.kind === kind).length, kind.toLowerCase());
+  const amount = (kind: SubjectKind): string =>
+    count(statuses.filter((status) => status.kind === kind).length, kind.toLowerCase());
   return `All is ready${where}: ${amount('Node')}, ${amount('Assignment')}.`;
 }

@@ -9,9 +9,13 @@ export function parseSelector(text: string): Test {
 }
 
 function testOf(term: string): Test {
-  const [, absent, key, operator, value = ''] = /^(!?)([\w./-]+)(?:\s*(==?|!=|\sin\s*(?=\()|\snotin\s*(?=\())\s*([\w.-]*|\([\w.,\s-]*\)))?$/.exec(term) ?? [];
+  const [, absent, key, operator, value = ''] =
+    /^(!?)([\w./-]+)(?:\s*(==?|!=|\sin\s*(?=\()|\snotin\s*(?=\())\s*([\w.-]*|\([\w.,\s-]*\)))?$/.exec(term) ?? [];
   if (!key || (absent && operator)) {
-    throw new Failure(`"${term}" is not a label selector.`, 'Write role=web, role!=web, role, !role or "role in (web,db)", joined by commas.');
+    throw new Failure(
+      `"${term}" is not a label selector.`,
+      'Write role=web, role!=web, role, !role or "role in (web,db)", joined by commas.',
+    );
   }
   if (!operator) return (labels) => Object.hasOwn(labels, key) !== Boolean(absent);
   const values = value.replace(/[()\s]/g, '').split(',');

@@ -22,19 +22,28 @@ export function manifestOf(records: Records, status: Status, plane: Pick<Plane, 
     kind,
     metadata: { name, labels: labelsOf(records, status), generation: resource?.generation, deletionTimestamp },
     spec: resource ? (resource.written ?? {}) : kind === 'Instance' ? splitInstanceKey(name) : {},
-    status: { observedGeneration: resource?.generation, ...particulars(records, status, plane), conditions: conditionsOf(status, plane) },
+    status: {
+      observedGeneration: resource?.generation,
+      ...particulars(records, status, plane),
+      conditions: conditionsOf(status, plane),
+    },
   });
 }
 
 /** An instance has those of its assignment. */
 export function labelsOf(records: Records, { kind, name, resource }: Status): Record<string, string> {
-  return (kind === 'Instance' ? records.resource('Assignment', splitInstanceKey(name).assignment) : resource)?.labels ?? {};
+  return (
+    (kind === 'Instance' ? records.resource('Assignment', splitInstanceKey(name).assignment) : resource)?.labels ?? {}
+  );
 }
 
 /** The state of the last machine that an instance has reached, or of the first that is not content. */
 export function instanceState({ chains: [chain = []] }: Status): string {
-  const stated = chain.filter(({ type, document }) => document?.state && ['instance', 'release', 'install', 'backend'].includes(type.name));
-  const { document } = stated.find((part) => readyOf(part.document?.conditions)?.status !== 'True') ?? stated.at(-1) ?? {};
+  const stated = chain.filter(
+    ({ type, document }) => document?.state && ['instance', 'release', 'install', 'backend'].includes(type.name),
+  );
+  const { document } =
+    stated.find((part) => readyOf(part.document?.conditions)?.status !== 'True') ?? stated.at(-1) ?? {};
   return document?.state ?? 'pending';
 }
 
@@ -53,21 +62,51 @@ function particulars(records: Records, status: Status, plane: Pick<Plane, 'late'
     case 'Node': {
       const { state, value } = records.document(nodes, name) ?? {};
       const { connected = false, since, profile } = records.value(profiles, name) ?? {};
-      return { state, address: value?.address, adopted: value?.adopted, connected, since: since && timestamp(since), profile };
+      return {
+        state,
+        address: value?.address,
+        adopted: value?.adopted,
+        connected,
+        since: since && timestamp(since),
+        profile,
+      };
     }
     case 'Assignment': {
       const keys = instanceKeysOf(records, name);
-      const each = keys.map((key) => statusOf(records, { kind: 'Instance', name: key })).map((instance) => {
-        const { status: ready, reason, message } = summaryOf(instance, plane);
-        const passed = instance.chains[0]?.some(isPassed);
-        return { ...splitInstanceKey(instance.name), name: instance.name, state: instanceState(instance), ready: ready === 'True' && !passed, reason, message };
-      });
-      return { instances: each, routes: routesAt(records, keys.flatMap((key) => endpointRouteKeys(records, key))) };
+      const each = keys
+        .map((key) => statusOf(records, { kind: 'Instance', name: key }))
+        .map((instance) => {
+          const { status: ready, reason, message } = summaryOf(instance, plane);
+          const passed = instance.chains[0]?.some(isPassed);
+          return {
+            ...splitInstanceKey(instance.name),
+            name: instance.name,
+            state: instanceState(instance),
+            ready: ready === 'True' && !passed,
+            reason,
+            message,
+          };
+        });
+      return {
+        instances: each,
+        routes: routesAt(
+          records,
+          keys.flatMap((key) => endpointRouteKeys(records, key)),
+        ),
+      };
     }
     case 'Instance': {
       const { moduleName, module, selection, endpoints, holds } = records.value(instances, name)?.admitted ?? {};
       const routed = routesAt(records, endpointRouteKeys(records, name));
-      return { state: instanceState(status), module: moduleName, digest: module?.digest, selection, endpoints, holds, routes: routed };
+      return {
+        state: instanceState(status),
+        module: moduleName,
+        digest: module?.digest,
+        selection,
+        endpoints,
+        holds,
+        routes: routed,
+      };
     }
     case 'Module': {
       const { builtIn, base, selections = {} } = status.resource?.content ?? {};
@@ -77,7 +116,12 @@ function particulars(records: Records, status: Status, plane: Pick<Plane, 'late'
       const held = seatKeysOf(records, name).flatMap((key) => records.value(seats, key) ?? []);
       const holders = held.flatMap(({ holder }) => holder ?? []);
       const scope = seatScope(records, name);
-      return { scope, holder: scope === 'mesh' || name.includes('.') ? holders[0] : undefined, holders, refused: held.flatMap(({ refused }) => refused) };
+      return {
+        scope,
+        holder: scope === 'mesh' || name.includes('.') ? holders[0] : undefined,
+        holders,
+        refused: held.flatMap(({ refused }) => refused),
+      };
     }
     case 'Route': {
       const routed = routesAt(records, routeKeysOf(records, name));
@@ -93,6 +137,18 @@ function routesAt(records: Records, keys: string[]) {
     const route = records.value(routes, key);
     if (!route || route.names.length === 0) return [];
     const { node, reach, serving, internal, hops, dns } = route;
-    return [{ key, node, reach, serving, internal, public: route.public, names: route.names.map(({ name }) => name), hops, dns }];
+    return [
+      {
+        key,
+        node,
+        reach,
+        serving,
+        internal,
+        public: route.public,
+        names: route.names.map(({ name }) => name),
+        hops,
+        dns,
+      },
+    ];
   });
 }

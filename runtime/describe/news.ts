@@ -29,10 +29,13 @@ export class News {
   #wake: (() => void) | undefined;
 
   constructor(state: State) {
-    this.stop = state.watch([...new Set(recordTypes.map(({ journal }) => journal))].map(onlyMarks), ({ journal, mark }) => {
-      if (this.marks.has(journal)) this.marks.set(journal, mark);
-      this.tell();
-    });
+    this.stop = state.watch(
+      [...new Set(recordTypes.map(({ journal }) => journal))].map(onlyMarks),
+      ({ journal, mark }) => {
+        if (this.marks.has(journal)) this.marks.set(journal, mark);
+        this.tell();
+      },
+    );
     this.#fresh = false;
   }
 

@@ -35,13 +35,19 @@ export function lateCondition([first]: string[]): Condition {
 
 export async function askSupervisor(folder: string): Promise<Omit<Plane, 'late'>> {
   try {
-    const processes = await within(ANSWER_WITHIN, (signal) => callControl<ProcessStatus[]>(folder, 'supervisor', 'ps', undefined, { signal }));
+    const processes = await within(ANSWER_WITHIN, (signal) =>
+      callControl<ProcessStatus[]>(folder, 'supervisor', 'ps', undefined, { signal }),
+    );
     return { running: true, faults: processes.flatMap(faultOf) };
   } catch (error) {
     const fault = isNotRunning(error)
-      ? notReady('ControlPlaneDown', 'the control plane is not running. This is what it last knew; nodes keep running what they have', {
-          fix: 'Start it with `mesh up`.',
-        })
+      ? notReady(
+          'ControlPlaneDown',
+          'the control plane is not running. This is what it last knew; nodes keep running what they have',
+          {
+            fix: 'Start it with `mesh up`.',
+          },
+        )
       : notReady('ControlPlaneSilent', `the control plane cannot be asked: ${messageOf(error)}`, {
           fix: 'Look at the log of `mesh up`, and restart it if it hangs.',
         });
@@ -63,7 +69,11 @@ function faultOf({ name, state, restarts, lastExit, error }: ProcessStatus): Con
     if (state === 'starting' && restarts === 0) return [notReady('Starting', `the ${name} process is starting`)];
     const [is, why] = [state === 'backoff' ? 'down' : state, error ?? lastExit];
     const message = `the ${name} process is ${is}, after ${restarts} restarts${why ? `: ${why}` : ''}`;
-    return [notReady('ProcessDown', message, { fix: 'It is started again by itself. If this lasts, the log of `mesh up` says why.' })];
+    return [
+      notReady('ProcessDown', message, {
+        fix: 'It is started again by itself. If this lasts, the log of `mesh up` says why.',
+      }),
+    ];
   }
   const fix = "Make room on the disk of the control plane's state, or make it writable. It then goes on by itself.";
   return error ? [notReady('CannotCommit', `the ${name} process cannot save its work: ${error}`, { fix })] : [];

@@ -23,7 +23,14 @@ export const stageTypes: RecordType[] = [
 ];
 
 /** All that an operator may look at. */
-export const recordTypes: RecordType[] = [storeStatus, ...Object.values(resources), profiles, reports, requests, ...stageTypes];
+export const recordTypes: RecordType[] = [
+  storeStatus,
+  ...Object.values(resources),
+  profiles,
+  reports,
+  requests,
+  ...stageTypes,
+];
 
 /** A condition may name any type, and its name is enough to read it. */
 export function typeNamed(name: string): RecordType {

@@ -27,7 +27,8 @@ export async function render(word: string, options: Where & { output?: 'json' | 
 /** With its id first, its secrets hidden, and a file's text in place of its digest. */
 export function readable(shape: Shape, content: ContentStore): Record<string, unknown> {
   const { id, type, ...rest } = withoutSecrets(shape);
-  const blob = 'content' in shape && typeof shape.content === 'object' && 'blob' in shape.content ? shape.content.blob : undefined;
+  const blob =
+    'content' in shape && typeof shape.content === 'object' && 'blob' in shape.content ? shape.content.blob : undefined;
   const bytes = blob === undefined ? undefined : content.get(blob);
   const text = bytes && bytes.length <= LONGEST_TEXT ? asText(bytes) : undefined;
   return { id, type, ...rest, ...(text === undefined ? {} : { content: text }) };

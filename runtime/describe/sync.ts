@@ -15,7 +15,8 @@ export async function syncStore(folder: string, deadline: number, starting: numb
   const end = Math.max(deadline, began + ONE_LOOK);
   for (;;) {
     try {
-      const call = (signal: AbortSignal) => callControl<{ paused?: unknown }>(folder, 'store', 'sync', undefined, { signal });
+      const call = (signal: AbortSignal) =>
+        callControl<{ paused?: unknown }>(folder, 'store', 'sync', undefined, { signal });
       return (await within(end - performance.now(), call)).paused !== undefined;
     } catch (error) {
       const absent = isNotRunning(error) || codeOf(error) === 'CONNECTION_LOST';
@@ -23,7 +24,10 @@ export async function syncStore(folder: string, deadline: number, starting: numb
       if (absent && !running && performance.now() > Math.min(deadline, began + starting)) throw error;
       if (!absent || performance.now() > end) {
         const cause = absent ? 'it is not running' : messageOf(error);
-        throw new Failure(`The store process has not read the last edits: ${cause}`, '`mesh describe` and the log of `mesh up` say more.');
+        throw new Failure(
+          `The store process has not read the last edits: ${cause}`,
+          '`mesh describe` and the log of `mesh up` say more.',
+        );
       }
       await pause(100);
     }

@@ -33,22 +33,36 @@ const STARTING = 5000;
 
 export async function wait(words: string[], options: WaitOptions): Promise<void> {
   if ((words.length === 0) === !options.all) {
-    throw new Failure('Say what to wait for: some resources, or --all.', 'For example `mesh wait assignment/web` or `mesh wait --all`.');
+    throw new Failure(
+      'Say what to wait for: some resources, or --all.',
+      'For example `mesh wait assignment/web` or `mesh wait --all`.',
+    );
   }
-  const goal: Goal = { subjects: options.all ? 'all' : parseSubjects(words), until: options.for, skipAway: options.skipDisconnected };
+  const goal: Goal = {
+    subjects: options.all ? 'all' : parseSubjects(words),
+    until: options.for,
+    skipAway: options.skipDisconnected,
+  };
   const deadline = performance.now() + options.timeout;
   const folder = locate(options).state;
   const paused = await syncStore(folder, deadline, STARTING);
-  const last = await follow({ folder, state: openState(folder) }, goal, { deadline, paused, report: options.quiet ? undefined : reporter() });
+  const last = await follow({ folder, state: openState(folder) }, goal, {
+    deadline,
+    paused,
+    report: options.quiet ? undefined : reporter(),
+  });
   if (last.findings.length > 0) {
     const { faults } = await askSupervisor(folder);
     const findings = [...faults.map((fault) => lone(troubleFrom('control plane', fault, 'fault'))), ...last.findings];
-    const headline = last.blocked ? `It will not be ${goal.until} without you.` : `Not ${goal.until} after ${span(options.timeout)}.`;
+    const headline = last.blocked
+      ? `It will not be ${goal.until} without you.`
+      : `Not ${goal.until} after ${span(options.timeout)}.`;
     const lines = findings.slice(0, 10).flatMap((finding) => findingLines(finding, { detail: 10 }));
     if (findings.length > 10) lines.push([`… and ${findings.length - 10} more: see \`mesh describe\`.`]);
     throw new Failure(`${headline}\n${textOf(lines).trimEnd()}`, undefined, 1);
   }
-  if (last.skipped.length > 0) print([[toned('warn', `Skipped, as not connected: ${some(last.skipped, 20)}`)]], process.stderr);
+  if (last.skipped.length > 0)
+    print([[toned('warn', `Skipped, as not connected: ${some(last.skipped, 20)}`)]], process.stderr);
   print(last.done.map((line) => [line]));
 }
 
@@ -65,7 +79,7 @@ async function follow({ folder, state }: Opened, goal: Goal, { deadline, paused,
   const lastChance = Math.max(deadline, performance.now() + ONE_LOOK);
   try {
     // A verdict counts when it is reached twice, the second time after every controller has seen what the first saw.
-    for (let reached = false, asked = performance.now(), since = marksOf(state); ; ) {
+    for (let reached = false, asked = performance.now(), since = marksOf(state); ;) {
       const late = await news.catchUp(since, Math.min(lastChance, performance.now() + TICK));
       const began = performance.now();
       const judgement = late.length > 0 ? lateJudgement(late) : judge(new Records(mirrored ?? state), goal);
@@ -73,14 +87,16 @@ async function follow({ folder, state }: Opened, goal: Goal, { deadline, paused,
       if (settled && reached) return judgement;
       if (late.length === 0) [reached, since] = [settled, new Map(news.marks)];
       if (settled) continue;
-      if (performance.now() >= (late.length > 0 ? lastChance : deadline) && judgement.findings.length > 0) return judgement;
+      if (performance.now() >= (late.length > 0 ? lastChance : deadline) && judgement.findings.length > 0)
+        return judgement;
       report?.(judgement.findings);
       // Judging a large mesh at every commit would take the processor from the controllers.
       await pause(Math.min(3 * (performance.now() - began), 1000));
       if (late.length === 0) await news.next(Math.min(deadline - performance.now(), TICK));
       if (!paused && performance.now() - asked < TICK) continue;
       asked = performance.now();
-      if (paused || !(await askSupervisor(folder)).running) [paused, since] = [await syncStore(folder, deadline, STARTING), marksOf(state)];
+      if (paused || !(await askSupervisor(folder)).running)
+        [paused, since] = [await syncStore(folder, deadline, STARTING), marksOf(state)];
     }
   } finally {
     mirrored?.stop();
@@ -89,7 +105,12 @@ async function follow({ folder, state }: Opened, goal: Goal, { deadline, paused,
 }
 
 function lateJudgement(late: string[]): Judgement {
-  return { findings: [lone(troubleFrom('control plane', lateCondition(late), 'progress'))], blocked: false, done: [], skipped: [] };
+  return {
+    findings: [lone(troubleFrom('control plane', lateCondition(late), 'progress'))],
+    blocked: false,
+    done: [],
+    skipped: [],
+  };
 }
 
 function lone(trouble: Finding['trouble']): Finding {

@@ -24,15 +24,24 @@ export interface DiffOptions extends Where {
 /** `target` is a folder or, failing that, a git revision of the store. */
 export async function diff(target: string | undefined, options: DiffOptions): Promise<void> {
   if ((target === undefined) === (options.revision === undefined)) {
-    throw new Failure('Name one folder or one git revision to compare the mesh with.', 'For example `mesh diff ../draft` or `mesh diff HEAD~1`.');
+    throw new Failure(
+      'Name one folder or one git revision to compare the mesh with.',
+      'For example `mesh diff ../draft` or `mesh diff HEAD~1`.',
+    );
   }
   const opened = openMesh(options);
   const plane = await lookAtPlane(opened);
   warnOf(plane);
-  const live = { state: opened.state, identity: requireIdentity(opened.folder), listen: await listenOf(opened, plane.running) };
+  const live = {
+    state: opened.state,
+    identity: requireIdentity(opened.folder),
+    listen: await listenOf(opened, plane.running),
+  };
   const store = new Records(opened.state).store?.folder ?? options.store ?? '.';
   const isFolder = target !== undefined && statSync(target, { throwIfNoEntry: false })?.isDirectory();
-  const prediction = await (isFolder ? predict(live, target) : withRevision(store, options.revision ?? target!, (dir) => predict(live, dir)));
+  const prediction = await (isFolder
+    ? predict(live, target)
+    : withRevision(store, options.revision ?? target!, (dir) => predict(live, dir)));
   // Before printing, so that a closed pipe does not turn "differs" into success.
   process.exitCode = differs(prediction) ? 1 : 0;
   if (options.output === 'json') process.stdout.write(jsonOf(dataOf(prediction)));

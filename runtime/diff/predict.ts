@@ -43,7 +43,10 @@ export interface LiveMesh {
  * Runs the production stages on a copy of the state, first as it is and then with `dir` as the store, so that what is
  * already on its way to the machines is not taken for an effect of `dir`.
  */
-export async function predict({ state: live, identity, listen, now = Date.now() }: LiveMesh, dir: string): Promise<Prediction> {
+export async function predict(
+  { state: live, identity, listen, now = Date.now() }: LiveMesh,
+  dir: string,
+): Promise<Prediction> {
   const state = memoryState(live);
   // A copy is made when a type is first read. All at once, so that they are of one moment.
   for (const type of recordTypes) state.keys(type);
@@ -55,7 +58,10 @@ export async function predict({ state: live, identity, listen, now = Date.now() 
 
   await admitStore(dir, state, { identity, sealer });
   const passage = new Passage(before);
-  await rehearse(state, sealer, { ...options, declared: (node) => passage.note(node, state.get(declarations, node)?.value) });
+  await rehearse(state, sealer, {
+    ...options,
+    declared: (node) => passage.note(node, state.get(declarations, node)?.value),
+  });
   const after = new Records(state);
 
   const nodes = union(before.keys(declarations), after.keys(declarations)).flatMap((node) => {
@@ -88,12 +94,18 @@ function snapshot(state: State): Records {
 }
 
 function resourceChanges(before: Records, after: Records): Prediction['resources'] {
-  const standing = (resource?: Resource): Resource | undefined => (resource?.deleted === undefined ? resource : undefined);
+  const standing = (resource?: Resource): Resource | undefined =>
+    resource?.deleted === undefined ? resource : undefined;
   return KINDS.flatMap((kind) =>
     after.keys(resources[kind]).flatMap((name) => {
       const [was, is] = [standing(before.resource(kind, name)), standing(after.resource(kind, name))];
       if (was?.generation === is?.generation) return [];
-      return [{ resource: refOf({ kind, name }), change: !was ? ('added' as const) : is ? ('changed' as const) : ('removed' as const) }];
+      return [
+        {
+          resource: refOf({ kind, name }),
+          change: !was ? ('added' as const) : is ? ('changed' as const) : ('removed' as const),
+        },
+      ];
     }),
   );
 }
@@ -114,7 +126,12 @@ function nameChanges(before: Records, after: Records): Prediction['names'] {
 
 function dnsChanges(before: Records, after: Records): Prediction['dns'] {
   const needs = (records: Records): Map<string, Route['dns'][number]> =>
-    new Map(records.list(routes).flatMap(({ value }) => value?.dns ?? []).map((it) => [`${it.name} ${it.value ?? it.node}`, it]));
+    new Map(
+      records
+        .list(routes)
+        .flatMap(({ value }) => value?.dns ?? [])
+        .map((it) => [`${it.name} ${it.value ?? it.node}`, it]),
+    );
   const [was, is] = [needs(before), needs(after)];
   return union([...was.keys()], [...is.keys()]).flatMap((key) =>
     was.has(key) === is.has(key) ? [] : [{ ...(is.get(key) ?? was.get(key)!), needed: is.has(key) }],
@@ -126,7 +143,10 @@ function newTroubles(before: Records, after: Records): Finding[] {
     const { statuses, loose } = survey(records);
     const all = statuses.flatMap((status) => status.troubles.map((trouble) => ({ ref: refOf(status), trouble })));
     // The rest would be about what the rehearsal's hosts made up.
-    return [...loose.map((trouble) => ({ ref: undefined, trouble })), ...all].filter(({ trouble }) => trouble.gravity === 'blocked' || trouble.away || !trouble.cause.shape && trouble.gravity === 'fault');
+    return [...loose.map((trouble) => ({ ref: undefined, trouble })), ...all].filter(
+      ({ trouble }) =>
+        trouble.gravity === 'blocked' || trouble.away || (!trouble.cause.shape && trouble.gravity === 'fault'),
+    );
   });
   const known = new Set(was!.map(({ ref, trouble }) => `${ref} ${sentenceOf(trouble)}`));
   return findingsOf(is!.filter(({ ref, trouble }) => !known.has(`${ref} ${sentenceOf(trouble)}`)));

@@ -17,17 +17,26 @@ export function containerReasons(old: ContainerShape, now: ContainerShape): stri
   const isConfig = ({ source }: Mount): boolean => source.startsWith(CONFIG);
   const parted = ({ health: _health, auth: _auth, keep: _keep, mounts = [], ...run }: ContainerShape) => ({
     config: mounts.filter(isConfig),
-    rest: { ...run, mounts: mounts.filter((mount) => !isConfig(mount)).map(({ source, target, readOnly }) => `${source}:${target}${readOnly ? ':ro' : ''}`) },
+    rest: {
+      ...run,
+      mounts: mounts
+        .filter((mount) => !isConfig(mount))
+        .map(({ source, target, readOnly }) => `${source}:${target}${readOnly ? ':ro' : ''}`),
+    },
   });
   const [was, is] = [parted(old), parted(now)];
-  const reasons = [...fieldReasons(was.rest, is.rest), ...(equal(was.config, is.config) ? [] : ['its mounted config changes'])];
+  const reasons = [
+    ...fieldReasons(was.rest, is.rest),
+    ...(equal(was.config, is.config) ? [] : ['its mounted config changes']),
+  ];
   return reasons.length === 0 && old.id !== now.id ? ['its definition changes'] : reasons;
 }
 
 /** Each field that differs, with both values where they are short and no secret. */
 export function fieldReasons(old: object, now: object): string[] {
   const skipped = [...BOOKKEEPING, 'content', 'keys', 'path'];
-  const own = (shape: object): object => Object.fromEntries(Object.entries(shape).filter(([field]) => !skipped.includes(field)));
+  const own = (shape: object): object =>
+    Object.fromEntries(Object.entries(shape).filter(([field]) => !skipped.includes(field)));
   return differences(own(old), own(now), []);
 }
 
@@ -36,7 +45,9 @@ export function fileDiff(old: Shape | undefined, now: Shape | undefined, content
   const [was, is] = [old, now].map((shape) => (shape?.type === 'file' ? bodyOf(shape) : ''));
   if (equal(was, is)) return [];
   if ([was, is].some((body) => body && isSecret(body))) return ['(it holds a secret, so its text is not shown)'];
-  const [from, to] = [was, is].map((body) => (typeof body === 'object' && 'blob' in body ? asText(content.get(body.blob)) : (body as string)));
+  const [from, to] = [was, is].map((body) =>
+    typeof body === 'object' && 'blob' in body ? asText(content.get(body.blob)) : (body as string),
+  );
   if (from === undefined || to === undefined) return ['(it is not text)'];
   const patch = structuredPatch('', '', from, to, '', '', { context: 2, timeout: 2000 });
   if (!patch) return ['(too much of it differs to show)'];
@@ -55,17 +66,27 @@ function differences(old: unknown, now: unknown, path: string[]): string[] {
   if (equal(old, now)) return [];
   const [was, is] = [old ?? {}, now ?? {}];
   if (isMap(was) && isMap(is)) {
-    return [...new Set([...Object.keys(was), ...Object.keys(is)])].flatMap((key) => differences(was[key], is[key], [...path, key]));
+    return [...new Set([...Object.keys(was), ...Object.keys(is)])].flatMap((key) =>
+      differences(was[key], is[key], [...path, key]),
+    );
   }
   const field = path.join('.');
   const [from, to] = [old, now].map(shown);
   if (now === undefined) return [`${field} goes`];
   if (old === undefined) return [to === undefined ? `${field} is set` : `${field} is set to ${to}`];
-  return [from === undefined || to === undefined ? `${field} changes` : from === to ? `${field} changes ${HIDDEN}` : `${field} ${from} → ${to}`];
+  return [
+    from === undefined || to === undefined
+      ? `${field} changes`
+      : from === to
+        ? `${field} changes ${HIDDEN}`
+        : `${field} ${from} → ${to}`,
+  ];
 }
 
 function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) && withoutSecrets<unknown>(value) !== HIDDEN;
+  return (
+    typeof value === 'object' && value !== null && !Array.isArray(value) && withoutSecrets<unknown>(value) !== HIDDEN
+  );
 }
 
 function shown(value: unknown): string | undefined {

@@ -5,11 +5,20 @@ import { count, some } from '../describe/text/words.ts';
 import type { Prediction } from './predict.ts';
 import type { ShapeChange } from './shapes.ts';
 
-const TONES: Record<ShapeChange['action'], Tone> = { add: 'good', change: 'warn', remove: 'bad', restart: 'warn', reload: 'warn', run: 'warn' };
+const TONES: Record<ShapeChange['action'], Tone> = {
+  add: 'good',
+  change: 'warn',
+  remove: 'bad',
+  restart: 'warn',
+  reload: 'warn',
+  run: 'warn',
+};
 const MOST_DIFF_LINES = 40;
 
 export function reportOf({ resources, nodes, names, dns, held, troubles }: Prediction, full = false): Line[] {
-  const restarts = nodes.flatMap(({ changes }) => changes).filter(({ action, target }) => action === 'restart' && target.startsWith('container:'));
+  const restarts = nodes
+    .flatMap(({ changes }) => changes)
+    .filter(({ action, target }) => action === 'restart' && target.startsWith('container:'));
   const summary = [
     `${count(nodes.length, 'node')} would change`,
     `${count(restarts.length, 'container')} would restart`,
@@ -19,10 +28,30 @@ export function reportOf({ resources, nodes, names, dns, held, troubles }: Predi
   const needed = (wanted: boolean): Line[] => table(dns.filter((record) => record.needed === wanted).map(dnsRow));
   return [
     ...section('Resources', table(resources.map(({ resource, change }) => [change, resource]))),
-    ...section('Problems', troubles.flatMap((finding) => findingLines(finding, { detail: 5 }))),
-    ...section('Held until `mesh confirm`', held.map((message) => [message])),
-    ...shared(nodes).flatMap(({ on, changes }) => section(`On ${full ? on.join(', ') : some(on, 8)}`, changes.flatMap((change) => changeLines(change, full)))),
-    ...section('Names', table(names.map(({ name, from, to }) => [!from ? 'added' : to ? 'moved' : 'removed', name, [from, to].filter(Boolean).join(' → ')]))),
+    ...section(
+      'Problems',
+      troubles.flatMap((finding) => findingLines(finding, { detail: 5 })),
+    ),
+    ...section(
+      'Held until `mesh confirm`',
+      held.map((message) => [message]),
+    ),
+    ...shared(nodes).flatMap(({ on, changes }) =>
+      section(
+        `On ${full ? on.join(', ') : some(on, 8)}`,
+        changes.flatMap((change) => changeLines(change, full)),
+      ),
+    ),
+    ...section(
+      'Names',
+      table(
+        names.map(({ name, from, to }) => [
+          !from ? 'added' : to ? 'moved' : 'removed',
+          name,
+          [from, to].filter(Boolean).join(' → '),
+        ]),
+      ),
+    ),
     ...section('Public DNS records needed', needed(true)),
     ...section('Public DNS records no longer needed', needed(false)),
     [],
@@ -48,6 +77,12 @@ function shared(nodes: Prediction['nodes']): { on: string[]; changes: ShapeChang
 }
 
 function changeLines({ action, target, why, diff = [] }: ShapeChange, full: boolean): Line[] {
-  const below = [...(why.length > 1 ? why.map((reason) => [reason]) : []), ...atMost(diff.map(diffLine), full ? Infinity : MOST_DIFF_LINES, ': --full shows them')];
-  return [[toned(TONES[action], action.padEnd(8)), target.replace(':', ' '), why.length === 1 ? `: ${why[0]}` : ''], ...indented(below, 10)];
+  const below = [
+    ...(why.length > 1 ? why.map((reason) => [reason]) : []),
+    ...atMost(diff.map(diffLine), full ? Infinity : MOST_DIFF_LINES, ': --full shows them'),
+  ];
+  return [
+    [toned(TONES[action], action.padEnd(8)), target.replace(':', ' '), why.length === 1 ? `: ${why[0]}` : ''],
+    ...indented(below, 10),
+  ];
 }

@@ -31,8 +31,12 @@ export class Passage {
     const shapes = merged?.declaration.shapes ?? [];
     const ids = new Set(shapes.map(({ id }) => id));
     const lacking = shapesOn(this.#before, node).filter(({ type, id }) => type === 'container' && !ids.has(id));
-    const add = (to: Map<string, Set<string>>, more: Declared[]): unknown => to.set(node, new Set([...(to.get(node) ?? []), ...more.map(({ id }) => id)]));
-    add(this.actions, shapes.filter(({ type }) => type === 'action'));
+    const add = (to: Map<string, Set<string>>, more: Declared[]): unknown =>
+      to.set(node, new Set([...(to.get(node) ?? []), ...more.map(({ id }) => id)]));
+    add(
+      this.actions,
+      shapes.filter(({ type }) => type === 'action'),
+    );
     add(this.stopped, lacking);
   }
 }
@@ -53,7 +57,8 @@ export function changesOn(node: string, { before, after, passage, content }: Com
     const halted = old && now && old.id === now.id && passage.stopped.get(node)?.has(old.id);
     const change = old?.digest === now?.digest ? undefined : changeOf(target, old, now, content);
     if (change) changes.set(target, change);
-    if (halted && change?.action !== 'restart') changes.set(target, { action: 'restart', target, why: ['it stops while a migration runs'] });
+    if (halted && change?.action !== 'restart')
+      changes.set(target, { action: 'restart', target, why: ['it stops while a migration runs'] });
     if (change) touched.push(now ?? old!);
   }
   for (const shape of touched) {
@@ -62,7 +67,11 @@ export function changesOn(node: string, { before, after, passage, content }: Com
         const [target, affected] = [...is].find(([, it]) => it.id === id) ?? [];
         const known = target && changes.get(target);
         if (!target || !was.has(target) || (known && known.action !== action && known.action !== 'change')) continue;
-        changes.set(target, { action: affected?.type === 'action' ? 'run' : action, target, why: [...(known ? known.why : []), `${shape.id} changes`] });
+        changes.set(target, {
+          action: affected?.type === 'action' ? 'run' : action,
+          target,
+          why: [...(known ? known.why : []), `${shape.id} changes`],
+        });
       }
     }
   }
@@ -74,10 +83,22 @@ export function changesOn(node: string, { before, after, passage, content }: Com
   ];
 }
 
-function changeOf(target: string, old: Declared | undefined, now: Declared | undefined, content: ContentStore): ShapeChange | undefined {
+function changeOf(
+  target: string,
+  old: Declared | undefined,
+  now: Declared | undefined,
+  content: ContentStore,
+): ShapeChange | undefined {
   const diff = (old ?? now)?.type === 'file' ? fileDiff(old, now, content) : undefined;
-  if (!old) return { action: runsAtOnce(now) ? 'run' : 'add', target, why: now?.type === 'container' ? [`image ${now.image}`] : [], diff };
-  if (!now) return { action: 'remove', target, why: old.keep ? ['it is only forgotten, and stays on the machine'] : [] };
+  if (!old)
+    return {
+      action: runsAtOnce(now) ? 'run' : 'add',
+      target,
+      why: now?.type === 'container' ? [`image ${now.image}`] : [],
+      diff,
+    };
+  if (!now)
+    return { action: 'remove', target, why: old.keep ? ['it is only forgotten, and stays on the machine'] : [] };
   if (old.type === 'container' && now.type === 'container') {
     const restart = containerReasons(old, now);
     if (restart.length > 0) return { action: 'restart', target, why: restart };
@@ -102,7 +123,9 @@ function shapesOn(records: Records, node: string): Declared[] {
 /** Without the proxy's pointers, which are named after addresses that only a real host can give. */
 function byTarget(records: Records, node: string): Map<string, Declared> {
   const owners = records.value(declarations, node)?.owners ?? {};
-  const shown = shapesOn(records, node).filter(({ id }) => !owners[id]?.every((owner) => owner.startsWith(`${upstreams.name}/`)));
+  const shown = shapesOn(records, node).filter(
+    ({ id }) => !owners[id]?.every((owner) => owner.startsWith(`${upstreams.name}/`)),
+  );
   return new Map(shown.map((shape) => [targetOf(shape), shape]));
 }
 
@@ -114,11 +137,14 @@ export function targetOf(shape: Declared): string {
 
 /** Where the proxy comes to send a route's requests to another port. */
 function pointerChanges(before: Records, after: Records, node: string): ShapeChange[] {
-  const port = (records: Records, key: string): string | undefined => records.value(upstreams, key)?.dials[0]?.split(':').at(-1);
+  const port = (records: Records, key: string): string | undefined =>
+    records.value(upstreams, key)?.dials[0]?.split(':').at(-1);
   const owners = new Set(Object.values(after.value(declarations, node)?.owners ?? {}).flat());
   return [...owners].flatMap((owner): ShapeChange[] => {
     const [type, key = ''] = owner.split('/');
     const [from, to] = type === upstreams.name ? [port(before, key), port(after, key)] : [];
-    return from && to && from !== to ? [{ action: 'change', target: `route:${key}`, why: [`port ${from} → ${to}`] }] : [];
+    return from && to && from !== to
+      ? [{ action: 'change', target: `route:${key}`, why: [`port ${from} → ${to}`] }]
+      : [];
   });
 }

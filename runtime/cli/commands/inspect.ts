@@ -23,7 +23,9 @@ export function register(program: Command): void {
     'mesh describe assignment forge',
     'mesh describe node/hub',
     'mesh describe backend forge.hub    # any record of a controller',
-  ]).action(async (kind: string | undefined, names: string[], options) => (await inspect()).describe(kind ? [kind, ...names] : [], options));
+  ]).action(async (kind: string | undefined, names: string[], options) =>
+    (await inspect()).describe(kind ? [kind, ...names] : [], options),
+  );
 
   command(program, 'wait [resource...]', 'wait until every edit saved so far has been read back from the machines', [
     'mesh wait --all',
@@ -32,12 +34,17 @@ export function register(program: Command): void {
   ])
     .option('--all', 'everything in the store')
     .addOption(new Option('--for <state>', 'what to wait for').choices(['ready', 'deleted']).default('ready'))
-    .addOption(new Option('--timeout <time>', 'how long to wait; 0 looks once').argParser(duration).default(30_000, '30s'))
+    .addOption(
+      new Option('--timeout <time>', 'how long to wait; 0 looks once').argParser(duration).default(30_000, '30s'),
+    )
     .option('--skip-disconnected', 'leave out what waits for a node that is not connected')
     .option('-q, --quiet', 'show no progress')
     .action(async (words: string[], options) => (await inspect()).wait(words, options));
 
-  command(program, 'render <node>', "print a node's declaration, without its secrets", ['mesh render hub', 'mesh render hub -o json'])
+  command(program, 'render <node>', "print a node's declaration, without its secrets", [
+    'mesh render hub',
+    'mesh render hub -o json',
+  ])
     .addOption(output(['yaml', 'json']))
     .action(async (node: string, options) => (await inspect()).render(node, options));
 
@@ -100,7 +107,10 @@ function positive(typed: string): number {
 function duration(typed: string): number {
   const text = /^\d+(\.\d+)?$/.test(typed) ? `${typed}s` : typed;
   if (!/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(text)) throw new InvalidArgumentError('Write it as 500ms, 30s, 2m or 1h30m.');
-  const total = [...text.matchAll(/([\d.]+)(ms|s|m|h)/g)].reduce((sum, [, amount, unit]) => sum + Number(amount) * MILLISECONDS[unit!]!, 0);
+  const total = [...text.matchAll(/([\d.]+)(ms|s|m|h)/g)].reduce(
+    (sum, [, amount, unit]) => sum + Number(amount) * MILLISECONDS[unit!]!,
+    0,
+  );
   // Timers overflow after some 24 days.
   return Math.min(total, 2 ** 31 - 1);
 }

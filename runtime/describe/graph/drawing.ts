@@ -28,7 +28,8 @@ export function asMermaid(drawing: Drawing): string {
   }
   // Names have dots and hyphens and may be keywords, so boxes are numbered.
   const ids = new Map(boxes.map(({ id }, index) => [id, `n${index}`]));
-  const text = (label: string): string => `"${label.replace(/["#<>&`]/g, (sign) => `#${sign.charCodeAt(0)};`).replaceAll('\n', '<br/>')}"`;
+  const text = (label: string): string =>
+    `"${label.replace(/["#<>&`]/g, (sign) => `#${sign.charCodeAt(0)};`).replaceAll('\n', '<br/>')}"`;
   const box = ({ id, label, look }: Box): string =>
     `${ids.get(id)}${look === 'round' ? `([${text(label)}])` : `[${text(label)}]`}${look === 'troubled' ? ':::troubled' : ''}`;
   return lines([
@@ -55,11 +56,18 @@ export function asDot(drawing: Drawing): string {
   ]);
 }
 
-function grouped(boxes: Box[], draw: (box: Box) => string, open: (group: string, index: number) => string, close: string): string[] {
+function grouped(
+  boxes: Box[],
+  draw: (box: Box) => string,
+  open: (group: string, index: number) => string,
+  close: string,
+): string[] {
   const groups = new Map<string | undefined, string[]>();
   for (const box of boxes) if (!groups.get(box.group)?.push(draw(box))) groups.set(box.group, [draw(box)]);
   return [...groups].flatMap(([group, members], index) =>
-    group === undefined ? members.map((line) => `  ${line}`) : [`  ${open(group, index)}`, ...members.map((line) => `    ${line}`), `  ${close}`],
+    group === undefined
+      ? members.map((line) => `  ${line}`)
+      : [`  ${open(group, index)}`, ...members.map((line) => `    ${line}`), `  ${close}`],
   );
 }
 

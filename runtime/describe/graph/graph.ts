@@ -12,7 +12,10 @@ import { statusOf } from '../status/status.ts';
 import { type Arrow, asDot, asMermaid, type Box, type Drawing } from './drawing.ts';
 import { machinesOf } from './machines.ts';
 
-export async function graph(controller: string | undefined, options: Where & { output?: 'mermaid' | 'dot' }): Promise<void> {
+export async function graph(
+  controller: string | undefined,
+  options: Where & { output?: 'mermaid' | 'dot' },
+): Promise<void> {
   const draw = options.output === 'dot' ? asDot : asMermaid;
   if (controller) return void process.stdout.write((await machinesOf(controller)).map(draw).join('\n'));
   const opened = openMesh(options);
@@ -31,8 +34,15 @@ export function meshDrawing(records: Records): Drawing {
   for (const { key, value, state } of records.list(instances)) {
     if (!value || state === 'passed') continue;
     const [trouble] = statusOf(records, { kind: 'Instance', name: key }).troubles;
-    const held = value.admitted?.seats.filter((seat) => !seat.includes('.') && records.value(seats, seat)?.holder?.instance === key) ?? [];
-    const label = [value.assignment, ...held.map((seat) => `holds ${seat}`), ...(trouble ? [trouble.cause.reason] : [])].join('\n');
+    const held =
+      value.admitted?.seats.filter(
+        (seat) => !seat.includes('.') && records.value(seats, seat)?.holder?.instance === key,
+      ) ?? [];
+    const label = [
+      value.assignment,
+      ...held.map((seat) => `holds ${seat}`),
+      ...(trouble ? [trouble.cause.reason] : []),
+    ].join('\n');
     boxes.set(key, { id: key, label, group: frameOf(value.node), look: trouble && 'troubled' });
     const bindings = Object.entries(records.value(releases, key)?.bindings ?? {});
     arrows.push(...bindings.map(([provision, { provider }]) => ({ from: key, to: provider, label: provision })));

@@ -12,7 +12,8 @@ export async function machinesOf(name: string): Promise<Drawing[]> {
     ),
   );
   const chosen = all.filter(({ controller, record }) => [controller, record].includes(name));
-  if (chosen.length > 0) return chosen.map(({ controller, record, machine }) => drawingOf(`${controller}: ${record}`, machine));
+  if (chosen.length > 0)
+    return chosen.map(({ controller, record, machine }) => drawingOf(`${controller}: ${record}`, machine));
   const known = [...new Set(all.flatMap(({ controller, record }) => [controller, record]))];
   throw new Failure(`No controller or record "${name}" has a machine.`, didYouMean(name, known), 1);
 }
@@ -26,9 +27,15 @@ function drawingOf(name: string, machine: AnyStateMachine): Drawing {
     }),
   );
   // A transition on the machine itself applies in every state.
-  const shared = [...machine.root.transitions.values()].flat().flatMap(({ guard, target = [] }) =>
-    target.flatMap(({ key: to }) => states.flatMap(({ key: from }) => (from === to ? [] : [{ from, to, label: typeof guard === 'string' ? guard : '' }]))),
-  );
+  const shared = [...machine.root.transitions.values()]
+    .flat()
+    .flatMap(({ guard, target = [] }) =>
+      target.flatMap(({ key: to }) =>
+        states.flatMap(({ key: from }) =>
+          from === to ? [] : [{ from, to, label: typeof guard === 'string' ? guard : '' }],
+        ),
+      ),
+    );
   const boxes = states.map(({ key }) => ({ id: key, label: key, look: 'round' as const }));
   return { name, boxes, arrows: [...arrows, ...shared], initial: machine.root.initial.target[0]?.key };
 }

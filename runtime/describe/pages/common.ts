@@ -28,22 +28,53 @@ const MOST_EVENTS = 10;
 export function frame(status: Status, plane: Plane, { facts, body = [], next = [] }: Page): Line[] {
   const { kind, name, resource, troubles, warnings } = status;
   const [line = 1, column = 1] = resource?.positions[''] ?? [];
-  const file = resource && (resource.content?.builtIn && kind === 'Module' ? 'built in' : placeOf({ file: resource.file, line, column }));
+  const file =
+    resource &&
+    (resource.content?.builtIn && kind === 'Module' ? 'built in' : placeOf({ file: resource.file, line, column }));
   const invalid = troubles.some(({ chain }) => chain[0]?.record === 'store');
-  const lastGood = resource && !isDeleted(status) ? 'Its last good version, shown below, stays in force.' : 'No version of it has been admitted.';
+  const lastGood =
+    resource && !isDeleted(status)
+      ? 'Its last good version, shown below, stays in force.'
+      : 'No version of it has been admitted.';
   const tell = (list: Status['troubles'], warning: boolean): Line[] =>
-    findingsOf(list.map((trouble) => ({ trouble }))).flatMap((finding) => findingLines(finding, { detail: 60, chain: true, warning }));
+    findingsOf(list.map((trouble) => ({ trouble }))).flatMap((finding) =>
+      findingLines(finding, { detail: 60, chain: true, warning }),
+    );
   return [
     [toned('strong', `${kind} ${name}`), ': ', verdict(summaryOf(status, plane), troubles[0]?.gravity)],
-    ...section('Control plane', plane.faults.map(({ message, fix }) => [toned('warn', `${message}.`), fix ? ` ${fix}` : ''])),
+    ...section(
+      'Control plane',
+      plane.faults.map(({ message, fix }) => [toned('warn', `${message}.`), fix ? ` ${fix}` : '']),
+    ),
     ...section('Why', [...tell(troubles, false), ...(invalid ? [[lastGood]] : [])]),
     ...section('Warnings', tell(warnings, true)),
-    ...section('Facts', fields({ File: file, Generation: resource && String(resource.generation), Deleted: ago(resource?.deleted), Labels: pairs(resource?.labels), ...facts })),
-    ...section('Spec', kind === 'Secret' ? [] : atMost(yamlLines(withoutSecrets(resource?.written)), 60, `: \`mesh get ${kind.toLowerCase()} ${name} -o yaml\``)),
+    ...section(
+      'Facts',
+      fields({
+        File: file,
+        Generation: resource && String(resource.generation),
+        Deleted: ago(resource?.deleted),
+        Labels: pairs(resource?.labels),
+        ...facts,
+      }),
+    ),
+    ...section(
+      'Spec',
+      kind === 'Secret'
+        ? []
+        : atMost(
+            yamlLines(withoutSecrets(resource?.written)),
+            60,
+            `: \`mesh get ${kind.toLowerCase()} ${name} -o yaml\``,
+          ),
+    ),
     ...section('Conditions', conditionLines(conditionsOf(status, plane))),
     ...body,
     ...section('Events', eventLines(status.chains.flat())),
-    ...section('Next', next.map((command) => [command])),
+    ...section(
+      'Next',
+      next.map((command) => [command]),
+    ),
   ];
 }
 
@@ -60,11 +91,19 @@ export function conditionLines(conditions: Condition[]): Line[] {
 
 /** Each record's machine and where it stands, on one line. */
 export function statesOf(parts: Part[]): string {
-  return parts.flatMap((part) => (part.document?.state || !part.document ? [`${part.type.name} ${part.document?.state ?? objectionOf(part)?.reason.toLowerCase()}`] : [])).join(', ');
+  return parts
+    .flatMap((part) =>
+      part.document?.state || !part.document
+        ? [`${part.type.name} ${part.document?.state ?? objectionOf(part)?.reason.toLowerCase()}`]
+        : [],
+    )
+    .join(', ');
 }
 
 export function eventLines(parts: Part[]): Line[] {
-  const events = parts.flatMap(({ type, key, document }) => (document?.events ?? []).map((event) => ({ ...event, record: `${type.name}/${key}` })));
+  const events = parts.flatMap(({ type, key, document }) =>
+    (document?.events ?? []).map((event) => ({ ...event, record: `${type.name}/${key}` })),
+  );
   const latest = events.sort((a, b) => a.at - b.at).slice(-MOST_EVENTS);
   return table(latest.map((event) => [ago(event.at), reasonOf(event), toned('dim', event.record), event.message]));
 }
@@ -83,14 +122,22 @@ export interface Wanted {
 
 export function wantedBy(parts: Part[]): Wanted[] {
   const wanted = (it: Operation): Wanted =>
-    it.op === 'ensure' ? { node: it.node, id: it.shape.id, digest: it.digest } : { node: it.node, id: it.id, digest: it.token, removal: true };
-  const all = parts.flatMap(({ document }) => document?.operations ?? []).filter(({ node }) => node !== EVERY_NODE).map(wanted);
+    it.op === 'ensure'
+      ? { node: it.node, id: it.shape.id, digest: it.digest }
+      : { node: it.node, id: it.id, digest: it.token, removal: true };
+  const all = parts
+    .flatMap(({ document }) => document?.operations ?? [])
+    .filter(({ node }) => node !== EVERY_NODE)
+    .map(wanted);
   return [...new Map(all.map((it) => [`${it.node} ${it.id} ${it.digest}`, it])).values()];
 }
 
 export function wantedOn(records: Records, node: string): Wanted[] {
   const { shapes = [], removals = [] } = records.value(declarations, node)?.declaration ?? {};
-  return [...shapes.map(({ id, digest }) => ({ node, id, digest })), ...removals.map(({ id, token }) => ({ node, id, digest: token, removal: true }))];
+  return [
+    ...shapes.map(({ id, digest }) => ({ node, id, digest })),
+    ...removals.map(({ id, token }) => ({ node, id, digest: token, removal: true })),
+  ];
 }
 
 export function isReadBack(records: Records, { node, id, digest, removal }: Wanted): boolean {
@@ -105,7 +152,11 @@ export function shapeLines(records: Records, wanted: Wanted[]): Line[] {
     const found = records.value(reports, it.node)?.shapes[it.id];
     const report = found?.digest === it.digest ? found : undefined;
     const state = report?.state ?? (it.removal ? 'to remove' : 'pending');
-    const tone = isReadBack(records, it) ? 'good' : ['pending', 'to remove', 'waiting', 'applying'].includes(state) ? 'warn' : 'bad';
+    const tone = isReadBack(records, it)
+      ? 'good'
+      : ['pending', 'to remove', 'waiting', 'applying'].includes(state)
+        ? 'warn'
+        : 'bad';
     const { readBack, address, failures } = report?.facts ?? {};
     const said = [report?.message, readBack, address && `at ${address}`, failures && `failures: ${failures}`];
     return [it.id, toned(tone, state), said.filter(Boolean).join('; ')];

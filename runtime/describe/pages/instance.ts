@@ -27,7 +27,12 @@ export function assignmentPage(records: Records, { name }: Status, plane: Plane)
   const nodeOf = (instance: Status): string => splitInstanceKey(instance.name).node;
   const rows = placed.map((instance) => {
     const summary = summaryOf(instance, plane);
-    return [nodeOf(instance), verdict(summary, instance.troubles[0]?.gravity), instanceState(instance), summary.message];
+    return [
+      nodeOf(instance),
+      verdict(summary, instance.troubles[0]?.gravity),
+      instanceState(instance),
+      summary.message,
+    ];
   });
   const passed = all.filter((instance) => !placed.includes(instance));
   const full = placed.slice(0, placed.length > MOST_IN_FULL ? 1 : MOST_IN_FULL);
@@ -59,19 +64,26 @@ export function instancePage(records: Records, status: Status): Page {
   const held = admitted?.seats.filter((seat) => records.value(seats, seat)?.holder?.instance === key) ?? [];
   const runs = records.document(backends, key) ?? admitted?.module.features.daemon;
   const selection = admitted?.selection ? `, selection ${admitted.selection}` : '';
-  const bindings = Object.entries(release?.bindings ?? {}).map(([provision, { provider, host, port, database, user, granted }]) => [
-    provision,
-    `from ${provider}`,
-    host ? `${host}:${port}` : '',
-    granted ? `database ${database}, user ${user}` : '',
+  const bindings = Object.entries(release?.bindings ?? {}).map(
+    ([provision, { provider, host, port, database, user, granted }]) => [
+      provision,
+      `from ${provider}`,
+      host ? `${host}:${port}` : '',
+      granted ? `database ${database}, user ${user}` : '',
+    ],
+  );
+  const env = Object.entries(release?.env ?? {}).map(([name, value]): Line => [
+    `${name}=`,
+    typeof value === 'string' ? value : toned('dim', HIDDEN),
   ]);
-  const env = Object.entries(release?.env ?? {}).map(([name, value]): Line => [`${name}=`, typeof value === 'string' ? value : toned('dim', HIDDEN)]);
   return {
     facts: {
       Module: admitted && `${admitted.moduleName} at ${admitted.module.digest.slice(0, 12)}${selection}`,
       Id: admitted?.id !== assignment && admitted?.id,
       States: statesOf(parts),
-      Node: presence?.connected === false && toned('warn', `disconnected ${ago(presence.since)}: this is what it last read back`),
+      Node:
+        presence?.connected === false &&
+        toned('warn', `disconnected ${ago(presence.since)}: this is what it last read back`),
       Holds: held.map((seat) => seat.split('.')[0]).join(', '),
       After: some(release?.after ?? []),
       Migrated: some(install?.migrations ?? [], 8),
@@ -85,9 +97,13 @@ export function instancePage(records: Records, status: Status): Page {
       ...section('Shapes', shapeLines(records, wantedBy(parts))),
     ],
     next: [
-      ...(runs ? [`mesh logs ${assignment}${records.instancesOf(assignment).length > 1 ? ` --node ${node}` : ''}`] : []),
+      ...(runs
+        ? [`mesh logs ${assignment}${records.instancesOf(assignment).length > 1 ? ` --node ${node}` : ''}`]
+        : []),
       ...(status.troubles.some(({ away }) => away) ? [`mesh describe node ${node}`] : []),
-      ...(isReadyNow(status) || status.troubles[0]?.gravity === 'blocked' ? [] : [`mesh wait assignment/${assignment}`]),
+      ...(isReadyNow(status) || status.troubles[0]?.gravity === 'blocked'
+        ? []
+        : [`mesh wait assignment/${assignment}`]),
     ],
   };
 }
@@ -98,7 +114,10 @@ function endpointLines(records: Records, key: string): Line[] {
   return table(
     endpoints.map(([name, { container = 'daemon', port, protocol, reach, machinePort }]) => {
       const route = routed.find(({ target }) => 'endpoint' in target && target.endpoint === name);
-      const ways = [...(machinePort ? [`port ${machinePort} of the machine`] : []), ...(route?.names.map((it) => it.name) ?? [])];
+      const ways = [
+        ...(machinePort ? [`port ${machinePort} of the machine`] : []),
+        ...(route?.names.map((it) => it.name) ?? []),
+      ];
       return [name, `${container}:${port}/${protocol}`, `reach ${reach}`, ways.join(', ')];
     }),
   );
@@ -113,6 +132,9 @@ function jobLines(records: Records, key: string): Line[] {
     const { startedAt, finishedAt, exitCode } = lastRun;
     const result = exitCode === 0 ? toned('good', 'succeeded') : toned('bad', `failed with exit code ${exitCode}`);
     const said = (logs.length > 0 ? logs : output.split('\n')).filter(Boolean).slice(exitCode === 0 ? -1 : -10);
-    return [[when, result, ` ${ago(finishedAt)}, after ${span(finishedAt - startedAt)}`], ...indented(said.map((line) => [toned('dim', '│ '), line]))];
+    return [
+      [when, result, ` ${ago(finishedAt)}, after ${span(finishedAt - startedAt)}`],
+      ...indented(said.map((line) => [toned('dim', '│ '), line])),
+    ];
   });
 }

@@ -23,7 +23,10 @@ export function modulePage(_records: Records, { resource, name }: Status): Page 
       Provides: Object.keys(provides).join(', '),
       'Depends on': dependsOn.join(', '),
     },
-    body: section('Features found', features.length > 0 ? fields(Object.fromEntries(features)) : [['None: it is a flag module.']]),
+    body: section(
+      'Features found',
+      features.length > 0 ? fields(Object.fromEntries(features)) : [['None: it is a flag module.']],
+    ),
     next: [`mesh get assignments    # those with the module ${name} use it`],
   };
 }

@@ -24,16 +24,29 @@ export function nodePage(records: Records, status: Status, plane: Plane): Page {
   const rows = all.map((instance) => {
     const summary = summaryOf(instance, plane);
     const passed = instance.chains[0]?.some(isPassed);
-    return [assignmentOf(instance), verdict(summary, instance.troubles[0]?.gravity), instanceState(instance), passed || summary.status !== 'True' ? summary.message : ''];
+    return [
+      assignmentOf(instance),
+      verdict(summary, instance.troubles[0]?.gravity),
+      instanceState(instance),
+      passed || summary.status !== 'True' ? summary.message : '',
+    ];
   });
-  const troubles = all.flatMap((instance) => instance.troubles.map((trouble) => ({ ref: `assignment/${assignmentOf(instance)}`, trouble })));
+  const troubles = all.flatMap((instance) =>
+    instance.troubles.map((trouble) => ({ ref: `assignment/${assignmentOf(instance)}`, trouble })),
+  );
   const told = status.troubles.map(({ cause }) => cause.message);
-  const faults = findingsOf(troubles.filter(({ trouble }) => trouble.gravity !== 'progress' && !told.includes(trouble.cause.message)));
+  const faults = findingsOf(
+    troubles.filter(({ trouble }) => trouble.gravity !== 'progress' && !told.includes(trouble.cause.message)),
+  );
   const wanted = wantedOn(records, name);
   const outstanding = wanted.filter((shape) => !isReadBack(records, shape));
-  const ofInstances = new Set(wantedBy(all.flatMap(({ chains }) => chains.flat()).filter(({ key }) => key !== name)).map(({ id }) => id));
+  const ofInstances = new Set(
+    wantedBy(all.flatMap(({ chains }) => chains.flat()).filter(({ key }) => key !== name)).map(({ id }) => id),
+  );
   const own = wanted.filter((shape) => !ofInstances.has(shape.id) && isReadBack(records, shape));
-  const unclaimed = Object.entries(records.value(reports, name)?.shapes ?? {}).flatMap(([id, { state }]) => (state === 'unclaimed' ? [[id]] : []));
+  const unclaimed = Object.entries(records.value(reports, name)?.shapes ?? {}).flatMap(([id, { state }]) =>
+    state === 'unclaimed' ? [[id]] : [],
+  );
   return {
     facts: {
       States: statesOf(status.chains.flat()),
@@ -43,13 +56,22 @@ export function nodePage(records: Records, status: Status, plane: Plane): Page {
     },
     body: [
       ...section('Instances', rows.length > 0 ? table(rows, ['ASSIGNMENT', 'STATUS', 'STATE', 'MESSAGE']) : []),
-      ...section('Trouble in its instances', faults.flatMap((finding) => findingLines(finding, { detail: finding.trouble.cause.detail?.some((line) => line.startsWith('@@')) ? 0 : 5 }))),
+      ...section(
+        'Trouble in its instances',
+        faults.flatMap((finding) =>
+          findingLines(finding, {
+            detail: finding.trouble.cause.detail?.some((line) => line.startsWith('@@')) ? 0 : 5,
+          }),
+        ),
+      ),
       ...section('Held conflicts', heldLines(records, name)),
       ...section(presence?.connected ? 'Not read back' : 'Waiting for it', shapeLines(records, outstanding)),
       ...section("The mesh's own shapes", shapeLines(records, own)),
       ...section('Made by the mesh, no longer declared, and left alone', atMost(unclaimed, 20)),
     ],
-    next: presence ? [`mesh render ${name}`, ...(presence.connected ? [`mesh doctor ${name}`] : [])] : [`mesh token create ${name}`],
+    next: presence
+      ? [`mesh render ${name}`, ...(presence.connected ? [`mesh doctor ${name}`] : [])]
+      : [`mesh token create ${name}`],
   };
 }
 
@@ -78,7 +100,9 @@ function networkFacts(records: Records, name: string): Page['facts'] {
   const ports = proxy?.ports.map(({ port, from }) => `${port} from ${from}`).join(', ');
   return {
     Name: node && suffix && nodeName(name, suffix),
-    Address: node && `${node.address}${overlay ? ' on the overlay' : ', kept for the overlay'}${overlay?.through ? `, through ${overlay.through} where there is no direct path` : ''}`,
+    Address:
+      node &&
+      `${node.address}${overlay ? ' on the overlay' : ', kept for the overlay'}${overlay?.through ? `, through ${overlay.through} where there is no direct path` : ''}`,
     Endpoint: node && (node.spec.endpoint ?? 'none: behind NAT'),
     Filter: open && `open: ${some(open, 12) || 'nothing'}`,
     Resolver: records.value(resolutions, name)?.address,
@@ -92,7 +116,11 @@ function heldLines(records: Records, node: string): Line[] {
   return wantedOn(records, node).flatMap(({ id, digest }) => {
     const report = records.value(reports, node)?.shapes[id];
     if (report?.digest !== digest || report.state !== 'held') return [];
-    const diff = report.facts?.diff?.trimEnd().split('\n').filter((line) => !/^(=====|Index: )/.test(line)) ?? [];
+    const diff =
+      report.facts?.diff
+        ?.trimEnd()
+        .split('\n')
+        .filter((line) => !/^(=====|Index: )/.test(line)) ?? [];
     return [[toned('strong', id), `: ${report.message ?? 'held'}`], ...indented(atMost(diff.map(diffLine), 80))];
   });
 }

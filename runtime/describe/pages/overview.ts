@@ -19,9 +19,12 @@ const MOST_FINDINGS = 8;
 /** The whole mesh, trouble first. */
 export function overview(records: Records, plane: Plane): Line[] {
   const { statuses, loose } = survey(records);
-  const gather = (pick: 'troubles' | 'warnings') => statuses.flatMap((status) => status[pick].map((trouble) => ({ ref: refOf(status), trouble })));
+  const gather = (pick: 'troubles' | 'warnings') =>
+    statuses.flatMap((status) => status[pick].map((trouble) => ({ ref: refOf(status), trouble })));
   const findings = [
-    ...findingsOf(plane.faults.map((fault) => ({ trouble: troubleFrom('control plane', fault, fault.fix ? 'fault' : 'progress') }))),
+    ...findingsOf(
+      plane.faults.map((fault) => ({ trouble: troubleFrom('control plane', fault, fault.fix ? 'fault' : 'progress') })),
+    ),
     ...findingsOf([...loose.map((trouble) => ({ trouble })), ...gather('troubles')]),
   ];
   const faults = findings.filter(({ trouble }) => trouble.gravity !== 'progress');
@@ -31,7 +34,10 @@ export function overview(records: Records, plane: Plane): Line[] {
 
   const ofKind = (kind: SubjectKind): Status[] => statuses.filter((status) => status.kind === kind);
   const top = [
-    [...headline(records, faults.length, underWay.length, ofKind), warnings.length > 0 ? toned('warn', `, ${count(warnings.length, 'warning')}`) : ''],
+    [
+      ...headline(records, faults.length, underWay.length, ofKind),
+      warnings.length > 0 ? toned('warn', `, ${count(warnings.length, 'warning')}`) : '',
+    ],
     ...section('Trouble', told(faults, MOST_FINDINGS, false)),
     ...section('Under way', atMost(underWay.map(briefly), 5)),
     ...section('Warnings', told(warnings, 3, true)),
@@ -45,22 +51,38 @@ export function overview(records: Records, plane: Plane): Line[] {
     ...section('Nodes', listing(records, plane, nodes, forNodes)),
     ...section('Assignments', listing(records, plane, assignments, room - (forNodes < nodes.length ? 1 : forNodes))),
     ...named,
-    ...(nodes.length === 0 ? [[], ['There is no Node yet. Add one to the store, then run `mesh token create NODE`.']] : []),
+    ...(nodes.length === 0
+      ? [[], ['There is no Node yet. Add one to the store, then run `mesh token create NODE`.']]
+      : []),
   ];
 }
 
 function headline(records: Records, faults: number, underWay: number, ofKind: (kind: SubjectKind) => Status[]): Line {
-  const share = (kind: SubjectKind): string => `${ofKind(kind).filter(isReadyNow).length}/${ofKind(kind).length} ${plural(kind)}`;
-  const verdict = faults > 0 ? toned('bad', count(faults, 'problem')) : underWay > 0 ? toned('warn', 'changing') : toned('good', 'all is ready');
+  const share = (kind: SubjectKind): string =>
+    `${ofKind(kind).filter(isReadyNow).length}/${ofKind(kind).length} ${plural(kind)}`;
+  const verdict =
+    faults > 0
+      ? toned('bad', count(faults, 'problem'))
+      : underWay > 0
+        ? toned('warn', 'changing')
+        : toned('good', 'all is ready');
   const name = records.value(settings, 'mesh')?.name;
-  return [toned('strong', name && name !== 'mesh' ? `Mesh ${name}` : 'Mesh'), ': ', verdict, ` (${share('Node')} and ${share('Assignment')} ready)`];
+  return [
+    toned('strong', name && name !== 'mesh' ? `Mesh ${name}` : 'Mesh'),
+    ': ',
+    verdict,
+    ` (${share('Node')} and ${share('Assignment')} ready)`,
+  ];
 }
 
 function told(findings: Finding[], most: number, warning: boolean): Line[] {
   const detail = findings.length > 3 ? 1 : 4;
   const rest = [...new Set(findings.slice(most).flatMap(({ affects }) => affects))];
   const more = `… and ${findings.length - most} more${rest.length > 0 ? `, in ${some(rest)}` : ''}: \`mesh describe KIND NAME\` tells each.`;
-  return [...findings.slice(0, most).flatMap((finding) => findingLines(finding, { detail, warning })), ...(findings.length > most ? [[more]] : [])];
+  return [
+    ...findings.slice(0, most).flatMap((finding) => findingLines(finding, { detail, warning })),
+    ...(findings.length > most ? [[more]] : []),
+  ];
 }
 
 function briefly({ trouble, affects }: Finding): Line {
@@ -72,10 +94,14 @@ function listing(records: Records, plane: Plane, statuses: Status[], room: numbe
   const [first] = statuses;
   if (!first) return [];
   const fits = statuses.length <= room;
-  const rows = (fits ? statuses : statuses.filter((status) => !isReadyNow(status)).slice(0, Math.max(room - 2, 0))).map((status) => rowOf(records, status, plane));
+  const rows = (fits ? statuses : statuses.filter((status) => !isReadyNow(status)).slice(0, Math.max(room - 2, 0))).map(
+    (status) => rowOf(records, status, plane),
+  );
   const shown = new Set(rows.map(({ NAME }) => NAME));
   const others = (ready: boolean): Line[] => {
-    const names = statuses.filter((status) => !shown.has(status.name) && isReadyNow(status) === ready).map(({ name }) => name);
+    const names = statuses
+      .filter((status) => !shown.has(status.name) && isReadyNow(status) === ready)
+      .map(({ name }) => name);
     const label = `${names.length} ${ready ? 'ready' : 'not ready'}: `;
     return names.length > 0 ? [[toned(ready ? 'good' : 'bad', label), some(names, 10)]] : [];
   };
@@ -87,7 +113,11 @@ function nameLines(records: Records): Line[] {
   for (const { value } of records.list(routes)) {
     if (!value || value.names.length === 0) continue;
     const others = value.names.flatMap(({ name }) => (name === value.internal ? [] : [name]));
-    byName.set(value.internal, [value.internal, `${value.from.kind.toLowerCase()}/${value.from.name}`, some(others, 2)]);
+    byName.set(value.internal, [
+      value.internal,
+      `${value.from.kind.toLowerCase()}/${value.from.name}`,
+      some(others, 2),
+    ]);
   }
   return table([...byName.values()]);
 }

@@ -15,16 +15,29 @@ export function recordPage(records: Records, type: RecordType, key: string): Lin
   if (!document) {
     const keys = records.keys(type);
     const meant = closest(key, keys);
-    const fix = meant ? `Did you mean "${meant}"?` : keys.length > 0 ? `There are: ${some(keys, 20)}.` : 'There is none of that type.';
+    const fix = meant
+      ? `Did you mean "${meant}"?`
+      : keys.length > 0
+        ? `There are: ${some(keys, 20)}.`
+        : 'There is none of that type.';
     throw new Failure(`There is no ${type.name} record "${key}".`, fix, 1);
   }
   const parts = [{ type, key, document }];
-  const why = troublesOf(records, parts).flatMap((trouble) => findingLines({ trouble, affects: [], likewise: [] }, { detail: 60, chain: true }));
+  const why = troublesOf(records, parts).flatMap((trouble) =>
+    findingLines({ trouble, affects: [], likewise: [] }, { detail: 60, chain: true }),
+  );
   return [
-    [toned('strong', `Record ${type.name}/${key}`), `, written by ${type.writer}`, document.state ? `: ${document.state}` : ''],
+    [
+      toned('strong', `Record ${type.name}/${key}`),
+      `, written by ${type.writer}`,
+      document.state ? `: ${document.state}` : '',
+    ],
     ...section('Why', why),
     ...section('Conditions', conditionLines(document.conditions ?? [])),
-    ...section('Held', (document.holds ?? []).map(({ id, message }) => [`${id}  ${message}`])),
+    ...section(
+      'Held',
+      (document.holds ?? []).map(({ id, message }) => [`${id}  ${message}`]),
+    ),
     ...section('Value', yamlLines(withoutSecrets(document.value))),
     ...section('Shapes', shapeLines(records, wantedBy(parts))),
     ...section('Events', eventLines(parts)),

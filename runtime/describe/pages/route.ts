@@ -14,8 +14,13 @@ export function routePage(records: Records, { name, chains }: Status): Page {
     const route = records.value(routes, key);
     return route && route.names.length > 0 ? [{ key, route }] : [];
   });
-  const all = (pick: (route: Route) => string | undefined): string => some([...new Set(found.flatMap(({ route }) => pick(route) ?? []))]);
-  const names = new Map(found.flatMap(({ route }) => route.names.map((it) => [it.name, [it.name, `answered by ${it.node}`, certificateOf(records, route, it)]])));
+  const all = (pick: (route: Route) => string | undefined): string =>
+    some([...new Set(found.flatMap(({ route }) => pick(route) ?? []))]);
+  const names = new Map(
+    found.flatMap(({ route }) =>
+      route.names.map((it) => [it.name, [it.name, `answered by ${it.node}`, certificateOf(records, route, it)]]),
+    ),
+  );
   const dns = new Map(found.flatMap(({ route }) => route.dns.map((it) => [`${it.name} ${it.node}`, dnsRow(it)])));
   return {
     facts: {
@@ -28,10 +33,20 @@ export function routePage(records: Records, { name, chains }: Status): Page {
     },
     body: [
       ...section('Names', atMost(table([...names.values()]), 20)),
-      ...found.slice(0, 10).flatMap(({ key, route }) => section(found.length > 1 ? `The way to ${key}` : 'The way of a request', hopLines(records, key, route))),
+      ...found
+        .slice(0, 10)
+        .flatMap(({ key, route }) =>
+          section(found.length > 1 ? `The way to ${key}` : 'The way of a request', hopLines(records, key, route)),
+        ),
       ...section('Public DNS records needed', table([...dns.values()])),
     ],
-    next: [...new Set(found.flatMap(({ route: { target } }) => ('instance' in target ? [`mesh describe assignment ${target.instance.split('.')[0]}`] : [])))],
+    next: [
+      ...new Set(
+        found.flatMap(({ route: { target } }) =>
+          'instance' in target ? [`mesh describe assignment ${target.instance.split('.')[0]}`] : [],
+        ),
+      ),
+    ],
   };
 }
 
@@ -56,12 +71,21 @@ function hopLines(records: Records, key: string, { hops, node, target, unserved 
   if (unserved) return [[toned('warn', `Nothing serves it: ${unserved}`)]];
   const loaded = (name: string): Span => {
     const entry = records.value(proxies, name)?.routes[key];
-    return entry?.refusal ? toned('bad', 'refused') : entry?.loaded ? toned('good', 'loaded') : toned('warn', 'not loaded');
+    return entry?.refusal
+      ? toned('bad', 'refused')
+      : entry?.loaded
+        ? toned('good', 'loaded')
+        : toned('warn', 'not loaded');
   };
   const dials = records.value(upstreams, key)?.dials ?? [];
-  const behind = 'instance' in target ? `endpoint ${target.endpoint} of ${target.instance}` : `port ${target.port} of ${node}`;
+  const behind =
+    'instance' in target ? `endpoint ${target.endpoint} of ${target.instance}` : `port ${target.port} of ${node}`;
   return table([
-    ...hops.map(({ from, over, address, port }) => [`the proxy on ${from}`, loaded(from), `→ ${address}:${port}, by the ${over}, with the certificate pinned`]),
+    ...hops.map(({ from, over, address, port }) => [
+      `the proxy on ${from}`,
+      loaded(from),
+      `→ ${address}:${port}, by the ${over}, with the certificate pinned`,
+    ]),
     [`the proxy on ${node}`, loaded(node), `→ ${dials.join(', ') || 'nothing yet'}, ${behind}`],
   ]);
 }

@@ -12,7 +12,12 @@ export function seatPage(records: Records, { name }: Status): Page {
   const scope = seatScope(records, name);
   const [only] = documents.length === 1 ? documents : [];
   const holder = only?.value?.holder;
-  const rows = documents.map(({ value, state = '' }) => [value?.node ?? '', state, value?.holder?.assignment ?? '-', toned('bad', some(value?.refused ?? []))]);
+  const rows = documents.map(({ value, state = '' }) => [
+    value?.node ?? '',
+    state,
+    value?.holder?.assignment ?? '-',
+    toned('bad', some(value?.refused ?? [])),
+  ]);
   return {
     facts: {
       Scope: scope && `${scope}: one holder ${scope === 'mesh' ? 'in the mesh' : 'on each node'}`,
@@ -20,7 +25,14 @@ export function seatPage(records: Records, { name }: Status): Page {
       Holder: holder && `${holder.assignment} on ${holder.node}`,
       Refused: some(only?.value?.refused ?? [], 20),
     },
-    body: section('Holders', documents.length > 1 ? atMost(table(rows, ['NODE', 'STATE', 'HOLDER', 'REFUSED']), 40) : []),
-    next: holder ? [`mesh describe assignment ${holder.assignment}`] : documents.length === 0 ? [`Add \`holds: [${name}]\` to an assignment whose module claims it.`] : [],
+    body: section(
+      'Holders',
+      documents.length > 1 ? atMost(table(rows, ['NODE', 'STATE', 'HOLDER', 'REFUSED']), 40) : [],
+    ),
+    next: holder
+      ? [`mesh describe assignment ${holder.assignment}`]
+      : documents.length === 0
+        ? [`Add \`holds: [${name}]\` to an assignment whose module claims it.`]
+        : [],
   };
 }

@@ -84,7 +84,10 @@ export function troubleFrom(record: string, cause: Condition, gravity: Gravity):
 }
 
 export function troubleOfProblem({ file, line, column, message, fix }: Problem): Trouble {
-  return { ...troubleFrom('store', notReady('Invalid', message, { fix }), 'blocked'), position: { file, line, column } };
+  return {
+    ...troubleFrom('store', notReady('Invalid', message, { fix }), 'blocked'),
+    position: { file, line, column },
+  };
 }
 
 export function byGravity(a: Trouble, b: Trouble): number {
@@ -112,7 +115,8 @@ function gravityOf(records: Records, part: Part, cause: Condition): Gravity {
   // A report of an earlier version of the shape says nothing of this one.
   const state = ['Pending', 'Removing'].includes(cause.reason) ? '' : (shape?.state ?? '');
   const final = FINAL_STATES.includes(document?.state ?? '') && cause.fix !== undefined;
-  if (cause.at || document?.holds || final || FINAL_REASONS.includes(cause.reason) || FINAL_SHAPES.includes(state)) return 'blocked';
+  if (cause.at || document?.holds || final || FINAL_REASONS.includes(cause.reason) || FINAL_SHAPES.includes(state))
+    return 'blocked';
   return cause.fix || cause.reason === 'Error' || state === 'failed' || state === 'unknown' ? 'fault' : 'progress';
 }
 
@@ -130,7 +134,8 @@ function isOvertaken(records: Records, { type, key }: Part, { reason, shape }: C
 function absence(records: Records, node: string): Condition | undefined {
   const document = records.document(nodes, node);
   const away = ['invited', 'disconnected'].includes(document?.state ?? '');
-  const leavingUnheard = document?.state === 'leaving' && document.value?.facts && records.value(profiles, node)?.connected === false;
+  const leavingUnheard =
+    document?.state === 'leaving' && document.value?.facts && records.value(profiles, node)?.connected === false;
   const condition = away || leavingUnheard ? readyOf(document?.conditions) : undefined;
   return condition?.at || document?.holds ? undefined : condition;
 }

@@ -36,7 +36,10 @@ export function conditionsOf(status: Status, plane: Pick<Plane, 'late'>): Condit
   }
   const observedGeneration = status.resource?.generation;
   const all = [summaryOf(status, plane), ...worst.values()];
-  return all.map(({ at: _at, ...condition }) => ({ ...condition, observedGeneration: condition.observedGeneration ?? observedGeneration }));
+  return all.map(({ at: _at, ...condition }) => ({
+    ...condition,
+    observedGeneration: condition.observedGeneration ?? observedGeneration,
+  }));
 }
 
 /** The subject's own `Ready`. While a controller is behind, nobody can say that it is. */
@@ -48,7 +51,8 @@ export function summaryOf(status: Status, { late }: Pick<Plane, 'late'>): Condit
     const { lastTransitionTime } = trouble.chain[0]!.condition;
     return notReady(reason, sentenceOf(trouble), { fix, detail, shape, lastTransitionTime });
   }
-  if (isDeleted(status) && status.kind !== 'Mesh' && status.kind !== 'Seat') return notReady('Removing', `${status.name} is being removed`);
+  if (isDeleted(status) && status.kind !== 'Mesh' && status.kind !== 'Seat')
+    return notReady('Removing', `${status.name} is being removed`);
   if (late.length > 0 && parts.length > 0) return { ...lateCondition(late), status: 'Unknown' };
   const times = parts.flatMap(({ document }) => readyOf(document?.conditions)?.lastTransitionTime ?? []);
   return { ...allWell(status), lastTransitionTime: times.sort().at(-1) };
@@ -71,14 +75,23 @@ function allWell({ kind, name, chains }: Status): Condition {
   if (kind === 'Assignment' || kind === 'Instance') {
     const placed = heads.filter((part) => part.type.name === instances.name && !isPassed(part));
     const [first] = placed;
-    if (!first) return ready(heads.some(isPassed) ? 'PassedOver' : 'NoNodes', said(heads.at(-1))?.message ?? `${name} runs nowhere`);
+    if (!first)
+      return ready(
+        heads.some(isPassed) ? 'PassedOver' : 'NoNodes',
+        said(heads.at(-1))?.message ?? `${name} runs nowhere`,
+      );
     const where = placed.length === 1 ? first.node : `${placed.length} nodes`;
     const suspended = (first.document?.value as { admitted?: { suspend: boolean } } | undefined)?.admitted?.suspend;
-    return suspended ? ready('Suspended', `${name} is suspended on ${where}`) : ready('ReadBack', `${name} is read back on ${where}`);
+    return suspended
+      ? ready('Suspended', `${name} is suspended on ${where}`)
+      : ready('ReadBack', `${name} is read back on ${where}`);
   }
   if (kind === 'Seat' && heads.length !== 1) {
-    return heads.length === 0 ? ready('Vacant', `nobody holds ${name}`) : ready('Taken', `${name} is held on ${heads.length} nodes`);
+    return heads.length === 0
+      ? ready('Vacant', `nobody holds ${name}`)
+      : ready('Taken', `${name} is held on ${heads.length} nodes`);
   }
-  const { reason = 'Valid', message = `${name} is valid` } = said(kind === 'Route' ? chains[0]?.at(-1) : heads[0]) ?? {};
+  const { reason = 'Valid', message = `${name} is valid` } =
+    said(kind === 'Route' ? chains[0]?.at(-1) : heads[0]) ?? {};
   return ready(reason, message);
 }

@@ -27,5 +27,8 @@ export function findingsOf(troubles: { ref?: string; trouble: Trouble }[]): Find
 function gistOf(trouble: Trouble): string {
   const { node, cause, away } = trouble;
   if (away) return cause.reason;
-  return sentenceOf(trouble).split(/([a-z0-9-]+)/).map((word) => (word === node ? '*' : word)).join('');
+  return sentenceOf(trouble)
+    .split(/([a-z0-9-]+)/)
+    .map((word) => (word === node ? '*' : word))
+    .join('');
 }

@@ -42,7 +42,10 @@ export function chainsOf(records: Records, { kind, name }: Subject): Part[][] {
       case 'Node':
         return [nodeParts(records, name, wanted)];
       case 'Assignment':
-        return [part(records, placements, name, wanted), ...instanceKeysOf(records, name).map((key) => instanceParts(records, key))];
+        return [
+          part(records, placements, name, wanted),
+          ...instanceKeysOf(records, name).map((key) => instanceParts(records, key)),
+        ];
       case 'Instance':
         return [instanceParts(records, name)];
       case 'Route':
@@ -70,7 +73,13 @@ export function instanceParts(records: Records, key: string): Part[] {
   const held = active(instance?.value)?.seats.filter((seat) => records.value(seats, seat)?.holder?.instance === key);
   const duties = held?.flatMap((seat) => dutyOfSeat.get(seat.split('.')[0]!) ?? []);
   return [
-    ...part(records, instances, key, !instance && (records.value(placements, assignment)?.nodes.includes(node) ?? false), node),
+    ...part(
+      records,
+      instances,
+      key,
+      !instance && (records.value(placements, assignment)?.nodes.includes(node) ?? false),
+      node,
+    ),
     ...routed.flatMap((chain) => chain.slice(0, 1)),
     ...part(records, releases, key, running, node),
     ...part(records, installs, key, running, node),
@@ -93,7 +102,8 @@ export function routeKeysOf(records: Records, name: string): string[] {
   const resource = records.resource('Route', name);
   if (!resource) return instanceKeysOf(records, name).flatMap((key) => endpointRouteKeys(records, key));
   const { to } = resource.spec;
-  const targets = 'node' in to ? [to.node] : instanceKeysOf(records, to.assignment).map((key) => splitInstanceKey(key).node);
+  const targets =
+    'node' in to ? [to.node] : instanceKeysOf(records, to.assignment).map((key) => splitInstanceKey(key).node);
   const keys = [name, ...targets.map((node) => routeKey(name, node))];
   const found = keys.filter((key) => records.document(routes, key) ?? records.document(upstreams, key));
   return found.length > 0 ? found : [name];
@@ -107,13 +117,17 @@ export function seatKeysOf(records: Records, name: string): string[] {
 function routeParts(records: Records, key: string, expected: boolean): Part[] {
   const route = records.value(routes, key);
   const node = route?.node || undefined;
-  return [...part(records, routes, key, expected, node), ...part(records, upstreams, key, route !== undefined && isServed(route), node)];
+  return [
+    ...part(records, routes, key, expected, node),
+    ...part(records, upstreams, key, route !== undefined && isServed(route), node),
+  ];
 }
 
 function nodeParts(records: Records, name: string, wanted: boolean): Part[] {
   const node = records.value(nodes, name);
   const joined = node?.facts !== undefined && !node.leaving;
-  const holds = (...names: string[]): boolean => joined && names.some((seat) => records.value(seats, seatKey(seat, name))?.holder);
+  const holds = (...names: string[]): boolean =>
+    joined && names.some((seat) => records.value(seats, seatKey(seat, name))?.holder);
   return [
     ...part(records, nodes, name, wanted, name),
     ...part(records, certificates, name, false, name),

@@ -31,11 +31,17 @@ export function statusOf(records: Records, subject: Subject): Status {
   const wanted = resource !== undefined && resource.deleted === undefined;
   const chains = chainsOf(records, subject);
   const problems = records.store?.problems.filter((problem) => problem.kind === kind && problem.name === name) ?? [];
-  const own: Part[][] = stored?.damaged && kind !== 'Instance' ? [[{ type: resources[kind], key: name, document: stored }]] : [];
-  const troubles = distinct([...problems.map(troubleOfProblem), ...[...own, ...chains].flatMap((chain) => troublesOf(records, chain, resource))]);
+  const own: Part[][] =
+    stored?.damaged && kind !== 'Instance' ? [[{ type: resources[kind], key: name, document: stored }]] : [];
+  const troubles = distinct([
+    ...problems.map(troubleOfProblem),
+    ...[...own, ...chains].flatMap((chain) => troublesOf(records, chain, resource)),
+  ]);
   const exists = wanted || chains.length + troubles.length > 0 || (kind === 'Seat' && Object.hasOwn(meshSeats, name));
   const said = new Set(troubles.flatMap(({ chain }) => chain.map(({ condition }) => condition.message)));
-  const warnings = distinct(chains.flat().flatMap((part) => warningsOf(records, part))).filter(({ cause }) => !said.has(cause.message));
+  const warnings = distinct(chains.flat().flatMap((part) => warningsOf(records, part))).filter(
+    ({ cause }) => !said.has(cause.message),
+  );
   return { kind, name, resource, exists, chains, troubles: troubles.sort(byGravity), warnings };
 }
 
@@ -61,7 +67,8 @@ export function troublesOf(records: Records, chain: Part[], resource?: Resource)
 
 function staleness({ type, key, document }: Part, resource: Resource | undefined): Condition | undefined {
   const seen = readyOf(document?.conditions)?.observedGeneration;
-  if (!resource || seen === undefined || seen >= resource.generation || !observers.includes(type.name)) return undefined;
+  if (!resource || seen === undefined || seen >= resource.generation || !observers.includes(type.name))
+    return undefined;
   return notReady('Pending', `the ${type.writer} process has not seen the last edit of ${key} yet`);
 }
 

@@ -14,12 +14,15 @@ import { type Status, statusOf } from './status.ts';
 /** Every name of a kind that may exist, found without opening its record. */
 export function namesOf(records: Records, kind: SubjectKind): string[] {
   if (kind === 'Instance') return records.keys(instances);
-  const invalid = records.store?.problems.flatMap((problem) => (problem.kind === kind && problem.name ? [problem.name] : [])) ?? [];
+  const invalid =
+    records.store?.problems.flatMap((problem) => (problem.kind === kind && problem.name ? [problem.name] : [])) ?? [];
   return [...new Set([...records.keys(resources[kind]), ...invalid, ...unwritten(records, kind)])].sort(compare);
 }
 
 export function statusesOf(records: Records, kind: SubjectKind): Status[] {
-  return namesOf(records, kind).map((name) => statusOf(records, { kind, name })).filter(({ exists }) => exists);
+  return namesOf(records, kind)
+    .map((name) => statusOf(records, { kind, name }))
+    .filter(({ exists }) => exists);
 }
 
 export function requireStatus(records: Records, subject: Subject): Status {
@@ -29,7 +32,10 @@ export function requireStatus(records: Records, subject: Subject): Status {
 }
 
 export function notFound(records: Records, { kind, name }: Subject): Failure {
-  const meant = closest(name, namesOf(records, kind).filter((other) => other !== name));
+  const meant = closest(
+    name,
+    namesOf(records, kind).filter((other) => other !== name),
+  );
   const unread = records.store?.problems.find((problem) => !problem.name);
   const fix = unread
     ? `It may be in a file that cannot be read:\n${formatProblem(unread)}`

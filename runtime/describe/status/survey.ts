@@ -22,7 +22,9 @@ const meshWide: RecordType[] = [authorities, tallies, names, zones];
 
 export function survey(records: Records): Survey {
   // An endpoint's route is part of its assignment.
-  const subjects = KINDS.flatMap((kind) => namesOf(records, kind).flatMap((name) => (name.includes('.') && kind === 'Route' ? [] : [{ kind, name }])));
+  const subjects = KINDS.flatMap((kind) =>
+    namesOf(records, kind).flatMap((name) => (name.includes('.') && kind === 'Route' ? [] : [{ kind, name }])),
+  );
   const parts = [{ type: storeStatus, key: 'store' }, ...meshWide.map((type) => ({ type, key: 'mesh' }))];
   const loose = [
     ...pauseOf(records),

@@ -6,8 +6,9 @@ export const HIDDEN = '(secret)';
 
 /** A copy of any record or shape that can be shown. */
 export function withoutSecrets<T>(value: T): T {
-  const text = JSON.stringify(mapSealed(value, () => HIDDEN), (key, item: unknown) =>
-    key === 'sealed' && typeof item === 'string' ? HIDDEN : item,
+  const text = JSON.stringify(
+    mapSealed(value, () => HIDDEN),
+    (key, item: unknown) => (key === 'sealed' && typeof item === 'string' ? HIDDEN : item),
   );
   return text === undefined ? value : (JSON.parse(text) as T);
 }
@@ -24,13 +25,20 @@ export function yamlOf(value: unknown): string {
 
 export function yamlLines(value: unknown): Line[] {
   const empty = value === undefined || value === null || Object.keys(value).length === 0;
-  return empty ? [] : yamlOf(value).trimEnd().split('\n').map((line) => [line]);
+  return empty
+    ? []
+    : yamlOf(value)
+        .trimEnd()
+        .split('\n')
+        .map((line) => [line]);
 }
 
 /** The bytes as text, unless they are not. */
 export function asText(bytes: Uint8Array | undefined): string | undefined {
   try {
-    return bytes && !bytes.includes(0) ? new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes) : undefined;
+    return bytes && !bytes.includes(0)
+      ? new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes)
+      : undefined;
   } catch {
     return undefined;
   }

@@ -11,7 +11,8 @@ export function toned(tone: Tone, text: string): Span {
 }
 
 export function print(lines: Line[], stream: NodeJS.WriteStream = process.stdout): void {
-  if (lines.length > 0) stream.write(textOf(lines, stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb'));
+  if (lines.length > 0)
+    stream.write(textOf(lines, stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb'));
 }
 
 export function textOf(lines: Line[], coloured = false): string {
@@ -36,8 +37,11 @@ export function indented(lines: Line[], by = 2): Line[] {
 export function table(rows: Span[][], header?: string[]): Line[] {
   const all = header ? [header.map((title) => toned('dim', title)), ...rows] : rows;
   const widths: number[] = [];
-  for (const row of all) row.slice(0, -1).forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, plain(cell).length)));
-  return all.map((row) => row.flatMap((cell, column) => [cell, ' '.repeat(Math.max(0, (widths[column] ?? 0) - plain(cell).length) + 2)]));
+  for (const row of all)
+    row.slice(0, -1).forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, plain(cell).length)));
+  return all.map((row) =>
+    row.flatMap((cell, column) => [cell, ' '.repeat(Math.max(0, (widths[column] ?? 0) - plain(cell).length) + 2)]),
+  );
 }
 
 /** A titled part of a page, or nothing if it would be empty. */
@@ -52,7 +56,9 @@ export function fields(entries: Record<string, Span | undefined | false>): Line[
 
 /** The first so many, and how many more there are. */
 export function atMost(lines: Line[], most: number, hint = ''): Line[] {
-  return lines.length <= most + 1 ? lines : [...lines.slice(0, most), [toned('dim', `… and ${lines.length - most} more${hint}`)]];
+  return lines.length <= most + 1
+    ? lines
+    : [...lines.slice(0, most), [toned('dim', `… and ${lines.length - most} more${hint}`)]];
 }
 
 export function diffLine(text: string): Line {

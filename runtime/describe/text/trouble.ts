@@ -4,7 +4,11 @@ import type { Finding } from '../status/findings.ts';
 import { diffLine, indented, type Line, type Span, toned } from './lines.ts';
 import { some } from './words.ts';
 
-const MARKS: Record<Gravity, Span> = { blocked: toned('bad', '✗'), fault: toned('bad', '✗'), progress: toned('warn', '…') };
+const MARKS: Record<Gravity, Span> = {
+  blocked: toned('bad', '✗'),
+  fault: toned('bad', '✗'),
+  progress: toned('warn', '…'),
+};
 
 export interface Telling {
   /** How many lines of a log or a diff. */
@@ -30,21 +34,26 @@ export function findingLines({ trouble, affects, likewise }: Finding, { detail, 
 }
 
 export function verdict({ status, reason }: Condition, gravity?: Gravity): Span {
-  if (status === 'True') return toned('good', ['Suspended', 'NoNodes', 'PassedOver', 'Vacant'].includes(reason) ? reason : 'Ready');
+  if (status === 'True')
+    return toned('good', ['Suspended', 'NoNodes', 'PassedOver', 'Vacant'].includes(reason) ? reason : 'Ready');
   return toned(gravity === 'blocked' || gravity === 'fault' ? 'bad' : 'warn', reason);
 }
 
 function detailLines({ detail = [] }: Condition, most: number): Line[] {
   const lines = detail.filter((line) => line.trim() !== '');
   const isDiff = lines.some((line) => line.startsWith('@@'));
-  const shown = isDiff ? lines.filter((line) => !/^(=====|Index: )/.test(line)).slice(0, most) : lines.slice(Math.max(0, lines.length - most));
+  const shown = isDiff
+    ? lines.filter((line) => !/^(=====|Index: )/.test(line)).slice(0, most)
+    : lines.slice(Math.max(0, lines.length - most));
   return shown.map((line) => [toned('dim', '│ '), ...(isDiff ? diffLine(line) : [line])]);
 }
 
 /** The way out of a fault that names none of its own. */
 function otherwise({ cause, chain }: Trouble): string {
   const [type, key] = chain.at(-1)!.record.split('/');
-  if (cause.reason === 'Error') return `It is tried again. If this lasts, report it with the output of \`mesh describe ${type} ${key}\`.`;
-  if (cause.shape) return `Remove that cause on ${cause.shape.node}, or correct what declares it. The host keeps trying.`;
+  if (cause.reason === 'Error')
+    return `It is tried again. If this lasts, report it with the output of \`mesh describe ${type} ${key}\`.`;
+  if (cause.shape)
+    return `Remove that cause on ${cause.shape.node}, or correct what declares it. The host keeps trying.`;
   return key ? `\`mesh describe ${type} ${key}\` shows more.` : 'Correct it and save the file.';
 }

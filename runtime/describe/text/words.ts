@@ -30,9 +30,13 @@ export function count(amount: number, noun: string, nouns = `${noun}s`): string 
 }
 
 export function some(names: string[], most = 5): string {
-  return names.length <= most + 1 ? names.join(', ') : `${names.slice(0, most).join(', ')} and ${names.length - most} more`;
+  return names.length <= most + 1
+    ? names.join(', ')
+    : `${names.slice(0, most).join(', ')} and ${names.length - most} more`;
 }
 
 export function pairs(map: Record<string, string> = {}): string {
-  return Object.entries(map).map(([key, value]) => `${key}=${value}`).join(',');
+  return Object.entries(map)
+    .map(([key, value]) => `${key}=${value}`)
+    .join(',');
 }

@@ -12,11 +12,14 @@ const withAllBelow = (command) => [command, ...command.commands.flatMap(withAllB
 
 describe('the command line', () => {
   it('has examples in every --help', () => {
-    for (const command of withAllBelow(createProgram())) expect(helpOf(command), command.name()).to.match(/\nExamples:\n.*mesh /);
+    for (const command of withAllBelow(createProgram()))
+      expect(helpOf(command), command.name()).to.match(/\nExamples:\n.*mesh /);
   });
 
   it('lists every command under a heading of its own', () => {
-    expect(helpOf(createProgram())).to.match(/Start a mesh:\n +init/).and.not.match(/^(More|Commands):/m);
+    expect(helpOf(createProgram()))
+      .to.match(/Start a mesh:\n +init/)
+      .and.not.match(/^(More|Commands):/m);
   });
 
   it('completes commands, options, their choices, kinds and files', async () => {

@@ -10,7 +10,11 @@ import { cliPath } from '../../support/plane.ts';
 describe('the demo', function () {
   this.timeout(180_000);
   const example = join(import.meta.dirname, '../../../fixtures/demo');
-  const prepared = (folder) => prepareFolder({ cli: cliPath, example, folder }).then(() => 'prepared', ({ message }) => message);
+  const prepared = (folder) =>
+    prepareFolder({ cli: cliPath, example, folder }).then(
+      () => 'prepared',
+      ({ message }) => message,
+    );
 
   it('runs until all is ready, follows the edit that it suggests, and ends on Ctrl-C', async () => {
     const folder = join(scratch(), "it's a demo");

@@ -5,7 +5,9 @@ import { execa } from 'execa';
 import { eventually } from '../../support/eventually.ts';
 import { cliPath, resource, startPlane } from '../../support/plane.ts';
 
-const motd = (text) => ({ 'motd.yaml': resource('Assignment', 'motd', { module: 'motd', node: 'ace', env: { TEXT: text } }) });
+const motd = (text) => ({
+  'motd.yaml': resource('Assignment', 'motd', { module: 'motd', node: 'ace', env: { TEXT: text } }),
+});
 const store = {
   'ace.yaml': resource('Node', 'ace'),
   'motd/module.yaml': resource('Module', 'motd', { env: { TEXT: '', KEY: { generate: { bytes: 16 } } } }),
@@ -19,7 +21,11 @@ describe("the operator's commands, on real processes", function () {
   let plane;
   const cli = (...args) => plane.cli(...args, { reject: false });
   const onAce = (path) => readFileSync(plane.root('ace', path), 'utf8');
-  const shell = (script, env = {}) => execa('bash', ['-c', `mesh() { "${process.execPath}" "${cliPath}" "$@"; }; ${script}`], { env: { ...plane.env, ...env }, reject: false });
+  const shell = (script, env = {}) =>
+    execa('bash', ['-c', `mesh() { "${process.execPath}" "${cliPath}" "$@"; }; ${script}`], {
+      env: { ...plane.env, ...env },
+      reject: false,
+    });
 
   before(async () => {
     plane = await startPlane(store);
@@ -39,10 +45,17 @@ describe("the operator's commands, on real processes", function () {
 
   it('wait covers an edit that was saved just before it, which the watchers see too', async () => {
     const watchers = [plane.spawn('get', 'assignments', '--watch', '-o', 'json'), plane.spawn('events', '--watch')];
-    await eventually(() => expect(watchers.map(({ log }) => log).join()).to.include('"generation":1').and.include('Installed'));
+    await eventually(() =>
+      expect(watchers.map(({ log }) => log).join())
+        .to.include('"generation":1')
+        .and.include('Installed'),
+    );
     for (const text of ['two', 'three']) {
       plane.save({ ...motd(text), 'flag.yaml': resource('Assignment', 'flag', { module: {}, node: 'ace' }) });
-      expect(await cli('wait', 'assignments', 'motd', '--timeout', '60s')).to.include({ exitCode: 0, stdout: 'assignment/motd is ready' });
+      expect(await cli('wait', 'assignments', 'motd', '--timeout', '60s')).to.include({
+        exitCode: 0,
+        stdout: 'assignment/motd is ready',
+      });
       expect(onAce('etc/motd')).to.equal(text);
     }
     await eventually(() => expect(watchers[0].log).to.include('"generation":3'));
@@ -57,8 +70,15 @@ describe("the operator's commands, on real processes", function () {
       cli('get', 'node', 'nope'),
       cli('get', 'nodes', '-o', 'xml'),
     ]);
-    expect(JSON.parse(got.stdout).status.conditions[0]).to.include({ type: 'Ready', status: 'True', observedGeneration: 3 });
-    expect(JSON.parse(rendered.stdout).shapes.find(({ id }) => id === 'file:/etc/motd')).to.include({ type: 'file', content: 'three' });
+    expect(JSON.parse(got.stdout).status.conditions[0]).to.include({
+      type: 'Ready',
+      status: 'True',
+      observedGeneration: 3,
+    });
+    expect(JSON.parse(rendered.stdout).shapes.find(({ id }) => id === 'file:/etc/motd')).to.include({
+      type: 'file',
+      content: 'three',
+    });
     expect(rendered.stdout).to.include('(secret)').and.not.include(onAce('etc/key'));
     expect([missing.exitCode, missing.stdout, misused.exitCode]).to.eql([1, '', 2]);
   });
@@ -73,12 +93,18 @@ describe("the operator's commands, on real processes", function () {
   });
 
   it('colours only a terminal, is quiet on a closed pipe, and completes names in bash', async () => {
-    const onTerminal = (env) => execa('script', ['-qec', `"${process.execPath}" "${cliPath}" get nodes`, '/dev/null'], { env: { ...plane.env, TERM: 'xterm', ...env }, stdin: 'ignore' });
+    const onTerminal = (env) =>
+      execa('script', ['-qec', `"${process.execPath}" "${cliPath}" get nodes`, '/dev/null'], {
+        env: { ...plane.env, TERM: 'xterm', ...env },
+        stdin: 'ignore',
+      });
     const [coloured, uncoloured, piped, completed] = await Promise.all([
       onTerminal({ NO_COLOR: '' }),
       onTerminal({ NO_COLOR: '1' }),
       shell('mesh describe modules | true; echo "${PIPESTATUS[0]}"; mesh get nodes'),
-      shell('source <(mesh completion bash); COMP_WORDS=(mesh wait assignment/m); COMP_CWORD=2; _mesh; echo "${COMPREPLY[@]}"'),
+      shell(
+        'source <(mesh completion bash); COMP_WORDS=(mesh wait assignment/m); COMP_CWORD=2; _mesh; echo "${COMPREPLY[@]}"',
+      ),
     ]);
     expect([coloured, uncoloured, piped].map(({ stdout }) => stdout.includes('\x1b['))).to.eql([true, false, false]);
     expect([piped.stdout[0], piped.stderr, completed.stdout]).to.eql(['0', '', 'assignment/motd']);
@@ -114,8 +140,14 @@ describe("the operator's commands, on real processes", function () {
 
   it('describe and get work with the control plane down, and say so; wait cannot', async () => {
     await plane.stop();
-    const [described, got, waited] = await Promise.all([cli('describe'), cli('get', 'nodes'), cli('wait', '--all', '--timeout', '0')]);
-    expect(described.stdout).to.match(/Trouble\n {2}✗ the control plane is not running.*\n +Fix: Start it with `mesh up`/);
+    const [described, got, waited] = await Promise.all([
+      cli('describe'),
+      cli('get', 'nodes'),
+      cli('wait', '--all', '--timeout', '0'),
+    ]);
+    expect(described.stdout).to.match(
+      /Trouble\n {2}✗ the control plane is not running.*\n +Fix: Start it with `mesh up`/,
+    );
     expect(got.stdout).to.match(/^ace /m);
     expect([got.stderr, waited.stderr].join()).to.match(/not running[^]*not running/);
     expect([described.exitCode, got.exitCode, waited.exitCode]).to.eql([0, 0, 2]);

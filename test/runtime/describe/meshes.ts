@@ -37,7 +37,11 @@ export const described = (mesh, ...words) => textOf(description(new Records(mesh
 
 /** What `mesh wait` makes of the mesh as it is. */
 export const judged = (mesh, words, goal = {}) =>
-  judge(new Records(mesh.state), { subjects: words === 'all' ? words : parseSubjects([words]), until: 'ready', ...goal });
+  judge(new Records(mesh.state), {
+    subjects: words === 'all' ? words : parseSubjects([words]),
+    until: 'ready',
+    ...goal,
+  });
 
 /** What `mesh get KIND NAME -o json` prints. */
 export function got(mesh, kind, name, plane = healthy) {

@@ -61,7 +61,11 @@ const breakages = {
     fix: /Correct the assignment/,
     final: true,
     edit(mesh) {
-      const report = { reason: 'CrashLoop', message: 'exited with code 1', facts: { failures: 5, logs: ['no such table: users'] } };
+      const report = {
+        reason: 'CrashLoop',
+        message: 'exited with code 1',
+        facts: { failures: 5, logs: ['no such table: users'] },
+      };
       mesh.answer = failing(({ image }) => image === 'web:2', report);
       return mesh.save(app('web', { image: 'web:2', module: routed('web') }));
     },
@@ -111,7 +115,10 @@ describe('bare describe', () => {
   it('says that all is ready, and lists nodes, assignments and names', async () => {
     const text = described(await memoryMesh(store));
     expect(text).to.match(/^Mesh: all is ready \(2\/2 nodes and 3\/3 assignments ready\)/);
-    expect(text).to.match(/ace +Ready +2\/2/).and.match(/web +Ready +1\/1/).and.match(/web\.hub\.internal +assignment\/web/);
+    expect(text)
+      .to.match(/ace +Ready +2\/2/)
+      .and.match(/web +Ready +1\/1/)
+      .and.match(/web\.hub\.internal +assignment\/web/);
     expect(text).not.to.match(/Trouble|Fix/);
   });
 
@@ -122,7 +129,9 @@ describe('bare describe', () => {
       const text = described(mesh);
       const [headline, trouble] = text.split('\n\n');
       expect(headline, text).to.include('1 problem');
-      expect(trouble, text).to.match(/^Trouble\n/).and.match(cause);
+      expect(trouble, text)
+        .to.match(/^Trouble\n/)
+        .and.match(cause);
       expect(/Fix: (.*)/.exec(trouble)?.[1], text).to.match(fix);
       expect(judged(mesh, 'all').blocked).to.equal(final);
     });
@@ -138,7 +147,9 @@ describe('bare describe', () => {
     const text = described(mesh);
     expect(text.split('\n').length).to.be.at.most(45);
     expect(text.match(/read-only file system/g)).to.have.length(1);
-    expect(text).to.match(/Likewise: n1, .* and 11 more/).and.match(/motd +Failed +0\/20/);
+    expect(text)
+      .to.match(/Likewise: n1, .* and 11 more/)
+      .and.match(/motd +Failed +0\/20/);
   });
 
   it('warns of a route that nothing serves', async () => {

@@ -22,7 +22,11 @@ describe('a status', () => {
     expect(readyOf(mesh, 'Assignment', 'web')).to.include({ type: 'Ready', status: 'True', observedGeneration: 1 });
     mesh.answer = (_node, shape) => (shape.image === 'web:2' ? 'pending' : undefined);
     await mesh.save(app('web', { image: 'web:2' }));
-    expect(readyOf(mesh, 'Assignment', 'web')).to.include({ status: 'False', reason: 'Pending', observedGeneration: 2 });
+    expect(readyOf(mesh, 'Assignment', 'web')).to.include({
+      status: 'False',
+      reason: 'Pending',
+      observedGeneration: 2,
+    });
     expect(judged(mesh, 'assignment/web')).to.include({ blocked: false });
     mesh.answer = undefined;
     await mesh.settle();
@@ -65,23 +69,38 @@ describe('a status', () => {
   });
 
   it('counts a node that a selector passes over as ready, and lists it', async () => {
-    const mesh = await memoryMesh({ ...twoNodes, ...app('web', { nodes: 'all' }) }, { profiles: { hub: { shapes: ['file'], runtime: undefined } } });
+    const mesh = await memoryMesh(
+      { ...twoNodes, ...app('web', { nodes: 'all' }) },
+      { profiles: { hub: { shapes: ['file'], runtime: undefined } } },
+    );
     const { conditions, instances } = got(mesh, 'Assignment', 'web').status;
     expect(conditions[0].status).to.equal('True');
-    expect(instances.map(({ node, state }) => [node, state])).to.have.deep.members([['ace', 'running'], ['hub', 'passed']]);
+    expect(instances.map(({ node, state }) => [node, state])).to.have.deep.members([
+      ['ace', 'running'],
+      ['hub', 'passed'],
+    ]);
   });
 
   it('is not ready until the proxy has loaded its route', async () => {
     const mesh = await memoryMesh({ ...twoNodes, ...proxies });
-    mesh.answer = (node, { id }) => (node === 'hub' && id === 'action:proxy/load' ? { state: 'failed', message: 'no' } : undefined);
-    await mesh.save({ ...app('web', { module: routed('web') }), ...file('Route', 'nas', { to: { node: 'ace', port: 5000 } }) });
-    for (const [kind, name] of [['Assignment', 'web'], ['Route', 'nas'], ['Node', 'hub']]) {
+    mesh.answer = (node, { id }) =>
+      node === 'hub' && id === 'action:proxy/load' ? { state: 'failed', message: 'no' } : undefined;
+    await mesh.save({
+      ...app('web', { module: routed('web') }),
+      ...file('Route', 'nas', { to: { node: 'ace', port: 5000 } }),
+    });
+    for (const [kind, name] of [
+      ['Assignment', 'web'],
+      ['Route', 'nas'],
+      ['Node', 'hub'],
+    ]) {
       expect(readyOf(mesh, kind, name).message, name).to.include('action:proxy/load on hub: no');
     }
   });
 
   it('is not ready while what it holds a seat for does not work', async () => {
-    const answer = (_node, { id }) => (id === 'service:mesh-resolver' ? { state: 'failed', message: 'port 53 is taken' } : undefined);
+    const answer = (_node, { id }) =>
+      id === 'service:mesh-resolver' ? { state: 'failed', message: 'port 53 is taken' } : undefined;
     const dnsmasq = file('Assignment', 'dnsmasq', { module: 'dnsmasq', node: 'ace', holds: ['mesh-resolver'] });
     const mesh = await memoryMesh({ ...twoNodes, ...dnsmasq }, { answer });
     expect(readyOf(mesh, 'Assignment', 'dnsmasq').message).to.include('port 53 is taken');
@@ -110,11 +129,17 @@ describe('a status', () => {
 
   it('reads as many records for one resource in a large mesh as in a small one', async () => {
     const reads = async (size) => {
-      const others = Array.from({ length: size }, (_, index) => ({ ...file('Node', `n${index}`), ...app(`a${index}`, { node: `n${index}` }) }));
-      const { state } = await memoryMesh(Object.assign({}, twoNodes, proxies, app('web', { module: routed('web') }), ...others));
+      const others = Array.from({ length: size }, (_, index) => ({
+        ...file('Node', `n${index}`),
+        ...app(`a${index}`, { node: `n${index}` }),
+      }));
+      const { state } = await memoryMesh(
+        Object.assign({}, twoNodes, proxies, app('web', { module: routed('web') }), ...others),
+      );
       let count = 0;
       const counting = { keys: state.keys, get: (type, key) => (count++, state.get(type, key)) };
-      for (const words of ['assignment/web', 'node/ace', 'route/web', 'seat/mesh-ingress']) description(new Records(counting), healthy, [words]);
+      for (const words of ['assignment/web', 'node/ace', 'route/web', 'seat/mesh-ingress'])
+        description(new Records(counting), healthy, [words]);
       return count;
     };
     expect(await reads(5)).to.equal(await reads(1));
@@ -125,12 +150,21 @@ describe('a label selector', () => {
   const labels = { role: 'web', zone: 'a' };
 
   it('takes the forms that kubectl does', () => {
-    const matching = ['role=web', 'role==web,zone!=b', 'role', '!gpu', 'zone in (a, b),role', 'zone notin (b)', 'gpu!=yes'];
+    const matching = [
+      'role=web',
+      'role==web,zone!=b',
+      'role',
+      '!gpu',
+      'zone in (a, b),role',
+      'zone notin (b)',
+      'gpu!=yes',
+    ];
     const others = ['role=db', 'role=web,zone=b', 'gpu', '!role', 'zone in (b,c)', 'zone notin (a)', 'constructor'];
     expect([...matching, ...others].filter((text) => parseSelector(text)(labels))).to.eql(matching);
   });
 
   it('is refused when it is none', () => {
-    for (const text of ['', 'a=b c', '=b', '!a=b', 'a in b']) expect(() => parseSelector(text), text).to.throw('not a label selector');
+    for (const text of ['', 'a=b c', '=b', '!a=b', 'a in b'])
+      expect(() => parseSelector(text), text).to.throw('not a label selector');
   });
 });

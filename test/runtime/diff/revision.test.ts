@@ -7,13 +7,20 @@ import { scratch, writeFiles } from '../../support/folder.ts';
 
 describe('a git revision of the store', () => {
   let repository, store;
-  const git = (...args) => execaSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.org', ...args], { cwd: repository }).stdout;
-  const refusal = (folder, revision) => withRevision(folder, revision, async () => 'lent').catch(({ message }) => message);
+  const git = (...args) =>
+    execaSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.org', ...args], { cwd: repository }).stdout;
+  const refusal = (folder, revision) =>
+    withRevision(folder, revision, async () => 'lent').catch(({ message }) => message);
 
   before(() => {
     repository = scratch({ 'other.txt': '', 'mesh/a.yaml': 'one', 'mesh/m/jobs/é': '#!/bin/sh\n' });
     store = join(repository, 'mesh');
-    for (const args of [['init', '-q'], ['add', '.'], ['commit', '-qm', 'one']]) git(...args);
+    for (const args of [
+      ['init', '-q'],
+      ['add', '.'],
+      ['commit', '-qm', 'one'],
+    ])
+      git(...args);
     writeFiles(store, { 'a.yaml': 'two', 'b.yaml': 'new' });
     git('add', 'mesh/a.yaml');
   });
@@ -31,7 +38,8 @@ describe('a git revision of the store', () => {
   });
 
   it('is refused with the cause where there is none', async () => {
-    for (const revision of ['nope', '--help']) expect(await refusal(store, revision)).to.include('has no such revision');
+    for (const revision of ['nope', '--help'])
+      expect(await refusal(store, revision)).to.include('has no such revision');
     expect(await refusal(scratch(), 'HEAD')).to.include('is in no git repository');
   });
 });
