@@ -38,7 +38,10 @@ async function requireEntry(table: Table, name: string): Promise<string[]> {
   const entry = await findEntry(table, name);
   if (entry) return entry;
   const what = table === 'passwd' ? 'user' : 'group';
-  throw new Failure(`this machine has no ${what} "${name}"`, `Install the package that makes the ${what}, or give its number.`);
+  throw new Failure(
+    `this machine has no ${what} "${name}"`,
+    `Install the package that makes the ${what}, or give its number.`,
+  );
 }
 
 /** The file first, which costs no process, and then wherever else the machine keeps accounts. */

@@ -4,10 +4,8 @@ import type { ShapeFacts } from '../../resources/shapes/report.ts';
 import type { ActionShape, Declared } from '../../resources/shapes/shape.ts';
 import { plainText } from '../../resources/shapes/text.ts';
 import type { Applier, Item, Machine, Result } from '../applier.ts';
-import { lastLines } from '../program.ts';
-import { Secrets } from '../queues/secrets.ts';
-import { backoff } from '../queues/surroundings.ts';
-import { type Containers, DEFAULT_TIMEOUT, perform, type PerformOptions } from './perform.ts';
+import { factsOf, failure, notStarted } from './action-result.ts';
+import { type Containers, perform, type PerformOptions } from './perform.ts';
 import { Alarms, nextRun } from './schedule.ts';
 import { birthOf, endGroup, type Outcome } from './spawn.ts';
 
@@ -81,8 +79,10 @@ export class ActionApplier implements Applier<ActionShape, Memory> {
     const command = [...shape.command, ...args];
     if ('called' in shape.when) return this.#perform(shape, command, { ...options, input: inputOf(shape) });
     const item = this.#items.get(shape.id);
-    if (item?.shape.digest !== shape.digest) throw new Failure(`${shape.id} is not in place yet.`, '`mesh describe` says what it waits for.', 1);
-    if (this.#runs.has(shape.id)) throw new Failure(`${shape.id} is running now, and runs never overlap.`, 'Try again when it has finished.', 1);
+    if (item?.shape.digest !== shape.digest)
+      throw new Failure(`${shape.id} is not in place yet.`, '`mesh describe` says what it waits for.', 1);
+    if (this.#runs.has(shape.id))
+      throw new Failure(`${shape.id} is running now, and runs never overlap.`, 'Try again when it has finished.', 1);
     this.#periods.delete(shape.id);
     return this.#run(item, command, options).finally(() => this.#suspect(shape.id));
   }
@@ -94,14 +94,17 @@ export class ActionApplier implements Applier<ActionShape, Memory> {
     this.#alarms.clear(id);
     await this.#runs.get(id)?.done.catch(() => undefined);
     if ('called' in when) return { state: 'ready', started: true };
-    if ('check' in when) return { ...(await this.#checked(item, when.check, again)), ...(when.every ? { checkIn: when.every } : {}) };
+    if ('check' in when)
+      return { ...(await this.#checked(item, when.check, again)), ...(when.every ? { checkIn: when.every } : {}) };
     if ('every' in when) return this.#periodic(item, when.every, again);
     const done = when.key ?? digest;
     if (item.memory?.done === done && !again) return { state: 'ready', facts: item.memory.last };
     item.progress('Running', 'it is running');
     await item.changing();
     const outcome = await this.#run(item, item.shape.command, { progress: item.progress }, { done });
-    return outcome.exitCode === 0 ? { state: 'ready', started: true, facts: item.memory?.last } : failure(item.shape, outcome, item.memory?.last);
+    return outcome.exitCode === 0
+      ? { state: 'ready', started: true, facts: item.memory?.last }
+      : failure(item.shape, outcome, item.memory?.last);
   }
 
   async #checked(item: ActionItem, check: string[], again: boolean): Promise<Result> {
@@ -117,8 +120,9 @@ export class ActionApplier implements Applier<ActionShape, Memory> {
       checked = await this.#perform(shape, check, {});
     }
     const facts = factsOf(shape, checked!);
-    if (checked!.exitCode === 0) return { state: 'ready', started, facts: { output: facts.output ?? item.memory?.last?.output } };
-    const message = `its command succeeded, and its check still fails${facts.logs?.length ? `: ${facts.logs.at(-1)}` : ''}`;
+    if (checked!.exitCode === 0)
+      return { state: 'ready', started, facts: { output: facts.output ?? item.memory?.last?.output } };
+    const message = ['its command succeeded, and its check still fails', ...(facts.logs?.slice(-1) ?? [])].join(': ');
     return { state: 'failed', started, reason: 'CheckFails', message, facts };
   }
 
@@ -130,11 +134,14 @@ export class ActionApplier implements Applier<ActionShape, Memory> {
     if (shape.undo && !item.memory) await item.remember({});
     const outcome = await this.#perform(shape, shape.command, { input: inputOf(shape) });
     const failures = outcome.exitCode === 0 ? 0 : (last?.failures ?? 0) + 1;
-    const checkIn = failures === 0 ? every : backoff(failures, Math.min(2000, every), every);
     const facts = factsOf(shape, outcome);
-    const result: Result = failures === 0 ? { state: 'ready', started: true, facts } : failure(shape, outcome, { ...facts, failures: Math.min(failures, 10) });
-    this.#periods.set(shape.id, { digest: shape.digest, due: performance.now() + checkIn, failures, result });
-    return { ...result, checkIn };
+    // The count stops, so that a failure that lasts is not news at every run.
+    const result: Result =
+      failures === 0
+        ? { state: 'ready', started: true, facts }
+        : failure(shape, outcome, { ...facts, failures: Math.min(failures, 10) });
+    this.#periods.set(shape.id, { digest: shape.digest, due: performance.now() + every, failures, result });
+    return { ...result, checkIn: every };
   }
 
   /** The run goes on outside the queue, so that a long job holds up no change to it. */
@@ -151,8 +158,11 @@ export class ActionApplier implements Applier<ActionShape, Memory> {
     const left = item.memory!.next!.at - Date.now();
     if ((left <= 0 || again) && !this.#runs.has(id)) {
       await item.changing();
-      const note = (error: unknown): void => this.#machine.log('warn', 'a scheduled action could not be run', { id, cause: messageOf(error) });
-      void this.#run(item, command, {}, {}, plan).catch(note).finally(() => this.#suspect(id));
+      const note = (error: unknown): void =>
+        this.#machine.log('warn', 'a scheduled action could not be run', { id, cause: messageOf(error) });
+      void this.#run(item, command, {}, {}, plan)
+        .catch(note)
+        .finally(() => this.#suspect(id));
     }
     return { state: 'ready', started: again, facts: item.memory?.last, checkIn: left > 0 ? left + 1000 : undefined };
   }
@@ -164,26 +174,44 @@ export class ActionApplier implements Applier<ActionShape, Memory> {
     run?.stop.abort();
     await run?.done.catch(() => undefined);
     // What it did in a container went with that container.
-    if (!shape.undo || (shape.in && 'role' in shape.in && !this.#containers.isDeclared(shape.in.role))) return { state: 'removed' };
+    if (!shape.undo || (shape.in && 'role' in shape.in && !this.#containers.isDeclared(shape.in.role)))
+      return { state: 'removed' };
     await item.changing();
     const outcome = await this.#perform(shape, shape.undo, { input: inputOf(shape) });
-    return outcome.exitCode === 0 ? { state: 'removed' } : { ...failure(shape, outcome, factsOf(shape, outcome)), reason: 'UndoFailed' };
+    return outcome.exitCode === 0
+      ? { state: 'removed' }
+      : { ...failure(shape, outcome, factsOf(shape, outcome)), reason: 'UndoFailed' };
   }
 
   /** One run of its command, on record. `success` is remembered with it where it succeeds. */
-  #run(item: ActionItem, command: string[], options: PerformOptions, success: Memory = {}, then?: () => Promise<void>): Promise<Outcome> {
+  #run(
+    item: ActionItem,
+    command: string[],
+    options: PerformOptions,
+    success: Memory = {},
+    then?: () => Promise<void>,
+  ): Promise<Outcome> {
     const { shape } = item;
     const stop = new AbortController();
-    const started = (pid: number): void => void item.remember({ ...item.memory, running: { pid, birth: birthOf(pid) } }).catch(() => undefined);
+    const started = (pid: number): void =>
+      void item.remember({ ...item.memory, running: { pid, birth: birthOf(pid) } }).catch(() => undefined);
     const work = async (): Promise<Outcome> => {
       const left = item.memory?.running;
       if (left?.birth !== undefined && birthOf(left.pid) === left.birth) await endGroup(left.pid);
       const startedAt = Date.now();
       const signal = AbortSignal.any([stop.signal, ...(options.signal ? [options.signal] : [])]);
-      const outcome = await this.#perform(shape, command, { ...options, input: inputOf(shape), signal, started }).catch(notStarted(options));
-      const last = { ...factsOf(shape, outcome), lastRun: { startedAt, finishedAt: Date.now(), exitCode: outcome.exitCode } };
+      const outcome = await this.#perform(shape, command, { ...options, input: inputOf(shape), signal, started }).catch(
+        notStarted(options),
+      );
+      const last = {
+        ...factsOf(shape, outcome),
+        lastRun: { startedAt, finishedAt: Date.now(), exitCode: outcome.exitCode },
+      };
       if (this.#stopping.signal.aborted) return outcome;
-      await Promise.all([item.remember({ ...item.memory, running: undefined, last, ...(outcome.exitCode === 0 && success) }), then?.()]);
+      await Promise.all([
+        item.remember({ ...item.memory, running: undefined, last, ...(outcome.exitCode === 0 && success) }),
+        then?.(),
+      ]);
       return outcome;
     };
     const done = work().finally(() => this.#runs.delete(shape.id));
@@ -207,25 +235,4 @@ export class ActionApplier implements Applier<ActionShape, Memory> {
 
 function inputOf({ stdin }: ActionShape): string | undefined {
   return stdin === undefined ? undefined : plainText(stdin);
-}
-
-/** Secrets are hidden before lines are cut to length, which could leave half of one. */
-function factsOf(shape: ActionShape, { exitCode, output, printed }: Outcome): ShapeFacts {
-  const secrets = new Secrets();
-  secrets.learn(shape);
-  return { output: secrets.redact(output).trimEnd() || undefined, logs: exitCode === 0 ? undefined : lastLines(secrets.redact(printed)) };
-}
-
-function failure(shape: ActionShape, { exitCode, timedOut }: Outcome, facts: ShapeFacts = {}): Result {
-  const said = facts.logs?.length ? `: ${facts.logs.at(-1)}` : '';
-  const message = timedOut ? `it was ended after ${(shape.timeout ?? DEFAULT_TIMEOUT) / 1000} s${said}` : `it exited with ${exitCode}${said}`;
-  return { state: 'failed', started: true, reason: timedOut ? 'TimedOut' : 'Exited', message, facts };
-}
-
-/** A run that could not begin, for want of its container or its user, is a failed run too. */
-function notStarted({ stderr }: PerformOptions): (error: unknown) => Outcome {
-  return (error) => {
-    stderr?.write(`${messageOf(error)}\n`);
-    return { exitCode: 126, timedOut: false, output: '', printed: messageOf(error) };
-  };
 }

@@ -62,11 +62,22 @@ export class DirectoryApplier implements Applier<DirectoryShape, Memory> {
     const path = this.#root + shape.path;
     const found = statSync(path, { throwIfNoEntry: false });
     if (found && !found.isDirectory()) {
-      return { state: 'failed', reason: 'NotADirectory', message: `${shape.path} is not a directory`, fix: 'Move it away on the node.' };
+      return {
+        state: 'failed',
+        reason: 'NotADirectory',
+        message: `${shape.path} is not a directory`,
+        fix: 'Move it away on the node.',
+      };
     }
     if (shape.existing) {
       if (found) return { state: 'ready', facts: { readBack: 'it exists' } };
-      return { state: 'failed', reason: 'Missing', message: `${shape.path} does not exist`, fix: 'Create or mount it on the node.', checkIn: 5000 };
+      return {
+        state: 'failed',
+        reason: 'Missing',
+        message: `${shape.path} does not exist`,
+        fix: 'Create or mount it on the node.',
+        checkIn: 5000,
+      };
     }
     const isNew = !found || item.memory?.unfinished === true || this.#parents.has(path);
     const access = await accessOf(shape, isNew);
@@ -83,7 +94,8 @@ export class DirectoryApplier implements Applier<DirectoryShape, Memory> {
       setAccess(path, access);
     }
     const after = statSync(path);
-    if (!hasAccess(after, access)) return { state: 'failed', reason: 'NotApplied', message: `${shape.path} does not keep its mode and owner` };
+    if (!hasAccess(after, access))
+      return { state: 'failed', reason: 'NotApplied', message: `${shape.path} does not keep its mode and owner` };
     return { state: 'ready', facts: { readBack: shape.initial ? 'it exists' : `mode ${octal(after.mode & 0o7777)}` } };
   }
 

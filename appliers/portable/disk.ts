@@ -1,17 +1,15 @@
-import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { open } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { digestOfBytes } from '../../resources/digest.ts';
 import { codeOf, Failure } from '../../resources/failure.ts';
 import { groupCommit } from '../queues/group-commit.ts';
 import { type Ids, isPrivileged } from './accounts.ts';
 
 /** What is at a path, or is to be. A link is never followed. */
 export type Thing =
-  | { kind: 'absent' }
-  | { kind: 'link'; target: string }
-  | ({ kind: 'file'; bytes: Buffer; mode: number } & Ids);
+  { kind: 'absent' } | { kind: 'link'; target: string } | ({ kind: 'file'; bytes: Buffer; mode: number } & Ids);
 
 export const ABSENT: Thing = { kind: 'absent' };
 
@@ -23,7 +21,8 @@ export function look(path: string): Thing {
   const stats = fs.lstatSync(path, { throwIfNoEntry: false });
   if (!stats) return ABSENT;
   if (stats.isSymbolicLink()) return { kind: 'link', target: fs.readlinkSync(path) };
-  if (stats.isFile()) return { kind: 'file', bytes: fs.readFileSync(path), mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid };
+  if (stats.isFile())
+    return { kind: 'file', bytes: fs.readFileSync(path), mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid };
   const what = stats.isDirectory() ? 'a directory' : 'a device, pipe or socket';
   throw new Failure(`${path} is ${what}, and was left alone`, 'Move it away on the node, or declare another path.');
 }
@@ -49,13 +48,15 @@ export function followLinks(root: string, path: string): string {
 
 /**
  * Makes a path `wanted`, whole or not at all, and on disk when it resolves. `approve` is given the finished candidate,
- * and stops the change by throwing.
+ * and stops the change by throwing. Calls for one path must not overlap.
  */
 export async function put(path: string, wanted: Thing, approve?: (candidate: string) => Promise<void>): Promise<void> {
   const folder = dirname(path);
   // The dot hides it from programs that read a whole folder, and validators go by the ending.
-  const candidate = join(folder, `.mesh-${randomBytes(4).toString('hex')}-${basename(path).slice(-50)}`);
+  const candidate = join(folder, `.mesh-${digestOfBytes(path).slice(0, 8)}-${basename(path).slice(-50)}`);
   try {
+    // A host that was killed may have left one.
+    fs.rmSync(candidate, { force: true });
     if (wanted.kind === 'link') fs.symlinkSync(wanted.target, candidate);
     if (wanted.kind === 'file') await write(fs.openSync(candidate, 'wx', 0o600), wanted);
     await approve?.(candidate);
@@ -76,7 +77,9 @@ export function syncFolder(path: string): Promise<void> {
     folderSyncs.get(path) ??
     groupCommit(async () => {
       folderSyncs.delete(path);
-      const folder = await open(path, 'r').catch((error: unknown) => (codeOf(error) === 'ENOENT' ? undefined : Promise.reject(error)));
+      const folder = await open(path, 'r').catch((error: unknown) =>
+        codeOf(error) === 'ENOENT' ? undefined : Promise.reject(error),
+      );
       await folder?.sync().finally(() => folder.close());
     });
   folderSyncs.set(path, sync);
@@ -87,7 +90,7 @@ export function octal(mode: number): string {
   return mode.toString(8).padStart(4, '0');
 }
 
-/** A bind mount, as a container's /etc/hosts is, cannot be renamed over. It grows first, so that a full disk fails early. */
+/** A bind mount cannot be renamed over. It grows first, so that a full disk fails early. */
 async function overwrite(path: string, wanted: Thing & { kind: 'file' }): Promise<void> {
   const file = fs.openSync(path, 'r+');
   const { size } = fs.fstatSync(file);

@@ -21,7 +21,7 @@ interface Memory {
 
 type FileItem = Item<FileShape, Memory>;
 
-/** Milliseconds for a writer to finish. One who has emptied or moved a shared file gets longer, or its lines would be lost. */
+/** Milliseconds for a writer to finish. One who has emptied a shared file gets longer, or would lose its lines. */
 const SETTLE = { any: 5, rewriting: 500 };
 
 export class FileApplier implements Applier<FileShape, Memory> {
@@ -128,7 +128,10 @@ export class FileApplier implements Applier<FileShape, Memory> {
     if (shape.form !== 'json' || Object.keys(part!.keys!).every((key) => key in shape.keys)) return;
     const original = this.#originals.get(shape.path)!;
     const keys = Object.fromEntries(Object.entries(part!.keys!).filter(([key]) => key in shape.keys));
-    await this.#originals.save(shape.path, { ...original, parts: { ...original.parts, [shape.id]: { ...part, keys } } });
+    await this.#originals.save(shape.path, {
+      ...original,
+      parts: { ...original.parts, [shape.id]: { ...part, keys } },
+    });
   }
 
   async #remove(item: FileItem): Promise<Result> {
@@ -143,9 +146,11 @@ export class FileApplier implements Applier<FileShape, Memory> {
     const wanted = isShared(shape) ? withoutPart(found, shape.path, shape.id, original!) : (original?.thing ?? ABSENT);
     if (!isSame(found, wanted)) {
       await item.changing();
-      await this.#parents.holding(path, () => put(path, wanted, async () => {
-        if (!isSame(look(path), found)) throw new Failure(`${shape.path} is being changed by something else`);
-      }));
+      await this.#parents.holding(path, () =>
+        put(path, wanted, async () => {
+          if (!isSame(look(path), found)) throw new Failure(`${shape.path} is being changed by something else`);
+        }),
+      );
     }
     if (Object.keys(parts).length > 0) await this.#originals.save(shape.path, { ...original!, parts });
     else if (original) await this.#originals.drop(shape.path);
@@ -156,7 +161,10 @@ export class FileApplier implements Applier<FileShape, Memory> {
   async #isRight(shape: FileShape): Promise<boolean> {
     try {
       // What has drifted is fetched by the repair, and not by the look.
-      const machine = { ...this.#machine, bytes: shape.form === 'whole' ? () => Promise.reject(new Error()) : this.#machine.bytes };
+      const machine = {
+        ...this.#machine,
+        bytes: shape.form === 'whole' ? () => Promise.reject(new Error()) : this.#machine.bytes,
+      };
       const { found, wanted } = await planOf(machine, shape, this.#partOf(shape));
       if (this.#right.has(shape.id)) this.#follow(shape);
       return isSame(found, wanted);
@@ -178,7 +186,9 @@ export class FileApplier implements Applier<FileShape, Memory> {
   /** Shapes that share a file take turns at it. */
   #inTurn({ path }: FileShape, work: () => Promise<Result>): Promise<Result> {
     const done = (this.#turns.get(path) ?? Promise.resolve()).then(work).catch(explained);
-    const turn: Promise<unknown> = done.catch(() => undefined).then(() => this.#turns.get(path) === turn && this.#turns.delete(path));
+    const turn: Promise<unknown> = done
+      .catch(() => undefined)
+      .then(() => this.#turns.get(path) === turn && this.#turns.delete(path));
     this.#turns.set(path, turn);
     return done;
   }
@@ -189,7 +199,10 @@ async function validate(command: string[], candidate: string, path: string): Pro
   if (code === 0) return;
   const logs = lastLines(`${stdout}\n${stderr}`.replaceAll(candidate, path));
   const cause = timedOut ? 'it timed out' : (logs.at(-1) ?? `it exited with ${code}`);
-  throw Object.assign(new Failure(`${command[0]} rejects the new ${path}, so nothing was replaced: ${cause}`), { reason: 'Invalid', logs });
+  throw Object.assign(new Failure(`${command[0]} rejects the new ${path}, so nothing was replaced: ${cause}`), {
+    reason: 'Invalid',
+    logs,
+  });
 }
 
 function explained(error: unknown): Result {
@@ -200,7 +213,12 @@ function explained(error: unknown): Result {
 
 function readBack(shape: FileShape, found: Thing): string {
   if (found.kind !== 'file') return found.kind === 'link' ? `a link to ${found.target}` : 'absent';
-  const owner = shape.owner === undefined ? '' : isPrivileged() ? `, owner ${found.uid}:${found.gid}` : ', owner not set: no privilege';
+  const owner =
+    shape.owner === undefined
+      ? ''
+      : isPrivileged()
+        ? `, owner ${found.uid}:${found.gid}`
+        : ', owner not set: no privilege';
   return `mode ${octal(found.mode)}${owner}`;
 }
 

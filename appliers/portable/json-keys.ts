@@ -17,7 +17,7 @@ export function parseKeys(text: string, path: string): Keys {
   throw Object.assign(failure, { reason: 'Unparsable' });
 }
 
-/** Sets keys, and deletes those that are undefined. The text keeps its indentation, and all its bytes if nothing changes. */
+/** Sets keys, and deletes those that are undefined. Indentation is kept, and every byte if nothing changes. */
 export function withKeys(text: string, path: string, keys: Keys): string {
   const found = parseKeys(text, path);
   const next = { ...found, ...keys };
@@ -30,6 +30,7 @@ export function openKeys<T>(value: T): T {
   if (!value || typeof value !== 'object') return value;
   if (Array.isArray(value)) return value.map(openKeys) as T;
   const entries = Object.entries(value);
-  if (entries.length === 1 && 'plain' in value && typeof value.plain === 'string') return plainText({ plain: value.plain }) as T;
+  if (entries.length === 1 && 'plain' in value && typeof value.plain === 'string')
+    return plainText({ plain: value.plain }) as T;
   return Object.fromEntries(entries.map(([key, item]) => [key, openKeys(item)])) as T;
 }

@@ -43,7 +43,8 @@ export class Originals {
   }
 
   save(path: string, { thing, parts }: Original): Promise<void> {
-    const storable = thing.kind === 'file' ? { ...thing, bytes: undefined, base64: thing.bytes.toString('base64') } : thing;
+    const storable =
+      thing.kind === 'file' ? { ...thing, bytes: undefined, base64: thing.bytes.toString('base64') } : thing;
     return keep(this.#place(path), { path, thing: storable, parts });
   }
 
@@ -70,8 +71,14 @@ export function readKept<T>(path: string): T | undefined {
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return undefined;
     if (!(error instanceof SyntaxError)) throw error;
-    throw new Failure(`${path}, the record of what was here before, is damaged`, 'Put it back from a backup, or delete it to go on without.');
+    throw new Failure(
+      `${path}, the record of what was here before, is damaged`,
+      'Put it back from a backup, or delete it to go on without.',
+    );
   }
   if (document.format === 1) return document;
-  throw new Failure(`${path} is in format ${document.format}, and was left untouched`, 'Run the release that wrote it, or a later one.');
+  throw new Failure(
+    `${path} is in format ${document.format}, and was left untouched`,
+    'Run the release that wrote it, or a later one.',
+  );
 }

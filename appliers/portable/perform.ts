@@ -1,8 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
 import { plainText } from '../../resources/shapes/text.ts';
 import type { Machine } from '../applier.ts';
 import { loginOf } from './accounts.ts';
-import { commandBelow, type Outcome, spawnGroup, type SpawnOptions } from './spawn.ts';
+import { commandBelow, endMarked, type Outcome, spawnGroup, type SpawnOptions } from './spawn.ts';
 
 export const DEFAULT_TIMEOUT = 600_000;
 
@@ -35,8 +36,9 @@ export async function perform(
 ): Promise<Outcome> {
   const timeout = action.timeout ?? DEFAULT_TIMEOUT;
   if (action.in) {
-    const passage = await containers.enter({ ...action, env: { ...action.env, ...options.env } }, command, options.progress);
-    return spawnGroup(passage.argv, { ...options, timeout, env: passage.env }).finally(() => passage.close());
+    const enter = (mark: Record<string, string>): Promise<Passage> =>
+      containers.enter({ ...action, env: { ...action.env, ...options.env, ...mark } }, command, options.progress);
+    return through(enter, ({ argv, env }) => spawnGroup(argv, { ...options, timeout, env }), options.signal);
   }
   const login = action.user === undefined ? undefined : await loginOf(action.user);
   const env = {
@@ -47,5 +49,32 @@ export async function perform(
     MESH_NODE: machine.node,
     MESH_RUNTIME: await containers.runtime(),
   };
-  return spawnGroup(commandBelow(machine.root, command), { ...options, ...login, env, timeout, cwd: machine.root || '/' });
+  return spawnGroup(commandBelow(machine.root, command), {
+    ...options,
+    ...login,
+    env,
+    timeout,
+    cwd: machine.root || '/',
+  });
+}
+
+/** Runs something in a container. `enter` gives it the variables by which it is found there, if it has to be ended. */
+export async function through(
+  enter: (mark: Record<string, string>) => Promise<Passage>,
+  spawn: (passage: Passage) => Promise<Outcome>,
+  signal?: AbortSignal,
+): Promise<Outcome> {
+  const id = randomUUID();
+  const passage = await enter({ MESH_RUN: id });
+  const end = (): void => endMarked('MESH_RUN', id);
+  // At once, since a host that is stopping does not wait.
+  signal?.addEventListener('abort', end);
+  try {
+    const outcome = await spawn(passage);
+    if (outcome.timedOut || signal?.aborted) end();
+    return outcome;
+  } finally {
+    signal?.removeEventListener('abort', end);
+    await passage.close();
+  }
 }

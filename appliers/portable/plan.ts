@@ -43,8 +43,14 @@ export async function planOf(machine: Machine, shape: FileShape, part?: Part): P
   const found = look(path);
   const access = part?.access ?? ((shape.mode ?? shape.owner) === undefined ? undefined : true);
   if (shape.form === 'block') {
-    const text = withBlock(textOf(without(found, shape.path, { marker: part?.marker === shape.marker ? undefined : part?.marker, keys: part?.keys }), 'latin1'), latin(shape.marker), block);
-    return { path, found, wanted: edited(found, Buffer.from(text, 'latin1'), mode, ids), part: { marker: shape.marker, access } };
+    const rest = part?.marker === shape.marker ? found : without(found, shape.path, part ?? {});
+    const text = withBlock(textOf(rest, 'latin1'), latin(shape.marker), block);
+    return {
+      path,
+      found,
+      wanted: edited(found, Buffer.from(text, 'latin1'), mode, ids),
+      part: { marker: shape.marker, access },
+    };
   }
   const theirs = parseKeys(textOf(found), shape.path);
   const keys = { ...part?.keys };
@@ -54,7 +60,7 @@ export async function planOf(machine: Machine, shape: FileShape, part?: Part): P
   return { path, found, wanted: edited(found, Buffer.from(text), mode, ids), part: { keys, access } };
 }
 
-/** A shared file once a part has left it. After the last one it is the original again, unless others have changed it. */
+/** A shared file once a part has left it. After the last it is the original again, unless others changed it. */
 export function withoutPart(found: Thing, path: string, id: string, { thing: original, parts = {} }: Original): Thing {
   const part = parts[id] ?? {};
   const rest = without(found, path, part);
@@ -64,7 +70,9 @@ export function withoutPart(found: Thing, path: string, id: string, { thing: ori
   const left = restoresAccess ? { ...original, bytes: rest.bytes } : rest;
   if (others.length > 0) return left;
   const [now, before] = [textOf(left), textOf(original)];
-  const untouched = part.keys ? equal(parseKeys(now, path), parseKeys(before, path)) : now === before || now === `${before}\n`;
+  const untouched = part.keys
+    ? equal(parseKeys(now, path), parseKeys(before, path))
+    : now === before || now === `${before}\n`;
   if (!untouched) return left;
   return original.kind === 'file' ? { ...left, bytes: original.bytes } : ABSENT;
 }
@@ -84,7 +92,9 @@ async function wholeBytes(machine: Machine, { content }: FileShape & { form: 'wh
 function without(found: Thing, path: string, { marker, keys }: Part): Thing {
   if (found.kind !== 'file') return found;
   if (keys) return { ...found, bytes: Buffer.from(withKeys(textOf(found), path, earlierValues(keys))) };
-  return marker === undefined ? found : { ...found, bytes: Buffer.from(withoutBlock(textOf(found, 'latin1'), latin(marker)), 'latin1') };
+  return marker === undefined
+    ? found
+    : { ...found, bytes: Buffer.from(withoutBlock(textOf(found, 'latin1'), latin(marker)), 'latin1') };
 }
 
 function earlierValues(keys: Record<string, unknown[]>): Keys {

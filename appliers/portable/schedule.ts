@@ -19,7 +19,9 @@ export class Alarms {
     if (this.#tasks.get(id)?.schedule === schedule) return;
     this.clear(id);
     // For a spelling that node-cron does not know, the caller's own timer rings.
-    const task = cron.validate(schedule) ? cron.schedule(schedule, ring, { unref: true, suppressMissedWarning: true }) : undefined;
+    const task = cron.validate(schedule)
+      ? cron.schedule(schedule, ring, { unref: true, suppressMissedWarning: true })
+      : undefined;
     task?.on('execution:missed', ring);
     this.#tasks.set(id, { schedule, task });
   }

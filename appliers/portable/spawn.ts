@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { setTimeout as pause } from 'node:timers/promises';
 import { execa } from 'execa';
+import { namesIn, textOrNone } from '../profile/proc.ts';
 import { cleanEnvironment } from '../program.ts';
 import type { Ids } from './accounts.ts';
 
@@ -39,11 +40,21 @@ const DRAIN = 500;
 export async function spawnGroup([program = '', ...args]: string[], options: SpawnOptions = {}): Promise<Outcome> {
   const { uid, gid, cwd, signal, timeout } = options;
   const env = { ...cleanEnvironment(), ...options.env };
-  const child = execa(program, args, { env, extendEnv: false, uid, gid, cwd, detached: true, buffer: false, reject: false });
+  const child = execa(program, args, {
+    env,
+    extendEnv: false,
+    uid,
+    gid,
+    cwd,
+    detached: true,
+    buffer: false,
+    reject: false,
+  });
   const { pid } = child;
   if (pid === undefined) {
     const { code } = await child;
-    const printed = `${program} ${code === 'ENOENT' ? 'or its interpreter is not installed' : `cannot be started: ${code}`}\n`;
+    const cause = code === 'ENOENT' ? 'or its interpreter is not installed' : `cannot be started: ${code}`;
+    const printed = `${program} ${cause}\n`;
     options.stderr?.write(printed);
     return { exitCode: code === 'ENOENT' ? 127 : 126, timedOut: false, output: '', printed };
   }
@@ -55,7 +66,10 @@ export async function spawnGroup([program = '', ...args]: string[], options: Spa
     outcome.output = tail(outcome.output + text);
     outcome.printed = tail(outcome.printed + text);
   });
-  child.stderr.on('data', (bytes: Buffer) => (outcome.printed = tail(outcome.printed + decoders[1].decode(bytes, { stream: true }))));
+  child.stderr.on(
+    'data',
+    (bytes: Buffer) => (outcome.printed = tail(outcome.printed + decoders[1].decode(bytes, { stream: true }))),
+  );
   if (options.stdout) child.stdout.pipe(options.stdout, { end: false });
   if (options.stderr) child.stderr.pipe(options.stderr, { end: false });
   child.stdin.on('error', () => undefined);
@@ -64,10 +78,14 @@ export async function spawnGroup([program = '', ...args]: string[], options: Spa
 
   let ending: Promise<void> | undefined;
   const end = (): void => void (ending ??= endGroup(pid));
-  const timer = timeout ? setTimeout(() => ((outcome.timedOut = true), end()), Math.min(timeout, 2 ** 31 - 1)) : undefined;
+  const timer = timeout
+    ? setTimeout(() => ((outcome.timedOut = true), end()), Math.min(timeout, 2 ** 31 - 1))
+    : undefined;
   signal?.addEventListener('abort', end);
   if (signal?.aborted) end();
-  outcome.exitCode = await new Promise((resolve) => child.once('exit', (code, by) => resolve(code ?? 128 + constants.signals[by!])));
+  outcome.exitCode = await new Promise((resolve) =>
+    child.once('exit', (code, by) => resolve(code ?? 128 + constants.signals[by!])),
+  );
   clearTimeout(timer);
   signal?.removeEventListener('abort', end);
   await ending;
@@ -92,6 +110,18 @@ export async function endGroup(pid: number): Promise<void> {
   send('SIGTERM');
   for (let waited = 0; waited < GRACE && send(0); waited += 25) await pause(25);
   send('SIGKILL');
+}
+
+/** Kills the processes that have this variable. A runtime's `exec` leaves its command running when it is ended. */
+export function endMarked(name: string, value: string): void {
+  for (const pid of namesIn('/proc').filter((entry) => /^\d+$/.test(entry))) {
+    if (!textOrNone(`/proc/${pid}/environ`).split('\0').includes(`${name}=${value}`)) continue;
+    try {
+      process.kill(Number(pid), 'SIGKILL');
+    } catch {
+      // It has just ended by itself.
+    }
+  }
 }
 
 /** Tells a process from every other that has had its id, on this boot or another. Undefined once it has gone. */

@@ -17,12 +17,22 @@ export function busyWith({ listening, sshPorts, containers, linkPort, firewall }
   const ports = new Map<string, Set<string>>();
   for (const { port, protocol, address, process = 'a program', ours } of listening) {
     const isResolver = port === 53 && !address.startsWith('127.0.0.5');
-    const usual = HOUSEKEEPING.includes(port) || sshPorts.includes(port) || port === linkPort || (isLoopback(address) && !isResolver);
-    if (!ours && !usual) ports.set(process, (ports.get(process) ?? new Set<string>()).add(protocol === 'udp' ? `${port}/udp` : `${port}`));
+    const usual =
+      HOUSEKEEPING.includes(port) ||
+      sshPorts.includes(port) ||
+      port === linkPort ||
+      (isLoopback(address) && !isResolver);
+    if (!ours && !usual)
+      ports.set(process, (ports.get(process) ?? new Set<string>()).add(protocol === 'udp' ? `${port}/udp` : `${port}`));
   }
-  const some = containers.length > 5 ? `${containers.slice(0, 5).join(', ')} and ${containers.length - 5} more` : containers.join(', ');
+  const some =
+    containers.length > 5
+      ? `${containers.slice(0, 5).join(', ')} and ${containers.length - 5} more`
+      : containers.join(', ');
   return [
-    ...[...ports].map(([process, open]) => `${process} listens on ${open.size > 1 ? 'ports' : 'port'} ${[...open].join(', ')}`),
+    ...[...ports].map(
+      ([process, open]) => `${process} listens on ${open.size > 1 ? 'ports' : 'port'} ${[...open].join(', ')}`,
+    ),
     ...(containers.length > 0 ? [`it has containers of its own: ${some}`] : []),
     ...(firewall ? ['it has a firewall of its own'] : []),
   ];
@@ -32,5 +42,8 @@ export function busyWith({ listening, sshPorts, containers, linkPort, firewall }
 export async function hasFirewall(): Promise<boolean> {
   const [nft, iptables] = await Promise.all([run(['nft', 'list', 'chains']), run(['iptables', '-S', 'INPUT'])]);
   const tables = nft.stdout.split(/^table /m).filter((table) => !/^\w+ mesh/.test(table));
-  return tables.some((table) => /^inet firewalld|hook input .*policy drop/.test(table)) || /^-P INPUT DROP|-j (DROP|REJECT)/m.test(iptables.stdout);
+  return (
+    tables.some((table) => /^inet firewalld|hook input .*policy drop/.test(table)) ||
+    /^-P INPUT DROP|-j (DROP|REJECT)/m.test(iptables.stdout)
+  );
 }

@@ -31,7 +31,12 @@ function originalOf(stateFolder: string): Thing | undefined {
 }
 
 function parse(text: string): { upstreams: string[]; search: string[] } {
-  const lines = text.split('\n').map((line) => line.replace(/[#;].*/, '').trim().split(/\s+/));
+  const lines = text.split('\n').map((line) =>
+    line
+      .replace(/[#;].*/, '')
+      .trim()
+      .split(/\s+/),
+  );
   const upstreams = lines.flatMap(([word, address]) => (word === 'nameserver' && address ? [address] : []));
   const search = lines.findLast(([word]) => word === 'search' || word === 'domain')?.slice(1) ?? [];
   return { upstreams: [...new Set(upstreams)], search: search.filter((domain) => domain !== '.') };

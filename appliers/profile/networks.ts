@@ -17,7 +17,9 @@ export function networksInUse(table = textOrNone('/proc/net/route')): Profile['n
 
 /** The machine's addresses on our bridges and tunnel. */
 export function ourAddresses(): string[] {
-  return Object.entries(networkInterfaces()).flatMap(([link, addresses = []]) => (isOurLink(link) ? addresses.map(({ address }) => address) : []));
+  return Object.entries(networkInterfaces()).flatMap(([link, addresses = []]) =>
+    isOurLink(link) ? addresses.map(({ address }) => address) : [],
+  );
 }
 
 function isOurLink(name: string): boolean {

@@ -43,21 +43,37 @@ export class Prober {
     const [runtime, listening] = await Promise.all([this.runtime(), root ? [] : this.#listening()]);
     const networks = root ? [] : networksInUse();
     const dns = ownDns(this.#machine);
-    return { arch: architecture(), memory: totalmem(), runtime, listening, networks, dns, sshPorts: sshPorts(root, listening) };
+    return {
+      arch: architecture(),
+      memory: totalmem(),
+      runtime,
+      listening,
+      networks,
+      dns,
+      sshPorts: sshPorts(root, listening),
+    };
   }
 
   async runtime(): Promise<MachineFacts['runtime']> {
     if (this.#machine.root) return undefined;
     const programs = runtimePrograms();
     if (this.#runtime?.programs !== programs || performance.now() - this.#runtime.at > RUNTIME_LASTS) {
-      this.#runtime = { programs, at: performance.now(), found: this.#probes.runtime().catch(() => (this.#runtime = undefined)) };
+      this.#runtime = {
+        programs,
+        at: performance.now(),
+        found: this.#probes.runtime().catch(() => (this.#runtime = undefined)),
+      };
     }
     return this.#runtime.found;
   }
 
   async busy(linkPort?: number): Promise<string[]> {
     if (this.#machine.root) return [];
-    const [probed, { foreignContainers }, firewall] = await Promise.all([this.probe(), this.#probes.ownership(), hasFirewall()]);
+    const [probed, { foreignContainers }, firewall] = await Promise.all([
+      this.probe(),
+      this.#probes.ownership(),
+      hasFirewall(),
+    ]);
     return busyWith({ ...probed, containers: foreignContainers, linkPort, firewall });
   }
 
@@ -78,8 +94,12 @@ export class Prober {
     }
     this.#doubtful = new Set(fresh.map(keyOf).filter((key) => !this.#listeners.has(key) && !listeners.get(key)!.ours));
     this.#listeners = new Map(sockets.map((socket) => [keyOf(socket), listeners.get(keyOf(socket))!]));
-    const distinct = new Map([...this.#listeners.values()].map((each) => [`${each.protocol} ${each.address} ${each.port}`, each]));
-    return [...distinct].sort(([a, left], [b, right]) => left.port - right.port || compare(a, b)).map(([, listener]) => listener);
+    const distinct = new Map(
+      [...this.#listeners.values()].map((each) => [`${each.protocol} ${each.address} ${each.port}`, each]),
+    );
+    return [...distinct]
+      .sort(([a, left], [b, right]) => left.port - right.port || compare(a, b))
+      .map(([, listener]) => listener);
   }
 }
 

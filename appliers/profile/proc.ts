@@ -19,7 +19,11 @@ export function namesIn(folder: string): string[] {
 
 /** The columns of each line of a kernel table, without its heading. */
 export function rowsOf(table: string): string[][] {
-  return table.trim().split('\n').slice(1).map((line) => line.trim().split(/\s+/));
+  return table
+    .trim()
+    .split('\n')
+    .slice(1)
+    .map((line) => line.trim().split(/\s+/));
 }
 
 /** The kernel writes an address in hex, as 32-bit words in the machine's own byte order. */

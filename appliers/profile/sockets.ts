@@ -30,7 +30,10 @@ export function holdersOf(inodes: string[]): Map<string, { pid: number; process:
   const wanted = new Map(inodes.map((inode) => [`socket:[${inode}]`, inode]));
   const holders = new Map<string, { pid: number; process: string }>();
   // The newest first, since init holds a copy of each socket that it activates.
-  const pids = namesIn('/proc').map(Number).filter(Number.isInteger).sort((a, b) => b - a);
+  const pids = namesIn('/proc')
+    .map(Number)
+    .filter(Number.isInteger)
+    .sort((a, b) => b - a);
   for (const pid of pids) {
     if (holders.size === wanted.size) break;
     for (const descriptor of namesIn(`/proc/${pid}/fd`)) {

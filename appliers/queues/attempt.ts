@@ -1,5 +1,4 @@
 import { codeOf, isFailure, messageOf } from '../../resources/failure.ts';
-import type { Declared } from '../../resources/shapes/shape.ts';
 import type { Applier, Item, Result } from '../applier.ts';
 import type { Ledger } from './ledger.ts';
 import { isBorrowedService } from './order.ts';
@@ -44,29 +43,15 @@ export async function attemptRemove(applier: Applier, items: Item[], ledger: Led
   });
 }
 
-/** For each shape that yields, whether a file of its tag would replace one that is not ours. */
-export async function holds(applier: Applier, shapes: Declared[], tagged: Item[]): Promise<(Result | undefined)[]> {
-  const diffs = new Map<string, string>();
-  try {
-    for (const item of tagged) {
-      const diff = await applier.conflict?.(item);
-      if (diff !== undefined) diffs.set(item.shape.id, diff);
-    }
-  } catch (error) {
-    return shapes.map(() => ({ ...failed(error), state: 'unknown' }));
-  }
-  const paths = tagged.flatMap(({ shape }) => (diffs.has(shape.id) && shape.type === 'file' ? [shape.path] : []));
-  return shapes.map(({ id }) => {
-    if (paths.length === 0) return undefined;
-    const message = `it would replace the machine's own ${paths.join(', ')}`;
-    return { state: 'held', reason: 'WouldReplace', message, facts: diffs.has(id) ? { diff: diffs.get(id) } : undefined };
-  });
-}
-
 export function failed(error: unknown): Result {
   const cause = error instanceof Error && error.cause ? error.cause : error;
   if (codeOf(cause) === 'ENOSPC' || codeOf(cause) === 'EDQUOT') {
-    return { state: 'failed', reason: 'DiskFull', message: 'the disk is full, so nothing was changed', fix: 'Free some space on the node.' };
+    return {
+      state: 'failed',
+      reason: 'DiskFull',
+      message: 'the disk is full, so nothing was changed',
+      fix: 'Free some space on the node.',
+    };
   }
   return { state: 'failed', reason: 'Error', message: messageOf(error), fix: isFailure(error) ? error.fix : undefined };
 }
@@ -82,5 +67,7 @@ async function answers(items: Item[], call: () => Promise<Result[]>): Promise<Re
 
 /** There is a process to restart, even if it is not well. */
 function isUp({ state, reason, facts }: Result): boolean {
-  return state === 'ready' || AILING.includes(reason ?? '') || (state === 'applying' && facts?.containerId !== undefined);
+  return (
+    state === 'ready' || AILING.includes(reason ?? '') || (state === 'applying' && facts?.containerId !== undefined)
+  );
 }

@@ -18,7 +18,9 @@ export async function sweep(queues: Queues, only?: string): Promise<void> {
     if (state === 'held' || state === 'unknown' || state === 'applying' || state === 'refused') queues.wake(target);
     else if (state === 'ready' && !byType.get(shape.type)?.push(target)) byType.set(shape.type, [target]);
   }
-  const surveys = await Promise.all([...byType.values()].map(async (targets) => ({ targets, drifted: await queues.survey(targets) })));
+  const surveys = await Promise.all(
+    [...byType.values()].map(async (targets) => ({ targets, drifted: await queues.survey(targets) })),
+  );
   // All at once, so that repairs keep their order and share their restarts.
   for (const { targets, drifted } of surveys) {
     for (const target of targets) if (drifted?.has(target.id) ?? true) queues.wake(target, true);

@@ -29,10 +29,14 @@ export class Engine {
   #stopped = false;
 
   constructor(surroundings: Surroundings) {
-    const log: Surroundings['log'] = (level, message, fields) => surroundings.log(level, message, this.secrets.redact(fields));
+    const log: Surroundings['log'] = (level, message, fields) =>
+      surroundings.log(level, message, this.secrets.redact(fields));
     const world = (this.#world = { ...surroundings, log });
     this.#ledger = new Ledger(world);
-    this.#queues = new Queues(world, this.#ledger, { reported: (id) => this.#note(id), pumped: (order) => this.#review(order) });
+    this.#queues = new Queues(world, this.#ledger, {
+      reported: (id) => this.#note(id),
+      pumped: (order) => this.#review(order),
+    });
     this.#trials = new Trials(world, this.#ledger, { board: this.#queues, changed: (ids) => this.#assign(ids) });
     this.#stopWatching = Object.entries(world.appliers).flatMap(
       ([type, applier]) => applier.watch?.((id) => void suspect(this.#queues, type, id)) ?? [],
@@ -47,7 +51,9 @@ export class Engine {
     this.secrets.learn([desired.shapes, this.#ledger.inventory]);
     this.#assign([...before, ...desired.shapes.filter(({ trial }) => trial).map(({ id }) => id)]);
     // Their applier learns from this which addresses are taken, before it gives any away.
-    const containers = [...this.#queues.targets.values()].filter(({ id }) => this.#ledger.entry(id)?.shape.type === 'container');
+    const containers = [...this.#queues.targets.values()].filter(
+      ({ id }) => this.#ledger.entry(id)?.shape.type === 'container',
+    );
     if (first && containers.length > 0) void this.#queues.survey(containers);
   }
 
@@ -74,7 +80,9 @@ export class Engine {
 
   /** The shapes that are being kept in place, which for a reverted trial are not those declared. */
   shapes(): Declared[] {
-    return [...this.#queues.targets.values()].flatMap(({ operation }) => (operation.kind === 'ensure' ? [operation.shape] : []));
+    return [...this.#queues.targets.values()].flatMap(({ operation }) =>
+      operation.kind === 'ensure' ? [operation.shape] : [],
+    );
   }
 
   /** With no declaration, that is what was last read back: a host that has lost its own takes no route down. */
@@ -106,7 +114,11 @@ export class Engine {
       operations.set(id, { kind: 'unclaimed', digest: shape.digest, shape });
     }
     for (const { id, token } of this.#desired.removals) {
-      operations.set(id, { kind: 'remove', digest: token, shape: this.#ledger.entry(id)?.shape ?? this.#unrecorded(id, token) });
+      operations.set(id, {
+        kind: 'remove',
+        digest: token,
+        shape: this.#ledger.entry(id)?.shape ?? this.#unrecorded(id, token),
+      });
     }
     for (const shape of this.#desired.shapes) operations.set(shape.id, { kind: 'ensure', digest: shape.digest, shape });
     this.#trials.amend(operations);
@@ -158,7 +170,8 @@ export class Engine {
     const last = this.reports.get(id);
     if (last?.state === state && last.digest === digest && last.reason === reason) return;
     if (state === 'waiting' || state === 'applying') this.#world.log('debug', `shape ${state}`, { id, reason });
-    else if (state === 'ready' || state === 'removed') this.#world.log(last ? 'info' : 'debug', `shape ${state}`, { id });
+    else if (state === 'ready' || state === 'removed')
+      this.#world.log(last ? 'info' : 'debug', `shape ${state}`, { id });
     else this.#world.log('warn', `shape ${state}`, { id, reason, cause: message });
   }
 

@@ -5,6 +5,8 @@ import type { Surroundings } from './surroundings.ts';
 
 const TIMEOUT = 30_000;
 const PAUSE = 500;
+/** The last look is the one that is reported, so its probe gets time to name the cause. */
+const LAST_PROBE = 10_000;
 
 /** How a group's shapes stand: all in place, some waiting, or this one failed. */
 export type Standing = 'applied' | 'unfinished' | (ShapeReport & { id: string });
@@ -25,15 +27,25 @@ export async function judge(
   async function look(): Promise<'confirmed' | 'unfinished' | Cause> {
     const found = standing();
     if (typeof found === 'object') {
-      return { reason: 'NotApplied', message: `${found.id}: ${found.message ?? found.state}`, fix: found.fix, logs: found.facts?.logs };
+      return {
+        reason: 'NotApplied',
+        message: `${found.id}: ${found.message ?? found.state}`,
+        fix: found.fix,
+        logs: found.facts?.logs,
+      };
     }
     const silence = await world.ping();
     if (silence !== undefined) {
-      return { reason: 'LinkAway', message: `the control plane could not be reached to confirm the change: ${silence}` };
+      return {
+        reason: 'LinkAway',
+        message: `the control plane could not be reached to confirm the change: ${silence}`,
+      };
     }
     if (found === 'unfinished') return found;
-    const fault = probe && (await world.probe(probe, Math.max(1000, deadline - world.clock.now())));
-    return fault === undefined ? 'confirmed' : { reason: 'ProbeFailed', message: `the change failed its probe: ${fault}` };
+    const fault = probe && (await world.probe(probe, Math.max(LAST_PROBE, deadline - world.clock.now())));
+    return fault === undefined
+      ? 'confirmed'
+      : { reason: 'ProbeFailed', message: `the change failed its probe: ${fault}` };
   }
 
   for (;;) {

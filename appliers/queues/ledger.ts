@@ -83,7 +83,9 @@ export class Ledger {
     if (this.#closed) return;
     this.#cancelLazy ??= this.#world.clock.after(LAZY, () => {
       this.#cancelLazy = undefined;
-      this.sync().catch((error: unknown) => this.#world.log('warn', 'cannot save the inventory', { cause: messageOf(error) }));
+      this.sync().catch((error: unknown) =>
+        this.#world.log('warn', 'cannot save the inventory', { cause: messageOf(error) }),
+      );
     });
   }
 

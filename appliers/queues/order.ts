@@ -67,7 +67,9 @@ export class Order {
     const { shape } = operation;
     const unmet = (shape.needs ?? []).flatMap((need) => this.#unmet(need) ?? []);
     if (shape.type !== 'container') return unmet;
-    const rivals = this.#beingRemoved().filter(({ operation: { shape: old } }) => old?.type === 'container' && clash(shape, old));
+    const rivals = this.#beingRemoved().filter(
+      ({ operation: { shape: old } }) => old?.type === 'container' && clash(shape, old),
+    );
     return [...unmet, ...rivals.map(({ id }) => ({ on: id, message: `waits until ${id} is gone` }))];
   }
 
@@ -87,14 +89,18 @@ export class Order {
     if (kind === 'remove') {
       const later = this.#beingRemoved().filter(({ operation: { shape: other } }) => {
         if (!other || other === shape || hearsOfRemoval(other, shape)) return false;
-        return other.after?.includes(target.id) || (shape.type === 'directory' && pathOf(other)?.startsWith(`${shape.path}/`));
+        return (
+          other.after?.includes(target.id) ||
+          (shape.type === 'directory' && pathOf(other)?.startsWith(`${shape.path}/`))
+        );
       });
       return isBorrowedService(shape) ? [...later, ...signallers()] : later;
     }
     const path = pathOf(shape);
     const named = [...(shape.after ?? []), ...foldersAbove(path).map(shapeId.directory)];
     const untried = named.flatMap((id) => this.#board.targets.get(id) ?? []).filter((other) => !other.tried);
-    const inTheWay = path === undefined ? [] : this.#beingRemoved().filter((old) => occupies(old.operation.shape, path));
+    const inTheWay =
+      path === undefined ? [] : this.#beingRemoved().filter((old) => occupies(old.operation.shape, path));
     return [...untried, ...inTheWay, ...(this.#board.owes(target.id) || !target.tried ? signallers() : [])];
   }
 
@@ -103,7 +109,10 @@ export class Order {
   }
 
   #usersOf(id: string): Target[] {
-    const needs = ({ operation, previous }: Target): Need[] => [...(operation.shape?.needs ?? []), ...(previous?.needs ?? [])];
+    const needs = ({ operation, previous }: Target): Need[] => [
+      ...(operation.shape?.needs ?? []),
+      ...(previous?.needs ?? []),
+    ];
     this.#users ??= this.#index((target) => needs(target).map((need) => need.id));
     return this.#users.get(id) ?? [];
   }
@@ -152,7 +161,9 @@ function clash(next: ContainerShape, old: ContainerShape): boolean {
   const sameData = next.mounts?.some((a) => old.mounts?.some((b) => a.source === b.source && (a.data || b.data)));
   const samePort = next.ports?.some((a) => old.ports?.some((b) => a.port === b.port && a.protocol === b.protocol));
   const sameDevice = next.devices?.some((a) => old.devices?.some((b) => a.source === b.source));
-  return Boolean(sameData || samePort || sameDevice || (next.role === old.role && (next.hostNetwork || old.hostNetwork)));
+  return Boolean(
+    sameData || samePort || sameDevice || (next.role === old.role && (next.hostNetwork || old.hostNetwork)),
+  );
 }
 
 function pathOf(shape: Declared): string | undefined {

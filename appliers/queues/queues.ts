@@ -2,16 +2,16 @@ import { messageOf } from '../../resources/failure.ts';
 import type { ShapeReport } from '../../resources/shapes/report.ts';
 import type { Declared, ShapeType } from '../../resources/shapes/shape.ts';
 import type { Applier, Item, Result } from '../applier.ts';
-import { attemptEnsure, attemptRemove, failed, holds } from './attempt.ts';
+import { attemptEnsure, attemptRemove, failed } from './attempt.ts';
+import { Holds, tagOf } from './holds.ts';
+import { itemOf } from './item.ts';
 import { Lane } from './lane.ts';
 import type { Ledger } from './ledger.ts';
 import { Order, type Wait } from './order.ts';
+import { pauseAfter, pauseForEvent, tally } from './outcome.ts';
 import { refusalOf } from './refusal.ts';
-import { backoff, type Surroundings } from './surroundings.ts';
-import { type Board, newTarget, type Operation, signalled, type Target } from './target.ts';
-
-/** So many events for one target in so short a time mean that it is being changed back, or that it makes them itself. */
-const FIGHT = { doubts: 20, within: 5000, pause: 2000 };
+import type { Surroundings } from './surroundings.ts';
+import { type Board, newTarget, type Operation, renew, type Target } from './target.ts';
 
 export interface Listener {
   reported(id: string): void;
@@ -28,7 +28,7 @@ export class Queues implements Board {
   readonly #listener: Listener;
   readonly #lanes = new Map<ShapeType, Lane>();
   readonly #looked = new Set<Target>();
-  readonly #holds = new Map<string, Promise<Map<string, Result | undefined>>>();
+  readonly #holds = new Holds();
   #pumping = false;
   #stopped = false;
 
@@ -55,12 +55,18 @@ export class Queues implements Board {
     const tags = new Set<string | undefined>();
     for (const [id, operation] of operations) {
       const target = this.targets.get(id) ?? newTarget(id, operation);
-      if (this.targets.has(id) && target.operation.kind === operation.kind && target.operation.digest === operation.digest) continue;
+      if (
+        this.targets.has(id) &&
+        target.operation.kind === operation.kind &&
+        target.operation.digest === operation.digest
+      )
+        continue;
       tags.add(tagOf(target.operation.shape)).add(tagOf(operation.shape));
       this.#begin(target, operation);
     }
     tags.delete(undefined);
-    if (tags.size > 0) for (const target of this.targets.values()) if (tags.has(tagOf(target.operation.shape))) this.wake(target);
+    if (tags.size > 0)
+      for (const target of this.targets.values()) if (tags.has(tagOf(target.operation.shape))) this.wake(target);
     for (const id of Object.keys(this.#ledger.inventory.owed)) if (!this.targets.has(id)) this.#ledger.settlement(id)();
     this.pump();
   }
@@ -71,58 +77,22 @@ export class Queues implements Board {
     if (operation.kind === 'unclaimed' || report?.state === 'removed' || this.targets.get(target.id) !== target) return;
     if (doubt) target.verified = false;
     this.#looked.delete(target);
-    if (doubt && !target.queued && !this.due.has(target)) {
-      const now = this.#world.clock.now();
-      target.doubts = target.doubts.filter((time) => now - time < FIGHT.within);
-      if (target.doubts.length >= FIGHT.doubts) return this.#wakeIn(target, FIGHT.pause);
-      target.doubts.push(now);
-    }
+    const pause = doubt && !target.queued && !this.due.has(target) ? pauseForEvent(target, this.#world.clock.now()) : 0;
+    if (pause > 0) return this.#wakeIn(target, pause);
     target.cancelTimer?.();
-    target.cancelTimer = undefined;
     if (!target.queued) this.due.add(target);
     this.pump();
   }
 
   /** The targets, all of one type, that need `ensure`. Undefined where that could not be told. */
   async survey(targets: Target[]): Promise<Set<string> | undefined> {
-    const items = targets.map((target) => this.itemOf(target));
+    const items = targets.map((target) => this.#itemOf(target));
     try {
       return new Set(await this.#world.appliers[items[0]!.shape.type]!.survey(items));
     } catch (error) {
       this.#world.log('warn', 'cannot survey', { type: items[0]?.shape.type, cause: messageOf(error) });
       return undefined;
     }
-  }
-
-  itemOf(target: Target): Item {
-    const { operation } = target;
-    const shape = operation.shape!;
-    const ledger = this.#ledger;
-    // An applier may keep an item, and use it when a newer operation has come and gone.
-    const enter = () => (target.running === operation || (target.operation === operation && operation.kind === 'ensure') ? ledger.enter(shape) : ledger.entry(shape.id));
-    return {
-      shape,
-      get memory() {
-        return ledger.entry(shape.id)?.memory;
-      },
-      remember(memory) {
-        const entry = enter();
-        if (entry) entry.memory = memory;
-        ledger.edited();
-        return ledger.sync();
-      },
-      changing: () => {
-        enter();
-        for (const id of signalled(shape)) this.#owe(id, shape);
-        return ledger.sync();
-      },
-      progress: (reason, message) => {
-        // A failure stays in sight while it is tried again.
-        if (target.running !== operation || target.operation !== operation || target.failures > 0) return;
-        const wasReady = ledger.entry(shape.id)?.ready?.digest === operation.digest;
-        this.#say(target, { state: 'applying', reason, message, facts: wasReady ? { wasReady } : undefined });
-      },
-    };
   }
 
   pump(): void {
@@ -148,16 +118,18 @@ export class Queues implements Board {
     const fresh = !this.targets.has(target.id);
     this.targets.set(target.id, target);
     target.cancelTimer?.();
-    if (operation.kind === 'remove') operation.shape ??= target.running?.shape;
-    const report = fresh && operation.kind === 'ensure' && entry?.ready?.digest === operation.digest ? entry.ready : undefined;
-    const previous = entry && entry.shape.digest !== operation.digest ? (target.previous ?? entry.shape) : undefined;
-    Object.assign(target, { operation, report, previous, tried: false, verified: false, failures: 0, doubts: [] });
+    renew(target, operation, entry?.shape);
+    if (fresh && operation.kind === 'ensure' && this.#wasReady(target)) target.report = entry?.ready;
     this.#listener.reported(target.id);
     this.due.delete(target);
     if (operation.kind !== 'unclaimed') return this.wake(target);
     target.tried = true;
     this.#world.appliers[operation.shape.type]?.forget?.(target.id);
-    this.#say(target, { state: 'unclaimed', reason: 'Unclaimed', message: 'the mesh made it, and neither declares nor removes it' });
+    this.#say(target, {
+      state: 'unclaimed',
+      reason: 'Unclaimed',
+      message: 'the mesh made it, and neither declares nor removes it',
+    });
   }
 
   #drop(target: Target): void {
@@ -170,11 +142,10 @@ export class Queues implements Board {
 
   #consider(target: Target, order: Order): void {
     const { kind, shape } = target.operation;
-    const refusal = shape && !(kind === 'remove' && shape.keep) ? refusalOf(shape, this.#world.appliers) : undefined;
-    const lane = shape && this.#lanes.get(shape.type);
-    if (refusal || !lane) {
+    const refusal = shape && refusalOf(shape, this.#world.appliers);
+    if (refusal || !shape) {
       this.due.delete(target);
-      const nothingToRemove = kind === 'remove' && !(refusal && this.#ledger.entry(target.id));
+      const nothingToRemove = kind === 'remove' && (!refusal || shape.keep || !this.#ledger.entry(target.id));
       target.running = target.operation;
       return void this.#finish(target, nothingToRemove ? { state: 'removed' } : refusal!);
     }
@@ -182,7 +153,7 @@ export class Queues implements Board {
     if (wait) return this.#hold(target, wait, order);
     this.due.delete(target);
     target.queued = true;
-    lane.add(target);
+    this.#lanes.get(shape.type)!.add(target);
   }
 
   /** What is in place stays `ready` while something that it needs is not, for as long as a survey bears that out. */
@@ -206,47 +177,45 @@ export class Queues implements Board {
     const order = new Order(this);
     // While it stood in the queue, its operation or what it needs may have changed.
     const targets = queued.filter((target) => {
-      const { kind, shape } = target.operation;
-      const current = this.targets.get(target.id) === target && kind !== 'unclaimed';
-      if (current && shape && this.#world.appliers[shape.type] === applier && !refusalOf(shape, this.#world.appliers) && !order.waitOf(target)) return true;
+      const isCurrent = this.targets.get(target.id) === target && target.operation.kind !== 'unclaimed';
+      if (isCurrent && this.#applierOf(target) === applier && !order.waitOf(target)) return true;
       this.wake(target);
       return false;
     });
     for (const target of targets) target.running = target.operation;
-    const work = targets.map((target) => ({ target, item: this.itemOf(target), kind: target.operation.kind }));
-    const removals = work.filter(({ kind }) => kind === 'remove');
-    if (removals.length > 0) {
-      const results = await attemptRemove(applier, removals.map(({ item }) => item), this.#ledger);
-      await Promise.all(removals.map(({ target }, index) => this.#finish(target, results[index]!)));
+    const jobs = targets.map((target) => ({ target, item: this.#itemOf(target), kind: target.operation.kind }));
+    for (const [kind, attempt] of [
+      ['remove', attemptRemove],
+      ['ensure', attemptEnsure],
+    ] as const) {
+      const free: typeof jobs = [];
+      for (const job of jobs.filter((each) => each.kind === kind)) {
+        const tag = kind === 'ensure' ? tagOf(job.item.shape) : undefined;
+        const held = tag === undefined ? undefined : (await this.#holdsOf(tag, applier)).get(job.target.id);
+        if (held) await this.#finish(job.target, held);
+        else free.push(job);
+      }
+      if (free.length === 0 || this.#stopped) continue;
+      const results = await attempt(
+        applier,
+        free.map(({ item }) => item),
+        this.#ledger,
+      );
+      await Promise.all(free.map(({ target }, index) => this.#finish(target, results[index]!)));
     }
-    const ensures: typeof work = [];
-    for (const job of work.filter(({ kind }) => kind === 'ensure')) {
-      const tag = tagOf(job.item.shape);
-      const held = tag === undefined ? undefined : (await this.#holdsOf(tag, applier)).get(job.target.id);
-      if (held) await this.#finish(job.target, held);
-      else ensures.push(job);
-    }
-    if (ensures.length === 0 || this.#stopped) return;
-    const results = await attemptEnsure(applier, ensures.map(({ item }) => item), this.#ledger);
-    await Promise.all(ensures.map(({ target }, index) => this.#finish(target, results[index]!)));
   }
 
-  /** The files of a tag that are due together share one look. */
-  #holdsOf(tag: string, applier: Applier): Promise<Map<string, Result | undefined>> {
-    const tagged = [...this.targets.values()].filter(({ operation: { kind, shape } }) => kind === 'ensure' && tagOf(shape) === tag && !refusalOf(shape, this.#world.appliers));
-    const key = tagged.map(({ operation }) => operation.digest).join();
-    let looking = this.#holds.get(key);
-    if (!looking) {
-      const items = tagged.map((target) => this.itemOf(target));
-      looking = holds(applier, items.map(({ shape }) => shape), items).then((results) => {
-        this.#holds.delete(key);
-        // All or nothing: one that is no longer held lets the others go.
-        for (const [index, target] of tagged.entries()) if (!results[index] && target.report?.state === 'held' && !target.running) this.wake(target);
-        return new Map(tagged.map(({ id }, index) => [id, results[index]]));
-      });
-      this.#holds.set(key, looking);
-    }
-    return looking;
+  async #holdsOf(tag: string, applier: Applier): Promise<Map<string, Result>> {
+    const isTagged = ({ operation: { kind, shape } }: Target): boolean => kind === 'ensure' && tagOf(shape) === tag;
+    const tagged = [...this.targets.values()].filter((target) => isTagged(target) && this.#applierOf(target));
+    const held = await this.#holds.of(
+      applier,
+      tagged.map((target) => this.#itemOf(target)),
+    );
+    // All or nothing: one that is no longer held lets the others go.
+    if (held.size === 0)
+      for (const target of tagged) if (target.report?.state === 'held' && !target.running) this.wake(target);
+    return held;
   }
 
   async #finish(target: Target, answer: Result): Promise<void> {
@@ -260,30 +229,43 @@ export class Queues implements Board {
     target.running = undefined;
     if (this.#stopped) return;
     this.pump();
-    const { state, reason, message, fix, checkIn } = result;
-    const { shape } = operation;
-    if (target.operation !== operation) return void (state === 'ready' && shape && this.#ledger.enter(shape));
-    const failing = state === 'failed' || state === 'unknown';
-    if (state !== 'applying') target.failures = failing ? target.failures + 1 : 0;
-    target.tried ||= state !== 'applying';
-    target.verified = true;
-    const facts = { ...result.facts };
-    if (failing) facts.failures ??= target.failures;
-    if (state === 'ready' ? shape?.type === 'container' : this.#ledger.entry(target.id)?.ready?.digest === operation.digest) facts.wasReady = true;
-    this.#say(target, { state, reason, message, fix, facts: Object.keys(facts).length > 0 ? facts : undefined });
-    if (state === 'ready' && shape) {
-      target.previous = undefined;
-      this.#ledger.noteReady(shape, target.report!);
-      if (this.owes(target.id)) this.wake(target);
-    }
-    if (state === 'removed') this.due.delete(target);
-    const delay = checkIn ?? (failing ? backoff(target.failures, 500, shape?.type === 'package' ? 300_000 : 60_000) : undefined);
-    if (delay !== undefined && !this.due.has(target)) this.#wakeIn(target, delay);
+    const isReady = result.state === 'ready';
+    if (target.operation !== operation) return void (isReady && this.#ledger.enter(operation.shape!));
+    this.#say(target, tally(target, result, this.#wasReady(target)));
+    if (isReady) this.#ledger.noteReady(operation.shape!, target.report!);
+    if (isReady && this.owes(target.id)) this.wake(target);
+    if (result.state === 'removed') this.due.delete(target);
+    const pause = pauseAfter(target, result);
+    if (pause !== undefined && !this.due.has(target)) this.#wakeIn(target, pause);
+  }
+
+  /** None for a shape that is refused. */
+  #applierOf({ operation: { shape } }: Target): Applier | undefined {
+    return shape && !refusalOf(shape, this.#world.appliers) ? this.#world.appliers[shape.type] : undefined;
+  }
+
+  #itemOf(target: Target): Item {
+    const shape = target.operation.shape!;
+    return itemOf(target, this.#ledger, {
+      owe: (id) => this.#owe(id, shape),
+      progress: (reason, message) => {
+        this.#say(target, {
+          state: 'applying',
+          reason,
+          message,
+          facts: this.#wasReady(target) ? { wasReady: true } : undefined,
+        });
+      },
+    });
+  }
+
+  #wasReady({ id, operation }: Target): boolean {
+    return this.#ledger.entry(id)?.ready?.digest === operation.digest;
   }
 
   #owe(id: string, by: Declared): void {
     const target = this.targets.get(id);
-    if (!target?.operation.shape || target.operation.kind === 'unclaimed' || target.report?.state === 'removed' || id === by.id) return;
+    if (!target?.operation.shape || target.operation.kind === 'unclaimed' || target.report?.state === 'removed') return;
     this.#ledger.owe(id, by.restarts?.includes(id) ? 'restart' : 'reload');
     this.wake(target);
   }
@@ -297,8 +279,4 @@ export class Queues implements Board {
     target.report = { digest: target.operation.digest, ...report };
     this.#listener.reported(target.id);
   }
-}
-
-function tagOf(shape: Declared | undefined): string | undefined {
-  return shape?.type === 'file' ? shape.yields : undefined;
 }

@@ -43,7 +43,10 @@ function faultsOf(shape: Shape): (string | false)[] {
     case 'container':
       return [unlike(CONTAINER, shape.name, 'container name'), unlike(IMAGE, shape.image, 'image name')];
     case 'action':
-      return [!shape.command?.[0] && 'it has no command', shape.user !== undefined && unlike(OWNER, shape.user, 'user')];
+      return [
+        !shape.command?.[0] && 'it has no command',
+        shape.user !== undefined && unlike(OWNER, shape.user, 'user'),
+      ];
     default:
       return [
         pathFault(shape.path),

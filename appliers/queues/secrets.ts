@@ -15,7 +15,9 @@ export class Secrets {
   learn(value: unknown): void {
     this.#known = new Set();
     this.#find(value);
-    this.#longestFirst = [...this.#known].filter(({ length }) => length >= SHORTEST).sort((a, b) => b.length - a.length);
+    this.#longestFirst = [...this.#known]
+      .filter(({ length }) => length >= SHORTEST)
+      .sort((a, b) => b.length - a.length);
   }
 
   /** A copy of any JSON value. */
@@ -33,7 +35,8 @@ export class Secrets {
   filter(target: NodeJS.WritableStream): Writable {
     const decoder = new StringDecoder();
     let rest = '';
-    const pass = (text: string, done: () => void): void => void (text ? target.write(this.redact(text), () => done()) : done());
+    const pass = (text: string, done: () => void): void =>
+      void (text ? target.write(this.redact(text), () => done()) : done());
     return new Writable({
       write(bytes: Buffer, _encoding, done) {
         const text = rest + decoder.write(bytes);
@@ -47,7 +50,8 @@ export class Secrets {
 
   #find(value: unknown): void {
     if (!value || typeof value !== 'object') return;
-    if (!('plain' in value) || typeof value.plain !== 'string') return Object.values(value).forEach((item) => this.#find(item));
+    if (!('plain' in value) || typeof value.plain !== 'string')
+      return Object.values(value).forEach((item) => this.#find(item));
     const { plain } = value;
     // Output is cut into lines, and programs quote what they print. A short line, such as a brace, is nobody's secret.
     const lines = plain.split('\n').map((line) => line.trim());

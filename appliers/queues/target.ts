@@ -40,6 +40,21 @@ export function newTarget(id: string, operation: Operation): Target {
   return { id, operation, tried: false, verified: false, queued: false, failures: 0, doubts: [] };
 }
 
+/** Gives a target a newer operation. `applied` is the version that last touched the machine. */
+export function renew(target: Target, operation: Operation, applied: Declared | undefined): void {
+  if (operation.kind === 'remove') operation.shape ??= target.running?.shape;
+  const previous = applied && applied.digest !== operation.digest ? (target.previous ?? applied) : undefined;
+  Object.assign(target, {
+    operation,
+    previous,
+    report: undefined,
+    tried: false,
+    verified: false,
+    failures: 0,
+    doubts: [],
+  });
+}
+
 export function signalled(shape: Declared | undefined): string[] {
   return [...(shape?.restarts ?? []), ...(shape?.reloads ?? [])];
 }

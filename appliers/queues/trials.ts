@@ -52,7 +52,10 @@ export class Trials {
     [this.#world, this.#ledger, this.#court] = [world, ledger, court];
     for (const record of Object.values(ledger.inventory.trials)) {
       if (record.trying === undefined) continue;
-      this.#convict(record, record.trying, { reason: 'Interrupted', message: 'the host stopped before the change was confirmed' });
+      this.#convict(record, record.trying, {
+        reason: 'Interrupted',
+        message: 'the host stopped before the change was confirmed',
+      });
     }
   }
 
@@ -60,7 +63,8 @@ export class Trials {
   amend(operations: Map<string, Operation>): void {
     const groups = new Map<string, Declared[]>();
     for (const { kind, shape } of operations.values()) {
-      if (kind === 'ensure' && shape.trial) groups.set(shape.trial.group, [...(groups.get(shape.trial.group) ?? []), shape]);
+      if (kind === 'ensure' && shape.trial)
+        groups.set(shape.trial.group, [...(groups.get(shape.trial.group) ?? []), shape]);
     }
     const records = this.#ledger.inventory.trials;
     for (const group of Object.keys(records).filter((name) => !groups.has(name))) {
@@ -86,7 +90,13 @@ export class Trials {
       return { digest, state: 'reverted', reason, message, fix, facts: { logs, failures } };
     }
     if (report?.state !== 'ready' && report?.state !== 'removed') return report;
-    return { digest, state: 'applying', reason: 'OnTrial', message: 'waits for a fresh connection to confirm it', facts: report.facts };
+    return {
+      digest,
+      state: 'applying',
+      reason: 'OnTrial',
+      message: 'waits for a fresh connection to confirm it',
+      facts: report.facts,
+    };
   }
 
   /** Moves on each trial whose shapes have come to rest. */
@@ -126,7 +136,8 @@ export class Trials {
       return;
     }
     let open = this.#open.get(group);
-    if (open?.fingerprint !== fingerprint) open = this.#begin({ group, fingerprint, record, members, declared: new Map(), phase: 'trying' });
+    if (open?.fingerprint !== fingerprint)
+      open = this.#begin({ group, fingerprint, record, members, declared: new Map(), phase: 'trying' });
     const dropped = record.confirmed.filter(({ id }) => operations.get(id)?.kind === 'remove');
     open.declared = new Map([...members, ...dropped].map(({ id }) => [id, operations.get(id)!.digest]));
     if (open.phase === 'trying' || open.phase === 'judging') return;
@@ -135,7 +146,13 @@ export class Trials {
       // What the old version needed may have moved on since, and must not stand in the way of going back.
       const after = [...(old?.after ?? []), ...(old?.needs ?? []).map((need) => need.id)];
       if (old) operations.set(id, { kind: 'ensure', digest: old.digest, shape: { ...old, needs: undefined, after } });
-      else operations.set(id, { kind: 'remove', digest: fingerprint, shape: this.#ledger.entry(id)?.shape, undoing: true });
+      else
+        operations.set(id, {
+          kind: 'remove',
+          digest: fingerprint,
+          shape: this.#ledger.entry(id)?.shape,
+          undoing: true,
+        });
     }
   }
 
@@ -235,7 +252,9 @@ export class Trials {
     const reports = [...open.declared.keys()].map((id) => ({ id, report: board.targets.get(id)?.report }));
     const failure = reports.find(({ report }) => report && ['failed', 'unknown', 'refused'].includes(report.state));
     if (failure) return { id: failure.id, ...failure.report! };
-    const done = reports.every(({ id, report }) => (report?.state === 'ready' && !board.owes(id)) || report?.state === 'removed');
+    const done = reports.every(
+      ({ id, report }) => (report?.state === 'ready' && !board.owes(id)) || report?.state === 'removed',
+    );
     return done ? 'applied' : 'unfinished';
   }
 

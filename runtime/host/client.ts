@@ -11,15 +11,24 @@ export interface HostStatus extends LinkStatus {
 }
 
 /** Calls the host on this machine, or under `root`. Its methods are `call`, `status`, `sweep`, `rescue` and `leave`. */
-export async function callHost<Result = unknown>(method: string, params?: unknown, io?: CallIo, root?: string): Promise<Result> {
+export async function callHost<Result = unknown>(
+  method: string,
+  params?: unknown,
+  io?: CallIo,
+  root?: string,
+): Promise<Result> {
   try {
     return await callControl<Result>(placesOf(root).state, 'host', method, params, io);
   } catch (error) {
     if (isNotRunning(error)) {
-      const failure = new Failure('No host is running on this machine.', 'Start the service mesh-host, or join with `mesh join TOKEN`.');
+      const failure = new Failure(
+        'No host is running on this machine.',
+        'Start the service mesh-host, or join with `mesh join TOKEN`.',
+      );
       throw Object.assign(failure, { code: 'NOT_RUNNING' });
     }
-    if (error instanceof Error && error.message.includes('EACCES')) throw new Failure('Only root may call the host.', 'Run this with sudo.');
+    if (error instanceof Error && error.message.includes('EACCES'))
+      throw new Failure('Only root may call the host.', 'Run this with sudo.');
     throw error;
   }
 }

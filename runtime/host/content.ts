@@ -37,9 +37,13 @@ export class ContentCache {
     return fetching;
   }
 
-  /** Fetches what `shapes` refer to and is missing, as it is for a file that was right from the start. Deletes all else. */
+  /** Deletes what `shapes` do not refer to, and fetches the rest, also for a file that has never needed writing. */
   async keepOnly(shapes: Declared[], linked: boolean): Promise<void> {
-    const blobs = new Set(shapes.flatMap((shape) => ('content' in shape && typeof shape.content === 'object' && 'blob' in shape.content ? [shape.content.blob] : [])));
+    const blobs = new Set(
+      shapes.flatMap((shape) =>
+        'content' in shape && typeof shape.content === 'object' && 'blob' in shape.content ? [shape.content.blob] : [],
+      ),
+    );
     const isStray = (name: string): boolean => !blobs.has(name) && (!name.startsWith('.') || this.#fetching.size === 0);
     for (const name of namesIn(this.#folder).filter(isStray)) rmSync(join(this.#folder, name), { force: true });
     for (const blob of linked ? blobs : []) if (!this.#store.has(blob)) await this.bytes({ blob });
@@ -50,12 +54,22 @@ export class ContentCache {
     const { way, pin, headers } = this.#dialler;
     const { default: ky } = await import('ky');
     this.#fetch ??= pinnedFetch(pin, { keepAlive: true });
-    const options = { fetch: this.#fetch, headers, retry: 1, timeout: 60_000, signal: AbortSignal.timeout(FETCH_TIMEOUT) };
-    const bytes = await ky(new URL(linkPaths.content + digest, way), options).arrayBuffer().then(
-      (buffer) => new Uint8Array(buffer),
-      (error: unknown) => Promise.reject(new Failure(`its content cannot be fetched from the control plane: ${messageOf(error)}`)),
-    );
-    if (digestOfBytes(bytes) !== digest) throw new Failure('the content that the control plane sent does not match its digest');
+    const options = {
+      fetch: this.#fetch,
+      headers,
+      retry: 1,
+      timeout: 60_000,
+      signal: AbortSignal.timeout(FETCH_TIMEOUT),
+    };
+    const bytes = await ky(new URL(linkPaths.content + digest, way), options)
+      .arrayBuffer()
+      .then(
+        (buffer) => new Uint8Array(buffer),
+        (error: unknown) =>
+          Promise.reject(new Failure(`its content cannot be fetched from the control plane: ${messageOf(error)}`)),
+      );
+    if (digestOfBytes(bytes) !== digest)
+      throw new Failure('the content that the control plane sent does not match its digest');
     // One that a power cut loses is fetched again, so its folder needs no sync.
     await replaceFile(join(this.#folder, digest), bytes);
     return bytes;

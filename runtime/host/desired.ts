@@ -33,12 +33,14 @@ export function objectionTo(next: Declaration, membership: Membership, has: Rece
   if (next?.version !== DECLARATION_VERSION) {
     return `it is in version ${next?.version}, and this host knows version ${DECLARATION_VERSION}: upgrade the host`;
   }
-  if (next.mesh !== membership.mesh) return `it is from mesh ${next.mesh}, and this node belongs to mesh ${membership.mesh}`;
+  if (next.mesh !== membership.mesh)
+    return `it is from mesh ${next.mesh}, and this node belongs to mesh ${membership.mesh}`;
   if (next.node !== membership.node) return `it is for node ${next.node}, and this is ${membership.node}`;
   if (!isWellFormed(next)) return 'it is malformed';
   const serial = has?.token === membership.token ? has.declaration.serial : 0;
   if (next.serial >= serial) return undefined;
-  return `its serial, ${next.serial}, is older than the ${serial} that this host has: to go back to it, run \`mesh rescue ${next.node}\``;
+  const wayOut = `to go back to it, run \`mesh rescue ${next.node}\``;
+  return `its serial, ${next.serial}, is older than the ${serial} that this host has: ${wayOut}`;
 }
 
 function isWellFormed(declaration: Declaration | undefined): boolean {

@@ -62,14 +62,21 @@ export class Dialler {
 
   #knock(way: string): Promise<true> {
     return new Promise((resolve, reject) => {
-      const asking = request(new URL(linkPaths.ping, way), { ...pinnedOptions(this.pin), headers: this.headers }, (answer) => {
-        answer.resume();
-        if (answer.statusCode === 204) resolve(true);
-        else reject(new Failure(`${way} answered ${answer.statusCode}`));
-      });
+      const asking = request(
+        new URL(linkPaths.ping, way),
+        { ...pinnedOptions(this.pin), headers: this.headers },
+        (answer) => {
+          answer.resume();
+          if (answer.statusCode === 204) resolve(true);
+          else reject(new Failure(`${way} answered ${answer.statusCode}`));
+        },
+      );
       // A request that has no socket yet takes no notice of being ended.
       const timer = setTimeout(() => (reject(new Failure(`${way} did not answer`)), asking.destroy()), PING_TIMEOUT);
-      asking.on('error', reject).on('close', () => clearTimeout(timer)).end();
+      asking
+        .on('error', reject)
+        .on('close', () => clearTimeout(timer))
+        .end();
     });
   }
 }

@@ -31,7 +31,7 @@ export function membershipBefore(places: Places, token: Token): Membership | und
   const mesh = before.mesh === token.mesh ? 'this mesh' : `another mesh (at ${before.link})`;
   throw new Failure(
     `This machine has already joined ${mesh}, as ${before.node}. Nothing was changed.`,
-    `Take it out first: \`mesh leave ${before.node}\` beside that control plane, or \`mesh host --leave\` here if that is gone.`,
+    `Take it out first: \`mesh leave ${before.node}\` beside its control plane, or \`mesh host --leave\` here.`,
   );
 }
 
@@ -46,8 +46,9 @@ export async function checkControlPlane(token: Token): Promise<void> {
   }
   const skew = Date.now() - theirs;
   if (!(Math.abs(skew) > MOST_SKEW)) return;
+  const out = `${Math.round(Math.abs(skew) / 60_000)} minutes ${skew > 0 ? 'ahead of' : 'behind'}`;
   throw new Failure(
-    `This machine's clock is ${Math.round(Math.abs(skew) / 60_000)} minutes ${skew > 0 ? 'ahead of' : 'behind'} the control plane's. Nothing was changed.`,
+    `This machine's clock is ${out} the control plane's. Nothing was changed.`,
     'Set the clock that is wrong, and join again with the same token.',
   );
 }
@@ -62,7 +63,13 @@ export async function enrol(places: Places, token: Token, busy: string[]): Promi
   const membership: Membership = { format: 1, mesh, node, pin, link, secret, token: digestOfToken(token), busy };
   makeHome(places);
   await writeDocument(places.joining, membership);
-  const json: JoinRequest = { protocol: LINK_PROTOCOL, mesh, node, token: token.secret, secretHash: digestOfBytes(secret) };
+  const json: JoinRequest = {
+    protocol: LINK_PROTOCOL,
+    mesh,
+    node,
+    token: token.secret,
+    secretHash: digestOfBytes(secret),
+  };
   const answer = await ask(token, linkPaths.join, { method: 'post', json });
   if (answer.ok) {
     await saveMembership(places, membership);
@@ -77,14 +84,25 @@ export async function enrol(places: Places, token: Token, busy: string[]): Promi
 }
 
 async function ask({ link, pin }: Token, path: string, options: Options): Promise<Response> {
-  const retry = { limit: 2, methods: ['get', 'post'], statusCodes: [503], shouldRetry: ({ error }: { error: Error }) => (isFailure(error) ? false : undefined) };
+  const retry = {
+    limit: 2,
+    methods: ['get', 'post'],
+    statusCodes: [503],
+    shouldRetry: ({ error }: { error: Error }) => (isFailure(error) ? false : undefined),
+  };
   try {
-    return await ky(new URL(path, link), { ...options, fetch: pinnedFetch(pin), retry, timeout: 15_000, throwHttpErrors: false });
+    return await ky(new URL(path, link), {
+      ...options,
+      fetch: pinnedFetch(pin),
+      retry,
+      timeout: 15_000,
+      throwHttpErrors: false,
+    });
   } catch (error) {
     if (isFailure(error)) throw error;
     throw new Failure(
       `The control plane at ${link} cannot be reached: ${messageOf(error) || codeOf(error)}.`,
-      'Check that `mesh up` is running and that this machine can reach that address, and try again with the same token.',
+      'Check that `mesh up` runs and that this machine can reach that address. The token can still be used.',
     );
   }
 }

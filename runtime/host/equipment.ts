@@ -4,7 +4,14 @@ import type { Containers } from '../../appliers/portable/perform.ts';
 import { portableAppliers } from '../../appliers/portable/portable.ts';
 import { Prober } from '../../appliers/profile/prober.ts';
 import type { Appliers } from '../../appliers/queues/surroundings.ts';
-import { detectRuntime, execInRole, ownership, type System, systemAppliers, temporaryContainer } from '../../appliers/system.ts';
+import {
+  detectRuntime,
+  execInRole,
+  ownership,
+  type System,
+  systemAppliers,
+  temporaryContainer,
+} from '../../appliers/system.ts';
 import { Failure } from '../../resources/failure.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 
@@ -34,5 +41,9 @@ export function equip(machine: Machine, system: System, shapes: () => Declared[]
 }
 
 export function noContainers(): Failure {
-  return new Failure('This is a partial host, which runs no containers or services.', 'Use a node with a whole host.', 1);
+  return new Failure(
+    'This is a partial host, which runs no containers or services.',
+    'Use a node with a whole host.',
+    1,
+  );
 }

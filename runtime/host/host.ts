@@ -108,7 +108,10 @@ export class Host {
 
   async start(): Promise<void> {
     if (this.#received) this.engine.declare(this.#received.declaration);
-    this.#timers.set('sweep', setInterval(() => this.#background('sweep', this.sweep()), SWEEP));
+    this.#timers.set(
+      'sweep',
+      setInterval(() => this.#background('sweep', this.sweep()), SWEEP),
+    );
     await Promise.all([this.#reprobe(), Promise.race([this.engine.rest(), pause(FIRST_LOOK)])]);
     if (this.#state !== 'stopped') this.link?.start();
   }
@@ -118,7 +121,7 @@ export class Host {
     this.#tidySoon();
   }
 
-  /** Forgets the declaration and every failure, and has the link send all again. Meanwhile the machine is looked after. */
+  /** Forgets the declaration and every failure, and has the link send all again. Repairs go on meanwhile. */
   async rescue(): Promise<void> {
     await rm(this.#options.places.desired, { force: true });
     this.#received &&= { format: 1, declaration: { ...this.#received.declaration, serial: 0 } };
@@ -134,8 +137,20 @@ export class Host {
     await this.#accept();
     const { mesh, node } = this.equipment.machine;
     const ids = new Set([...Object.keys(this.inventory.entries), ...this.engine.shapes().map(({ id }) => id)]);
-    const removals = [...(this.#received?.declaration.removals ?? []).filter(({ id }) => !ids.has(id)), ...[...ids].map((id) => ({ id, token: 'leave' }))];
-    const declaration = { version: 1, serial: 0, reserved: [], ...this.#received?.declaration, mesh, node, shapes: [], removals };
+    const removals = [
+      ...(this.#received?.declaration.removals ?? []).filter(({ id }) => !ids.has(id)),
+      ...[...ids].map((id) => ({ id, token: 'leave' })),
+    ];
+    const declaration = {
+      version: 1,
+      serial: 0,
+      reserved: [],
+      ...this.#received?.declaration,
+      mesh,
+      node,
+      shapes: [],
+      removals,
+    };
     await this.#adopt({ format: 1, declaration, token: this.#received?.token });
   }
 
@@ -182,7 +197,8 @@ export class Host {
       this.#offered ??= offered;
       this.#once('accept', RETRY, () => this.#accept());
     }
-    if (this.#refusal !== undefined && this.#refusal !== before) log.warn('declaration refused', { cause: this.#refusal });
+    if (this.#refusal !== undefined && this.#refusal !== before)
+      log.warn('declaration refused', { cause: this.#refusal });
     this.#reported({});
   });
 
@@ -200,7 +216,8 @@ export class Host {
       this.#news = {};
     });
     // These bring runtimes, and open and close ports.
-    const tells = ([id, report]: [string, ShapeReport | null]): boolean => /^(package|service):/.test(id) && report?.state !== 'waiting';
+    const tells = ([id, report]: [string, ShapeReport | null]): boolean =>
+      /^(package|service):/.test(id) && report?.state !== 'waiting';
     if (Object.entries(changes).some(tells)) this.#once('probe', REPROBE, () => this.#reprobe());
   }
 
@@ -224,30 +241,42 @@ export class Host {
     this.#once('content', RETRY, async () => {
       if (!this.#received) return;
       const confirmed = Object.values(this.inventory.trials).flatMap((trial) => trial.confirmed);
-      await this.#content.keepOnly([...this.#received.declaration.shapes, ...confirmed], this.link?.status.linked ?? false);
+      await this.#content.keepOnly(
+        [...this.#received.declaration.shapes, ...confirmed],
+        this.link?.status.linked ?? false,
+      );
     });
   }
 
   /** Does something soon, once however often it is asked for until then. */
   #once(task: string, delay: number, work: () => Promise<void>): void {
     if (this.#timers.has(task) || this.#state === 'stopped') return;
-    this.#timers.set(task, setTimeout(() => (this.#timers.delete(task), this.#background(task, work())), delay));
+    this.#timers.set(
+      task,
+      setTimeout(() => (this.#timers.delete(task), this.#background(task, work())), delay),
+    );
   }
 
   #background(task: string, work: Promise<void>): void {
-    work.catch((error: unknown) => this.equipment.machine.log('warn', 'a background task failed', { task, cause: messageOf(error) }));
+    work.catch((error: unknown) =>
+      this.equipment.machine.log('warn', 'a background task failed', { task, cause: messageOf(error) }),
+    );
   }
 }
 
 async function probe(machine: Machine, command: string[], timeout: number): Promise<string | undefined> {
   const env = { MESH_ROOT: machine.root, MESH_NODE: machine.node };
-  const { code, stdout, stderr, timedOut } = await run(commandBelow(machine.root, command), { timeout: Math.ceil(timeout), env });
+  const { code, stdout, stderr, timedOut } = await run(commandBelow(machine.root, command), {
+    timeout: Math.ceil(timeout),
+    env,
+  });
   if (code === 0) return undefined;
   return timedOut ? 'it timed out' : (lastLines(`${stdout}\n${stderr}`).at(-1) ?? `it exited with ${code}`);
 }
 
 function isWithin(address: string, ranges: string[]): boolean {
   const list = new BlockList();
-  for (const [base = '', length] of ranges.map((range) => range.split('/'))) if (isIPv4(base)) list.addSubnet(base, Number(length ?? 32));
+  for (const [base = '', length] of ranges.map((range) => range.split('/')))
+    if (isIPv4(base)) list.addSubnet(base, Number(length ?? 32));
   return list.check(address);
 }

@@ -38,7 +38,8 @@ export class InventoryFile {
     this.#spareDue = undefined;
     clearTimeout(due?.timer);
     const write = async (): Promise<void> => due && writeDocument(spareOf(this.#path), due.inventory, false);
-    const note = (error: unknown): void => this.#log.warn('cannot save the spare inventory', { cause: messageOf(error) });
+    const note = (error: unknown): void =>
+      this.#log.warn('cannot save the spare inventory', { cause: messageOf(error) });
     return (this.#spareWritten = this.#spareWritten.then(write).catch(note));
   }
 

@@ -22,16 +22,23 @@ export async function join(pasted: string, { yes = false }): Promise<void> {
   const running = await hostStatus();
   const repeats = before?.token === digestOfToken(token);
   if (repeats && running) {
-    throw new Failure(`This machine has already joined, as ${token.node}, and its host is running. Nothing was changed.`, `\`mesh describe node ${token.node}\`, beside the control plane, says how it is.`);
+    throw new Failure(
+      `This machine has already joined, as ${token.node}, and its host is running. Nothing was changed.`,
+      `\`mesh describe node ${token.node}\`, beside the control plane, says how it is.`,
+    );
   }
-  if (running && !isInstalled(places)) throw new Failure('A host is running here in the foreground.', 'End it, and join again.');
+  if (running && !isInstalled(places))
+    throw new Failure('A host is running here in the foreground.', 'End it, and join again.');
   const equipment = await bareEquipment(places, token);
   const { service } = equipment.appliers;
   if (!service) {
-    const fix = 'Run `mesh host --token TOKEN` under a supervisor of your own. It will apply files, directories and actions.';
+    const fix =
+      'Run `mesh host --token TOKEN` under a supervisor of your own. It will apply files, directories and actions.';
     throw new Failure(`The host cannot be installed as a service on this system (${equipment.system.os.id}).`, fix);
   }
-  const membership = repeats ? before : await admit(places, token, equipment, before, (busy) => consent(equipment, busy, yes));
+  const membership = repeats
+    ? before
+    : await admit(places, token, equipment, before, (busy) => consent(equipment, busy, yes));
   await new HostService(places, service).start();
   await untilLinked(membership);
   process.stdout.write(`Joined as ${token.node}. The host runs as the service ${serviceNames.host}.\n`);
@@ -44,7 +51,13 @@ export async function joinInPlace(places: Places, pasted: string): Promise<void>
   if (before?.token !== digestOfToken(token)) await admit(places, token, await bareEquipment(places, token), before);
 }
 
-async function admit(places: Places, token: Token, { prober }: Equipment, before?: Membership, agree?: (busy: string[]) => Promise<void>): Promise<Membership> {
+async function admit(
+  places: Places,
+  token: Token,
+  { prober }: Equipment,
+  before?: Membership,
+  agree?: (busy: string[]) => Promise<void>,
+): Promise<Membership> {
   await checkControlPlane(token);
   const busy = before?.busy ?? (await prober.busy(Number(new URL(token.link).port)));
   if (!before) await agree?.(busy);
@@ -54,17 +67,24 @@ async function admit(places: Places, token: Token, { prober }: Equipment, before
 async function consent({ prober }: Equipment, busy: string[], yes: boolean): Promise<void> {
   if (busy.length === 0) return;
   const runtime = await prober.runtime();
-  const found = [...busy, ...(runtime ? [`it runs containers with ${runtime.name} ${runtime.version}, which the mesh will use`] : [])];
+  const found = [
+    ...busy,
+    ...(runtime ? [`it runs containers with ${runtime.name} ${runtime.version}, which the mesh will use`] : []),
+  ];
   process.stderr.write(`This machine is already in use:\n${found.map((phrase) => `  - ${phrase}\n`).join('')}`);
-  process.stderr.write('It will be adopted: what would replace its files or take its ports is held until its Node allows that.\n');
+  process.stderr.write(
+    'It will be adopted: what would replace its files or take its ports is held until its Node allows that.\n',
+  );
   if (runtime || yes) return;
   const warning = 'It has no container runtime. The mesh may install one, which adds a bridge and firewall rules.';
-  if (!process.stdin.isTTY) throw new Failure(`${warning} Nothing was changed.`, 'To agree to that, join again with --yes.', 1);
+  if (!process.stdin.isTTY)
+    throw new Failure(`${warning} Nothing was changed.`, 'To agree to that, join again with --yes.', 1);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
   const answer = await Promise.race([terminal.question(`${warning} Join? [y/N] `).catch(() => ''), closed]);
   terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new Failure('Not joined. Nothing was changed.', 'The token can still be used.', 1);
+  if (!/^y(es)?$/i.test(answer.trim()))
+    throw new Failure('Not joined. Nothing was changed.', 'The token can still be used.', 1);
 }
 
 async function untilLinked({ token, node }: Membership): Promise<void> {

@@ -22,16 +22,24 @@ export function makeHome({ state }: Places): void {
 export async function nodeKeys({ root }: Places): Promise<MachineFacts['keys']> {
   const wireguard = await keyAt(
     root + hostPaths.wireguardKey,
-    (text) => createPrivateKey({ key: Buffer.concat([X25519_PREFIX, Buffer.from(text, 'base64')]), format: 'der', type: 'pkcs8' }),
-    () => `${generateKeyPairSync('x25519').privateKey.export({ format: 'der', type: 'pkcs8' }).subarray(-32).toString('base64')}\n`,
+    (text) =>
+      createPrivateKey({
+        key: Buffer.concat([X25519_PREFIX, Buffer.from(text, 'base64')]),
+        format: 'der',
+        type: 'pkcs8',
+      }),
+    () => `${rawKey(generateKeyPairSync('x25519').privateKey)}\n`,
   );
   const tls = await keyAt(root + hostPaths.tlsKey, createPrivateKey, () =>
     generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ format: 'pem', type: 'pkcs8' }).toString(),
   );
-  return {
-    wireguard: wireguard.export({ format: 'der', type: 'spki' }).subarray(-32).toString('base64'),
-    tls: tls.export({ format: 'pem', type: 'spki' }).toString(),
-  };
+  return { wireguard: rawKey(wireguard), tls: tls.export({ format: 'pem', type: 'spki' }).toString() };
+}
+
+/** An X25519 key as WireGuard writes it. */
+function rawKey(key: KeyObject): string {
+  const encoded = key.export({ format: 'der', type: key.type === 'private' ? 'pkcs8' : 'spki' });
+  return encoded.subarray(-32).toString('base64');
 }
 
 async function keyAt(path: string, parse: (text: string) => KeyObject, generate: () => string): Promise<KeyObject> {

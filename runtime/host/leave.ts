@@ -32,12 +32,14 @@ export async function clearMachine(host: Host): Promise<void> {
 
 /** From here on, a host that starts has nothing to apply and nobody to dial. */
 export function forgetMembership({ membership, desired, inventory }: Places): void {
-  for (const path of [desired, inventory, spareOf(inventory), membership, spareOf(membership)]) rmSync(path, { force: true });
+  for (const path of [desired, inventory, spareOf(inventory), membership, spareOf(membership)])
+    rmSync(path, { force: true });
 }
 
 /** Deletes the host's state and keys. */
 export function eraseHost({ root, state }: Places): void {
-  for (const path of [root + hostPaths.wireguardKey, root + hostPaths.tlsKey, state]) rmSync(path, { recursive: true, force: true });
+  for (const path of [root + hostPaths.wireguardKey, root + hostPaths.tlsKey, state])
+    rmSync(path, { recursive: true, force: true });
   for (const folder of [dirname(root + hostPaths.tlsKey), dirname(state)]) {
     try {
       rmdirSync(folder);
@@ -51,7 +53,14 @@ export function eraseHost({ root, state }: Places): void {
 export async function uninstallFromOutside({ serviceManager }: System): Promise<void> {
   const command = selfCommand('host', '--leave');
   if (serviceManager === 'systemd') return void (await run(['systemd-run', '--quiet', '--collect', '--', ...command]));
-  const options = { detached: true, cleanup: false, stdio: 'ignore', reject: false, env: cleanEnvironment(), extendEnv: false } as const;
+  const options = {
+    detached: true,
+    cleanup: false,
+    stdio: 'ignore',
+    reject: false,
+    env: cleanEnvironment(),
+    extendEnv: false,
+  } as const;
   execa(command[0]!, command.slice(1), options).unref();
 }
 
@@ -60,6 +69,6 @@ function stuck({ engine, equipment }: Host, ids: string[]): Failure {
     const report = engine.reports.get(id);
     return report?.state === 'waiting' ? [] : [`\n    ${id}: ${report?.message ?? 'it is still there'}`];
   });
-  const message = `${equipment.machine.node} has not left, since ${ids.length} of its shapes could not be removed.${causes.join('')}`;
-  return new Failure(message, 'Correct that on the node, and leave again.', 1);
+  const message = `${equipment.machine.node} has not left, since ${ids.length} of its shapes could not be removed.`;
+  return new Failure(message + causes.join(''), 'Correct that on the node, and leave again.', 1);
 }

@@ -32,7 +32,9 @@ export const linkMachine = setup({
   actors: { connection: fromCallback(() => undefined) as Connection },
   delays: { greeting: GREETING, silence: 3 * HEARTBEAT, backoff: ({ context }) => redialPause(context) },
   actions: {
-    noteLoss: assign(({ event }) => (event.type === 'lost' ? event : { cause: 'it did not answer in time', revoked: false })),
+    noteLoss: assign(({ event }) =>
+      event.type === 'lost' ? event : { cause: 'it did not answer in time', revoked: false },
+    ),
     countAttempt: assign({ attempts: ({ context }) => context.attempts + 1 }),
     noteLinked: assign({ attempts: 0, cause: undefined, revoked: false }),
   },

@@ -2,7 +2,14 @@ import { WebSocket } from 'ws';
 import { type Actor, createActor, fromCallback } from 'xstate';
 import type { Declaration } from '../../resources/declaration.ts';
 import { Failure, messageOf } from '../../resources/failure.ts';
-import { closeCodes, HEARTBEAT, type HostMessage, LINK_PROTOCOL, linkPaths, type PlaneMessage } from '../../resources/link.ts';
+import {
+  closeCodes,
+  HEARTBEAT,
+  type HostMessage,
+  LINK_PROTOCOL,
+  linkPaths,
+  type PlaneMessage,
+} from '../../resources/link.ts';
 import { type CallIo, isFrame, type Methods, Multiplexer } from '../control/multiplexer.ts';
 import { pinnedOptions } from '../link/pinned.ts';
 import type { Log } from '../log/entry.ts';
@@ -36,7 +43,9 @@ export class HostLink {
 
   constructor(dialler: Dialler, user: LinkUser, log: Log) {
     [this.#dialler, this.#user, this.#log] = [dialler, user, log];
-    const connection = fromCallback<LinkEvent, { attempts: number }>(({ input, sendBack }) => this.#connect(input.attempts, sendBack));
+    const connection = fromCallback<LinkEvent, { attempts: number }>(({ input, sendBack }) =>
+      this.#connect(input.attempts, sendBack),
+    );
     this.#actor = createActor(linkMachine.provide({ actors: { connection } }));
     this.#actor.subscribe(({ value, context: { cause, revoked } }) => {
       if (value !== 'waiting' || cause === this.#lastCause) return;
@@ -71,14 +80,21 @@ export class HostLink {
 
   async call(method: string, params: unknown, io?: CallIo): Promise<unknown> {
     if (this.#open) return this.#open.calls.call(method, params, io);
-    throw new Failure(`This node is not linked to its control plane: ${this.status.cause ?? 'it is dialling'}.`, 'Try again once it is.');
+    throw new Failure(
+      `This node is not linked to its control plane: ${this.status.cause ?? 'it is dialling'}.`,
+      'Try again once it is.',
+    );
   }
 
   #connect(attempts: number, tell: (event: LinkEvent) => void): () => void {
     const ways = this.#dialler.ways();
     const way = ways[attempts % ways.length]!;
     const url = new URL(linkPaths.socket, way.replace(/^http/, 'ws'));
-    const options = { ...pinnedOptions(this.#dialler.pin), headers: this.#dialler.headers, maxPayload: LARGEST_MESSAGE };
+    const options = {
+      ...pinnedOptions(this.#dialler.pin),
+      headers: this.#dialler.headers,
+      maxPayload: LARGEST_MESSAGE,
+    };
     const socket = new WebSocket(url, { ...options, perMessageDeflate: false });
     const calls = new Multiplexer((frame) => socket.send(JSON.stringify(frame)), this.#user.methods);
     // A control plane that lost its power answers this with a reset, long before its silence would tell.
@@ -90,14 +106,18 @@ export class HostLink {
       if (isFrame(message)) return calls.receive(message);
       if (message.type === 'declaration') return this.#user.declared(message.declaration, message.digest);
       if (message.type !== 'welcome') return undefined;
-      if (message.protocol !== LINK_PROTOCOL) return tell({ type: 'lost', cause: `it speaks protocol ${message.protocol}: upgrade this host` });
+      if (message.protocol !== LINK_PROTOCOL)
+        return tell({ type: 'lost', cause: `it speaks protocol ${message.protocol}: upgrade this host` });
       const wasLinked = this.status.linked;
       tell({ type: 'welcomed' });
       this.#lastCause = undefined;
       if (!wasLinked) this.#log.info('linked', { to: way });
       this.#user.linked();
-      const note = (error: unknown): void => this.#log.warn("cannot save the link's address", { cause: messageOf(error) });
-      this.#dialler.answered(way, address && !this.#user.isOverlay(address) ? address : undefined, message.link).catch(note);
+      const note = (error: unknown): void =>
+        this.#log.warn("cannot save the link's address", { cause: messageOf(error) });
+      this.#dialler
+        .answered(way, address && !this.#user.isOverlay(address) ? address : undefined, message.link)
+        .catch(note);
     };
 
     socket.on('upgrade', (answer) => (address = answer.socket.remoteAddress));
@@ -120,7 +140,11 @@ export class HostLink {
     });
     socket.on('error', (error) => tell({ type: 'lost', cause: error.message || 'it cannot be reached' }));
     socket.on('close', (code, reason) => {
-      tell(code === closeCodes.revoked ? revoked() : { type: 'lost', cause: reason.toString() || 'the connection was closed' });
+      tell(
+        code === closeCodes.revoked
+          ? revoked()
+          : { type: 'lost', cause: reason.toString() || 'the connection was closed' },
+      );
     });
     return () => {
       ended = true;

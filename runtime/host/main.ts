@@ -50,9 +50,12 @@ export async function leaveHere({ root }: { root?: string }): Promise<void> {
   if (!membership && !existsSync(places.state)) throw notJoined(places);
   if (membership || existsSync(places.inventory)) {
     const own = (await hostStatus(root)) ? undefined : await serve(places, silentLog, NOTHING);
-    await callHost('leave', {}, undefined, root).catch(async (error: unknown) => (await own?.stop(), Promise.reject(error)));
+    await callHost('leave', {}, undefined, root).catch(
+      async (error: unknown) => (await own?.stop(), Promise.reject(error)),
+    );
     for (let waited = 0; existsSync(places.state) && waited < 60_000; waited += 100) await pause(100);
-    if (existsSync(places.state)) throw new Failure('The machine has left, but its host is still installed.', 'Run this command again.');
+    if (existsSync(places.state))
+      throw new Failure('The machine has left, but its host is still installed.', 'Run this command again.');
   } else {
     if (isInstalled(places)) await (await serviceOf(places))?.remove();
     eraseHost(places);
@@ -63,25 +66,37 @@ export async function leaveHere({ root }: { root?: string }): Promise<void> {
 /** `mesh rescue`: of a node through the link, or else of this machine. */
 export async function rescueHost(node: string | undefined, options: Where & { root?: string }): Promise<void> {
   const { locate } = await import('../store/locate.ts');
-  const rescued = await (node === undefined ? rescueHere(placesOf(options.root)) : callNode<Rescued>(locate(options).state, node, 'rescue', {}));
+  const rescued = await (node === undefined
+    ? rescueHere(placesOf(options.root))
+    : callNode<Rescued>(locate(options).state, node, 'rescue', {}));
   if (!rescued.declared) {
     const message = `${rescued.node} has discarded its state, and is not linked: ${rescued.cause ?? 'it is dialling'}.`;
     throw new Failure(message, 'What runs there goes on running, and it gets its declaration as soon as it links.', 1);
   }
-  process.stdout.write(`${rescued.node} has its declaration afresh: ${rescued.ready} of ${rescued.shapes} shapes are ready.\n`);
+  process.stdout.write(
+    `${rescued.node} has its declaration afresh: ${rescued.ready} of ${rescued.shapes} shapes are ready.\n`,
+  );
 }
 
 async function rescueHere(places: Places): Promise<Rescued> {
   const root = places.root || undefined;
   if (!existsSync(places.state)) {
-    throw new Failure(`${root ?? 'This machine'} is not a node.`, 'Run this on a node, or name one beside the control plane: `mesh rescue NODE`.');
+    throw new Failure(
+      `${root ?? 'This machine'} is not a node.`,
+      'Run this on a node, or name one beside the control plane: `mesh rescue NODE`.',
+    );
   }
   requirePrivilege(places, 'Rescuing a host');
   if (!readMembership(places)) throw notJoined(places);
   if (typeof (await hostStatus(root)) !== 'object') {
     rmSync(places.desired, { force: true });
     const service = isInstalled(places) ? await serviceOf(places) : undefined;
-    if (!service) throw new Failure('The saved declaration was discarded, and no host is running.', 'Start it with `mesh host`.', 1);
+    if (!service)
+      throw new Failure(
+        'The saved declaration was discarded, and no host is running.',
+        'Start it with `mesh host`.',
+        1,
+      );
     await service.start();
   }
   for (let waited = 0; ; waited += 200) {

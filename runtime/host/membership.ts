@@ -49,7 +49,10 @@ export async function saveMembership({ membership: path }: Places, membership: M
 
 export function notJoined({ root }: Places): Failure {
   const how = root ? '`mesh host --root DIR --token TOKEN`' : '`mesh join TOKEN`';
-  return new Failure(`${root || 'This machine'} has not joined a mesh.`, `Run ${how}, with a token from \`mesh token create NODE\`.`);
+  return new Failure(
+    `${root || 'This machine'} has not joined a mesh.`,
+    `Run ${how}, with a token from \`mesh token create NODE\`.`,
+  );
 }
 
 function holds(place: string, membership: Membership): boolean {

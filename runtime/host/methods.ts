@@ -1,4 +1,5 @@
 import { setTimeout as pause } from 'node:timers/promises';
+import { through } from '../../appliers/portable/perform.ts';
 import { spawnGroup } from '../../appliers/portable/spawn.ts';
 import { containerLogs, execInRole, inspectContainer, type LogOptions, serviceLogs } from '../../appliers/system.ts';
 import { Failure } from '../../resources/failure.ts';
@@ -61,17 +62,26 @@ interface RunParams {
   caller?: string;
 }
 
-async function runAction({ engine, equipment }: Host, { id, args = [], caller }: RunParams, call: Call): Promise<Exited> {
+async function runAction(
+  { engine, equipment }: Host,
+  { id, args = [], caller }: RunParams,
+  call: Call,
+): Promise<Exited> {
   const shape = engine.shapes().find((each) => each.id === id);
   const { node } = equipment.machine;
-  if (shape?.type !== 'action') throw new Failure(`${node} has no ${id}.`, `\`mesh describe node ${node}\` lists what it has.`, 1);
+  if (shape?.type !== 'action')
+    throw new Failure(`${node} has no ${id}.`, `\`mesh describe node ${node}\` lists what it has.`, 1);
   const callers = 'called' in shape.when ? shape.when.callers : undefined;
   if (caller !== undefined && callers !== 'all' && !callers?.includes(caller)) {
     throw new Failure(`${id} does not admit calls from ${caller}.`, 'Admit that node in the module.', 1);
   }
   const report = engine.reports.get(id);
   if (report?.state === 'waiting' || report?.state === 'refused') {
-    throw new Failure(`${id} is not in place on ${node}: ${report.message}.`, `\`mesh describe node ${node}\` says more.`, 1);
+    throw new Failure(
+      `${id} is not in place on ${node}: ${report.message}.`,
+      `\`mesh describe node ${node}\` says more.`,
+      1,
+    );
   }
   const env: Record<string, string> = caller === undefined ? {} : { MESH_CALLER: caller };
   const { exitCode, timedOut } = await equipment.actions.call(shape, args, { ...call, env });
@@ -82,7 +92,11 @@ async function runAction({ engine, equipment }: Host, { id, args = [], caller }:
 /** `id` is a container's or a service's shape. */
 type LogsParams = LogOptions & { id?: string; role?: string };
 
-async function logs({ engine, equipment, inventory }: Host, { id = '', role, follow, tail }: LogsParams, call: Call): Promise<Exited> {
+async function logs(
+  { engine, equipment, inventory }: Host,
+  { id = '', role, follow, tail }: LogsParams,
+  call: Call,
+): Promise<Exited> {
   const { machine, system, appliers } = equipment;
   const shape = engine.shapes().find((each) => each.id === id) ?? inventory.entries[id]?.shape;
   if (shape?.type === 'action') {
@@ -94,7 +108,9 @@ async function logs({ engine, equipment, inventory }: Host, { id = '', role, fol
   const ofRole = shape?.type === 'container' ? shape.role : role;
   const service = shape?.type === 'service' ? shape.name : id === 'service:mesh-host' ? 'mesh-host' : undefined;
   if (ofRole === undefined && service === undefined) throw new Failure(`${machine.node} has no ${id}.`, undefined, 1);
-  const argv = service ? serviceLogs(system, service, { follow, tail }) : await containerLogs(machine, ofRole!, { follow, tail });
+  const argv = service
+    ? serviceLogs(system, service, { follow, tail })
+    : await containerLogs(machine, ofRole!, { follow, tail });
   const [stdout, stderr] = [engine.secrets.filter(call.stdout), engine.secrets.filter(call.stderr)];
   const { exitCode } = await spawnGroup(argv, { stdout, stderr, signal: call.signal });
   await Promise.all([stdout, stderr].map((stream) => new Promise((resolve) => stream.end(resolve))));
@@ -108,13 +124,16 @@ interface ExecParams extends Size {
   tty?: boolean;
 }
 
-async function exec({ equipment }: Host, { role, command, user, tty, ...size }: ExecParams, call: Call): Promise<Exited> {
+async function exec(
+  { equipment }: Host,
+  { role, command, user, tty, ...size }: ExecParams,
+  call: Call,
+): Promise<Exited> {
   if (!equipment.appliers.container) throw noContainers();
-  const { argv, env, close } = await execInRole(equipment.machine, { role, user, terminal: tty, anyState: true }, command);
-  try {
-    const { exitCode } = await (tty ? inTerminal(argv, env, size, call) : spawnGroup(argv, { ...call, env }));
-    return { exitCode };
-  } finally {
-    await close();
-  }
+  const { exitCode } = await through(
+    (mark) => execInRole(equipment.machine, { role, user, terminal: tty, anyState: true }, command, mark),
+    ({ argv, env }) => (tty ? inTerminal(argv, env, size, call) : spawnGroup(argv, { ...call, env })),
+    call.signal,
+  );
+  return { exitCode };
 }

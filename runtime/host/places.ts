@@ -39,5 +39,8 @@ export function spareOf(path: string): string {
 
 export function requirePrivilege({ root }: Places, what: string): void {
   if (root !== '' || process.getuid?.() === 0) return;
-  throw new Failure(`${what} needs root.`, 'Run it with sudo. To try a host without privileges, use `mesh host --root DIR`.');
+  throw new Failure(
+    `${what} needs root.`,
+    'Run it with sudo. To try a host without privileges, use `mesh host --root DIR`.',
+  );
 }

@@ -1,6 +1,9 @@
 import { realpathSync } from 'node:fs';
 
+/** A host allocates little, and V8 would otherwise keep some tens of megabytes ready for it. */
+const FRUGAL = ['--max-semi-space-size=1', '--v8-pool-size=1'];
+
 /** How this very program is started again, with `args`. */
 export function selfCommand(...args: string[]): string[] {
-  return [process.execPath, ...process.execArgv, realpathSync(process.argv[1]!), ...args];
+  return [process.execPath, ...new Set([...FRUGAL, ...process.execArgv]), realpathSync(process.argv[1]!), ...args];
 }

@@ -57,7 +57,13 @@ export async function serve(places: Places, log: Log, bundle?: Declaration): Pro
   const { rescue, sweep } = linkMethods(host, leave);
   const { node } = host.equipment.machine;
   const control = await serveControl(places.state, 'host', {
-    status: (): HostStatus => ({ linked: false, ...host.link?.status, node, pid: process.pid, token: membership?.token }),
+    status: (): HostStatus => ({
+      linked: false,
+      ...host.link?.status,
+      node,
+      pid: process.pid,
+      token: membership?.token,
+    }),
     call: (params: unknown, call: Call) => host.link?.call('call', params, call) ?? Promise.reject(notJoined(places)),
     rescue: rescue!,
     sweep: sweep!,
@@ -76,5 +82,8 @@ export async function requireNoHost(places: Places): Promise<void> {
   const running = await hostStatus(places.root || undefined);
   if (!running) return;
   const which = running === 'hung' ? '' : `, as process ${running.pid}`;
-  throw new Failure(`A host is already running on ${places.state}${which}.`, 'There is one host to a machine. End that one first.');
+  throw new Failure(
+    `A host is already running on ${places.state}${which}.`,
+    'There is one host to a machine. End that one first.',
+  );
 }

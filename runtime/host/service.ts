@@ -31,14 +31,20 @@ export class HostService {
 
   async remove(): Promise<void> {
     const [result] = await this.#applier.remove([this.#item()]);
-    if (result?.state !== 'removed') throw new Failure(`The service ${serviceNames.host} cannot be removed: ${result?.message}.`, result?.fix);
+    if (result?.state !== 'removed')
+      throw new Failure(`The service ${serviceNames.host} cannot be removed: ${result?.message}.`, result?.fix);
     rmSync(this.#places.service, { force: true });
   }
 
   #item(): Item {
     const path = this.#places.service;
     const run = { description: 'Meshwright host', command: selfCommand('host') };
-    const shape: ServiceShape = { id: shapeId.service(serviceNames.host), type: 'service', name: serviceNames.host, run };
+    const shape: ServiceShape = {
+      id: shapeId.service(serviceNames.host),
+      type: 'service',
+      name: serviceNames.host,
+      run,
+    };
     const item: Item = {
       shape: { ...shape, digest: shapeDigest(shape) },
       memory: memoryAt(path),

@@ -11,9 +11,17 @@ export interface Size {
 }
 
 /** Runs a command on a terminal that `script` makes, and resizes that for each notice of a new size. */
-export async function inTerminal(argv: string[], env: Record<string, string>, size: Size, call: Call): Promise<Outcome> {
+export async function inTerminal(
+  argv: string[],
+  env: Record<string, string>,
+  size: Size,
+  call: Call,
+): Promise<Outcome> {
   if (!['/usr/bin/script', '/bin/script'].some((path) => existsSync(path))) {
-    throw new Failure('A terminal needs the program `script` on the node.', 'Install util-linux there (util-linux-misc on Alpine), or do without a terminal.');
+    throw new Failure(
+      'A terminal needs the program `script` on the node.',
+      'Install util-linux there (util-linux-misc on Alpine), or do without a terminal.',
+    );
   }
   const line = `stty ${sttyWords(size).join(' ')}; exec ${argv.map(quote).join(' ')}`;
   let script: number | undefined;
@@ -36,7 +44,8 @@ function terminalOf(script: number): string | undefined {
 }
 
 function sttyWords({ columns, rows }: Size): string[] {
-  const count = (value: unknown, usual: number): string => String(Number.isInteger(value) && Number(value) > 0 ? value : usual);
+  const count = (value: unknown, usual: number): string =>
+    String(Number.isInteger(value) && Number(value) > 0 ? value : usual);
   return ['cols', count(columns, 80), 'rows', count(rows, 24)];
 }
 

@@ -14,7 +14,8 @@ describe('a host', () => {
   const onEach = (act) => Promise.all(machines.map(act));
   const stdout = async (machine, command) => (await machine.run(command)).stdout;
   const etc = (machine) => stdout(machine, 'find /etc ! -type d | sort | xargs md5sum 2>&1; true');
-  const containers = (machine, name = 'web') => stdout(machine, `${machine.runtime} ps -q --no-trunc --filter name=${name}`);
+  const containers = (machine, name = 'web') =>
+    stdout(machine, `${machine.runtime} ps -q --no-trunc --filter name=${name}`);
   const daemon = (machine) => stdout(machine, ['pgrep', '-xf', 'sleep 86400']);
   /** Differs once anything has been restarted or rewritten. */
   const state = async (machine) => [
@@ -63,7 +64,9 @@ describe('a host', () => {
     await bee.run('rc-service mesh-host status && rc-update show default | grep -q mesh-host');
     await mesh.ready();
     const token = (await mesh.cli('token', 'create', 'bee', '--replace')).stdout;
-    expect((await ace.run(['mesh', 'join', token], { reject: false })).stderr).to.include('already joined this mesh, as ace');
+    expect((await ace.run(['mesh', 'join', token], { reject: false })).stderr).to.include(
+      'already joined this mesh, as ace',
+    );
   });
 
   it('changes nothing when it is restarted, re-keyed or rescued', async () => {
@@ -80,17 +83,41 @@ describe('a host', () => {
   });
 
   it('starts a container while a package is still being installed', async () => {
-    await aptRepository(ace, [{ name: 'slow', postinst: 'touch /run/begun; until test -e /run/go; do sleep 0.2; done' }]);
+    await aptRepository(ace, [
+      { name: 'slow', postinst: 'touch /run/begun; until test -e /run/go; do sleep 0.2; done' },
+    ]);
     await mesh.save({ 'slow.yaml': resource('Assignment', 'slow', { module: { packages: ['slow'] }, node: 'ace' }) });
     await eventually(() => ace.run('test -e /run/begun'), PATIENT);
-    await mesh.save({ 'quick.yaml': resource('Assignment', 'quick', { module: { containers: { app: web } }, node: 'ace' }) });
+    await mesh.save({
+      'quick.yaml': resource('Assignment', 'quick', { module: { containers: { app: web } }, node: 'ace' }),
+    });
     await mesh.ready('assignment/quick');
     await ace.run('touch /run/go');
     await mesh.ready('assignment/slow');
   });
 
+  it('ends a job inside its container at its timeout, and runs commands there, also on a terminal', async () => {
+    const jobs = { stuck: { schedule: '0 3 29 2 *', container: 'app', timeout: '1s' } };
+    await mesh.save({
+      'jobs/module.yaml': resource('Module', 'jobs', { containers: { app: web }, jobs }),
+      'jobs/jobs/stuck': '#!/bin/sh\necho begun\nsleep 4242\n',
+      'jobs.yaml': resource('Assignment', 'jobs', { module: 'jobs', node: 'bee' }),
+    });
+    await mesh.ready('assignment/jobs');
+    expect(await mesh.cli('run', 'jobs', 'stuck', { reject: false })).to.include({ stdout: 'begun', exitCode: 124 });
+    await eventually(() => bee.run("! pgrep -xf 'sleep 4242'"));
+    const session =
+      'stty cols 111 rows 33; mesh exec jobs --store /srv/store --state /srv/state -- sh -c "sleep 1; stty size; exit 4"';
+    const { stdout: shown, exitCode } = await mesh.machine.run(['script', '-qec', session, '/dev/null'], {
+      reject: false,
+    });
+    expect([shown.includes('33 111'), exitCode], shown).to.eql([true, 4]);
+  });
+
   it('changes nothing on a full disk, and repairs a file that is a bind mount in place', async () => {
-    await ace.run('mkdir /srv/small && mount -t tmpfs -o size=8k tmpfs /srv/small && echo theirs >/srv/small/conf && head -c 4096 /dev/zero >/srv/small/fill');
+    await ace.run(
+      'mkdir /srv/small && mount -t tmpfs -o size=8k tmpfs /srv/small && echo theirs >/srv/small/conf && head -c 4096 /dev/zero >/srv/small/fill',
+    );
     await ace.run('echo theirs >/srv/source && touch /srv/bound && mount --bind /srv/source /srv/bound');
     await mesh.save({
       'odd/module.yaml': resource('Module', 'odd'),
@@ -98,7 +125,10 @@ describe('a host', () => {
       'odd/files/srv/bound': 'ours\n',
       'odd.yaml': resource('Assignment', 'odd', { module: 'odd', node: 'ace' }),
     });
-    await eventually(async () => expect((await mesh.cli('describe', 'node', 'ace')).stdout).to.include('the disk is full'), PATIENT);
+    await eventually(
+      async () => expect((await mesh.cli('describe', 'node', 'ace')).stdout).to.include('the disk is full'),
+      PATIENT,
+    );
     expect(await stdout(ace, 'cat /srv/small/conf; ls -A /srv/small')).to.equal('theirs\nconf\nfill');
     await ace.run('rm /srv/small/fill');
     await mesh.ready('assignment/odd');
@@ -116,7 +146,9 @@ describe('a host', () => {
         const [container, process] = [await containers(machine), await daemon(machine)];
         await machine.run(`${machine.runtime} rm -f ${container}; kill -9 ${process}; echo edited >/etc/motd`);
         await eventually(async () => {
-          expect(await containers(machine)).to.match(/^\w+$/).and.not.equal(container);
+          expect(await containers(machine))
+            .to.match(/^\w+$/)
+            .and.not.equal(container);
           expect(await daemon(machine)).to.not.equal(process);
           expect(await machine.read('/etc/motd')).to.equal('managed\n');
         }, PATIENT);
@@ -139,7 +171,10 @@ describe('a host', () => {
     await mesh.start();
     await Promise.all([mesh.cli('leave', 'ace'), bee.run('mesh host --leave')]);
     await onEach((machine) => eventually(() => machine.run(`test ! -e ${STATE} && ! pgrep -x node`), PATIENT));
-    expect(await onEach((machine) => stdout(machine, `${machine.runtime} ps -aq; pgrep -x sleep; true`))).to.eql(['', '']);
+    expect(await onEach((machine) => stdout(machine, `${machine.runtime} ps -aq; pgrep -x sleep; true`))).to.eql([
+      '',
+      '',
+    ]);
     expect((await onEach(etc)).map((text) => text.split('\n'))).to.eql(pristine.map((text) => text.split('\n')));
   });
 });

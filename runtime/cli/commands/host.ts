@@ -13,7 +13,9 @@ export function register(program: Command): void {
     'sudo mesh join mesh1_… --yes',
   ])
     .option('-y, --yes', 'on a machine that is in use, agree that a container runtime may be installed')
-    .action(async (token: string, options: { yes?: boolean }) => (await import('../../host/main.ts')).joinMesh(token, options));
+    .action(async (token: string, options: { yes?: boolean }) =>
+      (await import('../../host/main.ts')).joinMesh(token, options),
+    );
 
   command(program, 'host', "run this machine's host in the foreground", [
     'sudo mesh host --token mesh1_…',
@@ -22,7 +24,11 @@ export function register(program: Command): void {
   ])
     .option('--token <token>', 'join with this token first')
     .option('--root <dir>', 'keep every path below this folder: a partial host, which needs no privileges')
-    .addOption(new Option('--leave', 'remove all that the mesh made here, also with no control plane; data stays').conflicts('token'))
+    .addOption(
+      new Option('--leave', 'remove all that the mesh made here, also with no control plane; data stays').conflicts(
+        'token',
+      ),
+    )
     .action(async (options: HostOptions) => {
       const { leaveHere, runHost } = await import('../../host/main.ts');
       await (options.leave ? leaveHere(options) : runHost(options));
@@ -33,5 +39,7 @@ export function register(program: Command): void {
     'sudo mesh rescue   # on the node itself',
   ])
     .option('--root <dir>', 'the partial host under this folder')
-    .action(async (node: string | undefined, options: HostOptions) => (await import('../../host/main.ts')).rescueHost(node, options));
+    .action(async (node: string | undefined, options: HostOptions) =>
+      (await import('../../host/main.ts')).rescueHost(node, options),
+    );
 }

@@ -19,15 +19,23 @@ describe('an action', () => {
     await host.declare(action(`${COUNT}; echo hello`, { once: true, key: '1' }));
     await host.boot();
     await host.declare(action(COUNT, { once: true, key: '1' }));
-    expect([host.read('runs'), reportOf(host).facts.output, reportOf(host).facts.lastRun.exitCode]).to.eql(['x', 'hello', 0]);
+    expect([host.read('runs'), reportOf(host).facts.output, reportOf(host).facts.lastRun.exitCode]).to.eql([
+      'x',
+      'hello',
+      0,
+    ]);
     await host.declare(action(COUNT, { once: true, key: '2' }, { undo, env: { WORD: 'bye' } }));
     await host.declare();
     expect([host.read('runs'), host.read('undone')]).to.eql(['xx', 'bye']);
   });
 
   it('finds our programs below the root, and gets its secrets byte for byte without reporting them', async () => {
-    const host = start({ 'bin/ours': '#!/bin/sh\nprintf %s "$MESH_NODE $KEY $(cat)" > "$MESH_ROOT/got"; echo "no $KEY" >&2; exit 3' });
-    await host.declare(action('', { once: true }, { command: ['/bin/ours'], env: { KEY: { plain: "it's $ecret" } }, stdin: 'in' }));
+    const host = start({
+      'bin/ours': '#!/bin/sh\nprintf %s "$MESH_NODE $KEY $(cat)" > "$MESH_ROOT/got"; echo "no $KEY" >&2; exit 3',
+    });
+    await host.declare(
+      action('', { once: true }, { command: ['/bin/ours'], env: { KEY: { plain: "it's $ecret" } }, stdin: 'in' }),
+    );
     expect(host.read('got')).to.equal("ace it's $ecret in");
     expect(reportOf(host)).to.include({ state: 'failed', message: 'it exited with 3: no [redacted]' });
   });
@@ -46,7 +54,14 @@ describe('an action', () => {
 
   it('runs again when a file says so', async () => {
     const host = start();
-    const file = (content) => ({ id: 'file:/f', type: 'file', path: '/f', form: 'whole', content, restarts: ['action:a'] });
+    const file = (content) => ({
+      id: 'file:/f',
+      type: 'file',
+      path: '/f',
+      form: 'whole',
+      content,
+      restarts: ['action:a'],
+    });
     await host.declare(action('cat f >> runs', { once: true }), file('1'));
     await host.declare(action('cat f >> runs', { once: true }), file('2'));
     expect(host.read('runs')).to.equal('12');
@@ -98,7 +113,10 @@ describe('an action', () => {
     const host = start();
     await host.declare(action('echo "$0"; cat; exit 5', { called: true }));
     const stdout = new PassThrough();
-    const { exitCode } = await host.appliers.action.call(host.desired.shapes[0], ['a b'], { stdin: Readable.from(['in']), stdout });
+    const { exitCode } = await host.appliers.action.call(host.desired.shapes[0], ['a b'], {
+      stdin: Readable.from(['in']),
+      stdout,
+    });
     expect([exitCode, String(stdout.read())]).to.eql([5, 'a b\nin']);
   });
 });

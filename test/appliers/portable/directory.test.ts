@@ -11,7 +11,10 @@ describe('a directory', () => {
 
   it('is made before its files and removed after them', async () => {
     const host = start();
-    await host.declare({ id: 'file:/a/b/c', type: 'file', path: '/a/b/c', form: 'whole', content: '' }, directory('/a/b', { mode: '0750' }));
+    await host.declare(
+      { id: 'file:/a/b/c', type: 'file', path: '/a/b/c', form: 'whole', content: '' },
+      directory('/a/b', { mode: '0750' }),
+    );
     expect(modeOf(host, 'a/b')).to.equal(0o750);
     await host.declare();
     expect(fs.readdirSync(host.root)).to.eql([]);

@@ -6,9 +6,30 @@ import { emptyInventory } from '../../../appliers/queues/inventory.ts';
 import { eventually } from '../../support/eventually.ts';
 import { useHosts } from './real-host.ts';
 
-const whole = (path, content, more = {}) => ({ id: `file:${path}`, type: 'file', path, form: 'whole', content, ...more });
-const block = (path, marker, content) => ({ id: `file:${path}#${marker}`, type: 'file', path, form: 'block', marker, content });
-const json = (keys, more = {}) => ({ id: 'file:/d.json#dns', type: 'file', path: '/d.json', form: 'json', keys, ...more });
+const whole = (path, content, more = {}) => ({
+  id: `file:${path}`,
+  type: 'file',
+  path,
+  form: 'whole',
+  content,
+  ...more,
+});
+const block = (path, marker, content) => ({
+  id: `file:${path}#${marker}`,
+  type: 'file',
+  path,
+  form: 'block',
+  marker,
+  content,
+});
+const json = (keys, more = {}) => ({
+  id: 'file:/d.json#dns',
+  type: 'file',
+  path: '/d.json',
+  form: 'json',
+  keys,
+  ...more,
+});
 const modeOf = (path) => fs.statSync(path).mode & 0o777;
 
 describe('a file', () => {
@@ -18,7 +39,11 @@ describe('a file', () => {
     const host = start();
     const [a, b] = [whole('/etc/x/y/a', 'a', { mode: '0640' }), whole('/etc/x/b', 'b')];
     await host.declare(a, b);
-    expect([host.read(a.path), modeOf(host.path(a.path)), host.report(a).facts]).to.eql(['a', 0o640, { readBack: 'mode 0640' }]);
+    expect([host.read(a.path), modeOf(host.path(a.path)), host.report(a).facts]).to.eql([
+      'a',
+      0o640,
+      { readBack: 'mode 0640' },
+    ]);
     await host.declare(b);
     expect(fs.readdirSync(host.path('/etc/x'))).to.eql(['b']);
     await host.declare();
@@ -35,7 +60,11 @@ describe('a file', () => {
     host.disk = JSON.stringify(emptyInventory());
     await host.boot();
     await host.declare();
-    expect([host.read('motd'), modeOf(host.path('motd')), fs.readlinkSync(host.path('resolv.conf'))]).to.eql(['theirs', 0o600, 'stub']);
+    expect([host.read('motd'), modeOf(host.path('motd')), fs.readlinkSync(host.path('resolv.conf'))]).to.eql([
+      'theirs',
+      0o600,
+      'stub',
+    ]);
   });
 
   it('is not rewritten when it is right, and stays if it was there first', async () => {
@@ -52,7 +81,12 @@ describe('a file', () => {
     const path = host.path('/etc/a');
     await host.declare(whole('/etc/a', 'ours'));
     const folder = () => fs.rmSync(host.path('/etc'), { recursive: true });
-    for (const damage of [() => fs.writeFileSync(path, 'evil'), () => fs.chmodSync(path, 0o777), folder, () => fs.rmSync(path)]) {
+    for (const damage of [
+      () => fs.writeFileSync(path, 'evil'),
+      () => fs.chmodSync(path, 0o777),
+      folder,
+      () => fs.rmSync(path),
+    ]) {
       damage();
       await eventually(() => expect([host.read('/etc/a'), modeOf(path)]).to.eql(['ours', 0o644]), { interval: 5 });
       await host.engine.rest();
@@ -104,7 +138,11 @@ describe('a file', () => {
       expect(host.read('real')).to.include('\n# BEGIN a\n1 é\n# END a\n# BEGIN b\n2 b\n# END b\n');
       await host.declare(b);
       await host.declare();
-      expect([fs.readFileSync(host.path('real')), modeOf(host.path('real')), fs.readlinkSync(host.path('hosts'))]).to.eql([original, 0o600, 'real']);
+      expect([
+        fs.readFileSync(host.path('real')),
+        modeOf(host.path('real')),
+        fs.readlinkSync(host.path('hosts')),
+      ]).to.eql([original, 0o600, 'real']);
     });
 
     it("comes back beside the operator's edits, which outlive it", async () => {
@@ -166,7 +204,11 @@ describe('a file', () => {
       fs.chmodSync(host.path('conf'), 0o644);
       const [conf, fresh] = [whole('/conf', 'ours\n', { yields }), whole('/fresh', 'new', { yields })];
       await host.declare(conf, fresh);
-      expect([host.report(conf).state, host.report(fresh).state, fs.readdirSync(host.root)]).to.eql(['held', 'held', ['conf']]);
+      expect([host.report(conf).state, host.report(fresh).state, fs.readdirSync(host.root)]).to.eql([
+        'held',
+        'held',
+        ['conf'],
+      ]);
       expect(host.report(conf).facts.diff).to.include('-theirs\n+ours');
       fs.rmSync(host.path('conf'));
       await eventually(() => expect([host.read('conf'), host.read('fresh')]).to.eql(['ours\n', 'new']));
@@ -177,8 +219,14 @@ describe('a file', () => {
     it('shows no secret of ours or of the machine, and replaces once it no longer yields', async () => {
       const host = start({ a: 'their-secret', b: 'their-secret', 'd.json': '{"dns": 1, "key": "their-secret"}' });
       fs.chmodSync(host.path('b'), 0o600);
-      await host.declare(whole('/a', { plain: 'our-password' }, { yields }), whole('/b', 'b', { yields }), json({ dns: 2 }, { yields }));
-      expect(JSON.stringify([...host.engine.reports])).to.include('+\\"dns\\": 2').and.not.match(/their-secret|our-password/);
+      await host.declare(
+        whole('/a', { plain: 'our-password' }, { yields }),
+        whole('/b', 'b', { yields }),
+        json({ dns: 2 }, { yields }),
+      );
+      expect(JSON.stringify([...host.engine.reports]))
+        .to.include('+\\"dns\\": 2')
+        .and.not.match(/their-secret|our-password/);
       await host.declare(whole('/b', 'b'));
       expect([host.read('a'), host.read('b')]).to.eql(['their-secret', 'b']);
     });

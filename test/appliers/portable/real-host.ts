@@ -28,7 +28,11 @@ export class RealHost {
     const { root, stateFolder } = this;
     const bytes = async (content) => Buffer.from(plainText(content));
     const machine = { root, stateFolder, mesh: 'm', node: 'ace', reserved: () => [], bytes, log() {} };
-    this.appliers = portableAppliers(machine, { runtime: async () => '', isDeclared: () => false, enter: () => Promise.reject(new Error('none')) });
+    this.appliers = portableAppliers(machine, {
+      runtime: async () => '',
+      isDeclared: () => false,
+      enter: () => Promise.reject(new Error('none')),
+    });
     this.engine = new Engine({
       appliers: this.appliers,
       inventory: JSON.parse(this.disk),

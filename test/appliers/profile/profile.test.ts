@@ -23,16 +23,26 @@ describe('the profile', () => {
     const probes = { runtime: async () => undefined, ownership: async () => ({ foreignContainers: [], isOurs }) };
     const prober = new Prober({ root: '', stateFolder: scratch() }, probes);
     const mine = async () => (await prober.probe()).listening.find((listener) => listener.port === port);
-    expect(await mine()).to.include({ protocol: 'tcp', address: '127.0.0.1', ours: true }).and.have.property('process');
+    expect(await mine())
+      .to.include({ protocol: 'tcp', address: '127.0.0.1', ours: true })
+      .and.have.property('process');
     await mine();
     server.close();
     expect([asked, await mine()]).to.eql([[process.pid], undefined]);
   });
 
   it("reads the kernel's addresses and routes, without our own links", () => {
-    expect(['00000000000000000000000001000000', '0000000000000000FFFF00000100007F'].map(addressOf)).to.eql(['::1', '127.0.0.1']);
+    expect(['00000000000000000000000001000000', '0000000000000000FFFF00000100007F'].map(addressOf)).to.eql([
+      '::1',
+      '127.0.0.1',
+    ]);
     const route = (link, destination, mask) => `${link}\t${destination}\t00000000\t0001\t0\t0\t0\t${mask}\t0\t0\t0`;
-    const table = ['Iface', route('eth0', '00000000', '00000000'), route('eth0', '0001A8C0', '00FFFFFF'), route('mesh0', '0000630A', '0000FFFF')];
+    const table = [
+      'Iface',
+      route('eth0', '00000000', '00000000'),
+      route('eth0', '0001A8C0', '00FFFFFF'),
+      route('mesh0', '0000630A', '0000FFFF'),
+    ];
     expect(networksInUse(table.join('\n'))).to.eql([{ range: '192.168.1.0/24', interface: 'eth0' }]);
   });
 
@@ -45,23 +55,35 @@ describe('the profile', () => {
     symlinkSync('../run/systemd/resolve/stub-resolv.conf', host.path('etc/resolv.conf'));
     const own = { upstreams: ['192.0.2.1'], search: ['lan'], resolved: true };
     expect(ownDns(host)).to.eql(own);
-    await host.declare({ id: 'file:/etc/resolv.conf', type: 'file', path: '/etc/resolv.conf', form: 'whole', content: 'nameserver 127.0.0.1\n' });
+    await host.declare({
+      id: 'file:/etc/resolv.conf',
+      type: 'file',
+      path: '/etc/resolv.conf',
+      form: 'whole',
+      content: 'nameserver 127.0.0.1\n',
+    });
     expect(ownDns(host)).to.eql(own);
   });
 
   it('finds the ports of an SSH server that is not running', () => {
     expect(sshPorts(scratch(), [])).to.eql([22]);
-    expect(sshPorts(scratch({ 'etc/ssh/sshd_config': '#Port 22\n', 'etc/ssh/sshd_config.d/a.conf': 'Port 2222\n' }), [])).to.eql([2222]);
+    expect(
+      sshPorts(scratch({ 'etc/ssh/sshd_config': '#Port 22\n', 'etc/ssh/sshd_config.d/a.conf': 'Port 2222\n' }), []),
+    ).to.eql([2222]);
   });
 
   it('calls a machine busy for its servers and containers, and not for what every system runs', () => {
     const listener = (port, process, address = '0.0.0.0') => ({ port, process, address, protocol: 'tcp', ours: false });
-    const listening = [listener(22, 'sshd'), listener(53, 'systemd-resolve', '127.0.0.53'), listener(25, 'exim4', '::1'), listener(7443, 'node')];
+    const listening = [
+      listener(22, 'sshd'),
+      listener(53, 'systemd-resolve', '127.0.0.53'),
+      listener(25, 'exim4', '::1'),
+      listener(7443, 'node'),
+    ];
     const bare = { listening, sshPorts: [22], containers: [], linkPort: 7443, firewall: false };
     expect(busyWith(bare)).to.eql([]);
-    expect(busyWith({ ...bare, listening: [listener(80, 'nginx'), listener(443, 'nginx')], containers: ['db'] })).to.eql([
-      'nginx listens on ports 80, 443',
-      'it has containers of its own: db',
-    ]);
+    expect(
+      busyWith({ ...bare, listening: [listener(80, 'nginx'), listener(443, 'nginx')], containers: ['db'] }),
+    ).to.eql(['nginx listens on ports 80, 443', 'it has containers of its own: db']);
   });
 });

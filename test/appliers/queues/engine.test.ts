@@ -144,7 +144,11 @@ describe('the engine', () => {
       host.broken.set(daemon.id, 'it crashed');
       await host.declare([daemon], [], 10_000);
       expect(host.take()).to.have.length(5);
-      expect(host.reports[daemon.id]).to.deep.include({ state: 'failed', message: 'it crashed', facts: { failures: 5 } });
+      expect(host.reports[daemon.id]).to.deep.include({
+        state: 'failed',
+        message: 'it crashed',
+        facts: { failures: 5 },
+      });
       host.broken.clear();
       await host.pass(10_000);
       expect(host.state(daemon)).to.equal('ready');
@@ -196,7 +200,8 @@ describe('the engine', () => {
       await host.declare([declared({ id: 'volume:a', type: 'volume' }), container('app'), ...hostile]);
       expect(host.reports['volume:a']).to.include({ state: 'refused', reason: 'UnknownShape' });
       expect(host.reports['container:app']).to.include({ state: 'refused', reason: 'NotImplemented' });
-      for (const { id } of hostile) expect(host.reports[id], id).to.include({ state: 'refused', reason: 'InvalidName' });
+      for (const { id } of hostile)
+        expect(host.reports[id], id).to.include({ state: 'refused', reason: 'InvalidName' });
       await host.declare([], hostile);
       expect(new Set(hostile.map((shape) => host.state(shape)))).to.eql(new Set(['removed']));
       expect(host.take()).to.eql([]);

@@ -5,7 +5,8 @@ import { emptyInventory } from '../../../appliers/queues/inventory.ts';
 import { shapeDigest } from '../../../resources/shapes/id.ts';
 
 export const declared = (shape) => ({ ...shape, digest: shapeDigest(shape) });
-export const file = (path, more = {}) => declared({ id: `file:${path}`, type: 'file', path, form: 'whole', content: 'a', ...more });
+export const file = (path, more = {}) =>
+  declared({ id: `file:${path}`, type: 'file', path, form: 'whole', content: 'a', ...more });
 export const pack = (name, more = {}) => declared({ id: `package:${name}`, type: 'package', name, ...more });
 export const service = (name, more = {}) => declared({ id: `service:${name}`, type: 'service', name, ...more });
 export const container = (name, more = {}) =>
@@ -105,7 +106,11 @@ export class FakeHost {
       concurrency: type === 'package' ? 1 : 256,
       batch: type === 'package' ? 100 : 1,
       survey: async (items) => items.filter((item) => !isRight(item)).map(({ shape }) => shape.id),
-      ensure: each((item) => (isRight(item) ? { state: 'ready' } : change(item, 'ensure', () => this.machine.set(item.shape.id, item.shape.digest)))),
+      ensure: each((item) =>
+        isRight(item)
+          ? { state: 'ready' }
+          : change(item, 'ensure', () => this.machine.set(item.shape.id, item.shape.digest)),
+      ),
       remove: each((item) => change(item, 'remove', () => this.machine.delete(item.shape.id))),
       signal: (item, signal) => change(item, signal, () => undefined),
       watch: (suspect) => ((this.suspects[type] = suspect), () => undefined),

@@ -5,7 +5,14 @@ describe('a trial', () => {
   const trial = { group: 'filter', timeout: 5000 };
   const version = (content) => {
     const rules = file('/rules', { content, trial, reloads: ['service:filter'] });
-    return [rules, service('filter', { run: { command: ['filter'] }, trial: { ...trial, probe: ['probe'] }, needs: [{ id: rules.id }] })];
+    return [
+      rules,
+      service('filter', {
+        run: { command: ['filter'] },
+        trial: { ...trial, probe: ['probe'] },
+        needs: [{ id: rules.id }],
+      }),
+    ];
   };
   const [good, bad] = [version('good'), version('bad')];
   const inPlace = () => host.machine.get('file:/rules');
@@ -29,7 +36,11 @@ describe('a trial', () => {
     await host.declare(good);
     const extra = file('/extra', { trial });
     await host.declare([...bad, extra], [], 7000);
-    expect([inPlace(), host.machine.has(extra.id), host.take().at(-1)]).to.eql([good[0].digest, false, 'reload service:filter']);
+    expect([inPlace(), host.machine.has(extra.id), host.take().at(-1)]).to.eql([
+      good[0].digest,
+      false,
+      'reload service:filter',
+    ]);
     expect(host.reports['file:/rules']).to.include({ state: 'reverted', reason: 'CutOff', digest: bad[0].digest });
     await host.pass(3_600_000);
     host.boot();
@@ -90,7 +101,10 @@ describe('a trial', () => {
     expect(host.reports['file:/rules']).to.include({ state: 'reverted', message: 'service:filter: port 53 is taken' });
     host.probe = () => 'no name resolves';
     await host.pass(20_000);
-    expect(host.reports['file:/rules']).to.include({ state: 'reverted', message: 'the change failed its probe: no name resolves' });
+    expect(host.reports['file:/rules']).to.include({
+      state: 'reverted',
+      message: 'the change failed its probe: no name resolves',
+    });
     host.probe = () => undefined;
     await host.pass(130_000);
     expect(host.state(good[0])).to.equal('ready');
@@ -101,7 +115,10 @@ describe('a trial', () => {
     host.slow.set(tool.id, 300_000);
     const daemon = service('daemon', { trial, ...needs(tool) });
     await host.declare([tool, daemon, file('/rules', { trial })], [], 302_000);
-    expect([host.state(daemon), host.take()]).to.eql(['ready', ['ensure file:/rules', 'ensure package:tool', 'ensure service:daemon']]);
+    expect([host.state(daemon), host.take()]).to.eql([
+      'ready',
+      ['ensure file:/rules', 'ensure package:tool', 'ensure service:daemon'],
+    ]);
   });
 
   it('is not held for a repair or a boot', async () => {

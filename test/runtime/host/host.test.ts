@@ -25,7 +25,10 @@ describe('a host', () => {
   }
 
   before(async () => {
-    plane = await startPlane({ 'ace.yaml': resource('Node', 'ace', { endpoint: '192.0.2.1' }), 'bee.yaml': resource('Node', 'bee') });
+    plane = await startPlane({
+      'ace.yaml': resource('Node', 'ace', { endpoint: '192.0.2.1' }),
+      'bee.yaml': resource('Node', 'bee'),
+    });
     writeFiles(path(''), { 'etc/hosts': ORIGINAL });
     [token, spare] = await Promise.all([plane.token('ace'), plane.token('bee')]);
     host = plane.host('ace', '--token', token);
@@ -35,7 +38,12 @@ describe('a host', () => {
 
   it('applies its declaration, and keeps its state and keys to itself', () => {
     expect(read('/etc/hosts')).to.include(ORIGINAL).and.include('ace.internal');
-    const secrets = [`${STATE}/desired.json`, `${STATE}/identity.json`, '/var/lib/mesh/keys/wireguard.key', '/var/lib/mesh/keys/tls.key'];
+    const secrets = [
+      `${STATE}/desired.json`,
+      `${STATE}/identity.json`,
+      '/var/lib/mesh/keys/wireguard.key',
+      '/var/lib/mesh/keys/tls.key',
+    ];
     for (const name of secrets) expect(fs.statSync(path(name)).mode & 0o777, name).to.equal(0o600);
   });
 
@@ -57,15 +65,31 @@ describe('a host', () => {
   it('gets its declaration afresh in a rescue, and rewrites nothing', async () => {
     const { ino } = fs.statSync(path('/etc/hosts'));
     fs.writeFileSync(path(`${STATE}/desired.json`), '{');
-    expect((await plane.cli('rescue', 'ace')).stdout).to.match(/^ace has its declaration afresh: (\d+) of \1 shapes are ready/);
-    expect([JSON.parse(read(`${STATE}/desired.json`)).declaration.node, fs.statSync(path('/etc/hosts')).ino]).to.eql(['ace', ino]);
+    expect((await plane.cli('rescue', 'ace')).stdout).to.match(
+      /^ace has its declaration afresh: (\d+) of \1 shapes are ready/,
+    );
+    expect([JSON.parse(read(`${STATE}/desired.json`)).declaration.node, fs.statSync(path('/etc/hosts')).ino]).to.eql([
+      'ace',
+      ino,
+    ]);
   });
 
   describe('whose control plane says odd things', () => {
     let link: ScriptedLink;
     const blob = Buffer.from('by digest');
-    const motd = { id: 'file:/etc/motd', type: 'file', path: '/etc/motd', form: 'whole', content: { blob: digestOfBytes(blob) } };
-    const greet = { id: 'action:greet', type: 'action', command: ['echo', 'hello'], when: { called: true, callers: ['bee'] } };
+    const motd = {
+      id: 'file:/etc/motd',
+      type: 'file',
+      path: '/etc/motd',
+      form: 'whole',
+      content: { blob: digestOfBytes(blob) },
+    };
+    const greet = {
+      id: 'action:greet',
+      type: 'action',
+      command: ['echo', 'hello'],
+      when: { called: true, callers: ['bee'] },
+    };
     const stateOf = ({ id }) => link.report.shapes[id]?.state;
 
     before(async () => {
@@ -91,7 +115,12 @@ describe('a host', () => {
 
     it('refuses a declaration that is foreign, older or of an unknown version, and keeps what it has', async () => {
       const removals = [{ id: motd.id, token: 'gone' }];
-      const odd = { 'from mesh other': { mesh: 'other' }, 'for node bee': { node: 'bee' }, older: { serial: 5 }, 'version 2': { version: 2 } };
+      const odd = {
+        'from mesh other': { mesh: 'other' },
+        'for node bee': { node: 'bee' },
+        older: { serial: 5 },
+        'version 2': { version: 2 },
+      };
       for (const [cause, fields] of Object.entries(odd)) {
         link.declare([], { removals, ...fields });
         await eventually(() => expect(link.report.refusal).to.include(cause));
@@ -101,7 +130,9 @@ describe('a host', () => {
 
     it('runs an action for the callers that it admits, and carries a call up the link', async () => {
       const stdout = new PassThrough();
-      expect(await link.calls.call('run', { id: greet.id, args: ['you'], caller: 'bee' }, { stdout })).to.eql({ exitCode: 0 });
+      expect(await link.calls.call('run', { id: greet.id, args: ['you'], caller: 'bee' }, { stdout })).to.eql({
+        exitCode: 0,
+      });
       expect(String(stdout.read())).to.equal('hello you\n');
       expect(await link.calls.call('run', { id: greet.id, caller: 'cat' }).catch(String)).to.include('does not admit');
       expect(await callHost('call', { id: 'x' }, undefined, path(''))).to.eql({ echoed: { id: 'x' } });
@@ -118,14 +149,19 @@ describe('a host', () => {
       await host.stop('SIGKILL');
       await Promise.all([
         refused(spare, /cannot be reached/),
-        attempt('ace', '--token', spare).then(({ stderr }) => expect(stderr).to.include('already joined this mesh, as ace')),
+        attempt('ace', '--token', spare).then(({ stderr }) =>
+          expect(stderr).to.include('already joined this mesh, as ace'),
+        ),
       ]);
     });
 
     it('refuses state in a later format, and leaves it untouched', async () => {
       const before = read(`${STATE}/desired.json`);
       fs.writeFileSync(path(`${STATE}/desired.json`), '{"format":2}');
-      expect([(await attempt('ace')).stderr.includes('is in format 2'), read(`${STATE}/desired.json`)]).to.eql([true, '{"format":2}']);
+      expect([(await attempt('ace')).stderr.includes('is in format 2'), read(`${STATE}/desired.json`)]).to.eql([
+        true,
+        '{"format":2}',
+      ]);
       fs.writeFileSync(path(`${STATE}/desired.json`), before);
     });
 

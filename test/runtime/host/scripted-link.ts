@@ -24,7 +24,11 @@ export class ScriptedLink {
     const { privateKey: key, certificate: cert } = requireLinkKey(plane.state);
     this.server = createServer({ key, cert }, ({ url }, answer) => {
       const bytes = this.content.get(url.split('/').at(-1));
-      answer.writeHead(bytes ? 200 : url === '/v1/ping' ? 204 : 404, { date: new Date(Date.now() + this.skew).toUTCString() }).end(bytes);
+      answer
+        .writeHead(bytes ? 200 : url === '/v1/ping' ? 204 : 404, {
+          date: new Date(Date.now() + this.skew).toUTCString(),
+        })
+        .end(bytes);
     });
     new WebSocketServer({ server: this.server }).on('connection', (socket) => {
       this.socket = socket.on('error', () => undefined);
@@ -41,7 +45,16 @@ export class ScriptedLink {
   declare(shapes, more = {}) {
     const declared = shapes.map((shape) => ({ ...shape, digest: shapeDigest(shape) }));
     const mesh = readIdentity(this.plane.state).id;
-    const declaration = { version: 1, mesh, node: 'ace', serial: ++this.serial, shapes: declared, removals: [], reserved: [], ...more };
+    const declaration = {
+      version: 1,
+      mesh,
+      node: 'ace',
+      serial: ++this.serial,
+      shapes: declared,
+      removals: [],
+      reserved: [],
+      ...more,
+    };
     this.send({ type: 'declaration', declaration, digest: digestOf(declaration) });
   }
 

@@ -1,0 +1,43 @@
+import type { Item } from '../applier.ts';
+import type { Entry } from './inventory.ts';
+import type { Ledger } from './ledger.ts';
+import { signalled, type Target } from './target.ts';
+
+export interface ItemListener {
+  /** The shape is about to change the machine, and so makes a restart or reload owed to `id`. */
+  owe(id: string): void;
+  progress: Item['progress'];
+}
+
+/** A target's operation as its applier sees it. */
+export function itemOf(target: Target, ledger: Ledger, listener: ItemListener): Item {
+  const { operation } = target;
+  const shape = operation.shape!;
+  // An applier may keep an item, and use it when a newer operation has come and gone.
+  const enter = (): Entry | undefined => {
+    const stands = target.running === operation || (target.operation === operation && operation.kind === 'ensure');
+    return stands ? ledger.enter(shape) : ledger.entry(shape.id);
+  };
+  return {
+    shape,
+    get memory() {
+      return ledger.entry(shape.id)?.memory;
+    },
+    remember(memory) {
+      const entry = enter();
+      if (entry) entry.memory = memory;
+      ledger.edited();
+      return ledger.sync();
+    },
+    changing() {
+      enter();
+      for (const id of signalled(shape)) if (id !== shape.id) listener.owe(id);
+      return ledger.sync();
+    },
+    progress(reason, message) {
+      // A failure stays in sight while it is tried again.
+      const isNews = target.running === operation && target.operation === operation && target.failures === 0;
+      if (isNews) listener.progress(reason, message);
+    },
+  };
+}
