@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile, rm, rmdir } from 'node:fs/promises';
+import { setTimeout as pause } from 'node:timers/promises';
 import { type Ran, run } from '../program.ts';
 import { SERVICE_FOLDER, watchFolders } from '../services/files.ts';
 import type { ServiceManager } from '../services/manager.ts';
 import { LOGS, tailOf, trimLogs } from './logs.ts';
 import { renderEnvironment, renderRunner, renderScript, type ScriptPaths } from './script.ts';
-import { readStatus, RUNLEVELS, SCRIPTS, STATE } from './status.ts';
+import { alive, readStatus, RUNLEVELS, SCRIPTS, STATE } from './status.ts';
 
 /** The run of each service that was running when we last looked. */
 const running = new Map<string, string>();
@@ -49,6 +50,7 @@ export const openrc: ServiceManager = {
     if (verb === 'enable') return run(['rc-update', 'add', name, 'default']);
     if (verb === 'disable') return run(['rc-update', '--all', 'del', name]);
     if (status.state !== 'Crashed') return rcService(name, verb);
+    await endOrphan(name);
     // `start` does nothing for a crashed service, and `stop` may fail for want of a process.
     await rcService(name, 'stop');
     const zapped = await rcService(name, 'zap');
@@ -100,6 +102,17 @@ function pathsOf(name: string): ScriptPaths {
 function logOf(name: string): string {
   const places = [pathsOf(name).log, `/var/log/${name}.log`, `/var/log/${name}/${name}.log`];
   return places.find((path) => existsSync(path)) ?? places[0]!;
+}
+
+/** A daemon outlives a supervisor that was killed, and OpenRC would start a second beside it. */
+async function endOrphan(name: string): Promise<void> {
+  const pid = Number(await readFile(`${STATE}/options/${name}/child_pid`, 'utf8').catch(() => ''));
+  const isOrphan = async () =>
+    pid > 1 && pid !== process.pid && (await openrc.serviceOf(pid)) === name && alive(`${pid}`);
+  for (const signal of ['TERM', 'KILL']) {
+    if (await isOrphan()) await run(['sh', '-c', `kill -${signal} ${pid}`]);
+    for (let waited = 0; waited < 30_000 && (await isOrphan()); waited += 50) await pause(50);
+  }
 }
 
 /** Through a file, because a daemon that inherited our pipe would keep it open for good. */

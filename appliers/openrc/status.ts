@@ -41,7 +41,7 @@ function pidFiles(name: string): string[] {
   ) as string[];
 }
 
-function alive(pid: string): boolean {
+export function alive(pid: string): boolean {
   return /^\d+ \(.*\) [^Z]/s.test(read(`/proc/${parseInt(pid)}/stat`));
 }
 

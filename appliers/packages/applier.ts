@@ -200,5 +200,5 @@ function explain(attempt: string, trouble: Result | undefined): Result {
 function withStaleIndex(trouble: Result, stale: Result): Result {
   if (trouble.reason !== 'NotFound' && trouble.reason !== 'DownloadFailed') return trouble;
   const fix = stale.fix ?? "Check that this node reaches its package mirror, and the package's name.";
-  return { ...trouble, message: `${trouble.message} The index was not refreshed: ${stale.message}`, fix };
+  return { ...trouble, message: `${trouble.message}; and the index was not refreshed: ${stale.message}`, fix };
 }

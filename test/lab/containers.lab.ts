@@ -206,7 +206,7 @@ for (const runtime of ['docker', 'podman'] as const) {
       await driver.drop(next);
     });
 
-    it('pulls from a private registry before it stops what runs, and leaves no login', async () => {
+    it('pulls from a private registry before it stops what runs, delays no other, and leaves no login', async () => {
       // The bcrypt hash is of "sesame".
       await machine.write('/srv/auth/users', 'me:$2a$04$abcdefghijklmnopqrstuuinwY/tkBVrn3xrxQI/TgnMHhkvl85RW\n');
       const env = { REGISTRY_AUTH_HTPASSWD_REALM: 'lab', REGISTRY_AUTH_HTPASSWD_PATH: '/auth/users' };
@@ -233,20 +233,23 @@ for (const runtime of ['docker', 'podman'] as const) {
       const shape = container('private');
       const { facts } = await driver.apply(shape);
       expect((await driver.apply({ ...shape, image }, 'PullFailed')).fix).to.contain('registries');
-      await cli('pause registry');
+      const server = await cli('inspect -f {{.State.Pid}} registry');
+      await machine.run(['kill', '-STOP', server]);
       const auth = { registry: '127.0.0.1:5000', username: 'me', password: { plain: 'sesame' } };
       await driver.call('declare', { ...shape, image, auth });
+      await driver.until(shape, 'Pulling');
+      const other = container('other');
+      await driver.apply(other);
       expect(await cli('ps')).to.contain(facts.containerId);
-      await machine.run(`${runtime} unpause registry`, { reject: false });
+      await machine.run(['kill', '-CONT', server]);
       const after = await driver.until(shape);
-      expect(after.history.map(([, , reason]) => reason)).to.include('Pulling');
       expect(after.facts.address).to.equal(facts.address);
       expect(await cli('inspect -f {{.Config.Image}} private')).to.equal(image);
       expect(
         (await machine.run('grep -rl 127.0.0.1:5000 /root /run/containers/0 /var/lib/driver', { reject: false }))
           .stdout,
       ).to.equal('');
-      await driver.drop(shape, registry);
+      await driver.drop(shape, other, registry);
     });
 
     it('keeps containers and addresses through a restart of the host and the loss of its memory', async () => {

@@ -118,6 +118,11 @@ for (const [base, manager] of Object.entries(managers)) {
         await another(7003, pid);
         await driver.apply(shape);
       }
+      if (base === 'openrc') {
+        const pid = await pidOf(7003);
+        await machine.run('kill -9 $(cat /run/supervise-kept.pid)');
+        await another(7003, pid);
+      }
       expect(await machine.read(manager.definition('kept'))).not.to.contain('edited');
       await driver.drop(shape);
     });
