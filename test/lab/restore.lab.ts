@@ -1,6 +1,7 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { eventually } from '../support/eventually.ts';
 import { scratch } from '../support/folder.ts';
 import { resource } from '../support/plane.ts';
 import { openLab } from './lab.ts';
@@ -51,12 +52,13 @@ describe("after the control plane's machine is destroyed", () => {
     await Promise.all([mesh.save(store), second.copy(backup, '/srv/mesh.backup'), pointNameAt(second)]);
     await mesh.cli('restore', '/srv/mesh.backup', { input: key });
     await mesh.start();
+    await eventually(() => expect(mesh.log()).to.include('node linked'), { timeout: 90_000, interval: 200 });
     await mesh.ready();
   });
   after(() => lab?.close());
 
   it('a restore on another machine brings the host back without a join, and restarts no container', async () => {
-    expect(mesh.log()).to.include('node linked').and.not.include('node joined');
+    expect(mesh.log()).not.to.include('node joined');
     expect(running).to.match(/^[0-9a-f]{64} /);
     expect(await containers()).to.equal(running);
   });

@@ -31,6 +31,7 @@ describe('backup and restore', function () {
     rmSync(plane.state, { recursive: true });
     await plane.cli('restore', file, { input: `Recovery key:\n  ${identity.secretKey}\n` });
     await plane.start();
+    await eventually(() => expect(plane.up.log).to.include('node linked'));
   }
 
   before(async () => {
