@@ -58,6 +58,14 @@ describe('migrations', () => {
     expect(mesh.shapes('ace').filter(isMigration)).to.deep.equal([]);
   });
 
+  it('keep the old release off data that is half migrated', async () => {
+    const mesh = await memoryMesh({ ...twoNodes, ...app({ '1-a': 'a' }), ...assigned('app') }, { answer: failing('3-c') });
+    await mesh.save(app({ '2-b': 'b', '3-c': 'c' }));
+    await mesh.save(app({ '2-b': null, '3-c': null }));
+    expect(mesh.ready(installs, 'app.ace').reason).to.equal('MigrationFrozen');
+    expect(containersOf(mesh, 'app')).to.deep.equal([]);
+  });
+
   it('are remembered when the module changes while one runs', async () => {
     const answer = (_node, shape) => (isMigration(shape) ? { state: 'applying' } : undefined);
     const mesh = await memoryMesh({ ...twoNodes, ...app({ '1-a': 'a' }), ...assigned('app') }, { answer });
