@@ -27,7 +27,10 @@ export function buildsOf(view: View, release: Release): Builds {
     builds.wanted[key] = { name, files, registry };
     const reference = view.get(images, key)?.reference;
     if (reference) builds.references[image] = reference;
-    else builds.awaited ??= notReady('Building', `The image ${name} is not built yet.`, { waitsFor: { type: 'image', key } });
+    else
+      builds.awaited ??= notReady('Building', `The image ${name} is not built yet.`, {
+        waitsFor: { type: 'image', key },
+      });
   }
   return builds;
 }

@@ -1,6 +1,6 @@
 import { type Condition, notReady } from '../../resources/conditions.ts';
 import { type Ledger, ledgers } from '../../resources/records/install.ts';
-import type { Release } from '../../resources/records/release.ts';
+import { type Release, writtenAt } from '../../resources/records/release.ts';
 import { vaults } from '../../resources/records/vault.ts';
 import { defineIndex, type View } from '../../resources/stage.ts';
 
@@ -24,19 +24,32 @@ export function thawed(view: View, release: Release): Condition | undefined {
   const refusal = (path: string, cause: string, fix: string): Condition =>
     notReady('MigrationFrozen', `${path} of ${release.module.name} ${cause}.`, {
       fix,
-      at: { kind: 'Module', name: release.module.name, path: [], file: Object.hasOwn(files, path) ? path : undefined },
+      at: {
+        kind: 'Module',
+        name: release.module.name,
+        path: [],
+        file: Object.hasOwn(files, path) ? writtenAt(release.module, path) : undefined,
+      },
     });
   const everywhere = view.derive(ranOf, variant);
   for (const { path, digest, id, variant: ranAs } of [...own, ...everywhere]) {
     const now = files[path]?.blob;
     if (now === digest || (now === undefined && ranAs !== variant)) continue;
-    const fix = 'Put it back as it was, and make the change in a new migration.';
+    const restart = `To start over, delete the assignment of ${id} and its data: \`mesh purge ${id}\`.`;
+    const fix = `Put it back as it was, and make the change in a new migration. ${restart}`;
     return refusal(path, `has run for ${id}, and has been ${now ? 'edited' : 'removed'} since`, fix);
   }
   for (const path of Object.keys(files)) {
     if (!path.startsWith('migrations/') || everywhere.some((it) => it.path === path)) continue;
-    const later = everywhere.findLast((it) => folderOf(it.path) === folderOf(path) && numberOf(it.path) > numberOf(path));
-    if (later) return refusal(path, `is numbered before ${later.path}, which has run for ${later.id}`, 'Give it a higher number.');
+    const later = everywhere.findLast(
+      (it) => folderOf(it.path) === folderOf(path) && numberOf(it.path) > numberOf(path),
+    );
+    if (later)
+      return refusal(
+        path,
+        `is numbered before ${later.path}, which has run for ${later.id}`,
+        'Give it a higher number.',
+      );
   }
   return undefined;
 }

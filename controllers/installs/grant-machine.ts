@@ -32,7 +32,14 @@ export const grantMachine = setup({
   id: 'grant',
   initial: 'dormant',
   states: {
-    dormant: { on: { observed: [{ guard: 'toGrant', target: 'granting' }, { guard: 'toRevoke', target: 'revoking' }] } },
+    dormant: {
+      on: {
+        observed: [
+          { guard: 'toGrant', target: 'granting' },
+          { guard: 'toRevoke', target: 'revoking' },
+        ],
+      },
+    },
     granting: { on: { observed: [sleep, revoke, { guard: 'granted', target: 'granted' }] } },
     granted: { on: { observed: [sleep, revoke] } },
     revoking: { on: { observed: [{ guard: 'revoked', target: 'revoked' }, sleep] } },

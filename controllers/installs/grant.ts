@@ -11,8 +11,8 @@ import type { ActionShape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
 import type { Stage, View } from '../../resources/stage.ts';
 import { grantMachine } from './grant-machine.ts';
+import { declaredBefore } from './held.ts';
 import { isUp } from './levels.ts';
-import { declaredBefore } from './progress.ts';
 
 export const grantStage: Stage<Grant> = {
   writes: grants,
@@ -37,7 +37,12 @@ export const grantStage: Stage<Grant> = {
     // Each release of the provider is asked again, since it may have started with nothing.
     const action = (step: 'grant' | 'revoke'): ActionShape | undefined =>
       provider?.release.programs?.features.provisioner[step]
-        ? provisionerAction(provider.release, step, access, `${step}/${round}/${provider.up ? provider.release.revision : ''}`)
+        ? provisionerAction(
+            provider.release,
+            step,
+            access,
+            `${step}/${round}/${provider.up ? provider.release.revision : ''}`,
+          )
         : undefined;
     const [declared] = declaredBefore(context);
     const current = (step: 'grant' | 'revoke', ...states: GrantState[]): ActionShape | undefined =>
@@ -45,23 +50,41 @@ export const grantStage: Stage<Grant> = {
     const [grant, revoke] = [current('grant', 'granting', 'granted'), current('revoke', 'revoking')];
     const stateOf = (shape: ActionShape | undefined): string => (shape ? sighting(view, node, shape).state : 'ready');
     // A provider on its way out is not kept for a revoke that it cannot do. That is owed when it comes back.
-    const hopeless = provider?.leaving && (from === 'dormant' || !provider.up || !['ready', 'applying', 'pending'].includes(stateOf(revoke)));
+    const hopeless =
+      provider?.leaving &&
+      (from === 'dormant' || !provider.up || !['ready', 'applying', 'pending'].includes(stateOf(revoke)));
     const wanted = provider?.leaving ? users.some((it) => !active(view.get(instances, it.key))) : users.length > 0;
     const state = advance<typeof grantMachine, GrantState>(grantMachine, from, {
-      ...{ wanted, open, present: provider !== undefined && !hopeless, up: provider?.up === true },
+      wanted,
+      open,
+      present: provider !== undefined && !hopeless,
+      up: provider?.up === true,
       granted: stateOf(grant) === 'ready',
       revoked: provider !== undefined && stateOf(revoke) === 'ready',
     });
 
     const asleep = state === 'dormant' || state === 'revoked';
-    const value: Grant = { ...access, epoch, round: state === 'dormant' ? (had?.round ?? 0) : round, open: state === 'dormant' ? open : !asleep };
+    const value: Grant = {
+      ...access,
+      epoch,
+      round: state === 'dormant' ? (had?.round ?? 0) : round,
+      open: state === 'dormant' ? open : !asleep,
+    };
     if (asleep && !value.open && users.length === 0) return 'gone';
     if (asleep) {
       // From `revoked` it starts over on the next pass, with a new round.
-      return { value, state: 'dormant', shapes: {}, conditions: [dormant(value, provider, users.length > 0)], wakeAt: state === 'revoked' ? context.now + 1 : undefined };
+      return {
+        value,
+        state: 'dormant',
+        shapes: {},
+        conditions: [dormant(value, provider, users.length > 0)],
+        wakeAt: state === 'revoked' ? context.now + 1 : undefined,
+      };
     }
     const shapes = [state === 'revoking' ? revoke : grant].filter((shape) => shape !== undefined);
-    const condition = unready(view, node, shapes) ?? ready('Granted', `${providerId} has granted ${access.provision} to ${access.consumer}.`);
+    const condition =
+      unready(view, node, shapes) ??
+      ready('Granted', `${providerId} has granted ${access.provision} to ${access.consumer}.`);
     return { value, state, shapes: { [node]: shapes }, conditions: [condition] };
   },
 };
@@ -78,11 +101,18 @@ function providerOf(view: View, id: string, node: string): Provider | undefined 
   const found = view
     .find(releasesById, id)
     .filter(({ value }) => value.node === node && !value.leaving && !value.suspend)
-    .map(({ key, value }) => ({ key, release: value, leaving: !active(view.get(instances, key)), up: view.derive(isUp, key) }));
+    .map(({ key, value }) => ({
+      key,
+      release: value,
+      leaving: !active(view.get(instances, key)),
+      up: view.derive(isUp, key),
+    }));
   return found.find(({ leaving }) => !leaving) ?? found[0];
 }
 
 function dormant({ providerId, node, user }: Grant, provider: Provider | undefined, wanted: boolean): Condition {
   if (!wanted) return ready('RevokeOwed', `${user} is revoked when ${providerId} runs on ${node} again.`);
-  return notReady('WaitingForProvider', `${providerId} is not up on ${node}.`, { waitsFor: provider && { type: 'install', key: provider.key } });
+  return notReady('WaitingForProvider', `${providerId} is not up on ${node}.`, {
+    waitsFor: provider && { type: 'install', key: provider.key },
+  });
 }

@@ -7,7 +7,11 @@ import type { Shape } from '../../resources/shapes/shape.ts';
 export function hook(release: Release, feature: string, moment: 'before' | 'after', needs: Shape[] = []): Shape[] {
   if (!release.programs?.features.hooks[feature]?.[moment]) return [];
   const key = digestOf(contentOf(release, feature)).slice(0, 16);
-  return needing([programAction(release, `hooks/${feature}/${moment}`, { once: true, key })], needs);
+  const path = `hooks/${feature}/${moment}`;
+  const action = programAction(release, path, { once: true, key });
+  // With its own version in the shape, a hook that failed is tried again as soon as it has been edited.
+  const env = { ...action.env, MESH_REVISION: release.programs.files[path]!.blob.slice(0, 12) };
+  return needing([{ ...action, env }], needs);
 }
 
 /** A feature's shapes between its hooks. */

@@ -45,7 +45,9 @@ export const imageStage: Stage<Image> = {
     if (!build) return 'gone';
     const had = previous?.value;
     const candidates = users.map((user) => splitInstanceKey(user.key).node);
-    const built = (value: Image): ReturnType<typeof ready>[] => [ready('Built', `${build.name} is ${value.reference}.`)];
+    const built = (value: Image): ReturnType<typeof ready>[] => [
+      ready('Built', `${build.name} is ${value.reference}.`),
+    ];
     if (had?.reference && !candidates.includes(had.builder)) return { value: had, shapes: {}, conditions: built(had) };
     const preferred = [...candidates.filter((node) => node === had?.builder), ...candidates];
     const builder = had?.reference ? had.builder : (preferred.find((node) => isLinked(view, node)) ?? preferred[0]!);
@@ -54,9 +56,19 @@ export const imageStage: Stage<Image> = {
     const printed = seen.state === 'ready' ? seen.facts?.output?.trim().split('\n').at(-1) : undefined;
     const found = printed && REFERENCE.test(printed) ? printed : undefined;
     // What the registry has stays good. What a node builds again is all that the node has.
-    const value = { name: build.name, builder, reference: build.registry ? (had?.reference ?? found) : (found ?? had?.reference) };
-    const silent = notReady('NoDigest', `The build of ${build.name} on ${builder} gave no digest.`, { shape: { node: builder, id: shapes.at(-1)!.id } });
-    return { value, shapes: { [builder]: shapes }, conditions: value.reference ? built(value) : [unready(view, builder, shapes) ?? silent] };
+    const value = {
+      name: build.name,
+      builder,
+      reference: build.registry ? (had?.reference ?? found) : (found ?? had?.reference),
+    };
+    const silent = notReady('NoDigest', `The build of ${build.name} on ${builder} gave no digest.`, {
+      shape: { node: builder, id: shapes.at(-1)!.id },
+    });
+    return {
+      value,
+      shapes: { [builder]: shapes },
+      conditions: value.reference ? built(value) : [unready(view, builder, shapes) ?? silent],
+    };
   },
 };
 

@@ -25,7 +25,10 @@ export const ledgerStage: Stage<Ledger> = {
     const epoch = view.get(vaults, id)?.epoch ?? had?.epoch ?? 0;
     const value: Ledger = { epoch, ran: had?.epoch === epoch ? [...had.ran] : [], runners: {} };
     const before = value.ran.length;
-    for (const { key, value: { migration } } of view.find(installsById, id)) {
+    for (const {
+      key,
+      value: { migration },
+    } of view.find(installsById, id)) {
       if (migration?.epoch !== epoch) continue;
       const { target, path, digest, variant } = migration;
       if (migration.done && !hasRun(value, migration)) value.ran.push({ target, path, digest, variant });
@@ -34,7 +37,9 @@ export const ledgerStage: Stage<Ledger> = {
       const kept = had?.runners[target] === key;
       if (kept || (!value.runners[target] && isLinked(view, splitInstanceKey(key).node))) value.runners[target] = key;
     }
-    const events = value.ran.slice(before).map(({ path, target }) => ({ reason: 'Migrated', message: `${path} has run against ${target}.` }));
+    const events = value.ran
+      .slice(before)
+      .map(({ path, target }) => ({ reason: 'Migrated', message: `${path} has run against ${target}.` }));
     return { value, events, conditions: [ready('Recorded', `Migrations run for ${id}: ${value.ran.length}.`)] };
   },
 };

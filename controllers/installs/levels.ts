@@ -10,13 +10,23 @@ export function awaitedLevel(view: View, release: Release): Condition | undefine
   for (const key of release.after) {
     const [other, install] = [view.get(releases, key), view.get(installs, key)];
     if (other?.suspend) {
-      return notReady('DependencySuspended', `${release.assignment} waits for ${other.assignment}, which is suspended.`, {
-        fix: `Remove \`suspend\` from the assignment ${other.assignment}.`,
-      });
+      return notReady(
+        'DependencySuspended',
+        `${release.assignment} waits for ${other.assignment}, which is suspended.`,
+        {
+          fix: `Remove \`suspend\` from the assignment ${other.assignment}.`,
+        },
+      );
     }
     if (other && !other.leaving && view.derive(isUp, key)) continue;
-    const type = !other ? 'release' : install?.cleared === other.revision && !containersRun(view, key, other) ? 'backend' : 'install';
-    return notReady('WaitingForDependency', `${release.assignment} waits for ${key} to be up.`, { waitsFor: { type, key } });
+    const type = !other
+      ? 'release'
+      : install?.cleared === other.revision && !containersRun(view, key, other)
+        ? 'backend'
+        : 'install';
+    return notReady('WaitingForDependency', `${release.assignment} waits for ${key} to be up.`, {
+      waitsFor: { type, key },
+    });
   }
   return undefined;
 }
@@ -24,7 +34,8 @@ export function awaitedLevel(view: View, release: Release): Condition | undefine
 /** One that went back to its last good containers serves as before, and holds up nobody. */
 export function isUp(view: View, key: string): boolean {
   const install = view.get(installs, key);
-  if (!install || install.cleared !== install.revision || install.revision !== view.get(releases, key)?.revision) return false;
+  if (!install || install.cleared !== install.revision || install.revision !== view.get(releases, key)?.revision)
+    return false;
   return install.up === install.revision || view.document(backends, key)?.state === 'rolledBack';
 }
 

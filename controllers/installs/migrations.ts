@@ -11,10 +11,16 @@ export function migrationsOf(release: Release, epoch: number): Migration[] {
   const { programs, bindings, node } = release;
   if (!programs) return [];
   const inFolder = (folder: string, names: string[], target: string): Migration[] =>
-    names.map((name) => `${folder}/${name}`).map((path) => ({ target, path, digest: programs.files[path]!.blob, variant: variantOf(release), epoch }));
+    names
+      .map((name) => `${folder}/${name}`)
+      .map((path) => ({ target, path, digest: programs.files[path]!.blob, variant: variantOf(release), epoch }));
   const provisioned = Object.entries(programs.features.provisionMigrations).flatMap(([provision, names]) => {
     const { provider, providerId, epoch } = bindings[provision]!;
-    return inFolder(`migrations/${provision}`, names, `${provision}/${providerId}.${splitInstanceKey(provider).node}/${epoch}`);
+    return inFolder(
+      `migrations/${provision}`,
+      names,
+      `${provision}/${providerId}.${splitInstanceKey(provider).node}/${epoch}`,
+    );
   });
   return [...provisioned, ...inFolder('migrations', programs.features.migrations, node)];
 }
@@ -30,12 +36,21 @@ export function isLocal({ target }: Migration): boolean {
 /** The action comes last, after what its temporary container mounts. */
 export function migrationShapes(release: Release, migration: Migration, images: Record<string, string>): Shape[] {
   const { container, timeout } = release.programs!.migrations;
-  const action = programAction(release, migration.path, { once: true, key: onceKey(migration) }, { container, timeout });
+  const action = programAction(
+    release,
+    migration.path,
+    { once: true, key: onceKey(migration) },
+    { container, timeout },
+  );
   if (!container) return [action];
   const { run, build, prerequisites } = release.containers[container]!;
   // The old release may still be running on the data, which a provision's migration has no business with.
-  const mounts = (run.mounts ?? []).filter(({ data, target }) => target !== MODULE_MOUNT && (!data || isLocal(migration)));
-  const mounted = prerequisites.filter((shape) => 'path' in shape && mounts.some(({ source }) => `${source}/`.startsWith(`${shape.path}/`)));
+  const mounts = (run.mounts ?? []).filter(
+    ({ data, target }) => target !== MODULE_MOUNT && (!data || isLocal(migration)),
+  );
+  const mounted = prerequisites.filter(
+    (shape) => 'path' in shape && mounts.some(({ source }) => `${source}/`.startsWith(`${shape.path}/`)),
+  );
   const temporary: ActionShape['in'] = {
     temporary: {
       ...run,

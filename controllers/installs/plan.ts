@@ -6,7 +6,14 @@ import { registryTrust } from './builds.ts';
 import { hook, hooked, needing } from './hooks.ts';
 import { capabilitiesOf, daemonOf, jobsOf, scriptsOf } from './programs.ts';
 
-export const PHASES = ['preparing', 'installing', 'building', 'migrating', 'starting', 'installed'] as const satisfies InstallState[];
+const PHASES = [
+  'preparing',
+  'installing',
+  'building',
+  'migrating',
+  'starting',
+  'installed',
+] as const satisfies InstallState[];
 
 /** What each state adds to those before it. Migrations themselves come and go one at a time. */
 export type Plan = Record<(typeof PHASES)[number], Shape[]> & {
@@ -15,6 +22,10 @@ export type Plan = Record<(typeof PHASES)[number], Shape[]> & {
   jobs: Record<string, ActionShape>;
   capabilities: Record<string, ActionShape>;
 };
+
+export function phasesUpTo(state: InstallState): (typeof PHASES)[number][] {
+  return PHASES.slice(0, PHASES.findIndex((phase) => phase === state) + 1);
+}
 
 export function planOf(view: View, release: Release): Plan {
   const hooks = (moment: 'before' | 'after', features: string[], needs?: Shape[]): Shape[] =>
@@ -28,10 +39,19 @@ export function planOf(view: View, release: Release): Plan {
   const [jobs, capabilities] = [jobsOf(release), capabilitiesOf(view, release)];
   return {
     preparing: [...scripts.filter((it) => !isProvisioner(it)), ...hooks('before', ['packages'])],
-    installing: [...packages, ...files, ...provisioner, ...registryTrust(view, release), ...hooks('before', ['images', 'firewall'], [...packages, ...files])],
+    installing: [
+      ...packages,
+      ...files,
+      ...provisioner,
+      ...registryTrust(view, release),
+      ...hooks('before', ['images', 'firewall'], [...packages, ...files]),
+    ],
     building: [],
     migrating: [...hooks('after', ['images']), ...needing(hooks('before', ['migrations']), hooks('after', ['images']))],
-    starting: [...hooks('after', ['migrations']), ...hooks('before', ['containers', 'config'], hooks('after', ['migrations']))],
+    starting: [
+      ...hooks('after', ['migrations']),
+      ...hooks('before', ['containers', 'config'], hooks('after', ['migrations'])),
+    ],
     installed: [
       ...hooked(release, 'daemon', daemonOf(release)),
       ...hooked(release, 'jobs', Object.values(jobs)),

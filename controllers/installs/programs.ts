@@ -15,15 +15,30 @@ export function scriptsOf(release: Release): Shape[] {
   const { id, programs, containers } = release;
   const path = hostPaths.dataOf(id);
   // Closed to other users of the machine, whatever modes the containers give to what is inside.
-  const data: Shape = { id: shapeId.directory(path), type: 'directory', path, mode: '0700', owner: programs?.daemon.user, keep: true };
+  const data: Shape = {
+    id: shapeId.directory(path),
+    type: 'directory',
+    path,
+    mode: '0700',
+    owner: programs?.daemon.user,
+    keep: true,
+  };
   const scripts = Object.entries(programs?.files ?? {}).filter(([name]) => !name.startsWith('images/'));
-  if (scripts.length > 0) return [data, moduleDirectory(id), ...scripts.map(([name, file]) => blobFile(programPath(id, name), file))];
+  if (scripts.length > 0)
+    return [data, moduleDirectory(id), ...scripts.map(([name, file]) => blobFile(programPath(id, name), file))];
   const mounts = Object.values(containers).flatMap(({ run }) => run.mounts ?? []);
   return mounts.some(({ source }) => source.startsWith(`${path}/`)) ? [data] : [];
 }
 
 export function blobFile(path: string, { blob, executable }: ModuleFile): FileShape {
-  return { id: shapeId.file(path), type: 'file', form: 'whole', path, content: { blob }, mode: executable ? '0755' : '0644' };
+  return {
+    id: shapeId.file(path),
+    type: 'file',
+    form: 'whole',
+    path,
+    content: { blob },
+    mode: executable ? '0755' : '0644',
+  };
 }
 
 export function daemonOf(release: Release): Shape[] {
@@ -37,8 +52,18 @@ export function daemonOf(release: Release): Shape[] {
       id: shapeId.service(name),
       type: 'service',
       name,
-      run: { description: `Meshwright daemon of ${id}`, command: [run], env, user: programs.daemon.user, workingDir: hostPaths.dataOf(id) },
-      needs: [shapeId.file(run), shapeId.directory(hostPaths.dataOf(id)), ...[...packages, ...files].map((it) => it.id)].map((id) => ({ id })),
+      run: {
+        description: `Meshwright daemon of ${id}`,
+        command: [run],
+        env,
+        user: programs.daemon.user,
+        workingDir: hostPaths.dataOf(id),
+      },
+      needs: [
+        shapeId.file(run),
+        shapeId.directory(hostPaths.dataOf(id)),
+        ...[...packages, ...files].map((it) => it.id),
+      ].map((id) => ({ id })),
     },
   ];
 }
@@ -55,16 +80,29 @@ export function jobsOf(release: Release): Record<string, ActionShape> {
 export function capabilitiesOf(view: View, release: Release): Record<string, ActionShape> {
   const entries = (release.programs?.features.capabilities ?? []).map((name) => {
     const settings = release.programs!.capabilities[name];
-    return [name, programAction(release, `capabilities/${name}`, { called: true, callers: callersOf(view, settings?.from) }, settings)];
+    return [
+      name,
+      programAction(
+        release,
+        `capabilities/${name}`,
+        { called: true, callers: callersOf(view, settings?.from) },
+        settings,
+      ),
+    ];
   });
   return Object.fromEntries(entries);
 }
 
-function callersOf(view: View, from: Programs['capabilities'][string]['from'] | undefined): 'all' | string[] | undefined {
+function callersOf(
+  view: View,
+  from: Programs['capabilities'][string]['from'] | undefined,
+): 'all' | string[] | undefined {
   if (from === undefined || from === 'all' || Array.isArray(from)) return from;
   return view.derive(nodesSelected, JSON.stringify(from));
 }
 
 function nodesSelected(view: View, selector: string): string[] {
-  return view.list(nodes).flatMap(({ key, value }) => (selects(JSON.parse(selector) as Selector, value.labels) ? [key] : []));
+  return view
+    .list(nodes)
+    .flatMap(({ key, value }) => (selects(JSON.parse(selector) as Selector, value.labels) ? [key] : []));
 }

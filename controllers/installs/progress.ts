@@ -1,67 +1,60 @@
-import { type Condition, notReady } from '../../resources/conditions.ts';
-import { daemonName, programActionId } from '../../resources/programs.ts';
-import { backends } from '../../resources/records/backend.ts';
-import type { Install, Ledger, Migration } from '../../resources/records/install.ts';
-import { reports } from '../../resources/records/link.ts';
+import type { Condition } from '../../resources/conditions.ts';
+import { advance } from '../../resources/machine.ts';
+import type { Install, InstallState, Ledger, Migration } from '../../resources/records/install.ts';
 import type { Release } from '../../resources/records/release.ts';
-import { shapeId } from '../../resources/shapes/id.ts';
-import type { Shape } from '../../resources/shapes/shape.ts';
-import { sighting, unready } from '../../resources/sighting.ts';
+import { unready } from '../../resources/sighting.ts';
 import type { Context } from '../../resources/stage.ts';
-import { hasRun, isLocal, migrationShapes } from './migrations.ts';
+import { awaitedGrant } from './access.ts';
+import { type Builds, buildsOf } from './builds.ts';
+import { ledgerOf, thawed } from './frozen.ts';
+import { awaitedLevel } from './levels.ts';
+import { machine } from './machine.ts';
+import { hasRun, migrationsOf } from './migrations.ts';
+import { type Plan, planOf } from './plan.ts';
+import { nextTurn, type Turn } from './turns.ts';
 
-export interface Turn {
-  migration: NonNullable<Install['migration']>;
-  halt: boolean;
-  shapes: Shape[];
-  condition: Condition;
+export interface Progress {
+  state: InstallState;
+  /** What keeps it from the next state. */
+  awaited?: Condition;
+  turn?: Turn;
+  plan: Plan;
+  builds: Builds;
+  ledger: Ledger;
+  migrations: Migration[];
 }
 
-export function declaredBefore({ previous }: Context<unknown>): Shape[] {
-  return (previous?.operations ?? []).flatMap((operation) => (operation.op === 'ensure' ? [operation.shape] : []));
-}
-
-/**
- * The migration that was started and is not in the ledger yet. It is seen to its end whatever has changed meanwhile,
- * so that one that has run is never forgotten. One that has failed gives way to the release as it is now.
- */
-export function runningTurn(context: Context<Install>, node: string, ledger: Ledger): Turn | undefined {
-  const had = context.previous?.value;
-  if (!had?.migration || hasRun(ledger, had.migration) || had.migration.epoch !== ledger.epoch) return undefined;
-  const { migration } = had;
-  const action = declaredBefore(context).find(({ id }) => id === programActionId(had.id, migration.path));
-  if (!action) return undefined;
-  const { state } = sighting(context.view, node, action);
-  if (!migration.done && !['ready', 'applying', 'pending'].includes(state)) return undefined;
-  const done = migration.done || state === 'ready' || undefined;
-  const condition = notReady('Migrating', `${migration.path} is running on ${node}.`, { shape: { node, id: action.id } });
-  const mounted = declaredBefore(context).filter(({ id }) => action.needs?.some((need) => need.id === id));
-  return { migration: { ...migration, done }, halt: had.halt === true, shapes: [...mounted, action], condition };
-}
-
-export function nextTurn(key: string, context: Context<Install>, release: Release, ledger: Ledger, migration: Migration, images: Install['images']): Turn {
-  const { view } = context;
-  const halt = isLocal(migration);
-  const waiting = (condition: Condition): Turn => ({ migration, halt, shapes: [], condition });
-  const runner = halt ? key : ledger.runners[migration.target];
-  if (runner !== key) {
-    const message = `${migration.path} runs on one node for all${runner ? `, in ${runner}` : ''}.`;
-    return waiting(notReady('Migrating', message, { waitsFor: runner ? { type: 'install', key: runner } : { type: 'ledger', key: release.id } }));
-  }
-  const occupied = halt ? occupant(key, context, release) : undefined;
-  if (occupied) return waiting(occupied);
-  const shapes = migrationShapes(release, migration, images);
-  const condition = unready(view, release.node, shapes) ?? notReady('Migrating', `${migration.path} has run.`);
-  return { migration, halt, shapes, condition };
-}
-
-/** What is still running on the data that a migration needs to itself. */
-function occupant(key: string, context: Context<Install>, { id, node }: Release): Condition | undefined {
-  const { view } = context;
-  const daemon = shapeId.service(daemonName(id));
-  const state = view.get(reports, node)?.shapes[daemon]?.state;
-  if (state && state !== 'removed') return notReady('Stopping', 'The daemon stops before the migration.', { shape: { node, id: daemon } });
-  const backend: { halted?: boolean; node: string } | undefined = view.get(backends, key);
-  if (!context.previous?.value?.cleared || !backend || backend.halted) return undefined;
-  return notReady('Stopping', 'The containers that use the data stop before the migration.', { waitsFor: { type: 'backend', key } });
+/** Takes a release as far through the machine as the facts let it. */
+export function progressOf(key: string, context: Context<Install>, release: Release): Progress {
+  const { view, previous } = context;
+  const { node } = release;
+  const [plan, builds, ledger] = [planOf(view, release), buildsOf(view, release), ledgerOf(view, release.id)];
+  const migrations = migrationsOf(release, ledger.epoch);
+  const due = migrations.find((it) => !hasRun(ledger, it));
+  const found: Pick<Progress, 'awaited' | 'turn'> = {};
+  const unless = (condition: Condition | undefined): boolean => (found.awaited = condition) === undefined;
+  const from = previous?.value?.revision === release.revision ? previous.state : undefined;
+  const state = advance<typeof machine, InstallState>(machine, from, {
+    leaving: release.leaving === true,
+    suspend: release.suspend,
+    unblocked: () => unless(thawed(view, release) ?? awaitedLevel(view, release)),
+    prepared: () =>
+      unless(
+        unready(
+          view,
+          node,
+          plan.preparing.filter(({ type }) => type === 'action'),
+        ),
+      ),
+    installed: () =>
+      unless(unready(view, node, [...plan.preparing, ...plan.installing]) ?? awaitedGrant(view, release)),
+    built: () => unless(builds.awaited),
+    migrated() {
+      if (!unless(unready(view, node, plan.migrating) ?? (due && thawed(view, release)))) return false;
+      found.turn = due && nextTurn(key, context, release, ledger, due, builds.references);
+      return unless(found.turn?.condition);
+    },
+    started: () => unless(unready(view, node, plan.starting)),
+  });
+  return { state, ...found, plan, builds, ledger, migrations };
 }

@@ -12,7 +12,11 @@ const PASSWORD_BYTES = 24;
 const LONGEST_NAME = 26;
 
 /** All instances of an id share one provider for each requirement, as they share their secrets. */
-export function bindingsOf(context: Context<Vault>, subjects: Subject[], had: Binding[]): Pick<Vault, 'bindings' | 'unmet'> {
+export function bindingsOf(
+  context: Context<Vault>,
+  subjects: Subject[],
+  had: Binding[],
+): Pick<Vault, 'bindings' | 'unmet'> {
   let bindings = had;
   const unmet: Vault['unmet'] = {};
   for (const provision of new Set(subjects.flatMap(({ module }) => Object.keys(module.spec.requires)))) {
@@ -71,14 +75,21 @@ function providersOf(view: View, consumers: Subject[], provision: string, standi
   }
   const { id, assignment, nodes } = choose(view, consumers, provision);
   const found = providing(id);
-  const awaited = found.length === 0 ? nodes[0] : consumers.find(({ node }) => nodes.includes(node) && !standing && !found.some((it) => it.node === node))?.node;
+  const missing = nodes.filter((node) => !found.some((it) => it.node === node));
+  // Its instance beside a consumer is the one to have, and a first binding can still wait for that.
+  const beside = missing.find((node) => !standing && consumers.some((it) => it.node === node));
+  const awaited = found.length === 0 ? missing[0] : beside;
   if (!awaited) return found;
-  throw new Trouble('WaitingForProvider', `${consumer.assignment} waits for ${assignment}, which is not admitted on ${awaited}.`, {
-    waitsFor: { type: 'instance', key: instanceKey(assignment, awaited) },
-  });
+  throw new Trouble(
+    'WaitingForProvider',
+    `${consumer.assignment} waits for ${assignment}, which is not admitted on ${awaited}.`,
+    {
+      waitsFor: { type: 'instance', key: instanceKey(assignment, awaited) },
+    },
+  );
 }
 
-/** No id has two underscores before a digest's eight digits unless it is itself given one, so no two names meet. */
+/** Only a name that ends in a digest has two underscores in a row, so no plain name can meet one. */
 function nameOf(text: string): string {
   const plain = text.replace(/[.-]/g, '_');
   if (plain.length <= LONGEST_NAME && !/\.|--/.test(text)) return plain;

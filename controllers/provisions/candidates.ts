@@ -22,10 +22,14 @@ export function choose(view: View, consumers: Subject[], provision: string): Can
   if (named) {
     const found = all.find(({ assignment }) => assignment === named);
     if (found) return found;
-    throw new Trouble('Unmet', `${consumer.assignment} names ${named} for ${provision}, and no such assignment provides it.`, {
-      fix: all.length > 0 ? `Name one that does: ${listed(all)}.` : assignFix(view, provision),
-      at: inAssignment(consumer, 'providers', provision),
-    });
+    throw new Trouble(
+      'Unmet',
+      `${consumer.assignment} names ${named} for ${provision}, and no such assignment provides it.`,
+      {
+        fix: all.length > 0 ? `Name one that does: ${listed(all)}.` : assignFix(view, provision),
+        at: inAssignment(consumer, 'providers', provision),
+      },
+    );
   }
   const at = consumer.builtIn ? inAssignment(consumer, 'module') : inModule(consumer, 'requires', provision);
   if (all.length === 0) {
@@ -35,10 +39,14 @@ export function choose(view: View, consumers: Subject[], provision: string): Can
   const near = narrowed(all, ({ nodes }) => consumers.every(({ node }) => nodes.includes(node)));
   const best = narrowed(near, ({ holdsSeat }) => holdsSeat);
   if (best.length === 1) return best[0]!;
-  throw new Trouble('Ambiguous', `${consumer.assignment} requires ${provision}, and several provide it: ${listed(best)}.`, {
-    fix: `Choose one in the assignment, as in \`providers: {${provision}: ${best[0]!.assignment}}\`.`,
-    at: inAssignment(consumer, 'providers'),
-  });
+  throw new Trouble(
+    'Ambiguous',
+    `${consumer.assignment} requires ${provision}, and several provide it: ${listed(best)}.`,
+    {
+      fix: `Choose one in the assignment, as in \`providers: {${provision}: ${best[0]!.assignment}}\`.`,
+      at: inAssignment(consumer, 'providers'),
+    },
+  );
 }
 
 function narrowed(all: Candidate[], test: (candidate: Candidate) => boolean): Candidate[] {
@@ -54,9 +62,14 @@ function candidatesOf(view: View, provision: string): Candidate[] {
   const assigned = modules.flatMap(({ value: { name, content } }) =>
     view.find(assignmentsByModule, name).map(({ value }) => ({ assignment: value, content })),
   );
-  const inline = view.find(inlineByProvision, provision).map(({ value }) => ({ assignment: value, content: value.content }));
+  const inline = view
+    .find(inlineByProvision, provision)
+    .map(({ value }) => ({ assignment: value, content: value.content }));
   const found: Candidate[] = [];
-  for (const { assignment: { name, spec }, content } of [...assigned, ...inline]) {
+  for (const {
+    assignment: { name, spec },
+    content,
+  } of [...assigned, ...inline]) {
     const variant = (spec.selection && content?.selections[spec.selection]) || content?.base;
     const placed = view
       .find(instancesByAssignment, name)
@@ -80,7 +93,9 @@ function assignFix(view: View, provision: string): string {
 
 function provisionsOf({ content, deleted }: { content?: ModuleContent; deleted?: number }): string[] {
   if (!content || deleted !== undefined) return [];
-  return [...new Set([content.base, ...Object.values(content.selections)].flatMap(({ spec }) => Object.keys(spec.provides)))];
+  return [
+    ...new Set([content.base, ...Object.values(content.selections)].flatMap(({ spec }) => Object.keys(spec.provides))),
+  ];
 }
 
 const modulesByProvision = defineIndex(resources.Module, provisionsOf);

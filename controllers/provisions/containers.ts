@@ -11,15 +11,26 @@ import { mountsOf } from './mounts.ts';
 import { inModule, type Subject } from './subject.ts';
 import { ROOT_IN_CONTAINER, TLS_IN_CONTAINER, trustFiles } from './trust.ts';
 
-export function containersOf(environment: Environment, certificate: string | undefined): Record<string, ReleasedContainer> {
+export function containersOf(
+  environment: Environment,
+  certificate: string | undefined,
+): Record<string, ReleasedContainer> {
   const { containers } = environment.subject.module.spec;
-  return Object.fromEntries(Object.entries(containers).map(([name, spec]) => [name, containerOf(environment, name, spec, certificate)]));
+  return Object.fromEntries(
+    Object.entries(containers).map(([name, spec]) => [name, containerOf(environment, name, spec, certificate)]),
+  );
 }
 
-function containerOf(environment: Environment, name: string, spec: ContainerSpec, certificate?: string): ReleasedContainer {
+function containerOf(
+  environment: Environment,
+  name: string,
+  spec: ContainerSpec,
+  certificate?: string,
+): ReleasedContainer {
   const { subject } = environment;
   const extra = spec.trustMesh ? trustFiles(environment.view) : [];
-  if (spec.certificate) extra.push({ target: TLS_IN_CONTAINER.certificate.slice(1), content: certificate!, mode: '0644' });
+  if (spec.certificate)
+    extra.push({ target: TLS_IN_CONTAINER.certificate.slice(1), content: certificate!, mode: '0644' });
   const { mounts, prerequisites } = mountsOf(environment, name, extra);
   if (spec.certificate) mounts.push({ source: hostPaths.tlsKey, target: TLS_IN_CONTAINER.key, readOnly: true });
   // Node has roots of its own, and reads no folder.
@@ -33,11 +44,25 @@ function containerOf(environment: Environment, name: string, spec: ContainerSpec
     labels: { 'mesh.id': subject.id, 'mesh.container': name, 'mesh.team': subject.team },
     networks: hostNetwork ? undefined : networksOf(subject, name),
     gpus: spec.gpus === undefined ? undefined : String(spec.gpus),
-    ...{ command, entrypoint, user, workingDir, shmSize, memory, cpus, stopGracePeriod },
+    command,
+    entrypoint,
+    user,
+    workingDir,
+    shmSize,
+    memory,
+    cpus,
+    stopGracePeriod,
     ...said({ env, mounts, hostNetwork, hosts, init, devices, capAdd, capDrop, readOnly, tmpfs }),
   };
   const ports = hostNetwork ? [] : portsOf(subject, name);
-  return { run, build: spec.build, ports, health: spec.health && healthOf(spec.health), dependsOn: spec.dependsOn, prerequisites };
+  return {
+    run,
+    build: spec.build,
+    ports,
+    health: spec.health && healthOf(spec.health),
+    dependsOn: spec.dependsOn,
+    prerequisites,
+  };
 }
 
 /** Leaves out what is false or empty. */
@@ -81,11 +106,17 @@ function authOf(environment: Environment, image: string): ContainerRun['auth'] {
   const registry = rest.length > 0 && /[.:]|^localhost$/.test(first) ? first : 'docker.io';
   const login = environment.view.derive(loginOf, registry);
   if (!login) return undefined;
-  const password = environment.secret(login.secret, { kind: 'Mesh', name: login.mesh, path: ['spec', 'registries', registry, 'secret'] });
+  const password = environment.secret(login.secret, {
+    kind: 'Mesh',
+    name: login.mesh,
+    path: ['spec', 'registries', registry, 'secret'],
+  });
   return { registry, username: login.username, password: environment.text(password) };
 }
 
 function loginOf(view: View, registry: string): { mesh: string; username: string; secret: string } | undefined {
   const mesh = view.get(settings, 'mesh');
-  return mesh && Object.hasOwn(mesh.registries, registry) ? { mesh: mesh.name, ...mesh.registries[registry]! } : undefined;
+  return mesh && Object.hasOwn(mesh.registries, registry)
+    ? { mesh: mesh.name, ...mesh.registries[registry]! }
+    : undefined;
 }

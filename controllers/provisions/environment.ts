@@ -67,7 +67,8 @@ export class Environment {
       secret ||= value.secret;
       return value.text;
     };
-    const getters = (entries: [string, () => Value][]): Getters => Object.fromEntries(entries.map(([name, read]) => [name, watched(read)]));
+    const getters = (entries: [string, () => Value][]): Getters =>
+      Object.fromEntries(entries.map(([name, read]) => [name, watched(read)]));
     const env = lazy(getters(this.names.map((name) => [name, () => this.value(name)])));
     const scope = lazy({ ...surroundings(this.view, this.subject), env: () => env, ...getters(Object.entries(more)) });
     try {
@@ -80,24 +81,33 @@ export class Environment {
       const safe = !secret || (quoted ? template.includes(quoted) : /the limit of/.test(error.message));
       const cause = safe ? error.message : 'it fails here, after reading a secret';
       const { line, column, fix } = error;
-      throw new Trouble('BadTemplate', `${what} on ${this.subject.node}: ${cause}.`, { fix, at: at.file ? { ...at, line, column } : at });
+      throw new Trouble('BadTemplate', `${what} on ${this.subject.node}: ${cause}.`, {
+        fix,
+        at: at.file ? { ...at, line, column } : at,
+      });
     }
   }
 
   secret(name: string, at: FieldRef): Value {
     const resource = this.view.get(resources.Secret, name);
     if (!resource || resource.deleted !== undefined) {
-      throw new Trouble('MissingSecret', `${this.subject.assignment} needs the Secret "${name}", and the store has none.`, {
-        fix: `Run \`mesh secret set ${name}\`, with the value on stdin.`,
-        at,
-      });
+      throw new Trouble(
+        'MissingSecret',
+        `${this.subject.assignment} needs the Secret "${name}", and the store has none.`,
+        {
+          fix: `Run \`mesh secret set ${name}\`, with the value on stdin.`,
+          at,
+        },
+      );
     }
     if (resource.sealed === undefined) this.unopened.add(name);
     return { text: resource.sealed === undefined ? '' : this.tools.open({ sealed: resource.sealed }), secret: true };
   }
 
   private placeOf(name: string): FieldRef {
-    return Object.hasOwn(this.subject.env, name) ? inAssignment(this.subject, 'env', name) : inModule(this.subject, 'env', name);
+    return Object.hasOwn(this.subject.env, name)
+      ? inAssignment(this.subject, 'env', name)
+      : inModule(this.subject, 'env', name);
   }
 
   private resolve(name: string): Value {
@@ -111,7 +121,9 @@ export class Environment {
     if ('generate' in source) {
       const made = own(view.get(vaults, subject.id)?.secrets ?? {}, name);
       if (made) return { text: this.tools.open(made), secret: true };
-      throw new Trouble('Generating', `${name} has not been generated yet.`, { waitsFor: { type: 'vault', key: subject.id } });
+      throw new Trouble('Generating', `${name} has not been generated yet.`, {
+        waitsFor: { type: 'vault', key: subject.id },
+      });
     }
     throw new Trouble('MissingVariable', `${subject.assignment} does not set ${name}, which its module requires.`, {
       fix: `Add \`env: {${name}: ...}\` to the assignment.`,
@@ -122,8 +134,10 @@ export class Environment {
   private ofNode(name: string, path: string, at: FieldRef): Value {
     const { node } = this.subject;
     let value: unknown = this.view.derive(nodeFields, node);
-    for (const part of path.split('.')) value = value && typeof value === 'object' ? own({ ...value }, part) : undefined;
-    if (value !== undefined && value !== null) return { text: typeof value === 'string' ? value : JSON.stringify(value), secret: false };
+    for (const part of path.split('.'))
+      value = value && typeof value === 'object' ? own({ ...value }, part) : undefined;
+    if (value !== undefined && value !== null)
+      return { text: typeof value === 'string' ? value : JSON.stringify(value), secret: false };
     throw new Trouble('MissingValue', `${name} comes from the node's ${path}, and ${node} has none.`, {
       fix: `Set ${path} in the Node ${node} or in the Mesh's nodeDefaults, or set ${name} in the assignment.`,
       at,
@@ -132,7 +146,9 @@ export class Environment {
 
   private provided(name: string): Value {
     const { subject, view, tools } = this;
-    const [provision, { env }] = Object.entries(subject.module.spec.requires).find(([, it]) => Object.hasOwn(it.env, name))!;
+    const [provision, { env }] = Object.entries(subject.module.spec.requires).find(([, it]) =>
+      Object.hasOwn(it.env, name),
+    )!;
     const { binding, provider } = boundProvider(view, subject, provision);
     const address = addressOf(view, subject, provider, provision);
     const plain = (text: string) => (): Value => ({ text, secret: false });
@@ -146,7 +162,12 @@ export class Environment {
     const template = own(fields, field);
     if (template !== undefined) {
       const at = inModule(provider, 'provides', provision, 'fields', field);
-      return new Environment(view, tools, provider, this.unopened).render(template, `The field ${field} of ${provider.assignment}`, at, standard);
+      return new Environment(view, tools, provider, this.unopened).render(
+        template,
+        `The field ${field} of ${provider.assignment}`,
+        at,
+        standard,
+      );
     }
     const read = own<() => Value>(standard, field);
     if (read) return read();

@@ -1,8 +1,9 @@
+import { writtenAt } from '../../resources/records/release.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { FileShape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
 import type { Environment } from './environment.ts';
-import { inModule, own } from './subject.ts';
+import { inModule, moduleOf, own } from './subject.ts';
 
 export interface Rendered {
   /** Without `.liquid`, and without a leading slash. */
@@ -23,12 +24,13 @@ export function machineFiles(environment: Environment): FileShape[] {
 }
 
 export function rendered(environment: Environment, folder: string, path: string): Rendered {
-  const { subject, tools } = environment;
+  const { subject, tools, view } = environment;
   const source = `${folder}/${path}`;
   const { blob, executable, size } = subject.module.files[source]!;
   const mode = executable ? '0755' : '0644';
-  if (!path.endsWith('.liquid')) return { target: path, mode, content: size > 4096 ? { blob } : tools.content(tools.read(blob)) };
-  const at = { ...inModule(subject), file: source };
+  if (!path.endsWith('.liquid'))
+    return { target: path, mode, content: size > 4096 ? { blob } : tools.content(tools.read(blob)) };
+  const at = { ...inModule(subject), file: writtenAt(moduleOf(view, subject), source) };
   const { text, secret } = environment.render(Buffer.from(tools.read(blob)).toString(), source, at);
   const target = path.slice(0, -'.liquid'.length);
   if (secret) return { target, mode: executable ? '0700' : '0600', content: tools.seal(text) };

@@ -27,10 +27,38 @@ export const machine = setup({
   id: 'provisions',
   initial: 'unmet',
   states: {
-    unmet: { on: { observed: [{ guard: 'unwanted', target: 'lingering' }, { guard: 'resolved', target: 'bound' }] } },
-    bound: { on: { observed: [{ guard: 'unwanted', target: 'lingering' }, { guard: 'unresolved', target: 'unmet' }] } },
-    lingering: { on: { observed: [{ guard: 'wanted', target: 'unmet' }, { guard: 'unused', target: 'leaving' }] } },
-    leaving: { on: { observed: [{ guard: 'wanted', target: 'unmet' }, { guard: 'removed', target: 'gone' }] } },
+    unmet: {
+      on: {
+        observed: [
+          { guard: 'unwanted', target: 'lingering' },
+          { guard: 'resolved', target: 'bound' },
+        ],
+      },
+    },
+    bound: {
+      on: {
+        observed: [
+          { guard: 'unwanted', target: 'lingering' },
+          { guard: 'unresolved', target: 'unmet' },
+        ],
+      },
+    },
+    lingering: {
+      on: {
+        observed: [
+          { guard: 'wanted', target: 'unmet' },
+          { guard: 'unused', target: 'leaving' },
+        ],
+      },
+    },
+    leaving: {
+      on: {
+        observed: [
+          { guard: 'wanted', target: 'unmet' },
+          { guard: 'removed', target: 'gone' },
+        ],
+      },
+    },
     gone: { on: { observed: { guard: 'wanted', target: 'unmet' } } },
   },
 });

@@ -10,10 +10,18 @@ import { fileShape, type Rendered, rendered } from './files.ts';
 import { inAssignment, own, type Subject, Trouble } from './subject.ts';
 
 /** What one container mounts, and the shapes that put it there. `extra` is mounted as its config is. */
-export function mountsOf(environment: Environment, name: string, extra: Rendered[]): { mounts: Mount[]; prerequisites: Shape[] } {
+export function mountsOf(
+  environment: Environment,
+  name: string,
+  extra: Rendered[],
+): { mounts: Mount[]; prerequisites: Shape[] } {
   const { subject } = environment;
   const container = subject.module.spec.containers[name]!;
-  const mounts: Mount[] = container.volumes.map(({ source, target, readOnly }) => ({ source, target, readOnly: readOnly || undefined }));
+  const mounts: Mount[] = container.volumes.map(({ source, target, readOnly }) => ({
+    source,
+    target,
+    readOnly: readOnly || undefined,
+  }));
   const prerequisites = new Map<string, Shape>();
   const mount = (shape: Shape & { path: string }, how: Omit<Mount, 'source'>): void => {
     prerequisites.set(shape.id, shape);
@@ -46,15 +54,22 @@ function configOf(environment: Environment, name: string): Rendered[] {
 function dataDirectory(subject: Subject, name: string): DirectoryShape {
   const hostPath = own(subject.data, name)?.hostPath;
   if (hostPath && `${hostPath}/`.startsWith(`${hostPaths.dataOf(subject.id)}/`)) {
-    throw new Trouble('BadHostPath', `The hostPath ${hostPath} lies in the folder that a purge of ${subject.id} deletes.`, {
-      fix: 'Move it elsewhere, or leave out the hostPath.',
-      at: inAssignment(subject, 'data', name, 'hostPath'),
-    });
+    throw new Trouble(
+      'BadHostPath',
+      `The hostPath ${hostPath} lies in the folder that a purge of ${subject.id} deletes.`,
+      {
+        fix: 'Move it elsewhere, or leave out the hostPath.',
+        at: inAssignment(subject, 'data', name, 'hostPath'),
+      },
+    );
   }
-  if (hostPath) return { id: shapeId.directory(hostPath), type: 'directory', path: hostPath, existing: true, keep: true };
+  if (hostPath)
+    return { id: shapeId.directory(hostPath), type: 'directory', path: hostPath, existing: true, keep: true };
   const users = Object.values(subject.module.spec.containers).filter(({ data }) => Object.hasOwn(data, name));
   const writers = users.filter(({ data }) => !data[name]!.readOnly);
-  const owner = [...users.map(({ data }) => data[name]!.owner), ...writers.map(({ user }) => numeric(user))].find(Boolean);
+  const owner = [...users.map(({ data }) => data[name]!.owner), ...writers.map(({ user }) => numeric(user))].find(
+    Boolean,
+  );
   const path = hostPaths.data(subject.id, name);
   return { id: shapeId.directory(path), type: 'directory', path, mode: '0755', owner, initial: true, keep: true };
 }
@@ -66,5 +81,7 @@ function numeric(user: string | undefined): string | undefined {
 
 /** A migration has a temporary container, which is given the mount then. */
 function runsPrograms({ module: { spec } }: Subject, name: string): boolean {
-  return [...Object.values(spec.jobs), ...Object.values(spec.capabilities), spec.provisioner].some((it) => it.container === name);
+  return [...Object.values(spec.jobs), ...Object.values(spec.capabilities), spec.provisioner].some(
+    (it) => it.container === name,
+  );
 }

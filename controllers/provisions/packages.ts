@@ -11,8 +11,13 @@ export function packagesOf(view: View, subject: Subject, previous: Release | und
   const { packages } = subject.module.spec;
   if (packages.length === 0) return [];
   const facts = view.get(nodes, subject.node)?.facts;
-  if (!facts) throw new Trouble('WaitingForNode', `${subject.node} has not linked.`, { waitsFor: { type: 'node', key: subject.node } });
-  const names = packages.flatMap((choice) => (typeof choice === 'string' ? choice : (facts.os.family && choice[facts.os.family]) || []));
+  if (!facts)
+    throw new Trouble('WaitingForNode', `${subject.node} has not linked.`, {
+      waitsFor: { type: 'node', key: subject.node },
+    });
+  const names = packages.flatMap((choice) =>
+    typeof choice === 'string' ? choice : (facts.os.family && choice[facts.os.family]) || [],
+  );
   if (subject.moduleName !== 'runtime') return [...new Set(names)].map(packageShape);
   // The runtime that is found may be the one that we installed.
   return facts.runtime && !previous?.packages.length ? [] : runtimeShapes(names, facts);
@@ -30,6 +35,9 @@ function runtimeShapes(names: string[], { os, serviceManager }: MachineFacts): S
   const docker = names.some((name) => name.startsWith('docker'));
   const services = docker ? ['docker'] : serviceManager === 'openrc' ? ['cgroups'] : [];
   const needs = packages.map(({ id }) => ({ id }));
-  const shapes = [...packages, ...services.map((name): Shape => ({ id: shapeId.service(name), type: 'service', name, needs }))];
+  const shapes = [
+    ...packages,
+    ...services.map((name): Shape => ({ id: shapeId.service(name), type: 'service', name, needs })),
+  ];
   return shapes.map((shape) => ({ ...shape, keep: true }));
 }

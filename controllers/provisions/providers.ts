@@ -7,7 +7,11 @@ import { epochOf } from './bindings.ts';
 import { addressOf } from './reach.ts';
 import { inAssignment, own, type Subject, subjectOf, Trouble, troubleOf } from './subject.ts';
 
-export function boundProvider(view: View, consumer: Subject, provision: string): { binding: Binding; provider: Subject } {
+export function boundProvider(
+  view: View,
+  consumer: Subject,
+  provision: string,
+): { binding: Binding; provider: Subject } {
   const unmet = own(view.get(vaults, consumer.id)?.unmet ?? {}, provision);
   if (unmet) throw troubleOf(unmet);
   const { binding, key } = currentBinding(view, consumer, provision);

@@ -22,7 +22,14 @@ export const purgeMachine = setup({
   initial: 'kept',
   states: {
     kept: { on: { observed: { guard: 'accepted', target: 'closing' } } },
-    closing: { on: { observed: [{ guard: 'refused', target: 'kept' }, { guard: 'closed', target: 'purging' }] } },
+    closing: {
+      on: {
+        observed: [
+          { guard: 'refused', target: 'kept' },
+          { guard: 'closed', target: 'purging' },
+        ],
+      },
+    },
     purging: { on: { observed: { guard: 'deleted', target: 'purged' } } },
     purged: {},
   },

@@ -27,24 +27,38 @@ export interface Deletion {
 
 export function deletionOf(view: View, id: string, vault: Vault, at: number): Deletion {
   const deletion: Deletion = { shapes: {}, kept: [] };
-  const add = (node: string, shape: Shape): void => void (deletion.shapes[node] = [...(deletion.shapes[node] ?? []), shape]);
-  const inMesh = (node: string): boolean => view.get(nodes, node) !== undefined && view.document(nodes, node)?.state !== 'left';
+  const add = (node: string, shape: Shape): void =>
+    void (deletion.shapes[node] = [...(deletion.shapes[node] ?? []), shape]);
+  const inMesh = (node: string): boolean =>
+    view.get(nodes, node) !== undefined && view.document(nodes, node)?.state !== 'left';
   for (const node of vault.nodes) {
     const command = ['sh', '-c', DELETE, 'purge', hostPaths.dataOf(id)];
-    if (inMesh(node)) add(node, { id: shapeId.action(`${id}/purge`), type: 'action', command, when: { once: true, key: String(at) } });
+    if (inMesh(node))
+      add(node, { id: shapeId.action(`${id}/purge`), type: 'action', command, when: { once: true, key: String(at) } });
     else deletion.kept.push(`${hostPaths.dataOf(id)} stays on ${node}, which has left the mesh.`);
   }
   for (const binding of vault.bindings) {
     const { provision, provider, providerId, password } = binding;
     for (const [node, epoch] of Object.entries(binding.used)) {
       if (epoch !== epochOf(view, providerId)) continue;
-      const release = view.find(releasesById, providerId).find(({ value }) => value.node === node && !value.leaving && !value.suspend)?.value;
+      const release = view
+        .find(releasesById, providerId)
+        .find(({ value }) => value.node === node && !value.leaving && !value.suspend)?.value;
       const [database, user] = [databaseOf(binding), userOf(binding)];
       if (!inMesh(node)) deletion.kept.push(`${database} stays on ${node}, which has left the mesh.`);
       else if (!release) deletion.absent ??= absence(id, provider, providerId, node);
-      else if (!release.programs?.features.provisioner.purge) deletion.kept.push(`${database} stays in ${provider}, which has no provisioner/purge.`);
+      else if (!release.programs?.features.provisioner.purge)
+        deletion.kept.push(`${database} stays in ${provider}, which has no provisioner/purge.`);
       else {
-        const access = { consumer: id, provision, providerId, node, database, user, password: { sealed: password.sealed } };
+        const access = {
+          consumer: id,
+          provision,
+          providerId,
+          node,
+          database,
+          user,
+          password: { sealed: password.sealed },
+        };
         add(node, provisionerAction(release, 'purge', access, String(at)));
       }
     }
@@ -74,15 +88,23 @@ export function stillOpen(view: View, id: string): Condition | undefined {
 }
 
 function absence(id: string, provider: string, providerId: string, node: string): Condition {
-  return notReady('ProviderAbsent', `${id} cannot be purged: ${provider} holds data of it on ${node}, and is not running there.`, {
-    fix: `Put ${provider} back, or delete all of its data first with \`mesh purge ${providerId}\`.`,
-  });
+  return notReady(
+    'ProviderAbsent',
+    `${id} cannot be purged: ${provider} holds data of it on ${node}, and is not running there.`,
+    {
+      fix: `Put ${provider} back, or delete all of its data first with \`mesh purge ${providerId}\`.`,
+    },
+  );
 }
 
-const assignmentsById = defineIndex(resources.Assignment, ({ name, spec, deleted }) => (deleted === undefined ? [spec.id ?? name] : []));
+const assignmentsById = defineIndex(resources.Assignment, ({ name, spec, deleted }) =>
+  deleted === undefined ? [spec.id ?? name] : [],
+);
 
 const instancesByBorrowedData = defineIndex(instances, ({ admitted }) => {
-  const volumes = Object.values(admitted?.module.spec.containers ?? {}).flatMap((it) => it.volumes.map(({ source }) => source));
+  const volumes = Object.values(admitted?.module.spec.containers ?? {}).flatMap((it) =>
+    it.volumes.map(({ source }) => source),
+  );
   const paths = [...Object.values(admitted?.data ?? {}).map(({ hostPath }) => hostPath), ...volumes];
   const home = hostPaths.dataOf('');
   return [...new Set(paths.flatMap((path) => (path.startsWith(home) ? [path.slice(home.length).split('/')[0]!] : [])))];

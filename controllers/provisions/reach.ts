@@ -34,10 +34,16 @@ export function addressOf(view: View, consumer: Subject, provider: Subject, prov
       ? `${consumer.assignment} runs partly on the machine itself, outside its team's network`
       : `it is in team ${provider.team}, and ${consumer.assignment} in team ${consumer.team}`;
   const needed = together && !inside && !endpoint.label ? 'machine' : 'mesh';
-  throw new Trouble('Unreachable', `${provider.assignment} does not reach ${consumer.assignment} with its ${provision}: ${why}.`, {
-    fix: reachFix(provider, name, needed),
-    at: own(consumer.providers, provision) ? inAssignment(consumer, 'providers', provision) : inAssignment(consumer, 'module'),
-  });
+  throw new Trouble(
+    'Unreachable',
+    `${provider.assignment} does not reach ${consumer.assignment} with its ${provision}: ${why}.`,
+    {
+      fix: reachFix(provider, name, needed),
+      at: own(consumer.providers, provision)
+        ? inAssignment(consumer, 'providers', provision)
+        : inAssignment(consumer, 'module'),
+    },
+  );
 }
 
 export function reachesMesh(reach: Reach): boolean {
@@ -53,15 +59,25 @@ function callsFrom({ module: { spec, features } }: Subject, provision: string): 
   const containers = Object.values(spec.containers);
   const inside = containers.some(({ hostNetwork }) => !hostNetwork);
   const migrates = Object.hasOwn(features.provisionMigrations, provision) && !spec.migrations.container;
-  return { inside, outside: !inside || features.daemon || migrates || containers.some(({ hostNetwork }) => hostNetwork) };
+  return {
+    inside,
+    outside: !inside || features.daemon || migrates || containers.some(({ hostNetwork }) => hostNetwork),
+  };
 }
 
 function routed(view: View, provider: Subject, endpoint: string): Address {
   const route = view
     .find(routesByInstance, provider.key)
-    .find(({ value: { from, target } }) => from.kind === 'Assignment' && 'endpoint' in target && target.endpoint === endpoint);
+    .find(
+      ({ value: { from, target } }) =>
+        from.kind === 'Assignment' && 'endpoint' in target && target.endpoint === endpoint,
+    );
   if (route?.value.names.length) return { host: route.value.internal, port: 443 };
-  throw new Trouble('RouteRefused', `${provider.assignment} is reached through its route "${endpoint}", which is not served.`, {
-    waitsFor: route && { type: 'route', key: route.key },
-  });
+  throw new Trouble(
+    'RouteRefused',
+    `${provider.assignment} is reached through its route "${endpoint}", which is not served.`,
+    {
+      waitsFor: route && { type: 'route', key: route.key },
+    },
+  );
 }

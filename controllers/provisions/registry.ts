@@ -17,7 +17,10 @@ export function registryOf(view: View, subject: Subject): Registry | undefined {
     Object.entries(holder.endpoints).find(([it]) => it === 'registry') ?? Object.entries(holder.endpoints)[0] ?? [];
   if (!endpoint?.machinePort || !reachesMesh(endpoint.reach)) {
     const message = `The images of ${subject.assignment} go to ${holder.assignment}, which holds mesh-registry and does not reach the nodes.`;
-    throw new Trouble('Unreachable', message, { fix: reachFix(holder, name, 'mesh'), at: inAssignment(holder, 'holds') });
+    throw new Trouble('Unreachable', message, {
+      fix: reachFix(holder, name, 'mesh'),
+      at: inAssignment(holder, 'holds'),
+    });
   }
   const address = `${nodeName(holder.node, settingsOf(view).suffix)}:${endpoint.machinePort}`;
   return { address, epoch: epochOf(view, holder.id), root: authorityOf(view).root };

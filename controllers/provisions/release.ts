@@ -18,7 +18,7 @@ import { type Subject, subjectOf, Trouble } from './subject.ts';
 
 export const releaseStage: Stage<Release> = {
   writes: releases,
-  reads: [resources.Secret, settings, nodes, authorities, instances, seats, routes, vaults],
+  reads: [resources.Module, resources.Secret, settings, nodes, authorities, instances, seats, routes, vaults],
   feedback: [installs, grants, backends],
   sources: [sameKey(instances)],
   machine,
@@ -51,7 +51,12 @@ function retire(key: string, context: Context<Release>): Step<Release> {
   const had = previous?.value;
   if (!had) return 'gone';
   const [user, rest] = [lastUser(view, key, had), remainder(view, key, had)];
-  const state = step(context, { wanted: false, resolved: false, used: user !== undefined, remains: rest !== undefined });
+  const state = step(context, {
+    wanted: false,
+    resolved: false,
+    used: user !== undefined,
+    remains: rest !== undefined,
+  });
   if (state === 'gone') return 'gone';
   if (state === 'lingering') {
     return { state, conditions: [notReady('InUse', `${had.assignment} goes after what uses it.`, { waitsFor: user })] };

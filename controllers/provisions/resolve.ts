@@ -9,26 +9,33 @@ import { machineFiles } from './files.ts';
 import { packagesOf } from './packages.ts';
 import { predecessorsOf, refuseCycle, releasedBindings } from './providers.ts';
 import { registryOf } from './registry.ts';
-import { type Subject, Trouble } from './subject.ts';
+import { moduleOf, type Subject, Trouble } from './subject.ts';
 import { certificateOf } from './trust.ts';
 
 /** An instance's whole release, or the `Trouble` that stands in its way. */
 export async function resolve(subject: Subject, context: Context<Release>): Promise<Release> {
   const { view, tools, previous } = context;
-  const { assignment, node, id, suspend, selection } = subject;
+  const { assignment, node, id, suspend } = subject;
   const [seat] = view.find(seatsByRefused, subject.key);
   if (seat) {
     const holder = seat.value.holder ? `: ${seat.value.holder.assignment} holds it` : '';
-    throw new Trouble('SeatRefused', `${assignment} cannot hold "${seat.value.name}"${holder}.`, { waitsFor: { type: 'seat', key: seat.key } });
+    throw new Trouble('SeatRefused', `${assignment} cannot hold "${seat.value.name}"${holder}.`, {
+      waitsFor: { type: 'seat', key: seat.key },
+    });
   }
   const state = view.document(vaults, id)?.state;
-  if (state === 'purging') throw new Trouble('Purging', `${id} is still being purged.`, { waitsFor: { type: 'vault', key: id } });
+  if (state === 'purging')
+    throw new Trouble('Purging', `${id} is still being purged.`, { waitsFor: { type: 'vault', key: id } });
   refuseCycle(view, subject);
   const environment = new Environment(view, tools, subject);
   const certificate = await certificateOf(subject, context);
   const release = revised({
-    ...{ assignment, node, id, suspend, certificate },
-    module: { name: subject.moduleName, selection, digest: subject.module.digest },
+    assignment,
+    node,
+    id,
+    suspend,
+    certificate,
+    module: moduleOf(view, subject),
     bindings: releasedBindings(view, subject),
     after: predecessorsOf(view, subject),
     env: environment.all(),

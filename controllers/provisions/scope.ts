@@ -56,9 +56,13 @@ function routeFields(view: View, subject: Subject): Record<string, unknown> {
     const route = found.find(({ value }) => value.from.kind === 'Assignment') ?? found[0];
     if (!route) return undefined;
     if (route.value.names.length === 0) {
-      throw new Trouble('RouteRefused', `A template of ${subject.assignment} uses its route "${endpoint}", which is refused.`, {
-        waitsFor: { type: 'route', key: route.key },
-      });
+      throw new Trouble(
+        'RouteRefused',
+        `A template of ${subject.assignment} uses its route "${endpoint}", which is refused.`,
+        {
+          waitsFor: { type: 'route', key: route.key },
+        },
+      );
     }
     const name = route.value.public ?? route.value.internal;
     return { name, url: `https://${name}`, internal: route.value.internal, public: route.value.public };

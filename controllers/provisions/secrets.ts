@@ -24,7 +24,13 @@ export function secretsOf(means: Means, subjects: Subject[], had: Record<string,
 }
 
 /** The secret that there is, unless there is none or its rotation was asked for. Hex needs no quoting anywhere. */
-export function generated({ view, tools }: Means, id: string, name: string, bytes: number, had?: GeneratedSecret): GeneratedSecret {
+export function generated(
+  { view, tools }: Means,
+  id: string,
+  name: string,
+  bytes: number,
+  had?: GeneratedSecret,
+): GeneratedSecret {
   const rotated = requested(view, 'rotate', rotationSubject(id, name))?.at;
   if (had && (rotated ?? 0) <= (had.rotated ?? 0)) return had;
   return { ...tools.seal(Buffer.from(tools.random(bytes)).toString('hex')), rotated };

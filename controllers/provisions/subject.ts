@@ -1,5 +1,7 @@
 import { type Condition, type FieldRef, notReady, type Particulars } from '../../resources/conditions.ts';
 import { type Admission, instanceKey, instances } from '../../resources/records/instance.ts';
+import type { Release } from '../../resources/records/release.ts';
+import { resources } from '../../resources/records/resource.ts';
 import { defineIndex, type View } from '../../resources/stage.ts';
 
 /** An admitted instance. */
@@ -34,9 +36,17 @@ export function subjectOf(view: View, key: string): Subject | undefined {
 export const instancesById = defineIndex(instances, ({ admitted }) => (admitted ? [admitted.id] : []));
 
 export function subjectsOf(view: View, id: string): Subject[] {
-  return view.find(instancesById, id).flatMap(({ value: { admitted, leaving, assignment, node } }) =>
-    admitted && !leaving ? [{ ...admitted, key: instanceKey(assignment, node), assignment, node }] : [],
-  );
+  return view
+    .find(instancesById, id)
+    .flatMap(({ value: { admitted, leaving, assignment, node } }) =>
+      admitted && !leaving ? [{ ...admitted, key: instanceKey(assignment, node), assignment, node }] : [],
+    );
+}
+
+export function moduleOf(view: View, { moduleName: name, selection, module }: Subject): Release['module'] {
+  const base = selection === undefined ? undefined : view.get(resources.Module, name)?.content?.base.files;
+  const overlaid = base && Object.keys(module.files).filter((path) => base[path]?.blob !== module.files[path]!.blob);
+  return { name, selection, digest: module.digest, overlaid };
 }
 
 export function inModule(subject: Subject, ...path: FieldRef['path']): FieldRef {

@@ -61,7 +61,11 @@ function purge(id: string, context: Context<Vault>, had: Vault, at: number): Out
   const { shapes, kept, absent } = deletionOf(view, id, had, at);
   const refusal = refusalOf(view, id) ?? absent;
   const open = stillOpen(view, id);
-  const left = absent ?? Object.entries(shapes).map(([node, on]) => unready(view, node, on)).find(Boolean);
+  const left =
+    absent ??
+    Object.entries(shapes)
+      .map(([node, on]) => unready(view, node, on))
+      .find(Boolean);
   const facts = { refused: refusal !== undefined, closed: !open, deleted: !left };
   switch (advance<typeof purgeMachine, VaultState>(purgeMachine, previous?.state, facts)) {
     case 'kept':
@@ -78,7 +82,9 @@ function purge(id: string, context: Context<Vault>, had: Vault, at: number): Out
 }
 
 function keepsAnything(admission: Admission): boolean {
-  const generates = Object.values(sourcesOf(admission)).some((source) => typeof source === 'object' && 'generate' in source);
+  const generates = Object.values(sourcesOf(admission)).some(
+    (source) => typeof source === 'object' && 'generate' in source,
+  );
   return generates || hasData(admission) || Object.keys(admission.module.spec.requires).length > 0;
 }
 

@@ -16,7 +16,8 @@ export interface Release {
   /** Those that used it have gone, and it is its turn. */
   leaving?: true;
   containers: Record<string, ReleasedContainer>;
-  module: { name: string; selection?: string; digest: string };
+  /** `overlaid` are the paths whose files come from the selection. */
+  module: { name: string; selection?: string; digest: string; overlaid?: string[] };
   /** All of the module's variables. */
   env: Record<string, Text>;
   /** By provision. */
@@ -75,6 +76,11 @@ export interface Registry {
 }
 
 export const releases = defineRecord<Release>({ name: 'release', rank: 5, writer: 'provisions' });
+
+/** Where a file of the module was written, below the module's folder. */
+export function writtenAt({ selection, overlaid }: Release['module'], path: string): string {
+  return overlaid?.includes(path) ? `selections/${selection}/${path}` : path;
+}
 
 /** By a provider's instance key, the releases that are bound to it. */
 export const consumersOf = defineIndex(releases, ({ bindings }) => [

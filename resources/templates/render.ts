@@ -33,7 +33,10 @@ export function renderTemplate(text: string, scope: Record<string, unknown>): st
     throw explained(error);
   }
   if (output.length <= TEMPLATE_LIMITS.output) return output;
-  throw new TemplateError(`its output is over the limit of ${TEMPLATE_LIMITS.output / 2 ** 20} MiB`, 'Make it write less.');
+  throw new TemplateError(
+    `its output is over the limit of ${TEMPLATE_LIMITS.output / 2 ** 20} MiB`,
+    'Make it write less.',
+  );
 }
 
 interface Variable {
@@ -47,7 +50,10 @@ function parsed(text: string): { templates: Template[]; variables: Variable[] } 
   let found = recent.get(text);
   if (!found) {
     const templates = engine().parse(text);
-    found = { templates, variables: Object.values(engine().analyzeSync(templates, { partials: false }).globals).flat() };
+    found = {
+      templates,
+      variables: Object.values(engine().analyzeSync(templates, { partials: false }).globals).flat(),
+    };
     if (recent.size >= 200) recent.clear();
     if (text.length < 20_000) recent.set(text, found);
   }
@@ -56,7 +62,12 @@ function parsed(text: string): { templates: Template[]; variables: Variable[] } 
 
 function checkKnown({ segments: [top, name], location }: Variable, scope: Record<string, unknown>): void {
   const unknown = (path: string, word: string, among: object): TemplateError =>
-    new TemplateError(`"${path}" is not a known variable`, didYouMean(word, Object.keys(among)), location.row, location.col);
+    new TemplateError(
+      `"${path}" is not a known variable`,
+      didYouMean(word, Object.keys(among)),
+      location.row,
+      location.col,
+    );
   if (typeof top !== 'string') return;
   if (!Object.hasOwn(scope, top)) throw unknown(top, top, scope);
   if (!CLOSED.includes(top) || typeof name !== 'string' || name === 'size') return;
@@ -69,10 +80,13 @@ function explained(error: unknown): unknown {
   const { originalError } = error;
   if (originalError?.name === 'Trouble') return originalError;
   const [line, column] = error.token.getPosition();
-  const cause = messageOf(error).replace(/, line:\d+, col:\d+$/, '').slice(0, 200);
+  const cause = messageOf(error)
+    .replace(/, line:\d+, col:\d+$/, '')
+    .slice(0, 200);
   const said = (message: string, fix: string): TemplateError => new TemplateError(message, fix, line, column);
   const { milliseconds, memory } = TEMPLATE_LIMITS;
-  if (/render limit/.test(cause)) return said(`it runs past the limit of ${milliseconds / 1000} s`, 'Make its loops shorter.');
+  if (/render limit/.test(cause))
+    return said(`it runs past the limit of ${milliseconds / 1000} s`, 'Make its loops shorter.');
   if (/memory alloc limit|Invalid string length/.test(cause)) {
     return said(`it needs more than the limit of ${memory / 2 ** 20} MiB`, 'Make its ranges and strings smaller.');
   }

@@ -27,7 +27,8 @@ export async function logs(target: string, part: string | undefined, options: Lo
   const mesh = openMesh(options);
   const sources = sourcesOf(mesh, target, part, options.node);
   const { follow, tail } = options;
-  const read = ({ node, params }: Source, io: CallIo): Promise<Exited> => callNode(mesh.folder, node, 'logs', { ...params, follow, tail }, io);
+  const read = ({ node, params }: Source, io: CallIo): Promise<Exited> =>
+    callNode(mesh.folder, node, 'logs', { ...params, follow, tail }, io);
   await attach(async (io) => {
     if (sources.length === 1) return read(sources[0]!, io);
     const width = Math.max(...sources.map(({ label }) => label.length));
@@ -54,22 +55,35 @@ function sourcesOf(mesh: Mesh, target: string, word: string | undefined, node: s
   const all = releasesOf(mesh, name, node);
   return all.flatMap((release) => {
     const running = runningParts(mesh, release);
-    const jobs = (release.programs?.features.jobs ?? []).map((job) => [job, { id: programActionId(release.id, `jobs/${job}`) }] as const);
+    const jobs = (release.programs?.features.jobs ?? []).map(
+      (job) => [job, { id: programActionId(release.id, `jobs/${job}`) }] as const,
+    );
     const parts = new Map<string, Source['params']>([...jobs, ...running]);
     if (parts.size === 0) throw new Failure(`${name} has no container, daemon or job, and so no logs.`, undefined, 1);
     const usual = running.length > 0 ? running.map(([it]) => it) : [...parts.keys()];
     const chosen = part === undefined ? usual : [partOf(release, 'container, daemon or job', [...parts.keys()], part)];
-    return chosen.map((it) => ({ node: release.node, label: all.length > 1 ? `${release.node}/${it}` : it, params: parts.get(it)! }));
+    return chosen.map((it) => ({
+      node: release.node,
+      label: all.length > 1 ? `${release.node}/${it}` : it,
+      params: parts.get(it)!,
+    }));
   });
 }
 
 /** The holder of `mesh-proxy`, `mesh-resolver` and so on runs the service of that name. */
-function runningParts({ state }: Mesh, { assignment, node, id, containers, programs }: Release): [string, Source['params']][] {
+function runningParts(
+  { state }: Mesh,
+  { assignment, node, id, containers, programs }: Release,
+): [string, Source['params']][] {
   const holds = state.get(instances, instanceKey(assignment, node))?.value?.admitted?.holds ?? [];
   return [
     ...Object.keys(containers).map((name): [string, Source['params']] => [name, { role: containerRole(id, name) }]),
-    ...(programs?.features.daemon ? [['daemon', { id: shapeId.service(daemonName(id)) }] as [string, Source['params']]] : []),
-    ...holds.filter((seat) => Object.values(serviceNames).includes(seat)).map((seat): [string, Source['params']] => [seat, { id: shapeId.service(seat) }]),
+    ...(programs?.features.daemon
+      ? [['daemon', { id: shapeId.service(daemonName(id)) }] as [string, Source['params']]]
+      : []),
+    ...holds
+      .filter((seat) => Object.values(serviceNames).includes(seat))
+      .map((seat): [string, Source['params']] => [seat, { id: shapeId.service(seat) }]),
   ];
 }
 

@@ -26,7 +26,10 @@ export async function call(words: string[], options: CallOptions): Promise<void>
   const { name, part, args } = request;
   const { node, root } = options;
   if (!node || !part) {
-    throw new Failure('A node does not know where an assignment runs, or what it offers.', `Write it in full: mesh call --node NODE ${name}/${part ?? 'CAPABILITY'}`);
+    throw new Failure(
+      'A node does not know where an assignment runs, or what it offers.',
+      `Write it in full: mesh call --node NODE ${name}/${part ?? 'CAPABILITY'}`,
+    );
   }
   const params = { node, id: programActionId(name, `capabilities/${part}`), args };
   await attach((io) => callHost('call', params, io, root), !process.stdin.isTTY);
@@ -49,12 +52,23 @@ function parse([first = '', ...rest]: string[]): Invocation {
   return part === undefined ? { name, part: rest[0], args: rest.slice(1) } : { name, part, args: rest };
 }
 
-async function start(folder: 'jobs' | 'capabilities', what: string, { name, part, args }: Invocation, options: OnNode): Promise<void> {
+async function start(
+  folder: 'jobs' | 'capabilities',
+  what: string,
+  { name, part, args }: Invocation,
+  options: OnNode,
+): Promise<void> {
   const mesh = openMesh(options);
   const release = releaseOf(mesh, name, options.node);
-  const id = programActionId(release.id, `${folder}/${partOf(release, what, release.programs?.features[folder] ?? [], part)}`);
+  const id = programActionId(
+    release.id,
+    `${folder}/${partOf(release, what, release.programs?.features[folder] ?? [], part)}`,
+  );
   refuseSuspended(release);
-  await attach((io) => callNode(mesh.folder, release.node, 'run', { id, args }, io), folder === 'capabilities' && !process.stdin.isTTY);
+  await attach(
+    (io) => callNode(mesh.folder, release.node, 'run', { id, args }, io),
+    folder === 'capabilities' && !process.stdin.isTTY,
+  );
 }
 
 export function refuseSuspended({ assignment, suspend }: Release): void {

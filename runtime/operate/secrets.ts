@@ -24,22 +24,49 @@ export async function rotateSecret(target: string, word: string | undefined, opt
   const admitted = admissionOf(mesh, name);
   if (!admitted) {
     const secret = mesh.state.get(resources.Secret, name)?.value;
-    if (secret) throw new Failure(`The Secret ${name} is yours, and the mesh cannot make up a new value.`, `Run \`mesh secret set ${name}\`.`, 1);
+    if (secret)
+      throw new Failure(
+        `The Secret ${name} is yours, and the mesh cannot make up a new value.`,
+        `Run \`mesh secret set ${name}\`.`,
+        1,
+      );
     throw new Failure(`No assignment named ${name} is on any node.`, '`mesh get assignments` lists them.', 1);
   }
-  const { id, env, module: { spec } } = admitted;
-  const generated = Object.entries({ ...spec.env, ...env }).filter(([, source]) => typeof source === 'object' && 'generate' in source);
-  const bound = mesh.state.get(vaults, id)?.value?.bindings.filter(({ current, provision }) => current && provision in spec.requires) ?? [];
+  const {
+    id,
+    env,
+    module: { spec },
+  } = admitted;
+  const generated = Object.entries({ ...spec.env, ...env }).filter(
+    ([, source]) => typeof source === 'object' && 'generate' in source,
+  );
+  const bound =
+    mesh.state
+      .get(vaults, id)
+      ?.value?.bindings.filter(({ current, provision }) => current && provision in spec.requires) ?? [];
   const known = [...generated.map(([it]) => it), ...bound.map(({ provision }) => provision)];
-  const filledBy = Object.entries(spec.requires).find(([, it]) => part !== undefined && Object.hasOwn(it.env, part))?.[0];
+  const filledBy = Object.entries(spec.requires).find(
+    ([, it]) => part !== undefined && Object.hasOwn(it.env, part),
+  )?.[0];
   const chosen = filledBy ?? part ?? (known.length === 1 ? known[0] : undefined);
-  if (known.length === 0) throw new Failure(`${name} has no generated secret and no bound provider.`, 'A Secret is changed with `mesh secret set`.', 1);
-  if (chosen === undefined) throw new Failure(`${name} has several secrets: ${known.join(', ')}.`, `Name one, as in ${name}/${known[0]}.`);
-  if (!known.includes(chosen)) throw new Failure(`${name} has no generated secret or provision "${chosen}".`, didYouMean(chosen, known), 1);
+  if (known.length === 0)
+    throw new Failure(
+      `${name} has no generated secret and no bound provider.`,
+      'A Secret is changed with `mesh secret set`.',
+      1,
+    );
+  if (chosen === undefined)
+    throw new Failure(`${name} has several secrets: ${known.join(', ')}.`, `Name one, as in ${name}/${known[0]}.`);
+  if (!known.includes(chosen))
+    throw new Failure(`${name} has no generated secret or provision "${chosen}".`, didYouMean(chosen, known), 1);
 
   const { at } = await sendRequest(mesh.folder, { kind: 'rotate', subject: rotationSubject(id, chosen) });
   if (!(await awaitVault(mesh, id, ROTATION_WAIT, (vault) => (keptIn(vault, chosen)?.rotated ?? 0) >= at))) {
-    throw new Failure(`The rotation of ${name}/${chosen} is saved, and has not happened yet.`, `\`mesh describe assignment ${name}\` says why.`, 1);
+    throw new Failure(
+      `The rotation of ${name}/${chosen} is saved, and has not happened yet.`,
+      `\`mesh describe assignment ${name}\` says why.`,
+      1,
+    );
   }
   process.stderr.write(`Rotated ${name}/${chosen}. \`mesh wait assignment/${name}\` returns once it is in use.\n`);
 }
@@ -52,7 +79,11 @@ async function operatorSecret(mesh: Mesh, name: string): Promise<string> {
   if (spec && 'age' in spec) return (await decryptSecret(mesh.identity.secretKey, spec.age)) ?? '';
   const fix = admissionOf(mesh, name)
     ? `For a secret of that assignment, name the variable: ${name}/VARIABLE.`
-    : didYouMean(name, secrets.map((it) => it.name), `Make it with \`mesh secret set ${name}\`.`);
+    : didYouMean(
+        name,
+        secrets.map((it) => it.name),
+        `Make it with \`mesh secret set ${name}\`.`,
+      );
   throw new Failure(`There is no Secret named ${name}.`, fix, 1);
 }
 
@@ -65,12 +96,17 @@ function variable(mesh: Mesh, name: string, part: string, node: string | undefin
   const value = Object.hasOwn(env, part) ? env[part] : vault && keptIn(vault, part);
   if (typeof value === 'string') return value;
   if (value && 'sealed' in value) return sealer.open(value);
-  const known = [...Object.keys({ ...vault?.secrets, ...env }), ...(vault?.bindings ?? []).map(({ provision }) => provision)];
+  const known = [
+    ...Object.keys({ ...vault?.secrets, ...env }),
+    ...(vault?.bindings ?? []).map(({ provision }) => provision),
+  ];
   throw new Failure(`${name} has no variable or provision "${part}".`, didYouMean(part, known), 1);
 }
 
 function keptIn({ secrets, bindings }: Vault, name: string): GeneratedSecret | undefined {
-  return Object.hasOwn(secrets, name) ? secrets[name] : bindings.find((it) => it.current && it.provision === name)?.password;
+  return Object.hasOwn(secrets, name)
+    ? secrets[name]
+    : bindings.find((it) => it.current && it.provision === name)?.password;
 }
 
 function admissionOf({ state }: Mesh, assignment: string): Admission | undefined {

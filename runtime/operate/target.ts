@@ -28,7 +28,8 @@ export function openMesh(where: Where): Mesh {
 /** Reads `NAME`, `NAME/PART` and `NAME PART`, each also after `assignment/`. */
 export function splitTarget(word: string, next?: string): { name: string; part?: string } {
   const [name = '', ...rest] = word.replace(/^assignments?\/(?=.)/i, '').split('/');
-  if (rest.length > 0 && next !== undefined) throw new Failure(`"${next}" is one word too many.`, `Write ${word}, or ${name} ${next}.`);
+  if (rest.length > 0 && next !== undefined)
+    throw new Failure(`"${next}" is one word too many.`, `Write ${word}, or ${name} ${next}.`);
   return { name, part: rest.length > 0 ? rest.join('/') : next };
 }
 
@@ -38,27 +39,45 @@ export function releasesOf({ state }: Mesh, assignment: string, node?: string): 
   const keys = all.filter((key) => splitInstanceKey(key).assignment === assignment).sort();
   if (keys.length === 0) {
     const known = [...new Set(all.map((key) => splitInstanceKey(key).assignment))];
-    throw new Failure(`No assignment named ${assignment} is on any node.`, didYouMean(assignment, known, '`mesh get assignments` lists them.'), 1);
+    throw new Failure(
+      `No assignment named ${assignment} is on any node.`,
+      didYouMean(assignment, known, '`mesh get assignments` lists them.'),
+      1,
+    );
   }
   const chosen = keys.filter((key) => node === undefined || splitInstanceKey(key).node === node);
-  if (chosen.length === 0) throw new Failure(`${assignment} is not on ${node}.`, `It is on ${nodesOf(keys.map(splitInstanceKey))}.`, 1);
+  if (chosen.length === 0)
+    throw new Failure(`${assignment} is not on ${node}.`, `It is on ${nodesOf(keys.map(splitInstanceKey))}.`, 1);
   const found = chosen.flatMap((key) => state.get(releases, key)?.value ?? []);
   if (found.length > 0) return found;
-  throw new Failure(`${assignment} has not been released yet.`, `\`mesh describe assignment ${assignment}\` says why.`, 1);
+  throw new Failure(
+    `${assignment} has not been released yet.`,
+    `\`mesh describe assignment ${assignment}\` says why.`,
+    1,
+  );
 }
 
 export function releaseOf(mesh: Mesh, assignment: string, node?: string): Release {
   const found = releasesOf(mesh, assignment, node);
-  if (found.length > 1) throw new Failure(`${assignment} is on several nodes: ${nodesOf(found)}.`, 'Choose one with --node.');
+  if (found.length > 1)
+    throw new Failure(`${assignment} is on several nodes: ${nodesOf(found)}.`, 'Choose one with --node.');
   return found[0]!;
 }
 
 /** The one that was named, or the only one that there is. */
 export function partOf({ assignment }: Release, what: string, known: string[], part: string | undefined): string {
   if (part === undefined ? known.length === 1 : known.includes(part)) return part ?? known[0]!;
-  if (known.length === 0) throw new Failure(`${assignment} has no ${what}.`, `\`mesh describe assignment ${assignment}\` lists what it has.`, 1);
+  if (known.length === 0)
+    throw new Failure(
+      `${assignment} has no ${what}.`,
+      `\`mesh describe assignment ${assignment}\` lists what it has.`,
+      1,
+    );
   if (part !== undefined) throw new Failure(`${assignment} has no ${what} "${part}".`, didYouMean(part, known), 1);
-  throw new Failure(`${assignment} has more than one ${what}: ${known.join(', ')}.`, `Name one, as in ${assignment}/${known[0]}.`);
+  throw new Failure(
+    `${assignment} has more than one ${what}: ${known.join(', ')}.`,
+    `Name one, as in ${assignment}/${known[0]}.`,
+  );
 }
 
 function nodesOf(all: { node: string }[]): string {

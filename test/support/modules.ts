@@ -13,15 +13,25 @@ export function moduleOf(name, spec = {}, files = {}) {
 
 /** Of the module of the same name, on `ace`, unless the spec says otherwise. */
 export function assigned(name, spec = {}) {
-  return { [`${name}.yaml`]: resource('Assignment', name, { module: name, ...('nodes' in spec ? {} : { node: 'ace' }), ...spec }) };
+  return {
+    [`${name}.yaml`]: resource('Assignment', name, {
+      module: name,
+      ...('nodes' in spec ? {} : { node: 'ace' }),
+      ...spec,
+    }),
+  };
 }
 
-export const database = { 'postgres-database': { env: { HOST: 'host', PORT: 'port', USER: 'user', PASSWORD: 'password', NAME: 'database' } } };
+export const database = {
+  'postgres-database': { env: { HOST: 'host', PORT: 'port', USER: 'user', PASSWORD: 'password', NAME: 'database' } },
+};
 
-export const containersOf = (mesh, id, node = 'ace') => mesh.shapes(node, 'container').filter(({ role }) => role.startsWith(`${id}/`));
+export const containersOf = (mesh, id, node = 'ace') =>
+  mesh.shapes(node, 'container').filter(({ role }) => role.startsWith(`${id}/`));
 
 /** With its secrets opened. */
-export const opened = (mesh, env = {}) => Object.fromEntries(Object.entries(env).map(([name, value]) => [name, mesh.text(value)]));
+export const opened = (mesh, env = {}) =>
+  Object.fromEntries(Object.entries(env).map(([name, value]) => [name, mesh.text(value)]));
 
 export const envOf = (mesh, id, node = 'ace') => opened(mesh, containersOf(mesh, id, node)[0].env);
 

@@ -12,12 +12,18 @@ export function register(program: Command): void {
     'mesh secret get postgres/POSTGRES_PASSWORD',
   ])
     .option(...NODE)
-    .action(async (name: string, variable: string | undefined, options: CallOptions) => (await operate()).getSecret(name, variable, options));
+    .action(async (name: string, variable: string | undefined, options: CallOptions) =>
+      (await operate()).getSecret(name, variable, options),
+    );
 
-  command(secretCommand(program), 'rotate <assignment> [secret]', "replace a generated secret, or a provision's credentials", [
-    'mesh secret rotate forge/SECRET_KEY',
-    'mesh secret rotate forge/postgres-database',
-  ]).action(async (name: string, secret: string | undefined, options: CallOptions) => (await operate()).rotateSecret(name, secret, options));
+  command(
+    secretCommand(program),
+    'rotate <assignment> [secret]',
+    "replace a generated secret, or a provision's credentials",
+    ['mesh secret rotate forge/SECRET_KEY', 'mesh secret rotate forge/postgres-database'],
+  ).action(async (name: string, secret: string | undefined, options: CallOptions) =>
+    (await operate()).rotateSecret(name, secret, options),
+  );
 
   command(program, 'logs <assignment> [part]', "print the logs of an assignment's containers, daemon or job", [
     'mesh logs forge',
@@ -27,7 +33,9 @@ export function register(program: Command): void {
     .option(...NODE)
     .option('-f, --follow', 'keep printing new lines')
     .option('--tail <lines>', 'start this many lines from the end', count)
-    .action(async (name: string, part: string | undefined, options: LogsOptions) => (await operate()).logs(name, part, options));
+    .action(async (name: string, part: string | undefined, options: LogsOptions) =>
+      (await operate()).logs(name, part, options),
+    );
 
   command(program, 'exec <assignment> [command...]', 'run a command in a container (default: sh)', [
     'mesh exec forge',
@@ -40,7 +48,9 @@ export function register(program: Command): void {
     .option('-i, --stdin', 'pass stdin on, as is always done')
     .option('-t, --tty', 'give it a terminal (default: if this command has one)')
     .option('-T, --no-tty', 'give it no terminal')
-    .action(async (name: string, words: string[], options: ExecOptions) => (await operate()).exec(name, words, options));
+    .action(async (name: string, words: string[], options: ExecOptions) =>
+      (await operate()).exec(name, words, options),
+    );
 
   command(program, 'call <capability...>', "run an assignment's capability, with arguments and stdin", [
     'mesh call forge/add-user ada',
@@ -51,7 +61,10 @@ export function register(program: Command): void {
     .option('--root <dir>', 'call as the node whose host runs under this folder')
     .action(async (words: string[], options: CallOptions) => (await operate()).call(words, options));
 
-  command(program, 'run <job...>', "run an assignment's job now", ['mesh run forge/gc', 'mesh run backups/nightly --node nas'])
+  command(program, 'run <job...>', "run an assignment's job now", [
+    'mesh run forge/gc',
+    'mesh run backups/nightly --node nas',
+  ])
     .option(...NODE)
     .action(async (words: string[], options: CallOptions) => (await operate()).run(words, options));
 

@@ -1,24 +1,48 @@
 import { expect } from 'chai';
 import { installs, ledgers } from '../../../resources/records/install.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
-import { assigned, containersOf, database, everDeclared, moduleOf, onlyProblem, runs, script, twoNodes } from '../../support/modules.ts';
+import {
+  assigned,
+  containersOf,
+  database,
+  everDeclared,
+  moduleOf,
+  onlyProblem,
+  runs,
+  script,
+  twoNodes,
+} from '../../support/modules.ts';
 
-const stateful = { migrations: { container: 'web' }, containers: { web: { image: 'busybox', data: { files: { path: '/data' } } } } };
+const stateful = {
+  migrations: { container: 'web' },
+  containers: { web: { image: 'busybox', data: { files: { path: '/data' } } } },
+};
 const app = (migrations, spec = stateful) =>
-  moduleOf('app', spec, Object.fromEntries(Object.entries(migrations).map(([name, body]) => [`migrations/${name}`, body && script(body)])));
+  moduleOf(
+    'app',
+    spec,
+    Object.fromEntries(Object.entries(migrations).map(([name, body]) => [`migrations/${name}`, body && script(body)])),
+  );
 const isMigration = ({ id }) => /^action:\w+\/migrations\//.test(id);
 const ran = (mesh) => everDeclared(mesh, isMigration).map(({ node, shape }) => `${node} ${shape.id.split('/').pop()}`);
 const failing = (name) => (_node, shape) => (runs(name)(shape) ? { state: 'failed', message: 'exit 1' } : undefined);
 
 describe('migrations', () => {
   it('run one at a time in the order of their numbers, until each has succeeded, before any container', async () => {
-    const mesh = await memoryMesh({ ...twoNodes, ...app({ '10-c': 'c', '2-b': 'b', '1-a': 'a' }), ...assigned('app') }, { answer: failing('2-b') });
+    const mesh = await memoryMesh(
+      { ...twoNodes, ...app({ '10-c': 'c', '2-b': 'b', '1-a': 'a' }), ...assigned('app') },
+      { answer: failing('2-b') },
+    );
     expect(ran(mesh)).to.deep.equal(['ace 1-a', 'ace 2-b']);
     expect(mesh.ready(installs, 'app.ace').message).to.contain('exit 1');
     expect(containersOf(mesh, 'app')).to.deep.equal([]);
     mesh.answer = undefined;
     await mesh.save(app({ '2-b': 'mended' }));
-    expect(mesh.value(installs, 'app.ace').migrations).to.deep.equal(['migrations/1-a', 'migrations/2-b', 'migrations/10-c']);
+    expect(mesh.value(installs, 'app.ace').migrations).to.deep.equal([
+      'migrations/1-a',
+      'migrations/2-b',
+      'migrations/10-c',
+    ]);
     expect(containersOf(mesh, 'app')).to.have.length(1);
     expect(Math.max(...mesh.history.map(({ shapes }) => shapes.filter(isMigration).length))).to.equal(1);
   });
@@ -41,16 +65,25 @@ describe('migrations', () => {
     const mesh = await memoryMesh({ ...twoNodes, ...files, ...assigned('app') });
     const before = mesh.value(installs, 'app.ace').migrated;
     await mesh.save(app({ '2-b': 'b', '3-c': 'c' }));
-    const [from, to] = [mesh.history.findIndex(({ shapes }) => shapes.some(runs('2-b'))), mesh.history.findLastIndex(({ shapes }) => shapes.some(runs('3-c')))];
+    const [from, to] = [
+      mesh.history.findIndex(({ shapes }) => shapes.some(runs('2-b'))),
+      mesh.history.findLastIndex(({ shapes }) => shapes.some(runs('3-c'))),
+    ];
     const meanwhile = mesh.history.slice(from - 1, to + 1).flatMap(({ shapes }) => shapes);
     expect(meanwhile.filter(({ type }) => type === 'container' || type === 'service')).to.deep.equal([]);
-    expect(meanwhile.find(runs('2-b')).in.temporary.mounts.map(({ target }) => target)).to.deep.equal(['/data', '/.mesh/module']);
+    expect(meanwhile.find(runs('2-b')).in.temporary.mounts.map(({ target }) => target)).to.deep.equal([
+      '/data',
+      '/.mesh/module',
+    ]);
     expect([containersOf(mesh, 'app').length, mesh.shapes('ace', 'service').length]).to.deep.equal([1, 1]);
     expect(mesh.value(installs, 'app.ace').migrated).not.to.equal(before);
   });
 
   it('give way to the old release when the one that fails is taken out', async () => {
-    const mesh = await memoryMesh({ ...twoNodes, ...app({ '1-a': 'a' }), ...assigned('app') }, { answer: failing('2-b') });
+    const mesh = await memoryMesh(
+      { ...twoNodes, ...app({ '1-a': 'a' }), ...assigned('app') },
+      { answer: failing('2-b') },
+    );
     const before = containersOf(mesh, 'app');
     await mesh.save(app({ '2-b': 'b' }));
     await mesh.save(app({ '2-b': null }));
@@ -59,7 +92,10 @@ describe('migrations', () => {
   });
 
   it('keep the old release off data that is half migrated', async () => {
-    const mesh = await memoryMesh({ ...twoNodes, ...app({ '1-a': 'a' }), ...assigned('app') }, { answer: failing('3-c') });
+    const mesh = await memoryMesh(
+      { ...twoNodes, ...app({ '1-a': 'a' }), ...assigned('app') },
+      { answer: failing('3-c') },
+    );
     await mesh.save(app({ '2-b': 'b', '3-c': 'c' }));
     await mesh.save(app({ '2-b': null, '3-c': null }));
     expect(mesh.ready(installs, 'app.ace').reason).to.equal('MigrationFrozen');
@@ -96,9 +132,18 @@ describe('migrations', () => {
 
   it("run on one consumer's node against a provision, and on each node against local state", async () => {
     const spec = { ...stateful, requires: database };
-    const overlay = { ...assigned('wireguard', { nodes: 'all', holds: ['mesh-overlay'] }), ...assigned('nftables', { nodes: 'all', holds: ['mesh-filter'] }) };
+    const overlay = {
+      ...assigned('wireguard', { nodes: 'all', holds: ['mesh-overlay'] }),
+      ...assigned('nftables', { nodes: 'all', holds: ['mesh-filter'] }),
+    };
     const postgres = assigned('postgres', { endpoints: { sql: { reach: 'mesh' } } });
-    const files = { ...twoNodes, ...overlay, ...postgres, ...app({ 'postgres-database/1-schema': 's', '1-local': 'l' }, spec), ...assigned('app', { nodes: 'all' }) };
+    const files = {
+      ...twoNodes,
+      ...overlay,
+      ...postgres,
+      ...app({ 'postgres-database/1-schema': 's', '1-local': 'l' }, spec),
+      ...assigned('app', { nodes: 'all' }),
+    };
     const mesh = await memoryMesh(files);
     expect(ran(mesh)).to.have.members(['ace 1-schema', 'ace 1-local', 'hub 1-local']);
     mesh.history.length = 0;

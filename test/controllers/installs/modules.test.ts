@@ -29,14 +29,20 @@ describe('modules', () => {
     const mistakes = {
       key: [moduleOf('key', { ...web, pakages: [] }), 'modules/key/module.yaml', 'pakages'],
       folder: [moduleOf('folder', web, { 'job/gc': script() }), 'modules/folder/job/gc', 'no folder "job"'],
-      hook: [moduleOf('hook', web, { 'hooks/daemon/after': script() }), 'modules/hook/hooks/daemon/after', 'has no daemon'],
+      hook: [
+        moduleOf('hook', web, { 'hooks/daemon/after': script() }),
+        'modules/hook/hooks/daemon/after',
+        'has no daemon',
+      ],
       version: [moduleOf('version', { ...web, version: '1.0' }), 'modules/version/module.yaml', 'version'],
       hen: [moduleOf('hen', { ...web, dependsOn: ['egg'] }), 'modules/hen/module.yaml', 'hen -> egg -> hen'],
       egg: [moduleOf('egg', { ...web, dependsOn: ['hen'] }), 'modules/egg/module.yaml', 'egg -> hen -> egg'],
       unset: [moduleOf('unset', { ...web, env: { A: { required: true } } }), 'unset.yaml', 'A'],
     };
     const bad = Object.entries(mistakes).map(([name, [files]]) => ({ ...files, ...assigned(name) }));
-    const mesh = await memoryMesh(Object.assign({ ...twoNodes, ...moduleOf('good', web), ...assigned('good') }, ...bad));
+    const mesh = await memoryMesh(
+      Object.assign({ ...twoNodes, ...moduleOf('good', web), ...assigned('good') }, ...bad),
+    );
     const problems = await mesh.problems();
     for (const [name, [, file, said]] of Object.entries(mistakes)) {
       const problem = problems.find((it) => it.file === file);

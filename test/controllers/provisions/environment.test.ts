@@ -5,19 +5,43 @@ import { releases } from '../../../resources/records/release.ts';
 import { vaults } from '../../../resources/records/vault.ts';
 import { encryptSecret } from '../../../runtime/store/secrets.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
-import { assigned, containersOf, envOf, everDeclared, moduleOf, onlyProblem, opened, twoNodes } from '../../support/modules.ts';
+import {
+  assigned,
+  containersOf,
+  envOf,
+  everDeclared,
+  moduleOf,
+  onlyProblem,
+  opened,
+  twoNodes,
+} from '../../support/modules.ts';
 
-const app = (env, container = {}, files = {}) => moduleOf('app', { env, containers: { web: { image: 'busybox', ...container } } }, files);
+const app = (env, container = {}, files = {}) =>
+  moduleOf('app', { env, containers: { web: { image: 'busybox', ...container } } }, files);
 const secret = async (mesh, name, value) => ({
-  [`${name}.secret.yaml`]: resource('Secret', name, { age: await encryptSecret(mesh.identity.recipient, Buffer.from(value)) }),
+  [`${name}.secret.yaml`]: resource('Secret', name, {
+    age: await encryptSecret(mesh.identity.recipient, Buffer.from(value)),
+  }),
 });
 
 describe('the environment of a module', () => {
   it('has defaults, overrides, node values and templates that refer to each other, and nothing else', async () => {
-    const env = { A: 'one', B: 'two', TZ: { node: 'values.tz' }, D: { template: '{{ env.E }}!' }, E: { template: '{{ env.B }}@{{ node.name }}' } };
+    const env = {
+      A: 'one',
+      B: 'two',
+      TZ: { node: 'values.tz' },
+      D: { template: '{{ env.E }}!' },
+      E: { template: '{{ env.B }}@{{ node.name }}' },
+    };
     const node = { 'ace.yaml': resource('Node', 'ace', { values: { tz: 'Europe/Brussels' } }) };
     const mesh = await memoryMesh({ ...node, ...app(env), ...assigned('app', { env: { B: 'mine' } }) });
-    expect(envOf(mesh, 'app')).to.deep.equal({ A: 'one', B: 'mine', TZ: 'Europe/Brussels', D: 'mine@ace!', E: 'mine@ace' });
+    expect(envOf(mesh, 'app')).to.deep.equal({
+      A: 'one',
+      B: 'mine',
+      TZ: 'Europe/Brussels',
+      D: 'mine@ace!',
+      E: 'mine@ace',
+    });
   });
 
   it('does not inject a variable that is not declared', async () => {
@@ -47,15 +71,27 @@ describe('the environment of a module', () => {
 
   it('seals whatever is made from a secret, and closes a file that holds one', async () => {
     const env = { TOKEN: { secret: 'token' }, URL: { template: 'x://{{ env.TOKEN | url_encode }}' } };
-    const files = { 'files/etc/closed.liquid': '{{ env.URL }}', 'files/etc/open.liquid': '{{ node.name }}', 'config/web/etc/app.conf.liquid': '{{ env.TOKEN }}' };
+    const files = {
+      'files/etc/closed.liquid': '{{ env.URL }}',
+      'files/etc/open.liquid': '{{ node.name }}',
+      'config/web/etc/app.conf.liquid': '{{ env.TOKEN }}',
+    };
     const mesh = await memoryMesh({ ...twoNodes, ...app(env, { user: '1000' }, files), ...assigned('app') });
-    expect(await onlyProblem(mesh)).to.include({ file: 'modules/app/module.yaml', fix: 'Run `mesh secret set token`, with the value on stdin.' });
+    expect(await onlyProblem(mesh)).to.include({
+      file: 'modules/app/module.yaml',
+      fix: 'Run `mesh secret set token`, with the value on stdin.',
+    });
     await mesh.save(await secret(mesh, 'token', 'hunter2 $"\n'));
     expect(envOf(mesh, 'app')).to.deep.equal({ TOKEN: 'hunter2 $"\n', URL: 'x://hunter2+%24%22%0A' });
     expect(mesh.shape('ace', 'file:/etc/closed').mode).to.equal('0600');
     expect(mesh.shape('ace', 'file:/etc/open')).to.include({ mode: '0644', content: 'ace' });
-    expect(mesh.shapes('ace', 'file').find(({ path }) => path.endsWith('app.conf'))).to.include({ mode: '0600', owner: '1000' });
-    expect(JSON.stringify([mesh.history, mesh.state.list(releases), mesh.state.list(vaults)])).not.to.contain('hunter2');
+    expect(mesh.shapes('ace', 'file').find(({ path }) => path.endsWith('app.conf'))).to.include({
+      mode: '0600',
+      owner: '1000',
+    });
+    expect(JSON.stringify([mesh.history, mesh.state.list(releases), mesh.state.list(vaults)])).not.to.contain(
+      'hunter2',
+    );
   });
 
   it('shows no secret when a template fails on one', async () => {
@@ -67,8 +103,15 @@ describe('the environment of a module', () => {
   });
 
   it('restarts exactly the container that uses a changed value', async () => {
-    const containers = { one: { image: 'busybox', env: ['A'] }, two: { image: 'busybox', env: { RENAMED: { from: 'B' }, FIXED: 'x' } } };
-    const mesh = await memoryMesh({ ...twoNodes, ...moduleOf('app', { env: { A: '1', B: '2' }, containers }), ...assigned('app') });
+    const containers = {
+      one: { image: 'busybox', env: ['A'] },
+      two: { image: 'busybox', env: { RENAMED: { from: 'B' }, FIXED: 'x' } },
+    };
+    const mesh = await memoryMesh({
+      ...twoNodes,
+      ...moduleOf('app', { env: { A: '1', B: '2' }, containers }),
+      ...assigned('app'),
+    });
     const [one, two] = containersOf(mesh, 'app');
     expect(opened(mesh, two.env)).to.deep.equal({ RENAMED: '2', FIXED: 'x' });
     await mesh.save(assigned('app', { env: { A: 'changed' } }));
@@ -77,18 +120,31 @@ describe('the environment of a module', () => {
   });
 
   it('moves a container once for an edit of its config and its variables, and not for a new node', async () => {
-    const mesh = await memoryMesh({ ...twoNodes, ...app({ A: '1' }, {}, { 'config/web/etc/a.liquid': 'a={{ env.A }}' }), ...assigned('app') });
+    const mesh = await memoryMesh({
+      ...twoNodes,
+      ...app({ A: '1' }, {}, { 'config/web/etc/a.liquid': 'a={{ env.A }}' }),
+      ...assigned('app'),
+    });
     await mesh.save({ ...assigned('app', { env: { A: '2' } }), 'third.yaml': resource('Node', 'third') });
     await mesh.save({ 'fourth.yaml': resource('Node', 'fourth') });
     expect(everDeclared(mesh, ({ type }) => type === 'container')).to.have.length(2);
     const [{ source, target }] = containersOf(mesh, 'app')[0].mounts;
     expect(target).to.equal('/etc/a');
-    expect(mesh.shapes('ace', 'file').filter(({ path }) => path.includes('/config/')).map(({ path, content }) => [path, content])).to.deep.equal([[source, 'a=2']]);
+    expect(
+      mesh
+        .shapes('ace', 'file')
+        .filter(({ path }) => path.includes('/config/'))
+        .map(({ path, content }) => [path, content]),
+    ).to.deep.equal([[source, 'a=2']]);
   });
 
   it('lets templates see seats, flags and the other nodes', async () => {
-    const template = "{{ seats.cache.node | default: 'none' }} {% if modules.gpu %}gpu{% else %}cpu{% endif %} {{ nodes | map: 'name' | join: ',' }}";
-    const flags = { ...moduleOf('gpu'), ...moduleOf('cache', { claims: ['cache'], seats: [{ name: 'cache', scope: 'mesh' }] }) };
+    const template =
+      "{{ seats.cache.node | default: 'none' }} {% if modules.gpu %}gpu{% else %}cpu{% endif %} {{ nodes | map: 'name' | join: ',' }}";
+    const flags = {
+      ...moduleOf('gpu'),
+      ...moduleOf('cache', { claims: ['cache'], seats: [{ name: 'cache', scope: 'mesh' }] }),
+    };
     const mesh = await memoryMesh({ ...twoNodes, ...flags, ...app({ SEEN: { template } }), ...assigned('app') });
     expect(envOf(mesh, 'app').SEEN).to.equal('none cpu ace,hub');
     await mesh.save({ ...assigned('gpu'), ...assigned('cache', { node: 'hub', holds: ['cache'] }) });
@@ -115,20 +171,40 @@ describe('the environment of a module', () => {
   }
 
   it('points into the file whose template is wrong', async () => {
-    const mesh = await memoryMesh({ ...twoNodes, ...app({}, {}, { 'files/etc/motd.liquid': 'hello\nfrom {{ node.nmae }}\n' }), ...assigned('app') });
+    const mesh = await memoryMesh({
+      ...twoNodes,
+      ...app({}, {}, { 'files/etc/motd.liquid': 'hello\nfrom {{ node.nmae }}\n' }),
+      ...assigned('app'),
+    });
     const problem = await onlyProblem(mesh);
     expect(problem).to.include({ file: 'modules/app/files/etc/motd.liquid', line: 2, column: 9 });
     expect(problem.fix).to.contain('"name"');
+    await mesh.save({
+      ...app({}, {}, { 'selections/terse/files/etc/motd.liquid': '{{ nope }}' }),
+      ...assigned('app', { selection: 'terse' }),
+    });
+    expect((await onlyProblem(mesh)).file).to.equal('modules/app/selections/terse/files/etc/motd.liquid');
   });
 
   it("gives a container the Mesh's login for its image's registry", async () => {
     const mesh = await memoryMesh(twoNodes);
-    const login = { 'mesh.yaml': resource('Mesh', 'home', { registries: { 'ghcr.io': { username: 'me', secret: 'ghcr' } } }) };
+    const login = {
+      'mesh.yaml': resource('Mesh', 'home', { registries: { 'ghcr.io': { username: 'me', secret: 'ghcr' } } }),
+    };
     const containers = { open: { image: 'busybox' }, private: { image: 'ghcr.io/me/app:1' } };
-    await mesh.save({ ...login, ...(await secret(mesh, 'ghcr', 'token')), ...moduleOf('app', { containers }), ...assigned('app') });
+    await mesh.save({
+      ...login,
+      ...(await secret(mesh, 'ghcr', 'token')),
+      ...moduleOf('app', { containers }),
+      ...assigned('app'),
+    });
     const [open, closed] = containersOf(mesh, 'app');
     expect(open.auth).to.equal(undefined);
-    expect({ ...closed.auth, password: mesh.text(closed.auth.password) }).to.deep.equal({ registry: 'ghcr.io', username: 'me', password: 'token' });
+    expect({ ...closed.auth, password: mesh.text(closed.auth.password) }).to.deep.equal({
+      registry: 'ghcr.io',
+      username: 'me',
+      password: 'token',
+    });
   });
 
   it("mounts the mesh's root under the name that OpenSSL looks for", async () => {

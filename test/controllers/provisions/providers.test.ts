@@ -3,10 +3,27 @@ import { grants } from '../../../resources/records/install.ts';
 import { releases } from '../../../resources/records/release.ts';
 import { vaults } from '../../../resources/records/vault.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
-import { assigned, containersOf, database, envOf, everDeclared, moduleOf, onlyProblem, opened, runs, twoNodes } from '../../support/modules.ts';
+import {
+  assigned,
+  containersOf,
+  database,
+  envOf,
+  everDeclared,
+  moduleOf,
+  onlyProblem,
+  opened,
+  runs,
+  twoNodes,
+} from '../../support/modules.ts';
 
-const app = moduleOf('app', { requires: database, containers: { web: { image: 'busybox', data: { files: { path: '/data' } } } } });
-const overlay = { ...assigned('wireguard', { nodes: 'all', holds: ['mesh-overlay'] }), ...assigned('nftables', { nodes: 'all', holds: ['mesh-filter'] }) };
+const app = moduleOf('app', {
+  requires: database,
+  containers: { web: { image: 'busybox', data: { files: { path: '/data' } } } },
+});
+const overlay = {
+  ...assigned('wireguard', { nodes: 'all', holds: ['mesh-overlay'] }),
+  ...assigned('nftables', { nodes: 'all', holds: ['mesh-filter'] }),
+};
 const postgres = (name, spec = {}) => assigned(name, { module: 'postgres', ...spec });
 const wide = { node: 'hub', endpoints: { sql: { reach: 'mesh' } } };
 const base = { ...twoNodes, ...app, ...assigned('app') };
@@ -20,7 +37,10 @@ const hold = (test) => (_node, shape) => (test(shape) ? 'pending' : undefined);
 describe('providers', () => {
   it('gives each consumer credentials of its own, and starts it only once they are granted', async () => {
     const answer = hold(runs('/grant'));
-    const mesh = await memoryMesh({ ...base, ...postgres('db'), ...assigned('other-app', { module: 'app' }) }, { answer });
+    const mesh = await memoryMesh(
+      { ...base, ...postgres('db'), ...assigned('other-app', { module: 'app' }) },
+      { answer },
+    );
     expect(containersOf(mesh, 'db')).to.have.length(1);
     expect(containersOf(mesh, 'app')).to.deep.equal([]);
     mesh.answer = undefined;
@@ -35,7 +55,11 @@ describe('providers', () => {
   });
 
   it('fills in the fields that a provider adds, and refuses one that it lacks', async () => {
-    const wants = (field) => moduleOf('app', { requires: { 'postgres-database': { env: { URL: field } } }, containers: { web: { image: 'busybox' } } });
+    const wants = (field) =>
+      moduleOf('app', {
+        requires: { 'postgres-database': { env: { URL: field } } },
+        containers: { web: { image: 'busybox' } },
+      });
     const mesh = await memoryMesh({ ...base, ...wants('url'), ...postgres('db') });
     expect(envOf(mesh, 'app').URL).to.match(/^postgresql:\/\/u1_app:[0-9a-f]{48}@db\.db\.mesh:5432\/db_app$/);
     expect(containersOf(mesh, 'app')[0].env.URL).to.have.keys('sealed');
@@ -44,7 +68,11 @@ describe('providers', () => {
   });
 
   it('prefers the named provider, then one on the same node, then the holder of a seat', async () => {
-    const far = { ...overlay, ...postgres('holder', { ...wide, holds: ['mesh-store'] }), ...postgres('aside', { node: 'hub' }) };
+    const far = {
+      ...overlay,
+      ...postgres('holder', { ...wide, holds: ['mesh-store'] }),
+      ...postgres('aside', { node: 'hub' }),
+    };
     const byHolder = await memoryMesh({ ...base, ...far });
     expect(envOf(byHolder, 'app')).to.include({ HOST: 'hub.internal', PORT: '5432' });
     expect(providerOf(byHolder)).to.equal('holder.hub');
@@ -67,7 +95,11 @@ describe('providers', () => {
   });
 
   it("waits for the best provider's node to link, and does not settle for another", async () => {
-    const stores = { ...overlay, ...postgres('holder', { ...wide, holds: ['mesh-store'] }), ...postgres('plain', { ...wide, node: 'third' }) };
+    const stores = {
+      ...overlay,
+      ...postgres('holder', { ...wide, holds: ['mesh-store'] }),
+      ...postgres('plain', { ...wide, node: 'third' }),
+    };
     const third = { 'third.yaml': twoNodes['ace.yaml'].replace('ace', 'third') };
     const mesh = await memoryMesh({ ...base, ...third, ...stores }, { profiles: { hub: null } });
     expect(mesh.ready(releases, 'app.ace').reason).to.equal('WaitingForProvider');
@@ -77,10 +109,20 @@ describe('providers', () => {
 
   for (const [what, files, message, fix] of [
     ['nothing provides', {}, 'nothing that is assigned provides it', 'postgres'],
-    ['several provide', { ...postgres('one'), ...postgres('two') }, 'several provide it: one, two', 'providers: {postgres-database: one}'],
+    [
+      'several provide',
+      { ...postgres('one'), ...postgres('two') },
+      'several provide it: one, two',
+      'providers: {postgres-database: one}',
+    ],
     ['does not reach its node', postgres('db', { node: 'hub' }), 'it runs on hub', '{sql: {reach: mesh}}'],
     ['is in another team', postgres('db', { team: 'data' }), 'team data', '{sql: {reach: mesh}}'],
-    ['names no provider', { ...postgres('db'), ...assigned('app', { providers: { 'postgres-database': 'bd' } }) }, 'no such assignment', 'db'],
+    [
+      'names no provider',
+      { ...postgres('db'), ...assigned('app', { providers: { 'postgres-database': 'bd' } }) },
+      'no such assignment',
+      'db',
+    ],
   ]) {
     it(`refuses that assignment alone for a requirement that ${what}`, async () => {
       const plain = assigned('plain', { module: { containers: { web: { image: 'busybox' } } } });
@@ -95,7 +137,10 @@ describe('providers', () => {
   }
 
   it('names a cycle of requirements', async () => {
-    const half = (name, other) => ({ ...moduleOf(name, { provides: { [name]: {} }, requires: { [other]: {} } }), ...assigned(name) });
+    const half = (name, other) => ({
+      ...moduleOf(name, { provides: { [name]: {} }, requires: { [other]: {} } }),
+      ...assigned(name),
+    });
     const mesh = await memoryMesh({ ...twoNodes, ...half('hen', 'egg'), ...half('egg', 'hen') });
     expect(mesh.ready(releases, 'hen.ace').message).to.contain('hen -> egg -> hen');
     expect(await mesh.problems()).to.have.length(2);
@@ -123,7 +168,9 @@ describe('providers', () => {
     await mesh.confirm();
     expect(containersOf(mesh, 'app')).to.deep.equal([]);
     expect(containersOf(mesh, 'db')).to.have.length(1);
-    expect(mesh.history.find(({ shapes }) => shapes.some(runs('/revoke'))).shapes.some(({ role }) => role === 'app/web')).to.equal(false);
+    expect(
+      mesh.history.find(({ shapes }) => shapes.some(runs('/revoke'))).shapes.some(({ role }) => role === 'app/web'),
+    ).to.equal(false);
     mesh.answer = undefined;
     await mesh.settle();
     expect([mesh.state.keys(releases), mesh.state.keys(grants), containersOf(mesh, 'db')]).to.deep.equal([[], [], []]);

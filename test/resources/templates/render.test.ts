@@ -5,11 +5,15 @@ const scope = { node: { name: 'ace', values: { list: [1, 2] } }, env: { A: '<&>{
 
 describe('templates', () => {
   it('pass values through as text', () => {
-    expect(renderTemplate('{{ env.A }} {% for n in node.values.list %}{{ n }}{% endfor %}', scope)).to.equal('<&>{{ node.name }} 12');
+    expect(renderTemplate('{{ env.A }} {% for n in node.values.list %}{{ n }}{% endfor %}', scope)).to.equal(
+      '<&>{{ node.name }} 12',
+    );
   });
 
   it('may test for a node value, or give it a default', () => {
-    expect(renderTemplate("{% if node.values.gpu %}gpu{% endif %}{{ node.values.tz | default: 'UTC' }}", scope)).to.equal('UTC');
+    expect(
+      renderTemplate("{% if node.values.gpu %}gpu{% endif %}{{ node.values.tz | default: 'UTC' }}", scope),
+    ).to.equal('UTC');
   });
 
   for (const [template, said] of [
@@ -34,7 +38,8 @@ describe('templates', () => {
     const { milliseconds } = TEMPLATE_LIMITS;
     TEMPLATE_LIMITS.milliseconds = 20;
     try {
-      const loops = '{% assign all = (1..2000) %}{% for a in all %}{% for b in all %}{% for c in all %} {% endfor %}{% endfor %}{% endfor %}';
+      const loops =
+        '{% assign all = (1..2000) %}{% for a in all %}{% for b in all %}{% for c in all %} {% endfor %}{% endfor %}{% endfor %}';
       expect(() => renderTemplate(loops, scope)).to.throw(TemplateError, 'runs past the limit');
     } finally {
       TEMPLATE_LIMITS.milliseconds = milliseconds;

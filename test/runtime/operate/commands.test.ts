@@ -7,7 +7,11 @@ const note = (word) => script(`echo "${word} $MESH_USER" >>"$MESH_ROOT/provision
 const steps = Object.fromEntries(['grant', 'revoke', 'purge'].map((step) => [`provisioner/${step}`, note(step)]));
 const app = moduleOf(
   'app',
-  { env: { KEY: { generate: { bytes: 8 } } }, requires: { token: { env: { TOKEN: 'password' } } }, capabilities: { echo: { from: 'all' } } },
+  {
+    env: { KEY: { generate: { bytes: 8 } } },
+    requires: { token: { env: { TOKEN: 'password' } } },
+    capabilities: { echo: { from: 'all' } },
+  },
   {
     'migrations/001-start': script('echo once >>"$MESH_ROOT$MESH_DATA/migrated"'),
     'jobs/report': script('cat "$MESH_ROOT$MESH_DATA/migrated"; exit 4'),
@@ -40,17 +44,32 @@ describe('the commands for modules, against a partial host', function () {
   });
 
   it('say what there is when a name is wrong', async () => {
-    const said = await Promise.all([attempt('run', 'app/reprot'), attempt('exec', 'app'), attempt('secret', 'rotate', 'app'), attempt('purge', 'app', '--yes')]);
+    const said = await Promise.all([
+      attempt('run', 'app/reprot'),
+      attempt('exec', 'app'),
+      attempt('secret', 'rotate', 'app'),
+      attempt('purge', 'app', '--yes'),
+    ]);
     expect(said.map(({ exitCode }) => exitCode)).to.deep.equal([1, 1, 2, 1]);
-    ['"report"', 'app has no container', 'KEY, token', 'the assignment app uses it'].forEach((text, at) => expect(said[at].stderr).to.contain(text));
+    ['"report"', 'app has no container', 'KEY, token', 'the assignment app uses it'].forEach((text, at) =>
+      expect(said[at].stderr).to.contain(text),
+    );
   });
 
   it('give a Secret back byte for byte, and rotate credentials through the variable that holds them', async () => {
-    const [before] = await Promise.all([plane.cli('secret', 'get', 'app/TOKEN'), plane.cli('secret', 'set', 'mine', { input: 'a\n"b" é' })]);
+    const [before] = await Promise.all([
+      plane.cli('secret', 'get', 'app/TOKEN'),
+      plane.cli('secret', 'set', 'mine', { input: 'a\n"b" é' }),
+    ]);
     await plane.cli('secret', 'rotate', 'app/TOKEN');
-    const [after, mine] = await Promise.all([plane.cli('secret', 'get', 'app', 'TOKEN'), plane.cli('secret', 'get', 'mine')]);
+    const [after, mine] = await Promise.all([
+      plane.cli('secret', 'get', 'app', 'TOKEN'),
+      plane.cli('secret', 'get', 'mine'),
+    ]);
     expect(mine.stdout).to.equal('a\n"b" é');
-    expect(after.stdout).to.match(/^[0-9a-f]{48}$/).and.not.equal(before.stdout);
+    expect(after.stdout)
+      .to.match(/^[0-9a-f]{48}$/)
+      .and.not.equal(before.stdout);
   });
 
   it('purge the data of a deleted assignment, and nothing that a link in it leads to', async () => {
