@@ -4,6 +4,7 @@ import { provisionerAction } from '../../resources/programs.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { type Grant, grants, type GrantState, installs, installsByGrant } from '../../resources/records/install.ts';
 import { active, instances } from '../../resources/records/instance.ts';
+import { profiles } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { type Release, releases, releasesById } from '../../resources/records/release.ts';
 import { vaults } from '../../resources/records/vault.ts';
@@ -17,7 +18,7 @@ import { isUp } from './levels.ts';
 export const grantStage: Stage<Grant> = {
   writes: grants,
   reads: [nodes, instances, vaults, releases, installs],
-  feedback: [backends],
+  feedback: [profiles, backends],
   operates: true,
   sources: [{ type: installs, keys: (key, view) => Object.keys(view.get(installs, key)?.grants ?? {}) }],
   machine: grantMachine,
@@ -50,9 +51,10 @@ export const grantStage: Stage<Grant> = {
     const [grant, revoke] = [current('grant', 'granting', 'granted'), current('revoke', 'revoking')];
     const stateOf = (shape: ActionShape | undefined): string => (shape ? sighting(view, node, shape).state : 'ready');
     // A provider on its way out is not kept for a revoke that it cannot do. That is owed when it comes back.
-    const hopeless =
-      provider?.leaving &&
-      (from === 'dormant' || !provider.up || !['ready', 'applying', 'pending'].includes(stateOf(revoke)));
+    const answers = (): boolean =>
+      view.get(profiles, node)?.connected === true &&
+      !['failed', 'unknown', 'refused', 'conflict'].includes(stateOf(revoke));
+    const hopeless = provider?.leaving && (from === 'dormant' || !provider.up || !answers());
     const wanted = provider?.leaving ? users.some((it) => !active(view.get(instances, it.key))) : users.length > 0;
     const state = advance<typeof grantMachine, GrantState>(grantMachine, from, {
       wanted,

@@ -3,22 +3,14 @@ import { installs, installsById, type Ledger, ledgers } from '../../resources/re
 import { splitInstanceKey } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { vaults } from '../../resources/records/vault.ts';
-import type { Stage } from '../../resources/stage.ts';
+import type { Stage, View } from '../../resources/stage.ts';
 import { isLinked } from './levels.ts';
 import { hasRun, isLocal } from './migrations.ts';
 
 export const ledgerStage: Stage<Ledger> = {
   writes: ledgers,
   reads: [nodes, vaults, installs],
-  sources: [
-    {
-      type: installs,
-      keys(key, view) {
-        const install = view.get(installs, key);
-        return install?.migration ? [install.id] : [];
-      },
-    },
-  ],
+  sources: [{ type: installs, keys: migratingId }],
   reconcile(id, { view, previous }) {
     const had = previous?.value;
     // Only a purge empties it: a vault that is missing says nothing.
@@ -43,3 +35,8 @@ export const ledgerStage: Stage<Ledger> = {
     return { value, events, conditions: [ready('Recorded', `Migrations run for ${id}: ${value.ran.length}.`)] };
   },
 };
+
+function migratingId(key: string, view: View): string[] {
+  const install = view.get(installs, key);
+  return install?.migration ? [install.id] : [];
+}

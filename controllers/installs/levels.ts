@@ -47,6 +47,8 @@ export function isLinked(view: View, node: string): boolean {
   return view.document(nodes, node)?.state === 'linked';
 }
 
+/** Only once the containers before them have drained and gone: those still use their credentials and images. */
 function runningOf(view: View, key: string): string | undefined {
-  return view.get(backends, key)?.running;
+  const { state, value } = view.document(backends, key) ?? {};
+  return state === 'running' && value?.leftovers.length === 0 ? value.running : undefined;
 }

@@ -62,7 +62,10 @@ export function nextTurn(
   if (occupied) return waiting(occupied);
   const shapes = migrationShapes(release, migration, images);
   const condition = unready(view, release.node, shapes) ?? notReady('Migrating', `${migration.path} has run.`);
-  return { migration, halt, shapes, condition };
+  if (sighting(view, release.node, shapes.at(-1)!).state !== 'failed') return { migration, halt, shapes, condition };
+  const stopped = halt ? ' Until then, what uses the data stays stopped.' : '';
+  const fix = `Correct ${migration.path} in the module ${release.module.name}, or take it out.${stopped}`;
+  return { migration, halt, shapes, condition: { ...condition, fix } };
 }
 
 /** What is still running on the data that a migration needs to itself. */

@@ -10,7 +10,7 @@ import { routes } from '../../resources/records/route.ts';
 import { seats } from '../../resources/records/seat.ts';
 import { type Vault, vaults, type VaultState } from '../../resources/records/vault.ts';
 import { unready } from '../../resources/sighting.ts';
-import type { Context, Outcome, Stage } from '../../resources/stage.ts';
+import type { Context, Outcome, Stage, View } from '../../resources/stage.ts';
 import { bindingsOf } from './bindings.ts';
 import { purgeMachine } from './purge-machine.ts';
 import { deletionOf, refusalOf, stillOpen } from './purge.ts';
@@ -24,15 +24,7 @@ export const vaultStage: Stage<Vault> = {
   reads: [resources.Assignment, resources.Module, requests, settings, nodes, instances, seats, routes],
   feedback: [releases, grants],
   operates: true,
-  sources: [
-    {
-      type: instances,
-      keys(key, view) {
-        const admitted = view.get(instances, key)?.admitted;
-        return admitted && keepsAnything(admitted) ? [admitted.id] : [];
-      },
-    },
-  ],
+  sources: [{ type: instances, keys: keepingId }],
   machine: purgeMachine,
   reconcile(id, context) {
     const at = requested(context.view, 'purge', id)?.at;
@@ -94,4 +86,9 @@ function hasData({ module: { spec, files } }: Admission): boolean {
     Object.values(spec.containers).some(({ data }) => Object.keys(data).length > 0) ||
     Object.keys(files).some((path) => !/^(files|config)\//.test(path))
   );
+}
+
+function keepingId(key: string, view: View): string[] {
+  const admitted = view.get(instances, key)?.admitted;
+  return admitted && keepsAnything(admitted) ? [admitted.id] : [];
 }

@@ -15,6 +15,7 @@ spec:
       certificate: true
       data:
         images: {path: /var/lib/registry}
-      health: {tcp: 5000}
+      # Seldom, because it logs each check as a broken TLS handshake.
+      health: {tcp: 5000, interval: 1m}
   endpoints:
     registry: {container: registry, port: 5000}

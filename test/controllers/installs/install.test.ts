@@ -237,6 +237,15 @@ describe('images', () => {
     expect(containersOf(mesh, 'registry', 'hub')[0].mounts).not.to.deep.equal(before[0].mounts);
   });
 
+  it('are built by a node that is linked', async () => {
+    const files = { ...twoNodes, ...overlay, ...registry('mesh'), ...assigned('app', { nodes: 'all' }) };
+    const mesh = await memoryMesh({ ...files, ...app('FROM busybox') });
+    await mesh.link('ace', {}, { connected: false });
+    mesh.history.length = 0;
+    await mesh.save(app('FROM busybox:1'));
+    expect(builds(mesh).at(-1).node).to.equal('hub');
+  });
+
   it('name the reach that the registry lacks', async () => {
     const mesh = await memoryMesh({ ...twoNodes, ...registry('team'), ...app('FROM busybox'), ...assigned('app') });
     expect((await onlyProblem(mesh)).fix).to.contain('{registry: {reach: mesh}}');

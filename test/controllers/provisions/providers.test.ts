@@ -161,6 +161,21 @@ describe('providers', () => {
     expect(mesh.state.keys(grants)).to.deep.equal(['db.ace.u2_app']);
   });
 
+  it('keeps the old credentials for a consumer that went back to them, until no container has them', async () => {
+    const stateless = moduleOf('app', { requires: database, containers: { web: { image: 'busybox' } } });
+    const mesh = await memoryMesh({ ...base, ...stateless, ...postgres('db') });
+    mesh.answer = (_node, shape) =>
+      shape.env?.USER === 'u2_app' ? { state: 'failed', facts: { failures: 9 } } : undefined;
+    await mesh.request('rotate', 'app.postgres-database');
+    expect(envOf(mesh, 'app').USER).to.equal('u1_app');
+    expect(steps(mesh)).to.deep.equal(['grant u1_app', 'grant u2_app']);
+    await mesh.request('rotate', 'app.postgres-database');
+    expect(envOf(mesh, 'app').USER).to.equal('u3_app');
+    expect(mesh.state.keys(grants)).to.deep.equal(['db.ace.u3_app']);
+    const revoking = mesh.history.filter(({ shapes }) => shapes.some(runs('/revoke')));
+    expect(revoking.flatMap(({ shapes }) => shapes.flatMap(({ env }) => env?.USER ?? []))).not.to.contain('u1_app');
+  });
+
   it('removes the consumer, then its access, then the provider', async () => {
     const mesh = await memoryMesh({ ...base, ...postgres('db') });
     mesh.answer = hold(runs('/revoke'));
@@ -186,6 +201,21 @@ describe('providers', () => {
     await mesh.save(postgres('db'));
     expect(steps(mesh)).to.deep.equal(['grant u1_app', 'revoke u1_app', 'revoke u1_app']);
     expect(mesh.state.keys(grants)).to.deep.equal([]);
+  });
+
+  it("lets a dead provider's node be given up, and purges what is left of its consumer", async () => {
+    const mesh = await memoryMesh({ ...base, ...overlay, ...postgres('db', wide) });
+    await mesh.link('hub', {}, { connected: false });
+    mesh.answer = (node) => (node === 'hub' ? 'pending' : undefined);
+    await mesh.save({ 'app.yaml': null });
+    expect(mesh.ready(releases, 'app.ace').waitsFor).to.deep.equal({ type: 'grant', key: 'db.hub.u1_app' });
+    await mesh.request('leave', 'hub', { force: true });
+    await mesh.save({ 'hub.yaml': null, 'db.yaml': null });
+    await mesh.confirm();
+    expect(mesh.state.keys(releases).filter((key) => /^(app|db)\./.test(key))).to.deep.equal([]);
+    expect(mesh.state.keys(grants)).to.deep.equal([]);
+    await mesh.request('purge', 'app');
+    expect(mesh.value(vaults, 'app').purge.kept).to.deep.equal(['db_app stays on hub, which has left the mesh.']);
   });
 
   it('stays bound to a provider that has gone, and is granted again when it is back', async () => {
