@@ -3,10 +3,11 @@ import { eventually } from '../support/eventually.ts';
 import { resource } from '../support/memory-mesh.ts';
 import { assigned, moduleOf, script } from '../support/modules.ts';
 import { openLab } from './lab.ts';
-import { startMesh } from './mesh.ts';
+import { folders, startMesh } from './mesh.ts';
+import { offerDebian } from './packages.ts';
 
 const lenient = { reject: false };
-const idle = { init: true, entrypoint: ['sleep', 'infinity'] };
+const idle = { init: true, entrypoint: ['sleep', 'infinity'], stopGracePeriod: '1s' };
 
 const notes = (files = {}) =>
   moduleOf(
@@ -18,7 +19,9 @@ const notes = (files = {}) =>
           env: { PGHOST: 'host', PGPORT: 'port', PGUSER: 'user', PGPASSWORD: 'password', PGDATABASE: 'database' },
         },
       },
-      containers: { app: { image: 'postgres:17', ...idle, data: { files: { path: '/data' } } } },
+      containers: {
+        app: { image: 'postgres:17', ...idle, trustMesh: true, certificate: true, data: { files: { path: '/data' } } },
+      },
       migrations: { container: 'app' },
       jobs: { count: { container: 'app' } },
     },
@@ -55,25 +58,50 @@ describe('modules on real machines', () => {
 
   before(async () => {
     lab = await openLab('modules');
-    [hub, ace] = await Promise.all([lab.boot('hub', { runtime: 'docker' }), lab.boot('ace', { runtime: 'podman' })]);
-    const images = (machine, ...names) => names.map((name) => machine.loadImage(name));
-    await Promise.all([...images(hub, 'busybox', 'postgres', 'registry'), ...images(ace, 'busybox', 'postgres')]);
-    const nodes = Object.fromEntries(
-      [hub, ace].map(({ name, address }) => [`${name}.yaml`, resource('Node', name, { endpoint: address })]),
-    );
-    const store = {
-      ...nodes,
+    [hub, ace] = await Promise.all([lab.boot('hub'), lab.boot('ace', { runtime: 'podman' })]);
+    const load = (machine, ...names) => Promise.all(names.map((name) => machine.loadImage(name)));
+    await Promise.all([offerDebian(hub, ['docker.io']), load(ace, 'busybox', 'postgres')]);
+    const nodes = [hub, ace].map(({ name, address }) => [
+      `${name}.yaml`,
+      resource('Node', name, { endpoint: address }),
+    ]);
+    mesh = await startMesh(lab, {
+      store: { ...Object.fromEntries(nodes), ...assigned('runtime', { nodes: 'all' }) },
+      on: hub,
+    });
+    await Promise.all([mesh.join(hub), mesh.join(ace)]);
+    await mesh.ready('assignment/runtime');
+    await load(hub, 'busybox', 'postgres', 'registry');
+    await mesh.save({
       ...notes(),
       ...note('one'),
       ...note('two'),
       ...assigned('postgres', { node: 'hub', holds: ['mesh-store'] }),
-    };
-    mesh = await startMesh(lab, { store, on: hub });
-    await Promise.all([mesh.join(hub, { foreground: true }), mesh.join(ace)]);
+    });
     await mesh.ready('assignment/one', 'assignment/two');
   });
 
   after(() => lab?.close());
+
+  it('installs Docker where there is no runtime, and leaves it when the assignment goes', async () => {
+    expect((await ace.run('command -v docker', lenient)).stdout).to.equal('');
+    await mesh.save({ 'runtime.yaml': null });
+    await mesh.deleted('assignment/runtime');
+    expect(await running()).to.have.length(3);
+  });
+
+  it("gives a command a terminal of the caller's size", async () => {
+    const line = `stty cols 99 rows 33; mesh exec one -- sh -c 'stty size; exit 5'`;
+    const { stdout, exitCode } = await hub.run(['script', '-qec', line, '/dev/null'], { env: folders, reject: false });
+    expect(stdout).to.contain('33 99');
+    expect(exitCode).to.equal(5);
+  });
+
+  it("gives a container a certificate that its OpenSSL verifies by the mesh's root", async () => {
+    expect(
+      await inside('one', 'openssl', 'verify', '-verify_hostname', 'hub.internal', '/.mesh/tls/cert.pem'),
+    ).to.match(/: OK$/);
+  });
 
   it("gives two apps a database each, migrated once, and neither can read the other's", async () => {
     expect([await sql('one', 'SELECT * FROM notes'), await sql('two', 'SELECT * FROM notes')]).to.deep.equal([
@@ -183,11 +211,15 @@ describe('modules on real machines', () => {
 
   it('runs a daemon, and a capability for the operator and for the node that it admits', async () => {
     const folder = {
-      'daemon/run': script('echo "$GREETING from the daemon"; exec sleep infinity'),
+      'daemon/run': script('echo "$GREETING from $(id -un)" | tee greeting; exec sleep infinity'),
       'capabilities/greet': script('echo "$GREETING $1 $(cat) ${MESH_CALLER:-operator}"; exit 3'),
     };
     await mesh.save({
-      ...moduleOf('greeter', { env: { GREETING: 'hello' }, capabilities: { greet: { from: ['ace'] } } }, folder),
+      ...moduleOf(
+        'greeter',
+        { env: { GREETING: 'hello' }, daemon: { user: 'nobody' }, capabilities: { greet: { from: ['ace'] } } },
+        folder,
+      ),
       ...assigned('greeter', { node: 'hub' }),
     });
     await mesh.ready('assignment/greeter');
@@ -203,7 +235,8 @@ describe('modules on real machines', () => {
     expect((await mesh.cli('call', '--as-node', '--node', 'hub', 'greeter/greet', given)).stderr).to.contain(
       'that admits hub',
     );
-    expect((await mesh.cli('logs', 'greeter')).stdout).to.contain('hello from the daemon');
+    expect((await mesh.cli('logs', 'greeter')).stdout).to.contain('hello from nobody');
+    expect(await hub.read('/var/lib/mesh/data/greeter/greeting')).to.contain('hello');
   });
 
   it('builds an image on each node, then once into the registry, and runs it by digest on Docker and Podman', async () => {

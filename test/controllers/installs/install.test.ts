@@ -241,9 +241,12 @@ describe('images', () => {
     const files = { ...twoNodes, ...overlay, ...registry('mesh'), ...assigned('app', { nodes: 'all' }) };
     const mesh = await memoryMesh({ ...files, ...app('FROM busybox') });
     await mesh.link('ace', {}, { connected: false });
-    mesh.history.length = 0;
     await mesh.save(app('FROM busybox:1'));
-    expect(builds(mesh).at(-1).node).to.equal('hub');
+    expect(
+      builds(mesh)
+        .map(({ node }) => node)
+        .slice(1),
+    ).to.deep.equal(['hub']);
   });
 
   it('name the reach that the registry lacks', async () => {
