@@ -22,7 +22,7 @@ complete -F _mesh mesh
 _mesh() {
   local -a found
   found=(\${(f)"$(\${words[1]} __complete "\${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
-  if [[ $found[1] == ${FILES} ]]; then _files; else compadd -a found; fi
+  if [[ $found[1] == ${FILES} ]]; then compset -P '--*='; _files; else compadd -a found; fi
 }
 if [[ $funcstack[1] == _mesh ]]; then _mesh "$@"; else compdef _mesh mesh; fi
 `,
@@ -43,6 +43,11 @@ complete -c mesh -f -a '(__mesh_complete)'
 /** The candidates for the last of `words`, which is the one being typed. */
 export async function complete(program: Command, words: string[]): Promise<string[]> {
   const typed = words.at(-1) ?? '';
+  const [, flag, value = ''] = /^(--[\w-]+)=(.*)$/.exec(typed) ?? [];
+  if (flag) {
+    const values = await complete(program, [...words.slice(0, -1), flag, value]);
+    return values.map((word) => (word === FILES ? word : `${flag}=${word}`));
+  }
   const { command, operands, option, where } = read(program, words.slice(0, -1));
   const matching = (all: readonly string[]): string[] => all.filter((word) => word.startsWith(typed) || word === FILES);
   const help = command.createHelp();

@@ -96,7 +96,7 @@ function cellsOf(records: Records, status: Status): [narrow: Cells, wide?: Cells
       const spec = records.resource('Assignment', name)?.spec;
       const placed = status.chains
         .map((chain) => chain[0]!)
-        .filter((part) => part.type === instances && !isPassed(part));
+        .filter((part) => part.type.name === instances.name && !isPassed(part));
       const module = spec && (typeof spec.module === 'string' ? spec.module : '(inline)');
       return [
         {

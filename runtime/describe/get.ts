@@ -23,6 +23,7 @@ export interface GetOptions extends Where {
 export async function get(words: string[], options: GetOptions): Promise<void> {
   const asked = parseSubjects(words.length === 1 && words[0] === 'all' ? ['nodes,assignments,routes,seats'] : words);
   const selects = options.selector === undefined ? () => true : parseSelector(options.selector);
+  const kinds = asked.map(({ kind }) => plural(kind)).join(' or ');
   const opened = openMesh(options);
   const plane = await lookAtPlane(opened);
   warnOf(plane);
@@ -46,15 +47,7 @@ export async function get(words: string[], options: GetOptions): Promise<void> {
     process.stdout.write((options.output === 'json' ? jsonOf : yamlOf)(single ? items[0] : { items }));
   } else if (options.output === 'name') print(statuses.map((status) => [refOf(status)]));
   else if (statuses.length > 0) print(tables(records, statuses, plane, options.output === 'wide'));
-  else
-    print(
-      [
-        [
-          `There are no ${asked.map(({ kind }) => plural(kind)).join(' or ')}${options.selector ? ' with those labels' : ''}.`,
-        ],
-      ],
-      process.stderr,
-    );
+  else print([[`There are no ${kinds}${options.selector ? ' with those labels' : ''}.`]], process.stderr);
 }
 
 /** Says on stderr why the records may be out of date. */

@@ -17,7 +17,9 @@ export async function syncStore(folder: string, deadline: number, starting: numb
     try {
       const call = (signal: AbortSignal) =>
         callControl<{ paused?: unknown }>(folder, 'store', 'sync', undefined, { signal });
-      return (await within(end - performance.now(), call)).paused !== undefined;
+      const { paused } = await within(end - performance.now(), call);
+      await untilStarted(folder, end);
+      return paused !== undefined;
     } catch (error) {
       const absent = isNotRunning(error) || codeOf(error) === 'CONNECTION_LOST';
       const { running } = await askSupervisor(folder);
@@ -32,4 +34,11 @@ export async function syncStore(folder: string, deadline: number, starting: numb
       await pause(100);
     }
   }
+}
+
+/** Until the link has started, the records still say who was connected to the one before it. */
+async function untilStarted(folder: string, end: number): Promise<void> {
+  const starting = async (): Promise<boolean> =>
+    (await askSupervisor(folder)).faults.some(({ reason }) => reason === 'Starting');
+  while (performance.now() < end && (await starting())) await pause(50);
 }

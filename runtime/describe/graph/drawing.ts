@@ -31,7 +31,7 @@ export function asMermaid(drawing: Drawing): string {
   const text = (label: string): string =>
     `"${label.replace(/["#<>&`]/g, (sign) => `#${sign.charCodeAt(0)};`).replaceAll('\n', '<br/>')}"`;
   const box = ({ id, label, look }: Box): string =>
-    `${ids.get(id)}${look === 'round' ? `([${text(label)}])` : `[${text(label)}]`}${look === 'troubled' ? ':::troubled' : ''}`;
+    ids.get(id) + (look === 'round' ? `([${text(label)}])` : `[${text(label)}]${look ? `:::${look}` : ''}`);
   return lines([
     'flowchart LR',
     ...grouped(boxes, box, (group, index) => `subgraph g${index}[${text(group)}]`, 'end'),

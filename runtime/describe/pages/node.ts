@@ -97,12 +97,11 @@ function networkFacts(records: Records, name: string): Page['facts'] {
   const { overlay, open } = records.value(peerings, name) ?? {};
   const proxy = records.value(proxies, name);
   const certificate = records.value(certificates, name)?.internal;
+  const through = overlay?.through ? `, through ${overlay.through} where there is no direct path` : '';
   const ports = proxy?.ports.map(({ port, from }) => `${port} from ${from}`).join(', ');
   return {
     Name: node && suffix && nodeName(name, suffix),
-    Address:
-      node &&
-      `${node.address}${overlay ? ' on the overlay' : ', kept for the overlay'}${overlay?.through ? `, through ${overlay.through} where there is no direct path` : ''}`,
+    Address: node && `${node.address}${overlay ? ' on the overlay' : ', kept for the overlay'}${through}`,
     Endpoint: node && (node.spec.endpoint ?? 'none: behind NAT'),
     Filter: open && `open: ${some(open, 12) || 'nothing'}`,
     Resolver: records.value(resolutions, name)?.address,

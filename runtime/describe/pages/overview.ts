@@ -78,7 +78,8 @@ function headline(records: Records, faults: number, underWay: number, ofKind: (k
 function told(findings: Finding[], most: number, warning: boolean): Line[] {
   const detail = findings.length > 3 ? 1 : 4;
   const rest = [...new Set(findings.slice(most).flatMap(({ affects }) => affects))];
-  const more = `… and ${findings.length - most} more${rest.length > 0 ? `, in ${some(rest)}` : ''}: \`mesh describe KIND NAME\` tells each.`;
+  const where = rest.length > 0 ? `, in ${some(rest)}` : '';
+  const more = `… and ${findings.length - most} more${where}: \`mesh describe KIND NAME\` tells each.`;
   return [
     ...findings.slice(0, most).flatMap((finding) => findingLines(finding, { detail, warning })),
     ...(findings.length > most ? [[more]] : []),

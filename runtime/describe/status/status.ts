@@ -1,5 +1,6 @@
 import { type Condition, notReady, readyOf } from '../../../resources/conditions.ts';
 import { instances, placements } from '../../../resources/records/instance.ts';
+import { profiles } from '../../../resources/records/link.ts';
 import { nodes, settings } from '../../../resources/records/node.ts';
 import { type Resource, resources } from '../../../resources/records/resource.ts';
 import { meshSeats } from '../../../resources/records/seat.ts';
@@ -58,7 +59,7 @@ export function troublesOf(records: Records, chain: Part[], resource?: Resource)
   const found: Trouble[] = [];
   for (const part of chain) {
     if (!part.document && found.length > 0) continue;
-    const objection = staleness(part, resource) ?? objectionOf(part);
+    const objection = staleness(part, resource) ?? objectionOf(part) ?? lostLink(records, part);
     if (objection) found.push(trace(records, part, objection));
   }
   const [gravest] = found.sort(byGravity);
@@ -70,6 +71,12 @@ function staleness({ type, key, document }: Part, resource: Resource | undefined
   if (!resource || seen === undefined || seen >= resource.generation || !observers.includes(type.name))
     return undefined;
   return notReady('Pending', `the ${type.writer} process has not seen the last edit of ${key} yet`);
+}
+
+/** The roster's record follows the link's a moment later, and nobody should be told `Linked` in that moment. */
+function lostLink(records: Records, { type, key }: Part): Condition | undefined {
+  const lost = type.name === nodes.name && records.value(profiles, key)?.connected === false;
+  return lost ? notReady('Disconnected', `${key} is not connected`) : undefined;
 }
 
 function warningsOf(records: Records, part: Part): Trouble[] {

@@ -15,8 +15,9 @@ export function withoutSecrets<T>(value: T): T {
 
 export function jsonOf(value: unknown, compact = false): string {
   const text = JSON.stringify(value, undefined, compact ? 0 : 2);
+  const escaped = (found: string): string => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`;
   // JSON escapes only some of what a terminal obeys.
-  return `${text.replace(/[\x7f-\x9f\p{Bidi_Control}]/gu, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`)}\n`;
+  return `${text.replace(/[\x7f-\x9f\p{Bidi_Control}]/gu, escaped)}\n`;
 }
 
 export function yamlOf(value: unknown): string {

@@ -22,7 +22,8 @@ export function timestamp(time: number): string {
 
 export function expiry(time: number): string {
   const left = time - Date.now();
-  return `${left > 0 ? 'expires' : 'expired'} ${timestamp(time).slice(0, 10)} (${left > 0 ? `in ${span(left)}` : ago(time)})`;
+  const day = timestamp(time).slice(0, 10);
+  return left > 0 ? `expires ${day} (in ${span(left)})` : `expired ${day} (${ago(time)})`;
 }
 
 export function count(amount: number, noun: string, nouns = `${noun}s`): string {

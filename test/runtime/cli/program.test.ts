@@ -28,6 +28,7 @@ describe('the command line', () => {
     expect(await offered('token ')).to.include('create');
     expect(await offered('wait --sk')).to.eql(['--skip-disconnected']);
     expect(await offered('get nodes -o ')).to.eql(['wide', 'json', 'yaml', 'name']);
+    expect(await offered('get nodes --output=y')).to.eql(['--output=yaml']);
     expect(await offered('completion z')).to.eql(['zsh']);
     expect(await offered('get -o json ass')).to.eql(['assignment']);
     expect(await offered('get --store ')).to.eql([':files']);

@@ -103,7 +103,8 @@ describe("the operator's commands, on real processes", function () {
       onTerminal({ NO_COLOR: '1' }),
       shell('mesh describe modules | true; echo "${PIPESTATUS[0]}"; mesh get nodes'),
       shell(
-        'source <(mesh completion bash); COMP_WORDS=(mesh wait assignment/m); COMP_CWORD=2; _mesh; echo "${COMPREPLY[@]}"',
+        'source <(mesh completion bash); COMP_WORDS=(mesh wait assignment/m); COMP_CWORD=2; ' +
+          '_mesh; echo "${COMPREPLY[@]}"',
       ),
     ]);
     expect([coloured, uncoloured, piped].map(({ stdout }) => stdout.includes('\x1b['))).to.eql([true, false, false]);

@@ -6,9 +6,10 @@ import { stageTypes } from '../../../runtime/describe/record-types.ts';
 import { Records } from '../../../runtime/describe/records.ts';
 import { loadStages } from '../../../runtime/reconcile/controllers.ts';
 import { admitStore } from '../../../runtime/store/admit.ts';
+import { systemFile } from '../../../runtime/store/starter.ts';
 import { writeFiles } from '../../support/folder.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
-import { app, file, got, healthy, judged, proxies, readyOf, routed, twoNodes } from './meshes.ts';
+import { app, described, file, got, healthy, judged, proxies, readyOf, routed, twoNodes } from './meshes.ts';
 
 const isContainer = (shape) => shape.type === 'container';
 
@@ -125,6 +126,42 @@ describe('a status', () => {
     await mesh.save(app('web', { nodes: 'all' }));
     expect(judged(mesh, 'all').findings).to.have.length(1);
     expect(judged(mesh, 'all', { skipAway: true })).to.deep.include({ findings: [], skipped: ['ace'] });
+  });
+
+  it('never gives up on a good store while its nodes join and follow, one step at a time', async () => {
+    const read = new Set();
+    const answer = (node, { digest }) => (read.has(`${node} ${digest}`) ? undefined : 'pending');
+    const store = {
+      ...file('Node', 'hub', { endpoint: '203.0.113.1' }, { hub: 'true' }),
+      ...file('Node', 'ace', { publicDomain: 'example.org' }),
+      'system.yaml': systemFile(() => false),
+      ...file('Assignment', 'db', {
+        module: 'postgres',
+        node: 'hub',
+        holds: ['mesh-store'],
+        endpoints: { sql: { reach: 'mesh' } },
+      }),
+      ...app('forge', {
+        module: { ...routed('git'), requires: { 'postgres-database': { env: { DB: 'host' } } } },
+        endpoints: { http: { reach: 'public' } },
+      }),
+    };
+    const mesh = await memoryMesh(store, { answer, profiles: { hub: null, ace: null } });
+    const follow = async () => {
+      for (let before = -1; before < read.size; await mesh.settle(0)) {
+        expect(judged(mesh, 'all').blocked, described(mesh)).to.equal(false);
+        before = read.size;
+        for (const node of ['hub', 'ace']) for (const { digest } of mesh.shapes(node)) read.add(`${node} ${digest}`);
+      }
+    };
+    for (const node of ['ace', 'hub']) {
+      for (const profile of [{ runtime: undefined }, { runtime: { name: 'docker', version: '26' } }]) {
+        await follow();
+        await mesh.link(node, profile);
+      }
+    }
+    await follow();
+    expect(readyOf(mesh, 'Assignment', 'forge').status, described(mesh)).to.equal('True');
   });
 
   it('reads as many records for one resource in a large mesh as in a small one', async () => {

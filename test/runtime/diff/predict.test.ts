@@ -113,19 +113,17 @@ describe('diff', () => {
       label: fc.constantFrom(undefined, 'one', 'two'),
       suspend: fc.constantFrom(false, false, true),
     });
-    const appEdit = fc
-      .tuple(fc.constantFrom('web', 'blog', 'wiki'), fc.option(anApp, { freq: 4 }))
-      .map(([name, it]) =>
-        it
-          ? app(name, {
-              ...it.place,
-              image: it.image,
-              env: { MODE: it.mode },
-              suspend: it.suspend,
-              module: it.label && routed(it.label),
-            })
-          : { [`${name}.assignment.yaml`]: null },
-      );
+    const appEdit = fc.tuple(fc.constantFrom('web', 'blog', 'wiki'), fc.option(anApp, { freq: 4 })).map(([name, it]) =>
+      it
+        ? app(name, {
+            ...it.place,
+            image: it.image,
+            env: { MODE: it.mode },
+            suspend: it.suspend,
+            module: it.label && routed(it.label),
+          })
+        : { [`${name}.assignment.yaml`]: null },
+    );
     const siteEdit = fc
       .record({ motd: fc.constantFrom('hello', 'hi'), config: fc.constantFrom('a = 1', 'a = 2') })
       .map(site);
