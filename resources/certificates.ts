@@ -38,7 +38,10 @@ export async function createRoot(mesh: string, suffix: string, issue: Issue): Pr
       await x509.SubjectKeyIdentifierExtension.create(publicKey),
     ],
   });
-  return { certificate: `${certificate.toString('pem')}\n`, key: key.export({ type: 'pkcs8', format: 'pem' }) as string };
+  return {
+    certificate: `${certificate.toString('pem')}\n`,
+    key: key.export({ type: 'pkcs8', format: 'pem' }) as string,
+  };
 }
 
 /** A certificate, as PEM, for a public key (SPKI in PEM) whose private half stays on its node. */

@@ -14,6 +14,15 @@ export function fetchActions(key: string, { good, next }: Backend): ActionShape[
     const { image, auth } = shape;
     if (!isReplacedInPlace(good, next, name) || good?.containers[name]?.shape.image === image) return [];
     const id = shapeId.action(`fetch/${key}/${name}`);
-    return [{ id, type: 'action', command: ['true'], in: { temporary: { image, auth } }, timeout: PULL_LIMIT, when: { once: true } }];
+    return [
+      {
+        id,
+        type: 'action',
+        command: ['true'],
+        in: { temporary: { image, auth } },
+        timeout: PULL_LIMIT,
+        when: { once: true },
+      },
+    ];
   });
 }

@@ -19,7 +19,9 @@ export function listenersOf(view: View, backend: Backend, lineup: Lineup | undef
   for (const [name, { shape, ports }] of Object.entries(lineup?.containers ?? {})) {
     const reported = view.get(reports, backend.node)?.shapes[shape.id]?.facts?.address;
     const known = backend.addresses[name];
-    const address = shape.hostNetwork ? '127.0.0.1' : (reported ?? (known?.shape === shape.id ? known.address : undefined));
+    const address = shape.hostNetwork
+      ? '127.0.0.1'
+      : (reported ?? (known?.shape === shape.id ? known.address : undefined));
     if (address) listeners[name] = { shape: shape.id, address, ports };
   }
   return listeners;
@@ -28,7 +30,8 @@ export function listenersOf(view: View, backend: Backend, lineup: Lineup | undef
 /** The places, other than these listeners, that the proxy may still be sending this instance's requests to. */
 export function strayDials(view: View, key: string, backend: Backend, staying: Backend['addresses']): string[] {
   const kept = new Set(Object.values(staying).map(({ address }) => address));
-  const going = new Set(Object.values(listenersOf(view, backend, backend.good)).map(({ address }) => address));
+  const all = [backend.good, backend.next].flatMap((lineup) => Object.values(listenersOf(view, backend, lineup)));
+  const going = new Set(all.map(({ address }) => address));
   const dials = view.find(upstreamsByInstance, key).flatMap(({ value }) => value.dials);
   const isStray = (address = '') => going.has(address) && !kept.has(address);
   return [...new Set(dials)].filter((dial) => isStray(dial.split(':')[0])).sort();

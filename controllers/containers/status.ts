@@ -15,7 +15,8 @@ export function readiness(situation: Situation, state: BackendState, backend: Ba
   const { node, good, next, failure, leftovers } = backend;
   const [leftover] = leftovers;
   const removing =
-    leftover && notReady('Removing', `${leftover.id} on ${node} is being removed`, { shape: { node, id: leftover.id } });
+    leftover &&
+    notReady('Removing', `${leftover.id} on ${node} is being removed`, { shape: { node, id: leftover.id } });
   const uncleared = notReady('Uncleared', `the containers of ${key} wait for its install`, {
     waitsFor: { type: installs.name, key },
   });
@@ -29,7 +30,9 @@ export function readiness(situation: Situation, state: BackendState, backend: Ba
       const blocker = blockerOf(view, key, backend, now);
       const waitsFor = blocker && { type: backends.name, key: blocker.key };
       return blocker?.turn === 'failed'
-        ? notReady('Halted', `${key} keeps its last release, because the rollout failed at ${blocker.key}`, { waitsFor })
+        ? notReady('Halted', `${key} keeps its last release, because the rollout failed at ${blocker.key}`, {
+            waitsFor,
+          })
         : // It names nobody, so that a thousand that wait are not written again each time the turn passes.
           notReady('Queued', `${key} keeps its last release until it is its turn to roll out`);
     }
@@ -65,7 +68,9 @@ export function readiness(situation: Situation, state: BackendState, backend: Ba
       });
     case 'rolledBack': {
       const trouble = unready(view, node, shapes);
-      const outcome = trouble ? `Going back to the last good release: ${trouble.message}` : 'The last good release runs';
+      const outcome = trouble
+        ? `Going back to the last good release: ${trouble.message}`
+        : 'The last good release runs';
       return notReady('RolledBack', `the rollout failed: ${failure?.message}. ${outcome}`, {
         fix: 'Correct the assignment or its module. The next change is tried again.',
         detail: failure?.logs,
@@ -76,7 +81,11 @@ export function readiness(situation: Situation, state: BackendState, backend: Ba
       const fix = cause.fix ?? 'Correct the assignment or its module. Meanwhile the host keeps trying.';
       const told = { ...cause, fix, detail: cause.detail ?? failure?.logs };
       if (!good) return told;
-      return { ...told, reason: 'FailedAfterMigration', message: `${cause.message}. A migration has run, so it does not go back` };
+      return {
+        ...told,
+        reason: 'FailedAfterMigration',
+        message: `${cause.message}. A migration has run, so it does not go back`,
+      };
     }
     case 'stopped':
       return removing ?? ready('Suspended', `${key} is suspended, and has no container`);

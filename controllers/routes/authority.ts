@@ -6,9 +6,7 @@ import { authorities, type Authority, type Certificates, certificates } from '..
 import { nodes, settings } from '../../resources/records/node.ts';
 import { holderOf, seats } from '../../resources/records/seat.ts';
 import { sameKey, type Source, type Stage } from '../../resources/stage.ts';
-
-/** The name in every pinned certificate. It lies outside the root's constraints, so only a pin makes it count. */
-export const RELAY_NAME = 'relay.mesh.invalid';
+import { RELAY_NAME } from './caddy/handlers.ts';
 
 const ROOT_LIFE = 30 * 365 * DAY;
 /** Apple's systems accept no more than 825 days, even from a private root. */

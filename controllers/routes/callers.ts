@@ -41,7 +41,9 @@ function onMachine(view: View, name: string): string[] {
 /** The other nodes. One that does not share the overlay with `front` is known only by its own addresses. */
 function inMesh(view: View, front: string): string[] {
   const tunnelled = holderOf(view, 'mesh-overlay', front) !== undefined;
-  const others = view.derive(directOnes, tunnelled ? 'outside the overlay' : 'all').filter(({ name }) => name !== front);
+  const others = view
+    .derive(directOnes, tunnelled ? 'outside the overlay' : 'all')
+    .filter(({ name }) => name !== front);
   const site = view.get(nodes, front)?.spec.site?.name;
   const direct = others.flatMap((other) => [other.endpoint, other.site === site ? other.siteAddress : undefined]);
   return [...(tunnelled ? [settingsOf(view).network] : []), ...direct.filter((it): it is string => isIP(it ?? '') > 0)];

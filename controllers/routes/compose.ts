@@ -35,7 +35,8 @@ export function compose(view: View, wish: Wish): { route: Route; refusal?: Condi
     unserved: whyUnserved(view, node, ingress, fronts),
   };
   const cutOff = fronts[hops.indexOf(undefined)];
-  const refusal = badName(wish, route, mesh) ?? badReach(view, wish, route) ?? (cutOff ? noPath(wish, cutOff) : undefined);
+  const refusal =
+    badName(wish, route, mesh) ?? badReach(view, wish, route) ?? (cutOff ? noPath(wish, cutOff) : undefined);
   return { route, refusal };
 }
 

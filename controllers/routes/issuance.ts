@@ -75,14 +75,22 @@ function certificateIn(output: string): Pick<Issuance, 'expires' | 'issuer'> {
   }
 }
 
-function lacking(route: Route, name: string, node: string, { expires }: Issuance, output = ''): Omit<Condition, 'type'> {
+function lacking(
+  route: Route,
+  name: string,
+  node: string,
+  { expires }: Issuance,
+  output = '',
+): Omit<Condition, 'type'> {
   const record = route.dns.find((it) => it.name === name);
   const dns = record?.value ? `${name} ${record.type} ${record.value}` : `${name}, with the public address of ${node}`;
   const error = /"(?:error|detail)":"((?:[^"\\]|\\.)*)"/.exec(output)?.[1]?.replace(/\\(.)/g, '$1');
   return {
     status: 'False',
     reason: expires ? 'Expired' : error ? 'AcmeFailed' : 'Obtaining',
-    message: expires ? `the certificate for ${name} expired on ${dateOf(expires)}` : `${node} has no certificate for ${name} yet`,
+    message: expires
+      ? `the certificate for ${name} expired on ${dateOf(expires)}`
+      : `${node} has no certificate for ${name} yet`,
     fix: expires || error ? `Publish the DNS record ${dns}, and let the ACME server reach port 80 or 443.` : undefined,
     detail: error ? [error] : undefined,
   };

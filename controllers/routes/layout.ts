@@ -40,39 +40,57 @@ export function planFor(view: View, node: string, taken: number[]): Plan {
     return reachable.length > 0 ? [siteOf(view, node, relayPort, names, reachable, members.length > 1)] : [];
   });
   const served = fronted.filter(({ key }) => routes[key]!.needsPort === undefined).map(({ value }) => value);
-  const outer = served.flatMap(({ names, certificate }) =>
-    names.flatMap((name) => (name.node === node && !name.internal ? [{ name: name.name, certificate }] : [])),
-  );
-  const acmeNames = [...new Set(outer.flatMap(({ name, certificate }) => (certificate ? [] : [name])))].sort();
-  const ownCertificates = Object.fromEntries(outer.flatMap(({ certificate: it }) => (it ? [[it.secret, it.sealed]] : [])));
-  const hops = relayed.flatMap(({ value }) => value.hops);
-  const callers = new Set([...hops.map(({ from }) => from), ...(relayed.some(({ key }) => looped.has(key)) ? [node] : [])]);
-  const fronts = [...callers].sort().flatMap((front) => view.get(certificates, front)?.relay.pem ?? []);
-  const layout: Layout = {
-    sites,
-    http: sites.length > 0 && !taken.includes(80),
-    acmeNames,
-    acme: settingsOf(view).acme,
-    secrets: Object.keys(ownCertificates).sort(),
+  const { acmeNames, ownCertificates } = publicCertificates(node, served);
+  const http = sites.length > 0 && !taken.includes(80);
+  const from = widestReach(view, node, served, acmeNames);
+  const ports: ProxyPort[] = [
+    ...(http ? [{ port: 80, from }] : []),
+    ...(sites.length > 0 ? [{ port: 443, from }] : []),
+  ];
+  const relaying = canRelay ? relayOf(view, node, relayPort, relayed, looped) : undefined;
+  const secrets = Object.keys(ownCertificates).sort();
+  return {
+    layout: { sites, http, acmeNames, acme: settingsOf(view).acme, secrets, relay: relaying?.relay },
+    ports: relaying ? [...ports, relaying.port] : ports,
+    routes,
+    ownCertificates,
   };
-  const ports: ProxyPort[] = [];
-  if (sites.length > 0) {
-    const reaches = served.map(({ reach }) => reach);
-    const open = reaches.includes('public') || acmeNames.length > 0 || !allOnOverlay(view, node);
-    const from = open ? 'public' : reaches.includes('lan') ? 'lan' : 'mesh';
-    ports.push(...(layout.http ? [80, 443] : [443]).map((port): ProxyPort => ({ port, from })));
+}
+
+function publicCertificates(node: string, served: Route[]) {
+  const acmeNames = new Set<string>();
+  const ownCertificates: Plan['ownCertificates'] = {};
+  for (const { names, certificate } of served) {
+    for (const { name } of names.filter((it) => it.node === node && !it.internal)) {
+      if (certificate) ownCertificates[certificate.secret] = certificate.sealed;
+      else acmeNames.add(name);
+    }
   }
-  if (canRelay && fronts.length > 0) {
-    const from = hops.length === 0 ? 'machine' : hops.every(({ over }) => over === 'overlay') ? 'mesh' : 'public';
-    ports.push({ port: relayPort, from });
-    layout.relay = {
-      // Every address, because the tunnel's may not exist yet when Caddy starts.
-      listen: `${from === 'machine' ? '127.0.0.1' : ''}:${relayPort}`,
-      fronts,
-      routes: relayed.map(({ key, value }) => ({ route: key, pool: poolOf(value), healthPath: value.healthPath })),
-    };
-  }
-  return { layout, ports, routes, ownCertificates };
+  return { acmeNames: [...acmeNames].sort(), ownCertificates };
+}
+
+/** An ACME server, and a node that is not on the overlay, call from outside. */
+function widestReach(view: View, node: string, served: Route[], acmeNames: string[]): ProxyPort['from'] {
+  const reaches = served.map(({ reach }) => reach);
+  if (reaches.includes('public') || acmeNames.length > 0) return 'public';
+  if (served.length > 0 && !allOnOverlay(view, node)) return 'public';
+  return reaches.includes('lan') ? 'lan' : 'mesh';
+}
+
+function relayOf(view: View, node: string, port: number, relayed: Entry<Route>[], looped: Set<string>) {
+  const hops = relayed.flatMap(({ value }) => value.hops);
+  const callers = new Set(hops.map(({ from }) => from));
+  if (relayed.some(({ key }) => looped.has(key))) callers.add(node);
+  const fronts = [...callers].sort().flatMap((front) => view.get(certificates, front)?.relay.pem ?? []);
+  if (fronts.length === 0) return undefined;
+  const from = hops.length === 0 ? 'machine' : hops.every(({ over }) => over === 'overlay') ? 'mesh' : 'public';
+  const relay: Layout['relay'] = {
+    // Every address, because the tunnel's may not exist yet when Caddy starts.
+    listen: `${from === 'machine' ? '127.0.0.1' : ''}:${port}`,
+    fronts,
+    routes: relayed.map(({ key, value }) => ({ route: key, pool: poolOf(value), healthPath: value.healthPath })),
+  };
+  return { relay, port: { port, from } satisfies ProxyPort };
 }
 
 /** The names that a node answers for, grouped by the routes that share them. */
@@ -94,9 +112,20 @@ function poolsByName(node: string, routes: Entry<Route>[]): { names: string[]; m
   return [...pools.values()];
 }
 
-function siteOf(view: View, node: string, port: number, names: string[], members: Entry<Route>[], shared: boolean): Site {
+function siteOf(
+  view: View,
+  node: string,
+  port: number,
+  names: string[],
+  members: Entry<Route>[],
+  shared: boolean,
+): Site {
   const first = members[0]!;
-  const callers = callersOf(view, node, members.map(({ value }) => value));
+  const callers = callersOf(
+    view,
+    node,
+    members.map(({ value }) => value),
+  );
   if (!shared && first.value.node === node) return { names, callers, to: { route: first.key } };
   const relays = members.flatMap(({ value }) => {
     const hop = value.hops.find(({ from }) => from === node) ?? { address: '127.0.0.1', port };

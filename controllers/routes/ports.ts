@@ -13,7 +13,8 @@ export function rivalsForPorts(view: View, node: string): Record<number, string>
   }
   for (const { value } of view.find(instancesByNode, node)) {
     for (const { machinePort = 0, protocol } of Object.values(active(value)?.endpoints ?? {})) {
-      if (protocol === 'tcp' && wanted.includes(machinePort)) rivals[machinePort] = `the assignment ${value.assignment}`;
+      if (protocol === 'tcp' && wanted.includes(machinePort))
+        rivals[machinePort] = `the assignment ${value.assignment}`;
     }
   }
   return rivals;

@@ -2,7 +2,14 @@ import { digestOf } from '../../resources/digest.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import type { Certificates } from '../../resources/records/authority.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
-import type { ActionShape, DirectoryShape, FileShape, Need, ServiceShape, Shape } from '../../resources/shapes/shape.ts';
+import type {
+  ActionShape,
+  DirectoryShape,
+  FileShape,
+  Need,
+  ServiceShape,
+  Shape,
+} from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
 import type { Tools } from '../../resources/stage.ts';
 import { caddyConfig } from './caddy/config.ts';
@@ -74,7 +81,9 @@ export function proxyShapes(plan: Plan, own: Certificates, program: Need[], tool
 const LOAD = `n=0
 while [ ! -S "$2" ] && [ $((n += 1)) -le 100 ]; do sleep 0.1; done
 migrate=/proc/sys/net/ipv4/tcp_migrate_req
-if [ "$(cat $migrate 2>/dev/null)" = 0 ] && echo 1 2>/dev/null >$migrate; then trap 'sleep 0.1; echo 0 >$migrate' EXIT; fi
+if [ "$(cat $migrate 2>/dev/null)" = 0 ] && echo 1 2>/dev/null >$migrate; then
+  trap 'sleep 0.1; echo 0 >$migrate' EXIT
+fi
 caddy reload --force --config "$1"`;
 
 function file(path: string, content: Content, mode?: string): FileShape {

@@ -41,7 +41,10 @@ export const proxyStage: Stage<Proxy> = {
     });
     if (!rendered) {
       const waitsFor = { type: certificates.name, key: node };
-      return { state, conditions: [notReady('Certifying', `the proxy on ${node} has no certificate yet`, { waitsFor })] };
+      return {
+        state,
+        conditions: [notReady('Certifying', `the proxy on ${node} has no certificate yet`, { waitsFor })],
+      };
     }
     const serving = state === 'serving';
     const value: Proxy = {
@@ -59,10 +62,11 @@ export const proxyStage: Stage<Proxy> = {
     }
     const count = Object.values(value.routes).filter(({ loaded }) => loaded).length;
     const conditions = [
-      unready(view, node, shapes) ?? ready('Serving', `Caddy on ${node} serves ${count} route${count === 1 ? '' : 's'}`),
+      unready(view, node, shapes) ??
+        ready('Serving', `Caddy on ${node} serves ${count} route${count === 1 ? '' : 's'}`),
     ];
     if (taken.includes('80') && rendered.ports.some(({ port }) => port === 443)) {
-      const message = `${rivals[80]} has port 80 on ${node}, so plain HTTP is not redirected and ACME uses port 443 alone`;
+      const message = `${rivals[80]} has port 80 on ${node}, so HTTP is not redirected and ACME uses 443 alone`;
       conditions.push({ type: 'Redirects', status: 'False', reason: 'PortTaken', message });
     }
     return { value, state, shapes: { [node]: shapes }, conditions };

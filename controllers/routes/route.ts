@@ -78,7 +78,10 @@ function conditionsOf({ names, serving, unserved }: Route): Condition[] {
   const fix = unserved.includes('mesh-ingress')
     ? 'Assign hub with `holds: [mesh-ingress]`, or give the Node `ingress: {mode: edge}`.'
     : 'Assign caddy to that node, with `holds: [mesh-proxy]`.';
-  return [named, { type: 'Served', status: 'False', reason: 'NoProxy', message: `nothing serves it: ${unserved}`, fix }];
+  return [
+    named,
+    { type: 'Served', status: 'False', reason: 'NoProxy', message: `nothing serves it: ${unserved}`, fix },
+  ];
 }
 
 function leadingNowhere(view: View, name: string): Step<Route> {

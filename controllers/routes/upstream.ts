@@ -36,9 +36,16 @@ export const upstreamStage: Stage<Upstream> = {
     const trouble = proxyTrouble(view, key, route) ?? (dial ? unready(view, node, shapes) : nothingBehind(view, route));
     const way = [...proxiesOf(route).map((name) => `the proxy on ${name}`), dial].join(', then ');
     return {
-      value: { node, instance: 'instance' in target ? target.instance : undefined, dials: [...(dial ? [dial] : []), ...others] },
+      value: {
+        node,
+        instance: 'instance' in target ? target.instance : undefined,
+        dials: [...(dial ? [dial] : []), ...others],
+      },
       shapes: { [node]: shapes },
-      conditions: [trouble ?? ready('Serving', `${route.public ?? route.internal} goes to ${way}`), ...certified(view, route, now)],
+      conditions: [
+        trouble ?? ready('Serving', `${route.public ?? route.internal} goes to ${way}`),
+        ...certified(view, route, now),
+      ],
       wakeAt: route.certificate && route.certificate.expires > now ? route.certificate.expires : undefined,
     };
   },
@@ -58,7 +65,8 @@ function dialOf(view: View, { node, target }: Route): string | undefined {
   if ('port' in target) return view.derive(onMachine, `${node} ${target.port}`);
   const admitted = view.get(instances, target.instance)?.admitted;
   const endpoint = admitted?.endpoints[target.endpoint];
-  if (endpoint && !endpoint.container) return admitted?.suspend ? undefined : view.derive(onMachine, `${node} ${endpoint.port}`);
+  if (endpoint && !endpoint.container)
+    return admitted?.suspend ? undefined : view.derive(onMachine, `${node} ${endpoint.port}`);
   // By the containers that run, which during a rollout may be older than the endpoint's port and container.
   const listeners = Object.values(view.get(backends, target.instance)?.addresses ?? {});
   const listener = listeners.find(({ ports }) => Object.hasOwn(ports, target.endpoint));
@@ -98,7 +106,9 @@ function proxyTrouble(view: View, key: string, route: Route): Condition | undefi
     const entry = view.get(proxies, node)?.routes[key];
     if (entry?.refusal) return entry.refusal;
     if (entry?.loaded) continue;
-    return notReady('Loading', `the proxy on ${node} has not loaded it`, { waitsFor: { type: proxies.name, key: node } });
+    return notReady('Loading', `the proxy on ${node} has not loaded it`, {
+      waitsFor: { type: proxies.name, key: node },
+    });
   }
   return undefined;
 }
@@ -106,7 +116,9 @@ function proxyTrouble(view: View, key: string, route: Route): Condition | undefi
 function nothingBehind(view: View, { target }: Route): Condition {
   const key = 'instance' in target ? target.instance : '';
   if (view.get(instances, key)?.admitted?.suspend) return ready('Suspended', `${key} is suspended, so nothing answers`);
-  return notReady('NoBackend', `${key} has no healthy container to send requests to`, { waitsFor: { type: backends.name, key } });
+  return notReady('NoBackend', `${key} has no healthy container to send requests to`, {
+    waitsFor: { type: backends.name, key },
+  });
 }
 
 /** It holds nothing up: the ACME server waits for a DNS record that may be somebody else's to make. */
@@ -120,7 +132,9 @@ function certified(view: View, { names, certificate }: Route, now: number): Cond
     return [{ ...(now < expires ? valid : expired), type: 'Certified' }];
   }
   const keys = names.flatMap(({ name, node, internal }) => (internal ? [] : [issuanceKey(node, name)]));
-  const all = keys.flatMap((key) => view.document(issuances, key)?.conditions?.filter(({ type }) => type === 'Certified') ?? []);
+  const all = keys.flatMap(
+    (key) => view.document(issuances, key)?.conditions?.filter(({ type }) => type === 'Certified') ?? [],
+  );
   const worst = all.find(({ status }) => status !== 'True') ?? all[0];
   return worst ? [worst] : [];
 }

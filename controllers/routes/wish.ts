@@ -1,6 +1,13 @@
 import type { FieldRef } from '../../resources/conditions.ts';
 import type { Reach, RouteSpec } from '../../resources/kinds/index.ts';
-import { active, type Admission, instanceKey, instances, instancesByAssignment } from '../../resources/records/instance.ts';
+import {
+  active,
+  type Admission,
+  instanceKey,
+  instances,
+  instancesByAssignment,
+  splitInstanceKey,
+} from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { resources, wanted } from '../../resources/records/resource.ts';
 import { type Route, routeKey } from '../../resources/records/route.ts';
@@ -17,23 +24,8 @@ export interface Wish extends Pick<Route, 'from' | 'node' | 'target' | 'healthPa
 }
 
 export const routeSources: Source[] = [
-  {
-    type: instances,
-    keys(key, view) {
-      const instance = view.get(instances, key);
-      const endpoints = Object.entries(active(instance)?.endpoints ?? {});
-      return endpoints.flatMap(([name, { label }]) => (label ? [routeKey(instance!.assignment, instance!.node, name)] : []));
-    },
-  },
-  {
-    type: resources.Route,
-    keys(name, view) {
-      const spec = wanted(view, 'Route', name)?.spec;
-      if (!spec) return [];
-      const targets = targetNodes(view, spec);
-      return targets.length > 0 ? targets.map((node) => routeKey(name, node)) : [name];
-    },
-  },
+  { type: instances, keys: endpointKeys },
+  { type: resources.Route, keys: resourceKeys },
 ];
 
 /** Nothing if the key is no longer asked for. */
@@ -49,6 +41,19 @@ export function targetNodes(view: View, { to }: RouteSpec): string[] {
   return view
     .find(instancesByAssignment, to.assignment)
     .flatMap(({ value }) => (Object.hasOwn(active(value)?.endpoints ?? {}, to.endpoint) ? [value.node] : []));
+}
+
+function endpointKeys(key: string, view: View): string[] {
+  const { assignment, node } = splitInstanceKey(key);
+  const endpoints = Object.entries(active(view.get(instances, key))?.endpoints ?? {});
+  return endpoints.flatMap(([name, { label }]) => (label ? [routeKey(assignment, node, name)] : []));
+}
+
+function resourceKeys(name: string, view: View): string[] {
+  const spec = wanted(view, 'Route', name)?.spec;
+  if (!spec) return [];
+  const targets = targetNodes(view, spec);
+  return targets.length > 0 ? targets.map((node) => routeKey(name, node)) : [name];
 }
 
 function isPresent(view: View, name: string): boolean {

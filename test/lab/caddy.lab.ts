@@ -8,9 +8,39 @@ import { app, node, onWebNodes, route, threeNodes } from '../controllers/routes/
 import { memoryMesh, resource } from '../support/memory-mesh.ts';
 import { openLab } from './lab.ts';
 
-const AWKWARD = ['{env.HOME}', '{file./etc/passwd}', '{', '}', '\\', '"', '%', '%7', '*', '$', '#', '?', '..', '/', 'é', ' ', '\n', '-', '_', 'a', 'Z', '0'];
+const AWKWARD = [
+  '{env.HOME}',
+  '{file./etc/passwd}',
+  '{',
+  '}',
+  '\\',
+  '"',
+  '%',
+  '%7',
+  '*',
+  '$',
+  '#',
+  '?',
+  '..',
+  '/',
+  'é',
+  ' ',
+  '\n',
+  '-',
+  '_',
+  'a',
+  'Z',
+  '0',
+];
 const awkward = fc.array(fc.constantFrom(...AWKWARD), { minLength: 1, maxLength: 4 }).map((parts) => parts.join(''));
-const fields = fc.record({ label: awkward, host: awkward, path: awkward, email: awkward, directory: awkward, endpoint: awkward });
+const fields = fc.record({
+  label: awkward,
+  host: awkward,
+  path: awkward,
+  email: awkward,
+  directory: awkward,
+  endpoint: awkward,
+});
 
 describe('the configs of the proxy', () => {
   let lab, machine, mesh;
@@ -30,7 +60,10 @@ describe('the configs of the proxy', () => {
 
   it('are valid for both versions, and hold no placeholder of a user, whatever text the store has', async () => {
     const property = fc.asyncProperty(fields, async ({ label, host, path, email, directory, endpoint }) => {
-      const acme = { email: /^[\w%.-]+$/.test(email) ? `${email}@example.org` : undefined, directory: `https://acme.example.org/${directory}` };
+      const acme = {
+        email: /^[\w%.-]+$/.test(email) ? `${email}@example.org` : undefined,
+        directory: `https://acme.example.org/${directory}`,
+      };
       const to = { assignment: 'web', endpoint: 'http' };
       await mesh.save({
         'mesh.yaml': resource('Mesh', 'home', { acme, appsDomain: 'apps.example.net' }),
@@ -45,7 +78,9 @@ describe('the configs of the proxy', () => {
         for (const { path, content } of files) await machine.write(path, mesh.text(content));
         const placeholders = (await machine.read(proxyPaths.config)).match(/\{[^\s{}"]+\}/g) ?? [];
         expect(placeholders.filter((it) => !/^\{http\.(request|matchers)\./.test(it))).to.eql([]);
-        await machine.run(`for caddy in /usr/bin/caddy /opt/current/caddy; do $caddy validate --config ${proxyPaths.config} || exit; done`);
+        await machine.run(
+          `for caddy in /usr/bin/caddy /opt/current/caddy; do $caddy validate --config ${proxyPaths.config} || exit; done`,
+        );
       }
     });
     await fc.assert(property, { seed: 6, numRuns: 15, endOnFailure: true });

@@ -7,10 +7,12 @@ import { ask, startProgram, underLoad, web } from './web.ts';
 
 describe('rollouts', () => {
   let lab, mesh, ace;
-  const containers = async () => (await ace.run('docker ps -a --format {{.Names}} --filter name=_web_')).stdout.split('\n');
+  const containers = async () =>
+    (await ace.run('docker ps -a --format {{.Names}} --filter name=_web_')).stdout.split('\n');
   const load = (work) => underLoad(ace, [ace.address, 'web.ace.internal', 'echo.ace.internal'], work);
   const described = async (name) => (await mesh.cli('describe', 'assignment', name, { reject: false })).stdout;
-  const versionsIn = ({ 'socket echo': _, ...got }) => Object.keys(got).map((answer) => answer.replace(/^200 (.*) on ace$/, '$1'));
+  const versionsIn = ({ 'socket echo': _, ...got }) =>
+    Object.keys(got).map((answer) => answer.replace(/^200 (.*) on ace$/, '$1'));
 
   async function rollOut(version) {
     await mesh.save(web('web', { node: 'ace', version }));
@@ -49,7 +51,13 @@ describe('rollouts', () => {
     const before = await containers();
     const got = await load(async () => {
       await mesh.save(web('web', { node: 'ace', version: 'broken' }));
-      await eventually(async () => expect(await described('web')).to.include('RolledBack').and.include('cannot find its tables'), { timeout: 60_000 });
+      await eventually(
+        async () =>
+          expect(await described('web'))
+            .to.include('RolledBack')
+            .and.include('cannot find its tables'),
+        { timeout: 60_000 },
+      );
       await eventually(async () => expect(await containers()).to.eql(before));
     });
     expect(versionsIn(got)).to.eql(['good']);
@@ -81,14 +89,21 @@ describe('rollouts', () => {
   });
 
   it('stop a container with data first, and bring it back when its successor is broken', async () => {
-    const db = (version) => web('db', { node: 'ace', version, container: { image: `busybox:${version}`, data: { files: { path: '/data' } } } });
+    const db = (version) =>
+      web('db', {
+        node: 'ace',
+        version,
+        container: { image: `busybox:${version}`, data: { files: { path: '/data' } } },
+      });
     await mesh.save(db('one'));
     await mesh.ready('assignment/db');
     const since = (await ace.run('date +%s.%N')).stdout;
     const got = await underLoad(ace, [ace.address, 'db.ace.internal'], async () => {
       await mesh.save(db('broken'));
       await eventually(async () => expect(await described('db')).to.include('RolledBack'), { timeout: 60_000 });
-      await eventually(async () => expect((await ask(ace, ace.address, 'db.ace.internal', '-k')).body).to.equal('one on ace'));
+      await eventually(async () =>
+        expect((await ask(ace, ace.address, 'db.ace.internal', '-k')).body).to.equal('one on ace'),
+      );
     });
     expect(Object.keys(got).join()).not.to.include('broken');
     const events = `docker events --since ${since} --until "$(date +%s.%N)" --filter container=mesh_db_app --filter event=start --filter event=die --format {{.Action}}`;
@@ -100,6 +115,9 @@ describe('rollouts', () => {
     await mesh.stop();
     await ace.off();
     await ace.on();
-    await eventually(async () => expect((await ask(ace, ace.address, 'web.ace.internal', '-k')).body).to.equal('last on ace'), { timeout: 60_000 });
+    await eventually(
+      async () => expect((await ask(ace, ace.address, 'web.ace.internal', '-k')).body).to.equal('last on ace'),
+      { timeout: 60_000 },
+    );
   });
 });

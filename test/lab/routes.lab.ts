@@ -13,9 +13,16 @@ const selfSigned = (path, name) => `openssl req -x509 -newkey ec -pkeyopt ec_par
 describe('routes', () => {
   let lab, mesh, hub, ace, bee, outsider;
   const nodeOf = (machine, spec = {}) =>
-    node(machine.name, { endpoint: machine.address, publicDomain: 'example.org', adopted: false, ...spec }, machine === hub ? {} : { role: 'web' });
+    node(
+      machine.name,
+      { endpoint: machine.address, publicDomain: 'example.org', adopted: false, ...spec },
+      machine === hub ? {} : { role: 'web' },
+    );
   const answers = (place, to, name, body, ...options) =>
-    eventually(async () => expect(await ask(place, to.address, name, ...options)).to.eql({ status: 200, body }), { timeout: 60_000, interval: 300 });
+    eventually(async () => expect(await ask(place, to.address, name, ...options)).to.eql({ status: 200, body }), {
+      timeout: 60_000,
+      interval: 300,
+    });
 
   /** Starts pebble, for which every name is at `ace`, and gives the Mesh that uses it. */
   async function startAcme() {
@@ -34,7 +41,11 @@ describe('routes', () => {
 
   before(async () => {
     lab = await openLab('routes');
-    [hub, ace, bee] = await Promise.all([lab.boot('hub'), lab.boot('ace', { runtime: 'docker' }), lab.boot('bee', { runtime: 'docker' })]);
+    [hub, ace, bee] = await Promise.all([
+      lab.boot('hub'),
+      lab.boot('ace', { runtime: 'docker' }),
+      lab.boot('bee', { runtime: 'docker' }),
+    ]);
     outsider = await lab.outsider('stranger');
     // Debian's Caddy on hub and bee, and a current one on ace: each relays to the other.
     await Promise.all([ace.addTool('caddy'), ace.loadImage('busybox'), bee.loadImage('busybox')]);
@@ -57,7 +68,10 @@ describe('routes', () => {
   after(() => lab?.close());
 
   it("answers a container on a third node at the serving node's name, with a certificate that verifies", async () => {
-    const mounts = ['/usr:/usr', '/usr/lib:/lib', '/usr/lib64:/lib64', `${ROOT}:/root.crt`].flatMap((it) => ['-v', `${it}:ro`]);
+    const mounts = ['/usr:/usr', '/usr/lib:/lib', '/usr/lib64:/lib64', `${ROOT}:/root.crt`].flatMap((it) => [
+      '-v',
+      `${it}:ro`,
+    ]);
     const curl = ['curl', '-fsS', '--cacert', '/root.crt', 'https://web.hub.internal/'];
     expect((await bee.run(['docker', 'run', '--rm', ...mounts, 'busybox', ...curl])).stdout).to.equal('1 on ace');
     expect((await bee.run('curl -fsS https://web.hub.internal/')).stdout).to.equal('1 on ace');
@@ -65,7 +79,13 @@ describe('routes', () => {
 
   it("shows the ACME server's reason where a public name does not lead to its serving node", async () => {
     const described = async () => (await mesh.cli('describe', 'route', 'web')).stdout;
-    await eventually(async () => expect(await described()).to.include(`${ace.address}:`).and.include('authorization failed'), { interval: 500 });
+    await eventually(
+      async () =>
+        expect(await described())
+          .to.include(`${ace.address}:`)
+          .and.include('authorization failed'),
+      { interval: 500 },
+    );
     expect(await described()).to.include(`web.example.org A ${hub.address}`);
   });
 
@@ -78,10 +98,14 @@ describe('routes', () => {
   it('refuses outsiders a mesh route, whatever they say of themselves', async () => {
     const inside = ['-H', `X-Forwarded-For: ${bee.address}`, '-H', `X-Real-Ip: ${bee.address}`];
     for (const host of ['shared.hub.internal', 'SHARED.hub.internal:443']) {
-      expect((await ask(outsider, hub.address, 'web.hub.internal', '-k', '-H', `Host: ${host}`, ...inside)).status).to.equal(403);
+      expect(
+        (await ask(outsider, hub.address, 'web.hub.internal', '-k', '-H', `Host: ${host}`, ...inside)).status,
+      ).to.equal(403);
     }
     const steered = ['-k', '-H', 'Mesh-Route: shared/http'];
-    expect(JSON.parse((await ask(outsider, hub.address, 'echo.hub.internal', ...steered)).body).headers).not.to.have.property('mesh-route');
+    expect(
+      JSON.parse((await ask(outsider, hub.address, 'echo.hub.internal', ...steered)).body).headers,
+    ).not.to.have.property('mesh-route');
     const relay = ['--connect-to', `::${ace.address}:8443`];
     expect((await ask(outsider, ace.address, 'relay.mesh.invalid', ...steered, ...relay)).status).to.equal(0);
     expect((await ask(bee, hub.address, 'shared.hub.internal')).status).to.equal(200);
@@ -90,12 +114,19 @@ describe('routes', () => {
   it("shows the app its client's address and the name that was asked for", async () => {
     const { body } = await ask(outsider, hub.address, 'echo.hub.internal', '-k', '-H', 'X-Forwarded-For: 192.0.2.1');
     const { address } = outsider;
-    expect(JSON.parse(body).headers).to.include({ host: 'echo.hub.internal', 'x-forwarded-for': address, 'x-real-ip': address, 'x-forwarded-proto': 'https' });
+    expect(JSON.parse(body).headers).to.include({
+      host: 'echo.hub.internal',
+      'x-forwarded-for': address,
+      'x-real-ip': address,
+      'x-forwarded-proto': 'https',
+    });
   });
 
   it('passes large uploads, streams and WebSockets', async () => {
     const [sum] = (await bee.run('head -c 50000000 /dev/urandom | tee /opt/upload | sha256sum')).stdout.split(' ');
-    expect(JSON.parse((await bee.run('curl -fsS -T /opt/upload https://echo.hub.internal/')).stdout).sha256).to.equal(sum);
+    expect(JSON.parse((await bee.run('curl -fsS -T /opt/upload https://echo.hub.internal/')).stdout).sha256).to.equal(
+      sum,
+    );
     const stream = bee.spawn('curl -fsSN https://echo.hub.internal/stream');
     await eventually(() => expect(stream.log()).to.equal('first\n'));
     await bee.run('curl -fsS https://echo.hub.internal/finish');
@@ -119,10 +150,17 @@ describe('routes', () => {
   });
 
   it('shares the load, and skips an instance that is dead', async () => {
-    const bodies = async () => new Set((await hub.run('for i in 1 2 3 4 5 6; do curl -sS https://shared.hub.internal/; done')).stdout.split('\n'));
+    const bodies = async () =>
+      new Set(
+        (await hub.run('for i in 1 2 3 4 5 6; do curl -sS https://shared.hub.internal/; done')).stdout.split('\n'),
+      );
     await eventually(async () => expect(await bodies()).to.have.all.keys('1 on ace', '1 on bee'));
     await bee.cut();
-    await eventually(async () => expect((await hub.run('curl -sS -m 1 https://shared.hub.internal/ https://shared.hub.internal/')).stdout).to.equal('1 on ace\n1 on ace'));
+    await eventually(async () =>
+      expect(
+        (await hub.run('curl -sS -m 1 https://shared.hub.internal/ https://shared.hub.internal/')).stdout,
+      ).to.equal('1 on ace\n1 on ace'),
+    );
     expect(await bodies()).to.have.all.keys('1 on ace');
     await bee.mend();
     await eventually(async () => expect(await bodies()).to.have.all.keys('1 on ace', '1 on bee'));
@@ -142,7 +180,10 @@ describe('routes', () => {
   it('refuses only the routes of an edge whose port 443 is taken', async () => {
     const server = bee.spawn('busybox httpd -f -p 443');
     await mesh.save({ ...nodeOf(bee, { ingress: { mode: 'edge' } }) });
-    await eventually(async () => expect((await mesh.cli('describe', { reject: false })).stdout).to.include('needs port 443'), { timeout: 90_000, interval: 500 });
+    await eventually(
+      async () => expect((await mesh.cli('describe', { reject: false })).stdout).to.include('needs port 443'),
+      { timeout: 90_000, interval: 500 },
+    );
     await server.stop();
     await answers(hub, hub, 'shared.hub.internal', '1 on ace');
     await mesh.save(nodeOf(bee));
@@ -150,18 +191,27 @@ describe('routes', () => {
 
   it('changes the internal name and keeps the public one when the ingress moves, and gets a certificate for it', async () => {
     await mesh.save(ingress('ace'));
-    await eventually(async () => {
-      await mesh.cli('confirm', '--yes', { reject: false });
-      await mesh.cli('wait', '--all', '--timeout', '10s');
-    }, { timeout: 120_000 });
+    await eventually(
+      async () => {
+        await mesh.cli('confirm', '--yes', { reject: false });
+        await mesh.cli('wait', '--all', '--timeout', '10s');
+      },
+      { timeout: 120_000 },
+    );
     await ace.write('/opt/acme.crt', (await hub.run(`curl -fsSk https://127.0.0.1:15000/roots/0`)).stdout);
     await answers(ace, ace, 'web.example.org', '1 on ace', '--cacert', '/opt/acme.crt');
-    const both = new Set((await bee.run('for i in 1 2 3 4; do curl -sS https://shared.ace.internal/; done')).stdout.split('\n'));
+    const both = new Set(
+      (await bee.run('for i in 1 2 3 4; do curl -sS https://shared.ace.internal/; done')).stdout.split('\n'),
+    );
     expect(both).to.have.all.keys('1 on ace', '1 on bee');
     const hosts = await bee.read('/etc/hosts');
     expect(hosts).to.include('web.ace.internal').and.include('web.example.org');
     expect(hosts).not.to.match(/web\.hub\.internal|example\.org\.internal/);
-    await eventually(async () => expect((await mesh.cli('describe', 'route', 'echo')).stdout).to.match(/echo\.example\.org is certified until/), { timeout: 90_000, interval: 1000 });
+    await eventually(
+      async () =>
+        expect((await mesh.cli('describe', 'route', 'echo')).stdout).to.match(/echo\.example\.org is certified until/),
+      { timeout: 90_000, interval: 1000 },
+    );
   });
 
   it("lets an edge on Debian's Caddy get a certificate, and keep a private name under a real domain private", async () => {
@@ -183,10 +233,13 @@ describe('routes', () => {
 
   it('takes the root out of the trust store again', async () => {
     await mesh.save({ 'authority.yaml': null });
-    await eventually(async () => {
-      await mesh.cli('confirm', '--yes', { reject: false });
-      expect((await ask(hub, bee.address, 'blog.bee.internal')).body).to.include('certificate');
-    }, { timeout: 60_000, interval: 500 });
+    await eventually(
+      async () => {
+        await mesh.cli('confirm', '--yes', { reject: false });
+        expect((await ask(hub, bee.address, 'blog.bee.internal')).body).to.include('certificate');
+      },
+      { timeout: 60_000, interval: 500 },
+    );
     expect((await hub.run('find /etc/ssl /usr/local/share -name "meshwright*" -o -xtype l')).stdout).to.equal('');
   });
 });

@@ -31,8 +31,8 @@ export async function ask(place, address, name, ...options) {
 }
 
 export async function startProgram(machine, name, ...args) {
-  await machine.write(`/opt/${name}.cjs`, readFileSync(join(import.meta.dirname, 'programs', `${name}.cjs`)));
-  return machine.spawn(['node', `/opt/${name}.cjs`, ...args]);
+  await machine.write(`/opt/${name}.mjs`, readFileSync(join(import.meta.dirname, 'programs', `${name}.mjs`)));
+  return machine.spawn(['node', `/opt/${name}.mjs`, ...args]);
 }
 
 /** How often each answer came while `work` ran. */

@@ -18,7 +18,10 @@ async function verdict(root, name, more = {}) {
   await once(server, 'listening');
   const client = connect({ host: '127.0.0.1', port: server.address().port, servername: name, ca: root.certificate });
   try {
-    return await once(client, 'secureConnect').then(() => 'trusted', (error) => error.message);
+    return await once(client, 'secureConnect').then(
+      () => 'trusted',
+      (error) => error.message,
+    );
   } finally {
     client.destroy();
     server.close();
@@ -39,6 +42,8 @@ describe("the mesh's root certificate", () => {
   });
 
   it('does not vouch for a certificate that is made to be pinned', async () => {
-    expect(await verdict(await createRoot('test', 'internal', issue), 'hub.internal', { pinned: true })).not.to.equal('trusted');
+    expect(await verdict(await createRoot('test', 'internal', issue), 'hub.internal', { pinned: true })).not.to.equal(
+      'trusted',
+    );
   });
 });

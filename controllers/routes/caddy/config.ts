@@ -84,13 +84,16 @@ function relayServer({ relay }: Layout): Json | undefined {
     tls_connection_policies: [{ client_authentication: authentication }],
     strict_sni_host: false,
     automatic_https: { disable: true },
-    routes: [...relay.routes.flatMap(({ pool, route, healthPath }) => fromFronts(pool, route, healthPath)), { handle: [ABORT] }],
+    routes: [
+      ...relay.routes.flatMap(({ pool, route, healthPath }) => fromFronts(pool, route, healthPath)),
+      { handle: [ABORT] },
+    ],
     // An answer would go to the client. A broken connection makes the proxy in front try another instance.
     errors: { routes: [{ handle: [ABORT] }] },
   };
 }
 
-/** A private site lies inside the match of its callers' addresses, so no spelling of a header leads an outsider to it. */
+/** A private site lies inside the match of its callers' addresses, so no header leads an outsider to it. */
 function guarded(sites: Site[], handlerOf: (site: Site) => Json): Json[] {
   const routeOf = (site: Site): Json => ({ match: [{ host: site.names }], handle: [handlerOf(site)] });
   const byCallers = new Map<string, Site[]>();
@@ -120,7 +123,10 @@ function tlsApp({ acme, acmeNames, http, secrets }: Layout): Json {
     challenges: http ? undefined : { http: { disabled: true } },
   };
   const files = [
-    ...[proxyPaths.internalCertificate, proxyPaths.relayCertificate].map((it) => ({ certificate: it, key: hostPaths.tlsKey })),
+    ...[proxyPaths.internalCertificate, proxyPaths.relayCertificate].map((it) => ({
+      certificate: it,
+      key: hostPaths.tlsKey,
+    })),
     ...secrets.map(proxyPaths.ownCertificate).map((it) => ({ certificate: it, key: it })),
   ];
   return {

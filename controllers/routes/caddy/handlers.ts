@@ -1,6 +1,5 @@
 // Parts of Caddy's JSON config, in the forms that both 2.6 and current versions accept.
 import { hostPaths } from '../../../resources/paths.ts';
-import { RELAY_NAME } from '../authority.ts';
 import { proxyPaths } from './paths.ts';
 
 export type Json = Record<string, unknown>;
@@ -11,6 +10,9 @@ export interface Relay {
   /** PEM. */
   certificate: string;
 }
+
+/** The name in every pinned certificate. It lies outside the root's constraints, so only a pin makes it count. */
+export const RELAY_NAME = 'relay.mesh.invalid';
 
 /** Tells a relay which route a request is for. Only a pinned proxy can reach a relay, and it always sets this. */
 const ROUTE_HEADER = 'Mesh-Route';
@@ -38,7 +40,9 @@ export function toRelays(pool: string, relays: Relay[]): Json {
   const { set, delete: removed } = clientHeaders(CLIENT);
   const sharing = {
     load_balancing: { selection_policy: { policy: 'round_robin' }, try_duration: '6s', try_interval: '50ms' },
-    health_checks: { active: { uri: '/', headers: { [ROUTE_HEADER]: [probeOf(pool)] }, interval: '2s', timeout: '3s' } },
+    health_checks: {
+      active: { uri: '/', headers: { [ROUTE_HEADER]: [probeOf(pool)] }, interval: '2s', timeout: '3s' },
+    },
   };
   return {
     handler: 'reverse_proxy',

@@ -11,22 +11,36 @@ import { app, assignment, configOf, node, onWebNodes, threeNodes } from './store
 const edge = node('ace', { endpoint: '203.0.113.2', publicDomain: 'example.org', ingress: { mode: 'edge' } });
 const listener = (port) => ({ port, protocol: 'tcp', address: '0.0.0.0', process: 'nginx', ours: false });
 const portsOf = (mesh, on) => mesh.value(proxies, on).ports.map(({ port }) => port);
-const acmeNames = (mesh, on) => configOf(mesh, on).apps.tls.automation?.policies.flatMap(({ subjects }) => subjects) ?? [];
+const acmeNames = (mesh, on) =>
+  configOf(mesh, on).apps.tls.automation?.policies.flatMap(({ subjects }) => subjects) ?? [];
 
 describe('the proxy', () => {
   it('binds only its relay port on a relay, and 80 and 443 once that is an edge', async () => {
-    const mesh = await memoryMesh({ ...threeNodes, ...app('web', { node: 'ace', reach: 'public' }), ...app('blog', { node: 'bee', reach: 'public' }) });
+    const mesh = await memoryMesh({
+      ...threeNodes,
+      ...app('web', { node: 'ace', reach: 'public' }),
+      ...app('blog', { node: 'bee', reach: 'public' }),
+    });
     expect(['hub', 'ace'].map((on) => portsOf(mesh, on))).to.eql([[80, 443], [8443]]);
     expect(acmeNames(mesh, 'hub')).to.eql(['blog.example.org', 'web.example.org']);
     await mesh.save(edge);
     expect(portsOf(mesh, 'ace')).to.eql([80, 443]);
-    expect(['hub', 'ace', 'bee'].map((on) => acmeNames(mesh, on))).to.eql([['blog.example.org'], ['web.example.org'], []]);
+    expect(['hub', 'ace', 'bee'].map((on) => acmeNames(mesh, on))).to.eql([
+      ['blog.example.org'],
+      ['web.example.org'],
+      [],
+    ]);
   });
 
   it('refuses just the routes that need a port that is taken, until it is free', async () => {
     const files = { ...threeNodes, ...edge, ...app('web', { node: 'ace' }), ...app('blog', { node: 'bee' }) };
-    const mesh = await memoryMesh(files, { profiles: { ace: { listening: [listener(443)] }, bee: { listening: [listener(443)] } } });
-    expect(mesh.ready(upstreams, 'web.ace.http')).to.include({ reason: 'PortTaken', message: 'the proxy on ace needs port 443, which nginx has' });
+    const mesh = await memoryMesh(files, {
+      profiles: { ace: { listening: [listener(443)] }, bee: { listening: [listener(443)] } },
+    });
+    expect(mesh.ready(upstreams, 'web.ace.http')).to.include({
+      reason: 'PortTaken',
+      message: 'the proxy on ace needs port 443, which nginx has',
+    });
     expect(configOf(mesh, 'ace').apps.http.servers).to.eql({});
     expect(mesh.ready(upstreams, 'blog.bee.http').reason).to.equal('Serving');
     await mesh.link('ace', { listening: [] });
@@ -34,7 +48,10 @@ describe('the proxy', () => {
   });
 
   it('does without port 80, and gives up no port that it has', async () => {
-    const mesh = await memoryMesh({ ...threeNodes, ...app('web', { node: 'hub' }) }, { profiles: { hub: { listening: [listener(80)] } } });
+    const mesh = await memoryMesh(
+      { ...threeNodes, ...app('web', { node: 'hub' }) },
+      { profiles: { hub: { listening: [listener(80)] } } },
+    );
     expect(portsOf(mesh, 'hub')).to.eql([443]);
     await mesh.link('hub', { listening: [listener(80), listener(443)] });
     expect(portsOf(mesh, 'hub')).to.eql([443]);
@@ -51,10 +68,14 @@ describe('the proxy', () => {
 
   it('counts a route as served only once Caddy has loaded it, and the others all along', async () => {
     const mesh = await memoryMesh({ ...threeNodes, ...app('web', { node: 'ace' }) });
-    mesh.answer = (on, { id }) => (on === 'hub' && id === 'action:proxy/load' ? { state: 'failed', message: 'no' } : undefined);
+    mesh.answer = (on, { id }) =>
+      on === 'hub' && id === 'action:proxy/load' ? { state: 'failed', message: 'no' } : undefined;
     await mesh.save(app('blog', { node: 'bee' }));
     expect(mesh.record(proxies, 'hub').state).to.equal('failing');
-    expect(mesh.ready(upstreams, 'blog.bee.http')).to.deep.include({ status: 'False', waitsFor: { type: 'proxy', key: 'hub' } });
+    expect(mesh.ready(upstreams, 'blog.bee.http')).to.deep.include({
+      status: 'False',
+      waitsFor: { type: 'proxy', key: 'hub' },
+    });
     expect(mesh.ready(upstreams, 'web.ace.http').status).to.equal('True');
   });
 
@@ -65,14 +86,26 @@ describe('the proxy', () => {
   });
 
   it("does not take the machine's other networks for its containers'", async () => {
-    const networks = [{ range: '10.208.0.0/13', interface: 'eth1' }, { range: '172.17.0.0/16', interface: 'docker0' }];
-    const mesh = await memoryMesh({ ...threeNodes, ...app('web', { node: 'hub' }) }, { profiles: { hub: { networks } } });
-    expect(configOf(mesh, 'hub').apps.http.servers.https.routes[0].match[0].remote_ip.ranges).to.have.members(
-      ['127.0.0.0/8', '::1', '10.216.0.0/13', '172.17.0.0/16', '203.0.113.1', '203.0.113.2', '203.0.113.3'],
+    const networks = [
+      { range: '10.208.0.0/13', interface: 'eth1' },
+      { range: '172.17.0.0/16', interface: 'docker0' },
+    ];
+    const mesh = await memoryMesh(
+      { ...threeNodes, ...app('web', { node: 'hub' }) },
+      { profiles: { hub: { networks } } },
     );
+    expect(configOf(mesh, 'hub').apps.http.servers.https.routes[0].match[0].remote_ip.ranges).to.have.members([
+      '127.0.0.0/8',
+      '::1',
+      '10.216.0.0/13',
+      '172.17.0.0/16',
+      '203.0.113.1',
+      '203.0.113.2',
+      '203.0.113.3',
+    ]);
   });
 
-  it("reports why a public name has no certificate, without holding the route up", async () => {
+  it('reports why a public name has no certificate, without holding the route up', async () => {
     const output = '{"level":"error","identifier":"web.example.org","error":"no valid A records"}';
     const answer = (_on, { id }) => (id.includes('proxy/certificate') ? { facts: { output } } : undefined);
     const mesh = await memoryMesh({ ...threeNodes, ...app('web', { node: 'ace', reach: 'public' }) }, { answer });
@@ -91,7 +124,10 @@ describe("the mesh's authority", () => {
     const leaf = new X509Certificate(internal.pem);
     expect(leaf.verify(new X509Certificate(mesh.value(authorities, 'mesh').root).publicKey)).to.equal(true);
     expect(leaf.publicKey.export({ type: 'spki', format: 'pem' })).to.equal(willingProfile('hub').keys.tls);
-    expect([leaf.checkHost('web.hub.internal'), leaf.checkHost('web.ace.internal')]).to.eql(['*.hub.internal', undefined]);
+    expect([leaf.checkHost('web.hub.internal'), leaf.checkHost('web.ace.internal')]).to.eql([
+      '*.hub.internal',
+      undefined,
+    ]);
     await mesh.save(app('web', { node: 'ace' }));
     await mesh.restart();
     expect(mesh.value(certificates, 'hub').internal).to.eql(internal);

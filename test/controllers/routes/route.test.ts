@@ -13,7 +13,9 @@ describe('route names', () => {
   it('names a route after the node that serves it, and publicly after the node that runs it', async () => {
     const mesh = await memoryMesh({ ...threeNodes, ...app('web', { node: 'ace', reach: 'public' }) });
     expect(namesOf(mesh, WEB)).to.eql(['web.hub.internal hub', 'web.example.org hub']);
-    expect(mesh.value(routes, WEB).dns).to.eql([{ name: 'web.example.org', node: 'hub', type: 'A', value: '203.0.113.1' }]);
+    expect(mesh.value(routes, WEB).dns).to.eql([
+      { name: 'web.example.org', node: 'hub', type: 'A', value: '203.0.113.1' },
+    ]);
     const hosts = mesh.text(mesh.shapes('bee').find(({ path }) => path === '/etc/hosts').content);
     expect(hosts.match(/web\.example\.org\S*/g)).to.eql(['web.example.org']);
     expect(hosts).to.match(/^203\.0\.113\.1\s.*web\.example\.org/m);
@@ -36,11 +38,17 @@ describe('route names', () => {
       ...app('web', { node: 'ace', reach: 'public' }),
     });
     expect(namesOf(mesh, WEB)).to.eql(['web.ace.internal ace', 'web.example.org ace', 'web.apps.example.net hub']);
-    expect(mesh.value(routes, WEB).hops).to.eql([{ from: 'hub', over: 'endpoint', address: '203.0.113.2', port: 8443 }]);
+    expect(mesh.value(routes, WEB).hops).to.eql([
+      { from: 'hub', over: 'endpoint', address: '203.0.113.2', port: 8443 },
+    ]);
   });
 
   it('gives a mesh route its internal name alone, and a team route none', async () => {
-    const mesh = await memoryMesh({ ...threeNodes, ...app('web', { node: 'ace' }), ...route('own', { to: { node: 'ace', port: 81 }, reach: 'team' }) });
+    const mesh = await memoryMesh({
+      ...threeNodes,
+      ...app('web', { node: 'ace' }),
+      ...route('own', { to: { node: 'ace', port: 81 }, reach: 'team' }),
+    });
     expect(namesOf(mesh, WEB)).to.eql(['web.hub.internal hub']);
     expect(namesOf(mesh, 'own.ace')).to.eql([]);
     expect(mesh.ready(routes, 'own.ace').status).to.equal('True');
@@ -68,7 +76,10 @@ describe('route names', () => {
   it('still writes the names where no proxy is held, and says that nothing serves them', async () => {
     const mesh = await memoryMesh({ ...node('ace', { endpoint: '203.0.113.2' }), ...app('web', { node: 'ace' }) });
     expect(mesh.value(names, 'mesh').routes.map(({ name }) => name)).to.eql(['web.ace.internal']);
-    expect(mesh.record(routes, WEB).conditions.map(({ type, status }) => `${type} ${status}`)).to.eql(['Ready True', 'Served False']);
+    expect(mesh.record(routes, WEB).conditions.map(({ type, status }) => `${type} ${status}`)).to.eql([
+      'Ready True',
+      'Served False',
+    ]);
     expect(mesh.record(upstreams, WEB)).to.equal(undefined);
   });
 
@@ -91,10 +102,18 @@ describe('a route that is refused', () => {
       'bad.cat.http',
       'NoPublicDomain',
     ],
-    'on a relay with neither overlay nor endpoint': [{ ...node('cat'), ...app('bad', { node: 'cat' }) }, 'bad.cat.http', 'NoPath'],
+    'on a relay with neither overlay nor endpoint': [
+      { ...node('cat'), ...app('bad', { node: 'cat' }) },
+      'bad.cat.http',
+      'NoPath',
+    ],
     "for a host below a node's name": [route('bad', { to: toWeb, hosts: ['x.bee.internal'] }), 'bad.ace', 'BadName'],
     'for a lan that its node lacks': [route('bad', { to: toWeb, reach: 'lan' }), 'bad.ace', 'Unenforceable'],
-    'for a Secret that is missing': [route('bad', { to: toWeb, hosts: ['a.example.com'], tls: { secret: 'no' } }), 'bad.ace', 'BadCertificate'],
+    'for a Secret that is missing': [
+      route('bad', { to: toWeb, hosts: ['a.example.com'], tls: { secret: 'no' } }),
+      'bad.ace',
+      'BadCertificate',
+    ],
     'for an unknown assignment': [route('bad', { to: { ...toWeb, assignment: 'no' } }), 'bad', 'NoTarget'],
     'for an unknown endpoint': [route('bad', { to: { ...toWeb, endpoint: 'no' } }), 'bad', 'NoTarget'],
     'for an unknown node': [route('bad', { to: { node: 'no', port: 80 } }), 'bad', 'NoTarget'],
@@ -114,7 +133,10 @@ describe('a route that is refused', () => {
   it('never gets past the store with a bad label or a placeholder', async () => {
     const mesh = await memoryMesh({ ...threeNodes, ...app('web', { node: 'ace' }) });
     const before = mesh.shapes('hub');
-    await mesh.save({ ...route('one', { to: toWeb, label: 'No_Label' }), ...route('two', { to: toWeb, hosts: ['{env.HOME}.example.org'] }) });
+    await mesh.save({
+      ...route('one', { to: toWeb, label: 'No_Label' }),
+      ...route('two', { to: toWeb, hosts: ['{env.HOME}.example.org'] }),
+    });
     expect((await mesh.problems()).map(({ file }) => file)).to.eql(['route-one.yaml', 'route-two.yaml']);
     expect(mesh.shapes('hub')).to.eql(before);
   });
@@ -143,7 +165,13 @@ describe('a route that is refused', () => {
   });
 
   it('is served over the overlay as soon as both nodes are on it', async () => {
-    const mesh = await memoryMesh({ ...node('hub', { endpoint: '203.0.113.1' }), ...node('ace'), ...ingress('hub'), ...caddy, ...app('web', { node: 'ace' }) });
+    const mesh = await memoryMesh({
+      ...node('hub', { endpoint: '203.0.113.1' }),
+      ...node('ace'),
+      ...ingress('hub'),
+      ...caddy,
+      ...app('web', { node: 'ace' }),
+    });
     await mesh.save(assignment('wireguard', { module: 'wireguard', nodes: 'all', holds: ['mesh-overlay'] }));
     expect(mesh.value(routes, WEB).hops[0]).to.include({ from: 'hub', over: 'overlay' });
     expect(mesh.ready(upstreams, WEB).reason).to.equal('Serving');

@@ -1,7 +1,9 @@
 import { proxyPaths } from '../../../controllers/routes/caddy/paths.ts';
 import { resource } from '../../support/memory-mesh.ts';
 
-export const node = (name, spec = {}, labels = undefined) => ({ [`node-${name}.yaml`]: resource('Node', name, spec, labels) });
+export const node = (name, spec = {}, labels = undefined) => ({
+  [`node-${name}.yaml`]: resource('Node', name, spec, labels),
+});
 export const assignment = (name, spec) => ({ [`${name}.yaml`]: resource('Assignment', name, spec) });
 export const route = (name, spec) => ({ [`route-${name}.yaml`]: resource('Route', name, spec) });
 export const ingress = (on) => assignment('hub', { module: 'hub', node: on, holds: ['mesh-ingress'] });
@@ -34,5 +36,7 @@ export function configOf(mesh, on) {
 
 /** Where a declaration points the proxy. */
 export function pointersIn({ shapes }) {
-  return shapes.flatMap(({ type, path }) => (type === 'file' && path.includes('/upstreams/') ? [path.split('/').at(-1)] : []));
+  return shapes.flatMap(({ type, path }) =>
+    type === 'file' && path.includes('/upstreams/') ? [path.split('/').at(-1)] : [],
+  );
 }

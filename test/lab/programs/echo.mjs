@@ -1,6 +1,6 @@
 // A web server that the mesh does not run: it tells what it got, streams, and echoes on an upgraded connection.
-const { createHash } = require('node:crypto');
-const { createServer } = require('node:http');
+import { createHash } from 'node:crypto';
+import { createServer } from 'node:http';
 
 let open;
 const server = createServer(async (request, response) => {

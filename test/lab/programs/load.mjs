@@ -1,12 +1,17 @@
-// load.cjs ADDRESS NAME [SOCKET_NAME]: sends requests until SIGTERM, then prints how often it got each answer.
+// load.mjs ADDRESS NAME [SOCKET_NAME]: sends requests until SIGTERM, then prints how often it got each answer.
 // With SOCKET_NAME it also keeps one WebSocket connection echoing, and counts its end as an answer.
-const { Agent, request } = require('node:https');
-const { setTimeout: pause } = require('node:timers/promises');
+import { Agent, request } from 'node:https';
+import { setTimeout as pause } from 'node:timers/promises';
 
 const [host, name, socketName] = process.argv.slice(2);
 const answers = {};
 const count = (answer) => (answers[answer] = (answers[answer] ?? 0) + 1);
-const to = (servername, headers) => ({ host, servername, headers: { host: servername, ...headers }, rejectUnauthorized: false });
+const to = (servername, headers) => ({
+  host,
+  servername,
+  headers: { host: servername, ...headers },
+  rejectUnauthorized: false,
+});
 let stopped = false;
 process.on('SIGTERM', () => (stopped = true));
 
