@@ -1,5 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { renderNames } from '../../controllers/resolver/dnsmasq.ts';
+import { eventually } from '../support/eventually.ts';
 import { memoryMesh, resource } from '../support/memory-mesh.ts';
 import { type Lab, type Machine, openLab } from './lab.ts';
 import { everywhere } from './network-support.ts';
@@ -77,5 +79,16 @@ describe("awkward text in the network's configs", () => {
       await machine.run(['sh', '-e'], { input: script.join('\n') });
     });
     await fc.assert(property, { seed: 5, numRuns: 30, endOnFailure: true });
+  });
+
+  it('answers for a routed name itself, and forwards the names below it', async () => {
+    const routes = [{ name: 'example.test', address: '10.99.0.1', internal: false }];
+    await machine.write('/run/names.conf', renderNames({ suffix: 'internal', nodes: [], routes }));
+    const dnsmasq = 'dnsmasq -k --no-resolv --bind-interfaces --pid-file= --listen-address=127.0.0.1';
+    machine.spawn(`${dnsmasq} --port=5301 --address=/test/192.0.2.80 --address=/test/2001:db8::80`);
+    machine.spawn(`${dnsmasq} --port=5302 --server=127.0.0.1#5301 --conf-file=/run/names.conf`);
+    const ask = async (question) => (await machine.run(`dig +short -p 5302 @127.0.0.1 ${question}`)).stdout;
+    await eventually(async () => expect(await ask('mail.example.test A')).to.equal('192.0.2.80'));
+    expect([await ask('example.test A'), await ask('example.test AAAA')]).to.deep.equal(['10.99.0.1', '']);
   });
 });

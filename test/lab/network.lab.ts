@@ -71,7 +71,7 @@ describe('one network on real machines', () => {
   }
 
   async function containerOf(machine: Machine, assignment: string) {
-    return (await machine.run(`${machine.runtime} ps --format '{{.Names}}' | grep -w ${assignment} | head -n 1`)).stdout;
+    return (await machine.run(`${machine.runtime} ps --format '{{.Names}}' | grep ^mesh_${assignment}_`)).stdout;
   }
 
   async function inside(machine: Machine, assignment: string, line: string) {
@@ -165,13 +165,14 @@ describe('one network on real machines', () => {
     await mesh.save({
       'cat.yaml': resource('Node', 'cat', { endpoint: cat.address }),
       'caddy.yaml': resource('Assignment', 'caddy', { module: 'caddy', node: 'hub', holds: ['mesh-proxy'] }),
-      'route.yaml': resource('Route', 'files', { to: { node: 'hub', port: own.closed }, hosts: ['files.example.test'] }),
+      'route.yaml': resource('Route', 'files', { to: { node: 'hub', port: own.closed }, label: 'files' }),
     });
     await mesh.join(cat);
     await mesh.ready('node/cat');
     await eventually(async () => {
-      expect((await inside(bee, 'rival', 'nslookup -type=a files.example.test.')).stdout).to.include('Address: 10.99.');
-      await ace.run('ping -c 1 -w 2 any.cat.internal');
+      expect((await inside(bee, 'rival', 'nslookup -type=a any.cat.internal.')).stdout).to.include('Address: 10.99.');
+      await ace.run('ping -c 1 -w 2 cat');
+      expect((await bee.run('curl -ks -m 5 https://files.hub.internal/hostname')).stdout).to.equal('hub');
     }, patiently);
     expect(await Promise.all([hub, ace, bee].map(lives))).to.deep.equal(before);
     // A peer that had been removed and added would count from nothing again.
