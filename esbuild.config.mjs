@@ -1,6 +1,7 @@
 // Each runtime/<folder>/main.ts becomes dist/<folder>.cjs. A process loads only the bundles that it imports, so the
 // host holds no controller and `mesh --help` holds little more than its own text.
-import { chmodSync, existsSync, readdirSync } from 'node:fs';
+import { chmodSync, copyFileSync, existsSync, readdirSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
@@ -14,6 +15,8 @@ const separateEntries = {
       if (kind === 'entry-point') return undefined;
       return { path: `./${basename(dirname(resolve(resolveDir, path)))}.cjs`, external: true };
     });
+    // Megabytes that need no bundling, and that the executable leaves out.
+    builder.onResolve({ filter: /^postject$/ }, () => ({ path: './postject.cjs', external: true }));
   },
 };
 
@@ -36,3 +39,4 @@ await build({
   logLevel: 'warning',
 });
 chmodSync(join(root, 'dist/cli.cjs'), 0o755);
+copyFileSync(createRequire(import.meta.url).resolve('postject'), join(root, 'dist/postject.cjs'));

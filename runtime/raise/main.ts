@@ -1,0 +1,1 @@
+export { writeExecutable } from '../executable/build.ts';
