@@ -58,7 +58,11 @@ export async function readArchive(
   return header;
 }
 
-async function* decryptedLines(name: string, input: Readable, recoveryKey: string): AsyncGenerator<Record<string, unknown>> {
+async function* decryptedLines(
+  name: string,
+  input: Readable,
+  recoveryKey: string,
+): AsyncGenerator<Record<string, unknown>> {
   const decrypter = new Decrypter();
   decrypter.addIdentity(recoveryKey);
   try {
@@ -68,7 +72,10 @@ async function* decryptedLines(name: string, input: Readable, recoveryKey: strin
   } catch (error) {
     if (isFailure(error)) throw error;
     if (!/no identity matched/.test(messageOf(error))) throw damaged(name);
-    throw new Failure(`That recovery key does not open ${name}.`, 'Use the one that `mesh init` printed for this mesh.');
+    throw new Failure(
+      `That recovery key does not open ${name}.`,
+      'Use the one that `mesh init` printed for this mesh.',
+    );
   }
 }
 

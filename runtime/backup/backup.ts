@@ -18,10 +18,12 @@ export async function backup(file: string | undefined, options: Where): Promise<
   const { id, recipient } = requireIdentity(state);
   const dated = `mesh-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}.backup`;
   const target = file ?? (process.stdout.isTTY ? dated : '-');
-  if (target === '-' && process.stdout.isTTY) throw new Failure('A backup is not text.', 'Name a file, or redirect it.');
+  if (target === '-' && process.stdout.isTTY)
+    throw new Failure('A backup is not text.', 'Name a file, or redirect it.');
   const snapshot = await takeSnapshot(state);
   for (const [path, { bytes }] of snapshot) {
-    if (path.endsWith('.json') && !isJson(bytes)) process.stderr.write(`warning: ${path} is damaged, and is saved as it is.\n`);
+    if (path.endsWith('.json') && !isJson(bytes))
+      process.stderr.write(`warning: ${path} is damaged, and is saved as it is.\n`);
   }
   const archive = await writeArchive(recipient, id, filesOf(state, snapshot));
   if (target === '-') await pipeline(archive, process.stdout);
@@ -36,9 +38,14 @@ export function printRecoveryKey(options: Where): void {
   process.stdout.write(`${requireIdentity(locate(options).state).secretKey}\n`);
 }
 
+/** Content that no record mentions is only waiting to be collected. */
 function* filesOf(state: string, snapshot: Snapshot): Generator<ArchivedFile> {
-  for (const [path, { bytes }] of snapshot) yield { path, bytes };
-  for (const path of filesBelow(state, 'content')) {
+  const mentioned = new Set<string>();
+  for (const [path, { bytes }] of snapshot) {
+    for (const digest of bytes.toString().match(/\b[0-9a-f]{64}\b/g) ?? []) mentioned.add(digest);
+    yield { path, bytes };
+  }
+  for (const path of filesBelow(state, 'content').filter((path) => mentioned.has(basename(path)))) {
     const bytes = unlessGone(() => readFileSync(join(state, path)));
     if (bytes) yield { path, bytes };
   }

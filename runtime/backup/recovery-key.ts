@@ -26,7 +26,8 @@ export async function readRecoveryKey(file: string | undefined, stdinIsFree: boo
 }
 
 function read(file: string): string {
-  if (KEY_PATTERN.test(file)) throw new Failure('--key-file takes the name of a file, not the key itself.', KEY_SOURCES);
+  if (KEY_PATTERN.test(file))
+    throw new Failure('--key-file takes the name of a file, not the key itself.', KEY_SOURCES);
   try {
     return readFileSync(file, 'utf8');
   } catch (error) {

@@ -32,7 +32,10 @@ export async function restore(file: string | undefined, options: RestoreOptions)
   const { secretKey, recipient } = await readRecoveryKey(options.keyFile, file !== '-');
   const mesh = findMesh(store);
   if (mesh?.key && mesh.key !== recipient) {
-    throw new Failure(`That recovery key is not the key of the mesh in ${mesh.file}.`, "Check the key, and the --store.");
+    throw new Failure(
+      `That recovery key is not the key of the mesh in ${mesh.file}.`,
+      'Check the key, and the --store.',
+    );
   }
   makePrivate(state);
   const release = await lockSupervisor(state);
@@ -59,7 +62,8 @@ function checkArguments(file: string | undefined, { keyOnly = false }: RestoreOp
   if (keyOnly === (file !== undefined)) throw new Failure('Name a backup, or pass --key-only if there is none.');
   if (file === undefined || file === '-') return;
   const found = statSync(file, { throwIfNoEntry: false });
-  if (!found || found.isDirectory()) throw new Failure(`There is no file ${file}.`, 'Name one that `mesh backup` wrote.');
+  if (!found || found.isDirectory())
+    throw new Failure(`There is no file ${file}.`, 'Name one that `mesh backup` wrote.');
 }
 
 function checkEmpty(state: string): void {
@@ -84,7 +88,10 @@ async function unpack(file: string, secretKey: string, staging: string): Promise
   if (errors.length > 0) throw errors[0];
   // Anyone can encrypt to the mesh's public key. Only a real backup also holds the private one.
   if (readIdentity(staging)?.secretKey !== secretKey) {
-    throw new Failure(`${name} was not written by this mesh's control plane. Nothing was restored.`, 'Try another copy.');
+    throw new Failure(
+      `${name} was not written by this mesh's control plane. Nothing was restored.`,
+      'Try another copy.',
+    );
   }
   const paths = [...filesBelow(staging, ''), ...filesBelow(staging, 'content')];
   for (const folder of new Set(paths.map(dirname))) await syncFolder(join(staging, folder));
@@ -103,7 +110,9 @@ async function noteRestore(staging: string): Promise<void> {
 function report(state: string, header: Header | undefined): void {
   const link = openState(state).get(settings, 'mesh')?.value?.link;
   process.stdout.write(
-    header ? `Restored mesh ${header.mesh}, as of ${header.createdAt}, into ${state}.\n` : `Restored the mesh's key into ${state}.\n`,
+    header
+      ? `Restored mesh ${header.mesh}, as of ${header.createdAt}, into ${state}.\n`
+      : `Restored the mesh's key into ${state}.\n`,
   );
   const hosts = header
     ? `Hosts come back by themselves once it answers at ${link ?? 'its old address'}.`

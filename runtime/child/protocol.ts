@@ -31,5 +31,11 @@ export interface Stats {
   /** Why the process cannot save its records, while it cannot. So with each stage. */
   error?: string;
   stages?: Record<string, { queued: number; visits: number; error?: string }>;
-  link?: { connected: number; unsaved: number; declarationsSent: number; joinsRefused: number; messagesRefused: number };
+  link?: {
+    connected: number;
+    unsaved: number;
+    declarationsSent: number;
+    joinsRefused: number;
+    messagesRefused: number;
+  };
 }

@@ -74,7 +74,9 @@ export function isNotRunning(error: unknown): boolean {
 
 function notRunning(state: string): Failure {
   const fix = 'Start it with `mesh up`, or name the right one with --store or --state.';
-  return Object.assign(new Failure(`The control plane is not running (its state is ${state}).`, fix), { code: 'NOT_RUNNING' });
+  return Object.assign(new Failure(`The control plane is not running (its state is ${state}).`, fix), {
+    code: 'NOT_RUNNING',
+  });
 }
 
 async function dial(state: string, name: string): Promise<Socket> {
@@ -96,7 +98,10 @@ function multiplex(socket: Socket, name: string, methods: Methods): Multiplexer 
     }
   });
   socket.on('close', () => {
-    const lost = new Failure(`The ${name} process stopped before it had answered.`, 'Try again; `mesh ps` shows its state.');
+    const lost = new Failure(
+      `The ${name} process stopped before it had answered.`,
+      'Try again; `mesh ps` shows its state.',
+    );
     calls.close(Object.assign(lost, { code: 'CONNECTION_LOST' }));
   });
   return calls;

@@ -33,13 +33,19 @@ export async function leave(node: string, options: Where & { force?: boolean }):
   }
   const machine = force && !connected ? 'Its machine was not reached, and keeps all that it had.' : 'Its data is kept.';
   process.stdout.write(`${node} has left the mesh. ${machine}\n`);
-  process.stderr.write('Its Node is invited again. Delete that from the store, unless a machine is to take its place.\n');
+  process.stderr.write(
+    'Its Node is invited again. Delete that from the store, unless a machine is to take its place.\n',
+  );
 }
 
 function checkCanLeave(state: State, node: string, force: boolean): boolean {
   const resource = state.get(resources.Node, node);
   if (!resource || resource.value?.deleted !== undefined) {
-    throw new Failure(`There is no Node named ${node}.`, 'A node leaves before its Node is deleted. See `mesh get nodes`.', 1);
+    throw new Failure(
+      `There is no Node named ${node}.`,
+      'A node leaves before its Node is deleted. See `mesh get nodes`.',
+      1,
+    );
   }
   const presence = state.get(profiles, node)?.value;
   if (!presence && !state.get(credentials, node)?.value?.joined && !isLeaving(state, node)) {
@@ -59,10 +65,14 @@ function isLeaving(state: State, node: string): boolean {
 
 function progress(state: State, node: string): string {
   const record = state.get(nodes, node);
-  if (record?.holds?.length) return `held until \`mesh confirm\`: ${record.holds.map(({ message }) => message).join('; ')}`;
+  if (record?.holds?.length)
+    return `held until \`mesh confirm\`: ${record.holds.map(({ message }) => message).join('; ')}`;
   if (!isLeaving(state, node)) return 'asked to leave';
-  const remaining = state.keys(instances).map(splitInstanceKey).filter((key) => key.node === node);
-  if (record?.state === 'left' || remaining.length === 0) return 'putting back what the machine had';
-  const away = state.get(profiles, node)?.value?.connected ? '' : ' (it is disconnected)';
+  const remaining = state
+    .keys(instances)
+    .map(splitInstanceKey)
+    .filter((key) => key.node === node);
+  const away = state.get(profiles, node)?.value?.connected === false ? ' (it is disconnected)' : '';
+  if (record?.state === 'left' || remaining.length === 0) return `putting back what the machine had${away}`;
   return `removing ${remaining.map(({ assignment }) => assignment).join(', ')}${away}`;
 }

@@ -59,7 +59,8 @@ export class Multiplexer {
         lose: end,
         receive(frame) {
           if (frame.type === 'ack') input.acknowledge(frame.bytes);
-          if (frame.type === 'data' && frame.stream !== 'in' && !outputs[frame.stream].take(frame.data)) cancel(overrun());
+          if (frame.type === 'data' && frame.stream !== 'in' && !outputs[frame.stream].take(frame.data))
+            cancel(overrun());
           if (frame.type !== 'close') return;
           end(frame.error && new Failure(frame.error.message, frame.error.fix, frame.error.exitCode), frame.result);
         },
@@ -116,7 +117,10 @@ export class Multiplexer {
       const call = { stdin, stdout: outputs.out, stderr: outputs.err, signal: stopping.signal, notices };
       closing.result = await method(params as never, call);
     } catch (error) {
-      closing.error = { message: messageOf(error), ...(isFailure(error) && { fix: error.fix, exitCode: error.exitCode }) };
+      closing.error = {
+        message: messageOf(error),
+        ...(isFailure(error) && { fix: error.fix, exitCode: error.exitCode }),
+      };
     }
     await Promise.allSettled(Object.values(outputs).map((output) => finished(output.end())));
     this.#serving--;

@@ -6,7 +6,12 @@ import { callControl, isNotRunning } from './control.ts';
 const PATIENCE = 30_000;
 
 /** Like `callControl`, but waits for a process that its supervisor is still starting. */
-export async function callWhenUp<Result>(state: string, name: string, method: string, params?: unknown): Promise<Result> {
+export async function callWhenUp<Result>(
+  state: string,
+  name: string,
+  method: string,
+  params?: unknown,
+): Promise<Result> {
   for (const deadline = performance.now() + PATIENCE; ; await pause(100)) {
     try {
       return await callControl<Result>(state, name, method, params);

@@ -13,6 +13,10 @@ export function establishedPath(state: string): string {
 export async function markEstablished(state: string): Promise<void> {
   const path = establishedPath(state);
   if (existsSync(path)) return;
-  if (!writing.has(path)) writing.set(path, writeDocument(path, { format: 1 }).finally(() => writing.delete(path)));
+  if (!writing.has(path))
+    writing.set(
+      path,
+      writeDocument(path, { format: 1 }).finally(() => writing.delete(path)),
+    );
   await writing.get(path);
 }

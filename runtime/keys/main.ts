@@ -22,5 +22,9 @@ export async function createLinkKey(state: string): Promise<void> {
     webcrypto as Crypto,
   );
   const privateKey = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' }).toString();
-  await writeDocument<StoredLinkKey>(linkKeyPath(state), { format: 1, privateKey, certificate: certificate.toString('pem') });
+  await writeDocument<StoredLinkKey>(linkKeyPath(state), {
+    format: 1,
+    privateKey,
+    certificate: certificate.toString('pem'),
+  });
 }

@@ -12,8 +12,12 @@ export interface Address {
 /** `HOST:PORT`, `[IPV6]:PORT`, `:PORT` or `PORT`. */
 export function parseAddress(text: string, option: string): Address {
   const [, bracketed, named, port] = /^(?:(?:\[([\da-fA-F:.]+)\]|([\w.-]*)):)?(\d{1,5})$/.exec(text) ?? [];
-  if (port !== undefined && Number(port) <= 65535) return { host: bracketed ?? (named || undefined), port: Number(port) };
-  throw new Failure(`${option} ${text} is not an address.`, 'Write it as HOST:PORT, such as 0.0.0.0:7443 or [::1]:7443.');
+  if (port !== undefined && Number(port) <= 65535)
+    return { host: bracketed ?? (named || undefined), port: Number(port) };
+  throw new Failure(
+    `${option} ${text} is not an address.`,
+    'Write it as HOST:PORT, such as 0.0.0.0:7443 or [::1]:7443.',
+  );
 }
 
 export function formatAddress({ host = '', port }: Address): string {
@@ -46,7 +50,9 @@ function ownAddress(ipv6: boolean): string {
     .sort(([a], [b]) => Number(b === preferred) - Number(a === preferred))
     .flatMap(([, addresses = []]) => addresses)
     .filter(({ internal, address }) => !internal && !/^(fe80:|169\.254\.)/.test(address));
-  return (candidates.find(({ family }) => family === 'IPv4') ?? (ipv6 ? candidates[0] : undefined))?.address ?? '127.0.0.1';
+  return (
+    (candidates.find(({ family }) => family === 'IPv4') ?? (ipv6 ? candidates[0] : undefined))?.address ?? '127.0.0.1'
+  );
 }
 
 function defaultInterface(): string | undefined {

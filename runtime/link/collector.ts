@@ -20,7 +20,9 @@ export interface Collected {
  * then nothing is deleted.
  */
 export async function collect(folder: string, table: Table<Request>, now = Date.now()): Promise<Collected | undefined> {
-  const old = table.entries().filter(([, { kind, at }]) => kind !== 'leave' && kind !== 'restore' && at < now - REQUEST_GRACE);
+  const old = table
+    .entries()
+    .filter(([, { kind, at }]) => kind !== 'leave' && kind !== 'restore' && at < now - REQUEST_GRACE);
   const blobs = await namesIn(join(folder, 'content'));
   const unmentioned = new Set([...blobs, ...old.flatMap(([, request]) => tracesOf(request))]);
   for await (const document of everyRecord(folder, (type) => type !== requests.name && type !== 'report')) {

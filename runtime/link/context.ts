@@ -23,8 +23,18 @@ export interface Link {
   state: State;
   /** Where hosts dial when the Mesh does not say. */
   defaultAddress: string;
-  tables: { credentials: Table<Credential>; profiles: Table<Presence>; reports: Table<Report>; requests: Table<Request> };
-  mirrors: { resources: Mirror<Resource<'Node'>>; nodes: Mirror<Node>; settings: Mirror<Settings>; declarations: Mirror<Merged> };
+  tables: {
+    credentials: Table<Credential>;
+    profiles: Table<Presence>;
+    reports: Table<Report>;
+    requests: Table<Request>;
+  };
+  mirrors: {
+    resources: Mirror<Resource<'Node'>>;
+    nodes: Mirror<Node>;
+    settings: Mirror<Settings>;
+    declarations: Mirror<Merged>;
+  };
   /** By node, its one connection. */
   sessions: Map<string, Session>;
   counts: { declarationsSent: number; joinsRefused: number; messagesRefused: number };

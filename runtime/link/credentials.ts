@@ -34,7 +34,12 @@ export async function admit(link: Link, { mesh, node, token, secretHash }: JoinR
   const another = `Make another: mesh token create ${node}`;
   if (joined && same(joined.tokenHash, tokenHash)) {
     if (!same(joined.secretHash, secretHash)) {
-      throw new Refused(403, 'UsedToken', `That token has been used: a machine joined as ${node} with it.`, `${another} --replace`);
+      throw new Refused(
+        403,
+        'UsedToken',
+        `That token has been used: a machine joined as ${node} with it.`,
+        `${another} --replace`,
+      );
     }
     await credentials.saved();
   } else if (!open) {

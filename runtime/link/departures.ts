@@ -18,7 +18,8 @@ export class Departures {
 
   check(node: string): void {
     const { sessions, log } = this.#link;
-    if (!isInStore(this.#link, node)) sessions.get(node)?.close(closeCodes.revoked, 'its Node was deleted from the store');
+    if (!isInStore(this.#link, node))
+      sessions.get(node)?.close(closeCodes.revoked, 'its Node was deleted from the store');
     const due = this.#due(node);
     if (!due || this.#busy.has(node)) return;
     this.#busy.add(node);

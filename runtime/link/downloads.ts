@@ -22,10 +22,14 @@ export class Downloads {
 
   async serve(node: string, digest: string, response: ServerResponse): Promise<void> {
     const declaration = this.#link.mirrors.declarations.get(node)?.value?.declaration;
-    if (!(declaration && entitlementOf(declaration).blobs.has(digest)) && !this.#link.sessions.get(node)?.wasSent(digest)) {
+    if (
+      !(declaration && entitlementOf(declaration).blobs.has(digest)) &&
+      !this.#link.sessions.get(node)?.wasSent(digest)
+    ) {
       throw new Refused(404, 'UnknownContent', "This node's declaration refers to no such content.");
     }
-    const queue = this.#queues.get(node) ?? fastq.promise((download: Download) => this.#send(download), limits.downloadsPerNode);
+    const queue =
+      this.#queues.get(node) ?? fastq.promise((download: Download) => this.#send(download), limits.downloadsPerNode);
     if (queue.length() >= limits.waitingDownloadsPerNode) {
       throw new Refused(429, 'TooManyDownloads', `The limit is ${limits.waitingDownloadsPerNode} downloads at once.`);
     }

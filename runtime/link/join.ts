@@ -52,6 +52,8 @@ async function readRequest(request: IncomingMessage): Promise<JoinRequest> {
     }
     return parseJoinRequest(body);
   } catch (error) {
-    throw error instanceof Refused ? error : new Refused(400, 'Invalid', `That is no join request: ${messageOf(error)}.`);
+    throw error instanceof Refused
+      ? error
+      : new Refused(400, 'Invalid', `That is no join request: ${messageOf(error)}.`);
   }
 }

@@ -10,7 +10,7 @@ export const limits = {
   connections: 16_384,
   /** Milliseconds for the handshake, for a request, and for `hello`. */
   greeting: 30_000,
-  messageBytes: 8 * MiB,
+  messageBytes: 16 * MiB,
   messagesPerSecond: 2000,
   bytesPerSecond: 32 * MiB,
   unsentBytes: 128 * MiB,

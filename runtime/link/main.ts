@@ -31,7 +31,8 @@ export async function runLink({ state, bind, listen }: LinkOptions, log: Log): P
   mirrors.settings.onChange(() => sessions.forEach((session) => session.sync()));
   mirrors.resources.onChange((node) => departures.check(node));
   mirrors.nodes.onChange((node) => departures.check(node));
-  for (const table of [tables.credentials, tables.profiles]) table.entries().forEach(([node]) => departures.check(node));
+  for (const table of [tables.credentials, tables.profiles])
+    table.entries().forEach(([node]) => departures.check(node));
   for (const [, { kind, subject }] of tables.requests.entries()) if (kind === 'leave') departures.check(subject);
 
   const close = await serveLink(link, parseAddress(bind, '--listen'), (node) => departures.check(node));

@@ -46,7 +46,10 @@ function isDeeper(value: unknown, depth: number): boolean {
 function parse<T>(schema: z.ZodMiniType<T>, value: unknown): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const field = result.error.issues[0]?.path.join('.').replace(/[^\w.:/-]/g, '?').slice(-80);
+  const field = result.error.issues[0]?.path
+    .join('.')
+    .replace(/[^\w.:/-]/g, '?')
+    .slice(-80);
   throw new Error(`${field || 'its form'} is not valid`);
 }
 
@@ -57,7 +60,7 @@ const count = z.int().check(z.gte(0));
 const port = z.int().check(z.gte(0), z.lte(65535));
 const address = z.string().check(z.refine((text) => isIP(text) !== 0));
 const range = z.string().check(z.refine((text) => isIP(text.replace(/\/\d{1,3}$/, '')) !== 0));
-const shapeId = matching(/^[a-z]{1,32}:[^\0\n]{1,4200}$/);
+const shapeId = matching(/^[a-z]{1,32}:[^]{1,4200}$/);
 const [text, maybe] = [z.string(), z.optional];
 
 const profile = z
@@ -85,7 +88,7 @@ const profile = z
   .check(z.refine((value) => JSON.stringify(value).length <= limits.profileBytes));
 
 const shapeReport = z.looseObject({
-  digest: line,
+  digest: matching(/^[\w-]{0,100}$/),
   state: matching(/^(ready|waiting|applying|failed|unknown|refused|held|reverted|removed|unclaimed)$/),
   reason: maybe(line),
   message: maybe(text),
@@ -131,7 +134,13 @@ const hostMessage = z.discriminatedUnion('type', [
   }),
 ]);
 
-const joinRequest = z.object({ protocol: count, mesh: word, node: word, token: line, secretHash: matching(/^[0-9a-f]{64}$/) });
+const joinRequest = z.object({
+  protocol: count,
+  mesh: word,
+  node: word,
+  token: line,
+  secretHash: matching(/^[0-9a-f]{64}$/),
+});
 
 const nodeCall = z.object({
   node: word,

@@ -35,7 +35,8 @@ export function operatorMethods(link: Link, departures: Departures): Methods {
     },
 
     /** Why a node's host could not leave, if it has tried. */
-    departure: ({ node }: { node: string }) => (departures.errors.has(node) ? messageOf(departures.errors.get(node)) : null),
+    departure: ({ node }: { node: string }) =>
+      departures.errors.has(node) ? messageOf(departures.errors.get(node)) : null,
   };
 }
 
@@ -46,15 +47,20 @@ async function caughtUp({ state, mirrors }: Link, node: string): Promise<void> {
     mirrors.resources.get(node)?.value?.generation === state.get(resources.Node, node)?.value?.generation &&
     (state.mark(settings.journal)?.seen[resources.Mesh.journal] ?? 0) >= revision &&
     mirrors.settings.get('mesh')?.value?.link === state.get(settings, 'mesh')?.value?.link;
-  for (const deadline = performance.now() + CATCH_UP; !seen() && performance.now() < deadline; ) await pause(20);
+  for (const deadline = performance.now() + CATCH_UP; !seen() && performance.now() < deadline;) await pause(20);
 }
 
 function unknownNode(link: Link, node: string): Failure {
   const status = link.state.get(storeStatus, 'store')?.value;
   const problem = status?.problems.find(({ kind, name }) => kind === 'Node' && name === node);
-  if (problem) return new Failure(`${problem.file}:${problem.line}:${problem.column} ${problem.message}`, problem.fix, 1);
-  if (status?.paused) return new Failure(`There is no Node named ${node} yet. ${status.paused.message}`, status.paused.fix, 1);
-  const hint = closest(node, link.mirrors.resources.keys().filter((name) => isInStore(link, name)));
+  if (problem)
+    return new Failure(`${problem.file}:${problem.line}:${problem.column} ${problem.message}`, problem.fix, 1);
+  if (status?.paused)
+    return new Failure(`There is no Node named ${node} yet. ${status.paused.message}`, status.paused.fix, 1);
+  const hint = closest(
+    node,
+    link.mirrors.resources.keys().filter((name) => isInStore(link, name)),
+  );
   const lines = ['apiVersion: mesh/v1', 'kind: Node', `metadata: {name: ${node}}`].map((line) => `\n    ${line}`);
   const fix = `Write this to nodes/${node}.yaml in ${status?.folder ?? 'the store'}, and ask again:${lines.join('')}`;
   return new Failure(`There is no Node named ${node}.${hint ? ` Did you mean "${hint}"?` : ''}`, fix, 1);

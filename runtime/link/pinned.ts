@@ -10,7 +10,9 @@ import { codeOf, Failure } from '../../resources/failure.ts';
 const HANDSHAKE_TIMEOUT = 20_000;
 
 export function pinOf(publicKey: KeyObject): string {
-  return createHash('sha256').update(publicKey.export({ type: 'spki', format: 'der' })).digest('base64');
+  return createHash('sha256')
+    .update(publicKey.export({ type: 'spki', format: 'der' }))
+    .digest('base64');
 }
 
 /** Whether something answered that does not hold the pinned key. Nothing was sent to it. */
@@ -55,7 +57,10 @@ class PinnedAgent extends Agent {
     this.#pin = pin;
   }
 
-  override createConnection(options: ClientRequestArgs, done?: (error: Error | null, socket: Duplex) => void): undefined {
+  override createConnection(
+    options: ClientRequestArgs,
+    done?: (error: Error | null, socket: Duplex) => void,
+  ): undefined {
     const [host, port] = [options.host ?? 'localhost', Number(options.port)];
     const servername = isIP(host) ? undefined : host;
     const socket = connect({ host, port, servername, rejectUnauthorized: false, minVersion: 'TLSv1.3' });

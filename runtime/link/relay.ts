@@ -28,7 +28,10 @@ export function nodeMethods(link: Link, caller: string): Methods {
         throw new Failure(`${node} has no capability ${id} that admits ${caller}.`, fix, 1);
       }
       if (open >= limits.callsPerNode) {
-        throw new Failure(`${caller} has reached the limit of ${limits.callsPerNode} calls at once.`, 'Let one end first.');
+        throw new Failure(
+          `${caller} has reached the limit of ${limits.callsPerNode} calls at once.`,
+          'Let one end first.',
+        );
       }
       open++;
       try {

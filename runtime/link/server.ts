@@ -33,7 +33,9 @@ export async function serveLink(link: Link, address: Address, greeted: (node: st
     answer(routes, request, response).catch((error: unknown) => {
       if (response.headersSent) return void response.destroy();
       const { status, refusal } = asRefused(link, error);
-      response.writeHead(status, { 'content-type': 'application/json', connection: 'close' }).end(JSON.stringify(refusal));
+      response
+        .writeHead(status, { 'content-type': 'application/json', connection: 'close' })
+        .end(JSON.stringify(refusal));
     });
   });
   const sockets = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: limits.messageBytes });
@@ -93,7 +95,12 @@ function notFound(): Refused {
 function asRefused(link: Link, error: unknown): Refused {
   if (error instanceof Refused) return error;
   link.log.error('a request failed', { error: messageOf(error) });
-  return new Refused(503, 'Unavailable', 'The control plane could not do that just now.', 'Its log says why. Try again.');
+  return new Refused(
+    503,
+    'Unavailable',
+    'The control plane could not do that just now.',
+    'Its log says why. Try again.',
+  );
 }
 
 function refuseUpgrade(socket: Duplex, { status, refusal }: Refused): void {

@@ -89,7 +89,8 @@ export class Session {
     if (!this.#heard || this.#ended) return;
     const { mirrors, tables, sealer, counts, log } = this.#link;
     const address = addressOf(this.#link);
-    if (address !== this.#told) this.#send({ type: 'welcome', protocol: LINK_PROTOCOL, time: Date.now(), link: address });
+    if (address !== this.#told)
+      this.#send({ type: 'welcome', protocol: LINK_PROTOCOL, time: Date.now(), link: address });
     this.#told = address;
     const document = mirrors.declarations.get(this.node);
     const sealed = document?.value?.declaration;
@@ -128,7 +129,10 @@ export class Session {
   #speaksOurProtocol(text: string): boolean {
     const protocol = (parseJson(text) as { protocol?: unknown } | null)?.protocol;
     if (typeof protocol !== 'number' || protocol === LINK_PROTOCOL) return true;
-    this.close(closeCodes.protocol, `the host speaks link protocol ${protocol}, and the control plane ${LINK_PROTOCOL}`);
+    this.close(
+      closeCodes.protocol,
+      `the host speaks link protocol ${protocol}, and the control plane ${LINK_PROTOCOL}`,
+    );
     return false;
   }
 
@@ -152,7 +156,12 @@ export class Session {
   #present(profile: Profile): void {
     const { profiles } = this.#link.tables;
     const before = profiles.get(this.node);
-    profiles.set(this.node, { profile, connected: true, since: before?.connected ? before.since : Date.now(), from: this.#from });
+    profiles.set(this.node, {
+      profile,
+      connected: true,
+      since: before?.connected ? before.since : Date.now(),
+      from: this.#from,
+    });
   }
 
   /** A node that sends too fast is read more slowly, so that it cannot starve the others. */
@@ -182,7 +191,9 @@ export class Session {
     this.#ended = true;
     const { sessions, tables, log } = this.#link;
     sessions.delete(this.node);
-    this.calls.close(new Failure(`The link to ${this.node} was lost: ${reason}.`, `See \`mesh describe node ${this.node}\`.`));
+    this.calls.close(
+      new Failure(`The link to ${this.node} was lost: ${reason}.`, `See \`mesh describe node ${this.node}\`.`),
+    );
     const presence = tables.profiles.get(this.node);
     if (replaced || !presence?.connected) return;
     tables.profiles.set(this.node, { ...presence, connected: false, since: Date.now() });

@@ -84,10 +84,8 @@ export class Table<T> {
     next.catch((error: unknown) => {
       if (this.error === undefined) this.#log.error('records cannot be saved', { type: this.#type.name, error });
       this.error = messageOf(error);
-      this.#retry ??= setTimeout(() => {
-        this.#retry = undefined;
-        void this.announce();
-      }, RETRY).unref();
+      clearTimeout(this.#retry);
+      this.#retry = setTimeout(() => void this.announce(), RETRY).unref();
     });
     return next;
   }
@@ -98,7 +96,10 @@ export class Table<T> {
     const documentAt = (key: string): Document | undefined =>
       this.#values.has(key) ? documentOf(type, key, this.#values.get(key)) : undefined;
     try {
-      await this.#state.put(type.journal, keys.map((key) => ({ type, key, document: documentAt(key) })));
+      await this.#state.put(
+        type.journal,
+        keys.map((key) => ({ type, key, document: documentAt(key) })),
+      );
       this.error = undefined;
     } catch (error) {
       keys.forEach((key) => this.#dirty.add(key));

@@ -24,7 +24,8 @@ export function encodeToken({ link, pin, mesh, node, secret, expires }: Token): 
   time.writeUIntBE(expires, 0, time.length);
   const texts = [link.replace(/^https:\/\//, ''), mesh, node].map((text) => Buffer.from(text));
   const fields = [...texts, Buffer.from(pin, 'base64'), Buffer.from(secret, 'base64url'), time];
-  if (fields.some(({ length }) => length > 255)) throw new Failure(`${link} is too long for a token.`, 'Use a shorter name.');
+  if (fields.some(({ length }) => length > 255))
+    throw new Failure(`${link} is too long for a token.`, 'Use a shorter name.');
   const body = Buffer.concat(fields.flatMap((field) => [Buffer.of(field.length), field]));
   return PREFIX + Buffer.concat([body, checksum(body)]).toString('base64url');
 }
@@ -35,7 +36,10 @@ export function decodeToken(pasted: string): Token {
   const again = 'Copy all that `mesh token create NODE` printed, or make another.';
   if (!/^mesh\d+_/.test(text)) throw new Failure(`That is not a join token: one starts with ${PREFIX}.`, again);
   if (!text.startsWith(PREFIX)) {
-    throw new Failure('That token is from a later release of Meshwright.', 'Install the release that the control plane runs.');
+    throw new Failure(
+      'That token is from a later release of Meshwright.',
+      'Install the release that the control plane runs.',
+    );
   }
   const bytes = Buffer.from(text.slice(PREFIX.length), 'base64url');
   const body = bytes.subarray(0, -CHECKSUM);

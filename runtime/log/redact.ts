@@ -2,7 +2,8 @@ const HIDDEN = '[redacted]';
 const LONGEST = 4000;
 const DEEPEST = 6;
 const secretField = /^(plain|sealed|authorization)$|(secret|token|password|secretKey|privateKey)$/i;
-const secretText = /AGE-SECRET-KEY-1\w+|mesh1_[\w-]{40,}|mesh-sealed-1:[\w-]+|Bearer \S+|-----BEGIN [A-Z ]*PRIVATE KEY[^]*/g;
+const secretText =
+  /AGE-SECRET-KEY-1\w+|mesh1_[\w-]{40,}|mesh-sealed-1:[\w-]+|Bearer \S+|-----BEGIN [A-Z ]*PRIVATE KEY[^]*/g;
 const concealed = new Set<string>();
 
 /** Keeps a known secret out of every later entry. One of under six characters would hide ordinary words too. */

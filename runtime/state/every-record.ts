@@ -5,7 +5,10 @@ import { defineRecord, type Document } from '../../resources/records/record.ts';
 import { RecordFiles } from './records.ts';
 
 /** Each record on disk, whatever its type, one at a time and without holding up the event loop. */
-export async function* everyRecord(folder: string, wanted: (type: string) => boolean = () => true): AsyncGenerator<Document> {
+export async function* everyRecord(
+  folder: string,
+  wanted: (type: string) => boolean = () => true,
+): AsyncGenerator<Document> {
   const files = new RecordFiles(folder);
   const places = ['records', 'spare'].map((place) => join(folder, place)).filter((place) => existsSync(place));
   let read = 0;

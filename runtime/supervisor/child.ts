@@ -49,7 +49,9 @@ export class Child {
     this.#log = options.log.child({ name: options.orders.name });
     this.ready = once(this.#heard, 'ready');
     this.ended = toPromise(this.#actor.start()).then(() =>
-      this.#actor.getSnapshot().matches('failed') ? new Failure(this.#failure?.message ?? '', this.#failure?.fix) : undefined,
+      this.#actor.getSnapshot().matches('failed')
+        ? new Failure(this.#failure?.message ?? '', this.#failure?.fix)
+        : undefined,
     );
   }
 
@@ -67,7 +69,15 @@ export class Child {
     const unsaved = stats?.error ?? Object.values(stats?.stages ?? {}).find((stage) => stage.error)?.error;
     const error = state === 'backoff' && this.#failure ? this.#lastExit : unsaved;
     const { name } = this.#options.orders;
-    return { name, pid: process?.pid ?? null, state, restarts: context.restarts, since, lastExit: this.#lastExit, error };
+    return {
+      name,
+      pid: process?.pid ?? null,
+      state,
+      restarts: context.restarts,
+      since,
+      lastExit: this.#lastExit,
+      error,
+    };
   }
 
   ping(): void {
@@ -92,7 +102,10 @@ export class Child {
   }
 
   #spawn(): void {
-    const { command: [file = '', ...args], orders } = this.#options;
+    const {
+      command: [file = '', ...args],
+      orders,
+    } = this.#options;
     const options = { ipc: true, serialization: 'json', buffer: false, reject: false, stdin: 'ignore' } as const;
     const process = execa(file, args, { ...options, forceKillAfterDelay: false });
     this.#failure = undefined;
@@ -124,7 +137,8 @@ export class Child {
     const state = this.#actor.getSnapshot().value;
     this.#current = undefined;
     this.#lastExit = failure?.message.split('\n')[0] ?? (state === 'hung' ? 'hung' : how);
-    if (state !== 'stopping' && !hopeless) this.#log.error('process ended', { how, cause: failure?.message, fix: failure?.fix });
+    if (state !== 'stopping' && !hopeless)
+      this.#log.error('process ended', { how, cause: failure?.message, fix: failure?.fix });
     this.#actor.send({ type: 'exited', hopeless });
   }
 

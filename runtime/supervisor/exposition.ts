@@ -21,7 +21,9 @@ export class Exposition {
   readonly #families = new Map<keyof typeof help, Map<string, number>>();
 
   add(name: keyof typeof help, labels: Record<string, string>, value: number): void {
-    const pairs = Object.entries(labels).map(([key, text]) => `${key}="${text.replace(/["\\]/g, '\\$&').replace(/\n/g, '\\n')}"`);
+    const pairs = Object.entries(labels).map(
+      ([key, text]) => `${key}="${text.replace(/["\\]/g, '\\$&').replace(/\n/g, '\\n')}"`,
+    );
     const series = pairs.length > 0 ? `${name}{${pairs.join(',')}}` : name;
     const samples = this.#families.get(name) ?? new Map<string, number>();
     this.#families.set(name, samples.set(series, (samples.get(series) ?? 0) + value));

@@ -28,7 +28,10 @@ export async function up(options: UpOptions): Promise<void> {
   const asked = parseAddress(options.listen, '--listen');
   const hungAfter = Number(options.hungAfter);
   if (!(hungAfter >= 1 && hungAfter <= 86_400)) {
-    throw new Failure(`--hung-after ${options.hungAfter} is not a number of seconds from 1 to 86400.`, 'Write it as 20.');
+    throw new Failure(
+      `--hung-after ${options.hungAfter} is not a number of seconds from 1 to 86400.`,
+      'Write it as 20.',
+    );
   }
   const write = createWriter();
   const log = logTo(write, { process: 'supervisor' });
@@ -47,7 +50,9 @@ export async function up(options: UpOptions): Promise<void> {
     freeze: (_params, call) => freeze(children, call),
   });
   const signalled = new Promise<undefined>((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve(undefined));
+    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => resolve(undefined));
+    // Node undoes what nohup arranges, so a hang-up counts only where the log goes to the terminal.
+    process.on('SIGHUP', () => process.stderr.isTTY && resolve(undefined));
   });
   for (const [name, controllers] of processes(options.packed ?? false)) {
     const orders = { name, store, state, bind, listen, controllers };
@@ -70,7 +75,11 @@ export async function up(options: UpOptions): Promise<void> {
 
 function processes(packed: boolean): [name: string, controllers: string[]][] {
   const each = controllerNames.map((name): [string, string[]] => [name, [name]]);
-  return [['store', []], ['link', []], ...(packed ? [['controllers', [...controllerNames]] as [string, string[]]] : each)];
+  return [
+    ['store', []],
+    ['link', []],
+    ...(packed ? [['controllers', [...controllerNames]] as [string, string[]]] : each),
+  ];
 }
 
 /** Finds a taken port before anything has started, and turns port 0 into one that a restarted link keeps. */

@@ -9,7 +9,11 @@ import { Exposition } from './exposition.ts';
 import { countRecords } from './record-metrics.ts';
 
 /** Serves /metrics, and names its address in `run/metrics.json` in the form of Prometheus's file-based discovery. */
-export async function serveMetrics(state: string, where: string, children: Child[]): Promise<{ url: string; close(): void }> {
+export async function serveMetrics(
+  state: string,
+  where: string,
+  children: Child[],
+): Promise<{ url: string; close(): void }> {
   const { host = '127.0.0.1', port } = parseAddress(where, '--metrics');
   let scrape: Promise<string> | undefined;
   const server = createServer((request, response) => {

@@ -19,7 +19,8 @@ export async function countRecords(folder: string, metrics: Exposition): Promise
     metrics.add('mesh_holds', {}, holds.length);
     for (const { type, status, reason } of conditions) {
       metrics.add('mesh_conditions', { record, type, status, reason }, 1);
-      if (status !== 'True' && named++ < MOST_NAMED) metrics.add('mesh_condition_unmet', { record, key, type, reason }, 1);
+      if (status !== 'True' && named++ < MOST_NAMED)
+        metrics.add('mesh_condition_unmet', { record, key, type, reason }, 1);
     }
   }
 }

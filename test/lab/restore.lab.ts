@@ -13,7 +13,9 @@ const web = (greeting) =>
     node: 'ace',
     module: {
       env: { GREETING: greeting, PASSWORD: { generate: { bytes: 16 } } },
-      containers: { app: { image: 'busybox:1', init: true, command: ['sh', '-c', script], health: { http: '/', port: 80 } } },
+      containers: {
+        app: { image: 'busybox:1', init: true, command: ['sh', '-c', script], health: { http: '/', port: 80 } },
+      },
     },
   });
 const store = {
@@ -25,14 +27,22 @@ const store = {
 describe("after the control plane's machine is destroyed", () => {
   let lab, ace, mesh, running, page;
   const containers = async () =>
-    (await ace.run("docker inspect --format '{{.Id}} {{.State.StartedAt}} {{.State.Pid}}' $(docker ps --all --quiet)")).stdout;
+    (await ace.run("docker inspect --format '{{.Id}} {{.State.StartedAt}} {{.State.Pid}}' $(docker ps --all --quiet)"))
+      .stdout;
   const served = async () => (await ace.run('docker exec $(docker ps --quiet) cat /var/www/index.html')).stdout;
   const pointNameAt = async ({ address }) =>
-    ace.write('/etc/hosts', `${address} control.example.org\n${(await ace.read('/etc/hosts')).replace(/.* control\.example\.org\n/, '')}`);
+    ace.write(
+      '/etc/hosts',
+      `${address} control.example.org\n${(await ace.read('/etc/hosts')).replace(/.* control\.example\.org\n/, '')}`,
+    );
 
   before(async () => {
     lab = await openLab('restore');
-    const [first, second, node] = await Promise.all([lab.boot('first'), lab.boot('second'), lab.boot('ace', { runtime: 'docker' })]);
+    const [first, second, node] = await Promise.all([
+      lab.boot('first'),
+      lab.boot('second'),
+      lab.boot('ace', { runtime: 'docker' }),
+    ]);
     ace = node;
     await Promise.all([ace.loadImage('busybox'), pointNameAt(first)]);
     const lost = await startMesh(lab, { store, on: first });

@@ -69,7 +69,12 @@ export class Plane {
     const options = args.find((arg) => typeof arg !== 'string') ?? {};
     const words = args.filter((arg) => typeof arg === 'string');
     const stdin = options.input === undefined ? 'ignore' : 'pipe';
-    return execa(process.execPath, [this.program, ...words], { stdin, timeout: 60_000, ...options, env: { ...this.env, ...options.env } });
+    return execa(process.execPath, [this.program, ...words], {
+      stdin,
+      timeout: 60_000,
+      ...options,
+      env: { ...this.env, ...options.env },
+    });
   }
 
   /** Starts `mesh ARGS` in the background. It is ended by `close`. */
@@ -82,11 +87,17 @@ export class Plane {
   /** Starts `mesh up`, and waits until all its processes run. */
   async start() {
     const up = (this.up = this.spawn('up', '--listen', `127.0.0.1:${this.port}`, ...this.args));
-    const line = await eventually(() => {
-      const found = up.log.split('\n').slice(0, -1).find((entry) => entry.includes('"control plane ready"'));
-      if (!found && !up.exit) throw new Error(`mesh up is not ready:\n${up.log}`);
-      return found;
-    }, { timeout: 60_000 });
+    const line = await eventually(
+      () => {
+        const found = up.log
+          .split('\n')
+          .slice(0, -1)
+          .find((entry) => entry.includes('"control plane ready"'));
+        if (!found && !up.exit) throw new Error(`mesh up is not ready:\n${up.log}`);
+        return found;
+      },
+      { timeout: 60_000 },
+    );
     if (!line) throw new Error(`mesh up ended:\n${up.log}`);
     ({ link: this.link, metrics: this.metrics } = JSON.parse(line));
     this.port = Number(new URL(this.link).port);
@@ -124,7 +135,9 @@ export class Plane {
 
   /** Waits for `KIND/NAME`s, or for everything. A failure carries `mesh describe` and the logs. */
   async ready(...refs) {
-    const waited = await this.cli('wait', ...(refs.length > 0 ? refs : ['--all']), '--timeout', '45s', { reject: false });
+    const waited = await this.cli('wait', ...(refs.length > 0 ? refs : ['--all']), '--timeout', '45s', {
+      reject: false,
+    });
     if (!waited.failed) return;
     const described = await this.cli('describe', { reject: false });
     const logs = [this.up, ...this.hosts.values()].map(({ log }) => log.slice(-3000));

@@ -10,7 +10,11 @@ export function register(program: Command): void {
   ])
     .option('--listen <host:port>', 'where hosts reach the link; with no host, every address', ':7443')
     .option('--packed', 'run all controllers in one process, for a small machine')
-    .option('--metrics <[host:]port>', 'where to serve Prometheus metrics, or `off`; port 0 is a free one', '127.0.0.1:0')
+    .option(
+      '--metrics <[host:]port>',
+      'where to serve Prometheus metrics, or `off`; port 0 is a free one',
+      '127.0.0.1:0',
+    )
     .option('--hung-after <seconds>', 'restart a process that has been silent and idle this long', '20')
     .action(async (options: UpOptions) => (await import('../../supervisor/main.ts')).up(options));
 

@@ -7,9 +7,11 @@ import { gzipSync } from 'node:zlib';
 import { Encrypter, generateX25519Identity } from 'age-encryption';
 import { expect } from 'chai';
 import { declarations } from '../../../resources/records/declaration.ts';
+import { credentials } from '../../../resources/records/link.ts';
 import { writeArchive } from '../../../runtime/backup/archive.ts';
 import { callControl, sendRequest } from '../../../runtime/control/control.ts';
 import { readIdentity } from '../../../runtime/keys/identity.ts';
+import { requireLinkKey } from '../../../runtime/keys/link-key.ts';
 import { openState } from '../../../runtime/state/open.ts';
 import { eventually } from '../../support/eventually.ts';
 import { resource, startPlane } from '../../support/plane.ts';
@@ -45,15 +47,21 @@ describe('backup and restore', function () {
 
   it('writes a private, encrypted file, and overwrites nothing else', async () => {
     expect(statSync(file).mode & 0o777).to.equal(0o600);
-    expect(readFileSync(file, 'latin1')).to.match(/^age-encryption.org\/v1\n/).and.not.include('AGE-SECRET');
-    expect((await plane.cli('backup', join(plane.store, 'ace.yaml'), { reject: false })).stderr).to.include('is not a backup');
+    expect(readFileSync(file, 'latin1'))
+      .to.match(/^age-encryption.org\/v1\n/)
+      .and.not.include('AGE-SECRET');
+    expect((await plane.cli('backup', join(plane.store, 'ace.yaml'), { reject: false })).stderr).to.include(
+      'is not a backup',
+    );
   });
 
   it('can hold the writers still, and lets them go when the backup dies', async () => {
     const [{ pid }] = await callControl(plane.state, 'supervisor', 'ps');
     const isStopped = () => /\) T /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
     const [dying, stdin, stdout] = [new AbortController(), new PassThrough(), new PassThrough()];
-    const frozen = callControl(plane.state, 'supervisor', 'freeze', {}, { stdin, stdout, signal: dying.signal }).catch(() => undefined);
+    const frozen = callControl(plane.state, 'supervisor', 'freeze', {}, { stdin, stdout, signal: dying.signal }).catch(
+      () => undefined,
+    );
     await once(stdout, 'data');
     await eventually(() => expect(isStopped()).to.equal(true));
     dying.abort();
@@ -71,16 +79,24 @@ describe('backup and restore', function () {
       { says: 'mistyped', key: identity.secretKey.slice(0, -1) },
       { says: 'cut short', bytes: readFileSync(file).subarray(0, -20) },
       { says: 'is in format 2', bytes: await encrypter.encrypt(gzipSync('{"format":2}\n')) },
-      { says: 'not written by this mesh', bytes: await buffer(await writeArchive(identity.recipient, identity.id, forged)) },
+      {
+        says: 'not written by this mesh',
+        bytes: await buffer(await writeArchive(identity.recipient, identity.id, forged)),
+      },
     ];
-    await Promise.all(cases.map(async ({ says, state, key = identity.secretKey, bytes = readFileSync(file) }, index) => {
-      const [from, into] = [join(plane.folder, `file-${index}`), state ?? join(plane.folder, `state-${index}`)];
-      writeFileSync(from, bytes);
-      const { exitCode, stderr } = await plane.cli('restore', from, '--state', into, { env: { MESH_RECOVERY_KEY: key }, reject: false });
-      expect(stderr).to.include(says).and.not.include(key);
-      expect(exitCode).to.equal(2);
-      if (!state) expect(existsSync(into) ? readdirSync(into) : []).to.eql([]);
-    }));
+    await Promise.all(
+      cases.map(async ({ says, state, key = identity.secretKey, bytes = readFileSync(file) }, index) => {
+        const [from, into] = [join(plane.folder, `file-${index}`), state ?? join(plane.folder, `state-${index}`)];
+        writeFileSync(from, bytes);
+        const { exitCode, stderr } = await plane.cli('restore', from, '--state', into, {
+          env: { MESH_RECOVERY_KEY: key },
+          reject: false,
+        });
+        expect(stderr).to.include(says).and.not.include(key);
+        expect(exitCode).to.equal(2);
+        if (!state) expect(existsSync(into) ? readdirSync(into) : []).to.eql([]);
+      }),
+    );
   });
 
   it('brings a host back without joining again, and changes nothing on it', async () => {
@@ -101,6 +117,23 @@ describe('backup and restore', function () {
     await sendRequest(plane.state, { kind: 'confirm', subject: declaration().holds[0].id });
     await plane.ready();
     expect(readFileSync(plane.root('ace', '/etc/new'), 'utf8')).not.to.equal(secret);
+  });
+
+  it('opens a backup of the first format', async () => {
+    const [fixture, state] = [
+      join(import.meta.dirname, '../../../fixtures/formats/backup-1'),
+      join(plane.folder, 'first'),
+    ];
+    await plane.cli(
+      'restore',
+      join(fixture, 'mesh.backup'),
+      '--key-file',
+      join(fixture, 'recovery.key'),
+      '--state',
+      state,
+    );
+    expect(openState(state).get(credentials, 'ace').value.joined).to.have.keys('secretHash', 'tokenHash', 'at');
+    expect(requireLinkKey(state).pin).to.have.length(44);
   });
 
   it('brings back the same mesh from its key alone', async () => {

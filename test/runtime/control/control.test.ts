@@ -36,7 +36,11 @@ describe('calls over a control socket', () => {
   });
 
   it('keep the fix and the exit code of a failure', async () => {
-    expect(await rejection(callControl(state, 'test', 'refuse'))).to.include({ message: 'No.', fix: 'Ask nicely.', exitCode: 1 });
+    expect(await rejection(callControl(state, 'test', 'refuse'))).to.include({
+      message: 'No.',
+      fix: 'Ask nicely.',
+      exitCode: 1,
+    });
   });
 
   it('refuse a method that every object has', async () => {

@@ -37,7 +37,10 @@ describe('the link', function () {
   let plane, state, ace, friend, rogue, late;
   const all = [];
   const runs = [];
-  const shapeOf = (node, end) => node.has.declaration.shapes.find(({ id, type }) => id.endsWith(end) && (end.startsWith('/etc') || type === 'action'));
+  const shapeOf = (node, end) =>
+    node.has.declaration.shapes.find(
+      ({ id, type }) => id.endsWith(end) && (end.startsWith('/etc') || type === 'action'),
+    );
   const reportOf = (name) => state.get(reports, name)?.value;
   const stateOf = (name) => state.get(nodes, name)?.state;
   const sync = () => callControl(plane.state, 'store', 'sync');
@@ -87,8 +90,11 @@ describe('the link', function () {
     });
 
     it('keeps no secret, token or node secret readable in its state or its log', () => {
-      const files = readdirSync(plane.state, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-      const text = files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1')).join() + plane.up.log;
+      const files = readdirSync(plane.state, { recursive: true, withFileTypes: true }).filter((entry) =>
+        entry.isFile(),
+      );
+      const text =
+        files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1')).join() + plane.up.log;
       expect(text).to.include(digestOfBytes(ace.secret));
       for (const secret of [SECRET, ace.secret, ace.token.secret]) expect(text.includes(secret)).to.equal(false);
     });
@@ -146,7 +152,10 @@ describe('the link', function () {
 
     it('lets it call no capability that does not admit it, and nothing of the operator', async () => {
       const before = runs.length;
-      for (const [caller, name] of [[rogue, '/open'], [friend, '/wipe']]) {
+      for (const [caller, name] of [
+        [rogue, '/open'],
+        [friend, '/wipe'],
+      ]) {
         const error = await rejection(caller.calls.call('call', { node: 'ace', id: shapeOf(ace, name).id }));
         expect(error.message).to.include('that admits');
       }
@@ -158,7 +167,10 @@ describe('the link', function () {
 
     it("records nothing that it says of another's shapes, and only so many unclaimed ones", async () => {
       const { id, digest } = shapeOf(ace, '/etc/vault.conf');
-      const strays = Array.from({ length: limits.unclaimedShapes + 5 }, (_, i) => [`file:/stray/${i}`, { digest, state: 'unclaimed' }]);
+      const strays = Array.from({ length: limits.unclaimedShapes + 5 }, (_, i) => [
+        `file:/stray/${i}`,
+        { digest, state: 'unclaimed' },
+      ]);
       const shapes = { [id]: { digest, state: 'failed' }, ...Object.fromEntries(strays) };
       rogue.send({ type: 'report', node: 'ace', serial: rogue.has.declaration.serial, shapes });
       const unclaimed = () => Object.values(reportOf('rogue').shapes).filter((shape) => shape.state === 'unclaimed');
@@ -172,7 +184,11 @@ describe('the link', function () {
     const refused = {
       'text that is not JSON': ['{"type"', closeCodes.invalid, 'not JSON'],
       'a message of an unknown type': [{ type: 'declaration' }, closeCodes.invalid, 'type'],
-      'a key that would add a line to a config': [{ type: 'profile', profile: { ...hello.profile, keys } }, closeCodes.invalid, 'keys.wireguard'],
+      'a key that would add a line to a config': [
+        { type: 'profile', profile: { ...hello.profile, keys } },
+        closeCodes.invalid,
+        'keys.wireguard',
+      ],
       'deep nesting': ['['.repeat(50_000) + ']'.repeat(50_000), closeCodes.invalid, 'nested'],
       'an oversized message': [' '.repeat(limits.messageBytes + 1), 1009, ''],
     };
@@ -187,7 +203,10 @@ describe('the link', function () {
     }
 
     it('wants hello first, and in its own protocol', async () => {
-      for (const [message, code] of [[{ type: 'cancel', channel: 'a' }, closeCodes.invalid], [{ type: 'hello', protocol: 2 }, closeCodes.protocol]]) {
+      for (const [message, code] of [
+        [{ type: 'cancel', channel: 'a' }, closeCodes.invalid],
+        [{ type: 'hello', protocol: 2 }, closeCodes.protocol],
+      ]) {
         await rogue.dial();
         rogue.send(message);
         expect((await rogue.closed).code).to.equal(code);
@@ -226,7 +245,8 @@ describe('the link', function () {
       plane.save({ 'brief.yaml': null });
       await node.closed;
       await eventually(async () => {
-        for (const { id } of state.get(nodes, 'brief')?.holds ?? []) await sendRequest(plane.state, { kind: 'confirm', subject: id });
+        for (const { id } of state.get(nodes, 'brief')?.holds ?? [])
+          await sendRequest(plane.state, { kind: 'confirm', subject: id });
         expect(state.get(credentials, 'brief')).to.equal(undefined);
       });
       declare('brief');
@@ -246,7 +266,11 @@ describe('the link', function () {
       expect((await plane.cli('leave', 'guest')).stdout).to.include('guest has left');
       expect(asked).to.eql([undefined]);
       expect(stateOf('guest')).to.equal('invited');
-      expect([credentials, profiles, reports].map((type) => state.get(type, 'guest'))).to.eql([undefined, undefined, undefined]);
+      expect([credentials, profiles, reports].map((type) => state.get(type, 'guest'))).to.eql([
+        undefined,
+        undefined,
+        undefined,
+      ]);
       expect(state.get(requests, 'leave.guest')).to.equal(undefined);
       expect((await rejection(node.connect())).message).to.include('401');
     });
@@ -276,7 +300,9 @@ describe('the link', function () {
     it('counts nobody as connected until they dial, and sends no declaration again', async () => {
       expect(state.list(profiles).filter(({ value }) => value.connected)).to.eql([]);
       await rogue.connect();
-      await eventually(() => expect(state.get(declarations, 'rogue').value.declaration.serial).to.equal(rogue.has?.declaration.serial));
+      await eventually(() =>
+        expect(state.get(declarations, 'rogue').value.declaration.serial).to.equal(rogue.has?.declaration.serial),
+      );
       await rogue.hangUp();
       const before = rogue.declarations.length;
       await rogue.connect();
@@ -318,13 +344,16 @@ describe('the link', function () {
       expect((await rogue.request(linkPaths.ping)).status).to.equal(204);
       await successor.join();
       expect((await rogue.closed).code).to.equal(closeCodes.revoked);
-      expect([(await rogue.request(linkPaths.ping)).status, (await successor.request(linkPaths.ping)).status]).to.eql([401, 204]);
+      expect([(await rogue.request(linkPaths.ping)).status, (await successor.request(linkPaths.ping)).status]).to.eql([
+        401, 204,
+      ]);
     });
 
     it('cannot be guessed at for long, nor sent at any length', async () => {
       expect(await late.join({ token: 'x'.repeat(limits.joinBytes) })).to.include({ status: 413 });
       const reasons = [];
-      for (let i = 0; i <= limits.failedJoinsPerMinute; i++) reasons.push((await late.join({ token: `guess-${i}` })).reason);
+      for (let i = 0; i <= limits.failedJoinsPerMinute; i++)
+        reasons.push((await late.join({ token: `guess-${i}` })).reason);
       expect([reasons[0], reasons.at(-1)]).to.eql(['UnknownToken', 'TooManyAttempts']);
     });
   });

@@ -24,7 +24,8 @@ describe('a join token', () => {
   it('is recognised as mistyped whichever character is wrong, and wherever it is cut', () => {
     for (let at = 'mesh1_'.length; at < token.length; at++) {
       const mistyped = token.slice(0, at) + (token[at] === 'A' ? 'B' : 'A') + token.slice(at + 1);
-      for (const text of [mistyped, token.slice(0, at)]) expect(() => decodeToken(text)).to.throw('mistyped or cut short');
+      for (const text of [mistyped, token.slice(0, at)])
+        expect(() => decodeToken(text)).to.throw('mistyped or cut short');
     }
   });
 
@@ -62,7 +63,9 @@ describe('a pinned connection', () => {
     const state = scratch();
     await createLinkKey(state);
     key = requireLinkKey(state);
-    server = createServer({ key: key.privateKey, cert: key.certificate }, (request, response) => request.pipe(response));
+    server = createServer({ key: key.privateKey, cert: key.certificate }, (request, response) =>
+      request.pipe(response),
+    );
     server.on('request', () => heard++);
     await once(server.listen(0, '127.0.0.1'), 'listening');
     url = `https://127.0.0.1:${server.address().port}/`;
@@ -70,7 +73,9 @@ describe('a pinned connection', () => {
   after(() => server.close());
 
   it('sends nothing to a server with another key', async () => {
-    expect(isWrongKey(await rejection(pinnedFetch(fields.pin)(url, { method: 'POST', body: 'secret' })))).to.equal(true);
+    expect(isWrongKey(await rejection(pinnedFetch(fields.pin)(url, { method: 'POST', body: 'secret' })))).to.equal(
+      true,
+    );
     const [error] = await once(new WebSocket(url.replace('https', 'wss'), pinnedOptions(fields.pin)), 'error');
     expect(isWrongKey(error)).to.equal(true);
     expect(heard).to.equal(0);

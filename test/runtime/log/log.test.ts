@@ -13,8 +13,17 @@ async function logged(write, isTTY = false) {
 
 describe('the log', () => {
   it('is JSON away from a terminal, with the text apart from the fields', async () => {
-    const text = await logged((log) => log.child({ node: 'ace' }).warn('failed', { error: new Error('why'), message: 'more' }));
-    expect(JSON.parse(text)).to.include({ level: 'warn', message: 'failed', process: 'link', node: 'ace', error: 'why', detail: 'more' });
+    const text = await logged((log) =>
+      log.child({ node: 'ace' }).warn('failed', { error: new Error('why'), message: 'more' }),
+    );
+    expect(JSON.parse(text)).to.include({
+      level: 'warn',
+      message: 'failed',
+      process: 'link',
+      node: 'ace',
+      error: 'why',
+      detail: 'more',
+    });
   });
 
   it('is one readable line on a terminal, whatever a field holds', async () => {
@@ -29,9 +38,15 @@ describe('the log', () => {
   it('hides secrets by name, by form and by value', async () => {
     const { token } = linkFixture('join');
     conceal('correct-horse');
-    const fields = { env: { A: { plain: 'one-secret' } }, password: 'two-secret', line: `join ${token}`, error: new Error('correct-horse') };
+    const fields = {
+      env: { A: { plain: 'one-secret' } },
+      password: 'two-secret',
+      line: `join ${token}`,
+      error: new Error('correct-horse'),
+    };
     const text = await logged((log) => log.info('said AGE-SECRET-KEY-1ABC', fields));
-    for (const secret of ['one-secret', 'two-secret', token, 'correct-horse', '1ABC']) expect(text).not.to.include(secret);
+    for (const secret of ['one-secret', 'two-secret', token, 'correct-horse', '1ABC'])
+      expect(text).not.to.include(secret);
     expect(text).to.include('join [redacted]');
   });
 });

@@ -19,7 +19,9 @@ describe("a supervised process's machine", () => {
   }
 
   it('waits twice as long after each failure, up to half a minute, and afresh after a steady run', () => {
-    expect(Array.from({ length: 11 }, backoff)).to.eql([100, 200, 400, 800, 1600, 3200, 6400, 12_800, 25_600, 30_000, 30_000]);
+    expect(Array.from({ length: 11 }, backoff)).to.eql([
+      100, 200, 400, 800, 1600, 3200, 6400, 12_800, 25_600, 30_000, 30_000,
+    ]);
     actor.send({ type: 'ready' });
     clock.increment(10_000);
     expect(backoff()).to.equal(100);

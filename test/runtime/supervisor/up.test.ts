@@ -29,11 +29,14 @@ function isAlive(pid) {
 describe('mesh up', function () {
   this.timeout(120_000);
   let plane;
-  const ps = async () => Object.fromEntries((await callControl(plane.state, 'supervisor', 'ps')).map((each) => [each.name, each]));
+  const ps = async () =>
+    Object.fromEntries((await callControl(plane.state, 'supervisor', 'ps')).map((each) => [each.name, each]));
   const motd = () => readFileSync(plane.root('ace', '/etc/motd'), 'utf8');
 
   async function refusal(...args) {
-    const { exitCode, stderr } = await plane.cli('up', '--packed', '--listen', '127.0.0.1:0', ...args, { reject: false });
+    const { exitCode, stderr } = await plane.cli('up', '--packed', '--listen', '127.0.0.1:0', ...args, {
+      reject: false,
+    });
     expect(exitCode, stderr).to.equal(2);
     expect(stderr).not.to.match(/\n +at /);
     return stderr;
@@ -68,7 +71,9 @@ describe('mesh up', function () {
     for (const name of Object.keys(await ps())) {
       const { [name]: victim, ...others } = await ps();
       process.kill(victim.pid, 'SIGKILL');
-      await eventually(async () => expect((await ps())[name]).to.include({ state: 'running', restarts: 1, lastExit: 'SIGKILL' }));
+      await eventually(async () =>
+        expect((await ps())[name]).to.include({ state: 'running', restarts: 1, lastExit: 'SIGKILL' }),
+      );
       const now = await ps();
       for (const { name: other, pid } of Object.values(others)) expect(now[other].pid, other).to.equal(pid);
     }
@@ -139,11 +144,13 @@ describe('mesh up', function () {
 
     it('a mesh that existed has lost a key or its records', async () => {
       const losses = [['keys/identity.json'], ['keys/link.json'], ['records', 'spare']];
-      await Promise.all(losses.map(async (lost) => {
-        const state = copy(...lost);
-        expect(await refusal('--state', state)).to.include('Nothing was made anew');
-        expect(existsSync(join(state, lost[0]))).to.equal(false);
-      }));
+      await Promise.all(
+        losses.map(async (lost) => {
+          const state = copy(...lost);
+          expect(await refusal('--state', state)).to.include('Nothing was made anew');
+          expect(existsSync(join(state, lost[0]))).to.equal(false);
+        }),
+      );
     });
 
     it("the Mesh names a key that is not the state's, or there is no state", async () => {
