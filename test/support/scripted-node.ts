@@ -1,4 +1,5 @@
 // A node that speaks the link protocol itself, so that a test decides each thing that it says.
+import { ok } from 'node:assert';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
@@ -6,13 +7,30 @@ import { WebSocket } from 'ws';
 import { digestOfBytes } from '../../resources/digest.ts';
 import { linkPaths } from '../../resources/link.ts';
 import { isFrame, Multiplexer } from '../../runtime/control/multiplexer.ts';
+import { requestToken } from '../../runtime/control/token.ts';
 import { pinnedFetch, pinnedOptions } from '../../runtime/link/pinned.ts';
+import { eventually } from './eventually.ts';
 
 export function linkFixture(name) {
   return JSON.parse(readFileSync(new URL(`../../fixtures/formats/link-1/${name}.json`, import.meta.url), 'utf8'));
 }
 
 const [hello] = linkFixture('host-messages');
+
+/** A node of `plane` that has a token and has not used it. */
+export async function invite(plane, name, options = {}, replace = false) {
+  return new ScriptedNode(await requestToken(plane.state, name, replace), options);
+}
+
+/** A node that has joined, and has its first declaration. Its connection ends with the control plane. */
+export async function linked(plane, name, options = {}) {
+  const node = await invite(plane, name, options);
+  const { status, message } = await node.join();
+  if (status !== 200) throw new Error(message);
+  await node.connect();
+  await eventually(() => ok(node.has, `${name} has been sent no declaration`));
+  return node;
+}
 
 export class ScriptedNode {
   secret = randomBytes(24).toString('base64url');

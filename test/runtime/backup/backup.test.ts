@@ -9,7 +9,7 @@ import { expect } from 'chai';
 import { declarations } from '../../../resources/records/declaration.ts';
 import { credentials } from '../../../resources/records/link.ts';
 import { writeArchive } from '../../../runtime/backup/archive.ts';
-import { callControl, sendRequest } from '../../../runtime/control/control.ts';
+import { callControl } from '../../../runtime/control/control.ts';
 import { readIdentity } from '../../../runtime/keys/identity.ts';
 import { requireLinkKey } from '../../../runtime/keys/link-key.ts';
 import { openState } from '../../../runtime/state/open.ts';
@@ -114,7 +114,7 @@ describe('backup and restore', function () {
     await eventually(() => expect(declaration().holds).to.have.length(1));
     await eventually(() => expect(declaration().conditions[0].detail).to.eql(['change file:/etc/new']));
     expect(changed('/etc/new')).to.equal(before);
-    await sendRequest(plane.state, { kind: 'confirm', subject: declaration().holds[0].id });
+    expect((await plane.cli('confirm', '--yes', { all: true })).all).to.include('change file:/etc/new');
     await plane.ready();
     expect(readFileSync(plane.root('ace', '/etc/new'), 'utf8')).not.to.equal(secret);
   });
