@@ -24,6 +24,8 @@ export interface Page {
 
 const MOST_SHAPES = 60;
 const MOST_EVENTS = 10;
+/** Every change goes through these, so they would crowd out the events that tell something. */
+const IN_PASSING = ['Pending', 'Waiting'];
 
 export function frame(status: Status, plane: Plane, { facts, body = [], next = [] }: Page): Line[] {
   const { kind, name, resource, troubles, warnings } = status;
@@ -104,7 +106,10 @@ export function eventLines(parts: Part[]): Line[] {
   const events = parts.flatMap(({ type, key, document }) =>
     (document?.events ?? []).map((event) => ({ ...event, record: `${type.name}/${key}` })),
   );
-  const latest = events.sort((a, b) => a.at - b.at).slice(-MOST_EVENTS);
+  const latest = events
+    .filter(({ reason }) => !IN_PASSING.includes(reason))
+    .sort((a, b) => a.at - b.at)
+    .slice(-MOST_EVENTS);
   return table(latest.map((event) => [ago(event.at), reasonOf(event), toned('dim', event.record), event.message]));
 }
 

@@ -21,11 +21,13 @@ export function overview(records: Records, plane: Plane): Line[] {
   const { statuses, loose } = survey(records);
   const gather = (pick: 'troubles' | 'warnings') =>
     statuses.flatMap((status) => status[pick].map((trouble) => ({ ref: refOf(status), trouble })));
+  // No node is connected to a control plane that is down, and that is no fault of the node's.
+  const isOwn = ({ trouble }: Finding): boolean => plane.running || trouble.cause.reason !== 'Disconnected';
   const findings = [
     ...findingsOf(
       plane.faults.map((fault) => ({ trouble: troubleFrom('control plane', fault, fault.fix ? 'fault' : 'progress') })),
     ),
-    ...findingsOf([...loose.map((trouble) => ({ trouble })), ...gather('troubles')]),
+    ...findingsOf([...loose.map((trouble) => ({ trouble })), ...gather('troubles')]).filter(isOwn),
   ];
   const faults = findings.filter(({ trouble }) => trouble.gravity !== 'progress');
   const underWay = findings.filter(({ trouble }) => trouble.gravity === 'progress');
