@@ -25,8 +25,12 @@ export function judgeRemoval(view: View, key: string, instance: Instance, admitt
   };
   const change = ['remove', key, instance.unwanted?.since];
   if (!unlessConfirmed(view, change, '')) return 'confirmed';
-  const cause = leavesDataBehind(view, instance, wishFor) ?? stillProvides(view, key, instance) ?? vacates(view, key, instance, admitted) ?? tooMany(view, instance, admitted);
+  const cause = stopsUs(instance, admitted) ?? leavesDataBehind(view, instance, wishFor) ?? stillProvides(view, key, instance) ?? vacates(view, key, instance, admitted) ?? tooMany(view, instance, admitted);
   return (cause && unlessConfirmed(view, change, cause)) || 'harmless';
+}
+
+function stopsUs({ assignment, node }: Instance, { builtIn, moduleName }: Admission): string | undefined {
+  return builtIn && moduleName === 'control-plane' ? `removing ${assignment} from ${node} would stop the control plane itself` : undefined;
 }
 
 function stillProvides(view: View, key: string, { assignment, node }: Instance): string | undefined {
