@@ -14,7 +14,7 @@ import { HostService, isInstalled } from './service.ts';
 const LINKING = 60_000;
 
 /** `mesh join`: every check comes before the first change. */
-export async function join(pasted: string, { yes = false }): Promise<void> {
+export async function join(pasted: string, { yes = false }: { yes?: boolean }): Promise<void> {
   const token = decodeToken(pasted);
   const places = placesOf();
   requirePrivilege(places, 'Joining');
