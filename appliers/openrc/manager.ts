@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile, rm, rmdir } from 'node:fs/promises';
 import { setTimeout as pause } from 'node:timers/promises';
+import { namesIn } from '../profile/proc.ts';
 import { type Ran, run } from '../program.ts';
 import { SERVICE_FOLDER, watchFolders } from '../services/files.ts';
 import type { ServiceManager } from '../services/manager.ts';
@@ -48,7 +49,7 @@ export const openrc: ServiceManager = {
 
   async act(verb, name, status) {
     if (verb === 'enable') return run(['rc-update', 'add', name, 'default']);
-    if (verb === 'disable') return run(['rc-update', '--all', 'del', name]);
+    if (verb === 'disable') return run(['rc-update', 'del', name, ...runlevelsOf(name)]);
     if (status.state !== 'Crashed') return rcService(name, verb);
     await endOrphan(name);
     // `start` does nothing for a crashed service, and `stop` may fail for want of a process.
@@ -92,6 +93,11 @@ export const openrc: ServiceManager = {
     return (inGroup ?? /(?:^|\0)RC_SVCNAME=([^\0]+)/.exec(await read('environ')))?.[1];
   },
 };
+
+/** `rc-update --all del` fails for each runlevel that the service is not in. */
+function runlevelsOf(name: string): string[] {
+  return namesIn(RUNLEVELS).filter((level) => namesIn(`${RUNLEVELS}/${level}`).includes(name));
+}
 
 function pathsOf(name: string): ScriptPaths {
   const base = `${SERVICE_FOLDER}/${name}`;

@@ -96,6 +96,7 @@ export class Host {
       linked: () => this.#tidySoon(),
       declared: (declaration: Declaration, digest: string) => this.#offer(declaration, digest),
       isOverlay: (address: string) => isWithin(address, machine.reserved()),
+      isLeaving: () => this.#state === 'leaving',
       methods: options.methods(this),
     };
     this.link = dialler && new HostLink(dialler, user, log);

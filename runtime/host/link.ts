@@ -24,6 +24,8 @@ export interface LinkUser {
   declared(declaration: Declaration, digest: string): void;
   /** Whether an address is one of the mesh's own, which the link must never come to depend on. */
   isOverlay(address: string): boolean;
+  /** A node that is leaving expects to be revoked. */
+  isLeaving(): boolean;
   methods: Methods;
 }
 
@@ -48,7 +50,7 @@ export class HostLink {
     );
     this.#actor = createActor(linkMachine.provide({ actors: { connection } }));
     this.#actor.subscribe(({ value, context: { cause, revoked } }) => {
-      if (value !== 'waiting' || cause === this.#lastCause) return;
+      if (value !== 'waiting' || cause === this.#lastCause || user.isLeaving()) return;
       this.#lastCause = cause;
       log[revoked ? 'error' : 'warn']('not linked; what runs here goes on running', { cause });
     });

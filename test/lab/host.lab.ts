@@ -166,15 +166,18 @@ describe('a host', () => {
       }));
   });
 
-  it('leaves with its service, its state and its containers gone, and /etc as it was', async () => {
-    await ace.run('rm /etc/apt/sources.list.d/lab.list');
-    await mesh.start();
-    await Promise.all([mesh.cli('leave', 'ace'), bee.run('mesh host --leave')]);
-    await onEach((machine) => eventually(() => machine.run(`test ! -e ${STATE} && ! pgrep -x node`), PATIENT));
-    expect(await onEach((machine) => stdout(machine, `${machine.runtime} ps -aq; pgrep -x sleep; true`))).to.eql([
-      '',
-      '',
-    ]);
-    expect((await onEach(etc)).map((text) => text.split('\n'))).to.eql(pristine.map((text) => text.split('\n')));
+  describe('at the end', () => {
+    before(() => mesh.start());
+
+    it('leaves with its service, its state and its containers gone, and /etc as it was', async () => {
+      await ace.run('rm /etc/apt/sources.list.d/lab.list');
+      await Promise.all([mesh.cli('leave', 'ace'), bee.run('mesh host --leave')]);
+      await onEach((machine) => eventually(() => machine.run(`test ! -e ${STATE} && ! pgrep -x node`), PATIENT));
+      expect(await onEach((machine) => stdout(machine, `${machine.runtime} ps -aq; pgrep -x sleep; true`))).to.eql([
+        '',
+        '',
+      ]);
+      expect((await onEach(etc)).map((text) => text.split('\n'))).to.eql(pristine.map((text) => text.split('\n')));
+    });
   });
 });
