@@ -13,8 +13,14 @@ import { HostService, isInstalled } from './service.ts';
 
 const LINKING = 60_000;
 
-/** `mesh join`: every check comes before the first change. */
-export async function join(pasted: string, { yes = false }: { yes?: boolean }): Promise<void> {
+export interface JoinOptions {
+  yes?: boolean;
+  /** The caller has had `consent` already. */
+  agreed?: boolean;
+}
+
+/** `mesh join`: every check comes before the first change. Gives the line that says so. */
+export async function join(pasted: string, { yes = false, agreed = false }: JoinOptions): Promise<string> {
   const token = decodeToken(pasted);
   const places = placesOf();
   requirePrivilege(places, 'Joining');
@@ -38,10 +44,10 @@ export async function join(pasted: string, { yes = false }: { yes?: boolean }): 
   }
   const membership = repeats
     ? before
-    : await admit(places, token, equipment, before, (busy) => consent(equipment, busy, yes));
+    : await admit(places, token, equipment, before, agreed ? undefined : (busy) => consent(equipment, busy, yes));
   await new HostService(places, service).start();
   await untilLinked(membership);
-  process.stdout.write(`Joined as ${token.node}. The host runs as the service ${serviceNames.host}.\n`);
+  return `Joined as ${token.node}. The host runs as the service ${serviceNames.host}.\n`;
 }
 
 /** Joins for a host in the foreground, which asks nothing. A token that has been used here before does nothing. */
@@ -64,7 +70,8 @@ async function admit(
   return enrol(places, token, busy);
 }
 
-async function consent({ prober }: Equipment, busy: string[], yes: boolean): Promise<void> {
+/** Says what a busy machine is doing, and fails unless a runtime may be installed on it. */
+export async function consent({ prober }: Equipment, busy: string[], yes: boolean): Promise<void> {
   if (busy.length === 0) return;
   const runtime = await prober.runtime();
   const found = [

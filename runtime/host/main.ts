@@ -39,7 +39,8 @@ export async function runHost({ token, root }: { token?: string; root?: string }
 }
 
 export async function joinMesh(token: string, options: { yes?: boolean }): Promise<void> {
-  await (await import('./join.ts')).join(token, options);
+  const { join } = await import('./join.ts');
+  process.stdout.write(await join(token, options));
 }
 
 /** `mesh host --leave`: takes this machine out of its mesh, with or without the control plane. */

@@ -4,6 +4,7 @@ import { Failure } from '../../resources/failure.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import { shapeDigest, shapeId } from '../../resources/shapes/id.ts';
 import type { ServiceShape } from '../../resources/shapes/shape.ts';
+import { installSelf } from '../executable/install.ts';
 import { readDocument, writeDocument } from '../state/document.ts';
 import type { Places } from './places.ts';
 import { selfCommand } from './self.ts';
@@ -19,6 +20,7 @@ export class HostService {
 
   /** Installs it if need be, and has it running afresh. */
   async start(): Promise<void> {
+    await installSelf();
     const item = this.#item();
     await item.remember(item.memory);
     let [result] = await this.#applier.ensure([item]);

@@ -167,7 +167,10 @@ describe('a host', () => {
   });
 
   describe('at the end', () => {
-    before(() => mesh.start());
+    before(async () => {
+      await mesh.start();
+      await eventually(() => mesh.cli('exec', 'quick', '--', 'true'), PATIENT);
+    });
 
     it('leaves with its service, its state and its containers gone, and /etc as it was', async () => {
       await ace.run('rm /etc/apt/sources.list.d/lab.list');
