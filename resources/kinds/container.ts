@@ -20,6 +20,26 @@ const capability = scalar('a Linux capability', 'Write a name such as NET_ADMIN,
   /^[a-z][a-z_]{1,40}$/i.test(typed) ? typed.toUpperCase().replace(/^CAP_/, '') : undefined,
 );
 
+const signal = scalar('a signal', 'Write a name such as SIGINT.', (typed) =>
+  /^([a-z][a-z0-9+-]{1,14}|[1-9]\d?)$/i.test(typed) ? typed.toUpperCase() : undefined,
+);
+
+const sysctl = matching(
+  'a kernel setting that a container has to itself',
+  'Use one below net. or fs.mqueue., or kernel.sem, kernel.shm* or kernel.msg*. Set any other on the machine.',
+  /^(net\.|fs\.mqueue\.|kernel\.(sem|shm|msg|domainname))[\w./-]{0,200}$/,
+);
+
+const resourceLimit = matching('the name of a limit', 'Write a name such as nofile or memlock.', /^[a-z]{2,12}$/);
+const amount = matching('a limit', 'Write a number, -1 for none, or SOFT:HARD.', /^(-1|\d{1,19})(:(-1|\d{1,19}))?$/);
+const group = matching('a group', "Write its number, or its name in the image.", /^\w[\w.-]{0,31}$/);
+
+const securityOption = matching(
+  'a security option',
+  'Write one such as no-new-privileges, seccomp=unconfined or apparmor=PROFILE.',
+  /^(no-new-privileges([=:](true|false))?|(seccomp|apparmor|label|systempaths)[=:][\w.,:/-]{1,200})$/,
+);
+
 const health = fields({
   http: matching('a URL path', 'Start it with /, as in /healthz.', /^\/[!-~]*$/)
     .optional()
@@ -76,9 +96,18 @@ export const container = fields({
     .describe('How many GPUs it gets, or all.'),
   health: health.optional().describe('How to tell that it is ready for traffic.'),
   hosts: map(z.union([domain, variable]), ip).describe('Further lines for its hosts file: name, address.'),
+  hostname: partName.optional().describe('The name that it knows itself by.'),
+  aliases: set(partName).describe("Further names by which the module's containers reach it."),
   hostNetwork: flag.default(false).describe("Shares the machine's network instead of joining its team's."),
   capAdd: set(capability).describe('Linux capabilities to add.'),
   capDrop: set(capability).describe('Linux capabilities to drop.'),
+  privileged: flag.default(false).describe("Gives it every capability and all of the machine's devices."),
+  securityOpt: set(securityOption).describe("The runtime's security options, such as no-new-privileges."),
+  groupAdd: set(group).describe('Further groups for its user.'),
+  sysctls: map(sysctl, matching('a value', 'Write it on one line.', /^[ -~]+$/)).describe(
+    'Kernel settings of its own, such as net.ipv4.ip_forward.',
+  ),
+  ulimits: map(resourceLimit, amount).describe('Limits such as nofile: a number, -1 for none, or SOFT:HARD.'),
   readOnly: flag.default(false).describe('Makes its root file system read-only.'),
   tmpfs: tmpfs.describe('Paths to mount in memory, as /path[:options].'),
   shmSize: size.optional().describe('The size of /dev/shm, such as 256Mi.'),
@@ -88,6 +117,7 @@ export const container = fields({
   )
     .optional()
     .describe('How many CPUs it may use, such as 0.5.'),
+  stopSignal: signal.optional().describe("The signal that asks it to stop. Default: the image's, else SIGTERM."),
   stopGracePeriod: duration.optional().describe('How long it has to stop before it is killed.'),
   dependsOn: set(partName).describe("The module's containers that must be healthy before this one starts."),
   certificate: flag
@@ -98,6 +128,8 @@ export const container = fields({
   trustMesh: flag.default(false).describe("Mounts the mesh's root certificate, so that internal HTTPS verifies."),
 }).check((context) => {
   const { image, build } = context.value;
+  if (context.value.hostNetwork && context.value.aliases.length > 0)
+    refuse(context, ['aliases'], 'has no effect with `hostNetwork`', 'Remove one of them.');
   if (image && build) refuse(context, ['build'], 'cannot stand beside `image`', 'Remove one of them.');
   if (!image && !build)
     refuse(context, [], 'has nothing to run', 'Add `image`, or `build` for a folder under images/.');
