@@ -1,6 +1,6 @@
 import { backends } from '../../../resources/records/backend.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
-import { app, node, pointersIn, threeNodes } from '../routes/stores.ts';
+import { app, pointersIn, threeNodes } from '../routes/stores.ts';
 
 export const KEY = 'web.ace';
 export const stateful = { data: { files: { path: '/data' } } };
