@@ -47,6 +47,13 @@ function checkCanLeave(state: State, node: string, force: boolean): boolean {
       1,
     );
   }
+  if (!force && runsControlPlane(state, node)) {
+    throw new Failure(
+      `${node} runs the control plane, which would stop before it had left.`,
+      `Let the other nodes leave, or move the control plane, and then run \`mesh host --leave\` on ${node}.`,
+      1,
+    );
+  }
   const presence = state.get(profiles, node)?.value;
   if (!presence && !state.get(credentials, node)?.value?.joined && !isLeaving(state, node)) {
     throw new Failure(`${node} has not joined, so there is nothing to leave.`, 'To be rid of it, delete its Node.', 1);
@@ -57,6 +64,11 @@ function checkCanLeave(state: State, node: string, force: boolean): boolean {
     `Bring its host back first. If the machine is gone for good: mesh leave ${node} --force`,
     1,
   );
+}
+
+function runsControlPlane(state: State, node: string): boolean {
+  const own = state.keys(instances).filter((key) => splitInstanceKey(key).node === node);
+  return own.some((key) => state.get(instances, key)?.value?.admitted?.moduleName === 'control-plane');
 }
 
 function isLeaving(state: State, node: string): boolean {

@@ -1,13 +1,14 @@
 import type { Where } from '../cli/command.ts';
+import { joinAdvice } from '../executable/join-line.ts';
 import { encodeToken, type Token } from '../link/token.ts';
 import { locate } from '../store/locate.ts';
 import { callWhenUp } from './patient.ts';
 
-/** Prints the token alone on stdout. It is also returned, for a caller that has more to say about it. */
-export async function createToken(node: string, options: Where & { replace?: boolean }): Promise<Token> {
+/** Prints the token alone on stdout. What to do with it goes to stderr. */
+export async function createToken(node: string, options: Where & { replace?: boolean }): Promise<void> {
   const token = await requestToken(locate(options).state, node, options.replace ?? false);
   process.stdout.write(`${encodeToken(token)}\n`);
-  return token;
+  process.stderr.write(joinAdvice(token));
 }
 
 /** The store is read first, so a Node that was saved a moment ago counts. */

@@ -4,6 +4,7 @@ import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
 import { messageOf } from '../../resources/failure.ts';
 import { HEARTBEAT, linkPaths } from '../../resources/link.ts';
+import { installRoutes } from '../executable/offer.ts';
 import { type Address, cannotListen } from './address.ts';
 import type { Link } from './context.ts';
 import { authenticate } from './credentials.ts';
@@ -69,6 +70,7 @@ function routesOf(link: Link): Map<string, Handler> {
   const nodeOf = (request: IncomingMessage): string => authenticate(link, request.headers.authorization);
   return new Map<string, Handler>([
     [`POST ${linkPaths.join}`, joinHandler(link)],
+    ...installRoutes(link),
     [`GET ${linkPaths.content}`, (request, response, digest) => downloads.serve(nodeOf(request), digest, response)],
     [
       `GET ${linkPaths.ping}`,
