@@ -29,6 +29,13 @@ export function runOptions(runtime: Runtime, spec: ContainerRun, addresses: Reco
     ...(podman ? option('device', gpuDevices(spec.gpus)) : option('gpus', spec.gpus)),
     ...option('cap-add', spec.capAdd),
     ...option('cap-drop', spec.capDrop),
+    ...option('hostname', spec.hostname),
+    ...(spec.privileged ? ['--privileged'] : []),
+    ...option('security-opt', spec.securityOpt),
+    ...option('group-add', spec.groupAdd),
+    ...option('sysctl', pairs(spec.sysctls)),
+    ...option('ulimit', pairs(spec.ulimits)),
+    ...option('stop-signal', spec.stopSignal),
     ...(spec.readOnly ? ['--read-only'] : []),
     ...option('tmpfs', spec.tmpfs),
     ...option('shm-size', spec.shmSize),
@@ -107,4 +114,8 @@ function choseLogging(): boolean {
   } catch {
     return false;
   }
+}
+
+function pairs(values: Record<string, string> = {}): string[] {
+  return Object.entries(values).map(([name, value]) => `${name}=${value}`);
 }

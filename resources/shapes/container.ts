@@ -31,6 +31,14 @@ export interface ContainerRun {
   gpus?: string;
   capAdd?: string[];
   capDrop?: string[];
+  hostname?: string;
+  privileged?: boolean;
+  securityOpt?: string[];
+  groupAdd?: string[];
+  sysctls?: Record<string, string>;
+  /** A number, or SOFT:HARD. */
+  ulimits?: Record<string, string>;
+  stopSignal?: string;
   readOnly?: boolean;
   tmpfs?: string[];
   /** Bytes. */

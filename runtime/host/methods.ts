@@ -5,6 +5,7 @@ import { containerLogs, execInRole, inspectContainer, type LogOptions, serviceLo
 import { Failure } from '../../resources/failure.ts';
 import type { Call, Methods } from '../control/call.ts';
 import { noContainers } from './equipment.ts';
+import { type HandOver, handOver } from './hand-over.ts';
 import type { Host } from './host.ts';
 import { inTerminal, type Size } from './terminal.ts';
 
@@ -38,6 +39,7 @@ export function linkMethods(host: Host, leave: () => Promise<unknown>): Methods 
       await Promise.race([host.engine.rest(), pause(PATIENCE, undefined, { ref: false })]);
       return {};
     },
+    handOver: (request: HandOver) => handOver(host, request),
     rescue: () => rescue(host),
     leave,
   };
