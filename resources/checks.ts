@@ -100,7 +100,7 @@ function diagnoseRuntime(place: string, { node, runtime, serviceManager }: Check
       layer: 'runtime',
       reason: 'RuntimeNotTold',
       message: `Podman on ${node} ignores our dns_servers: ${symptom}`,
-      fix: `Remove dns_servers from the files that come after mesh.conf in /etc/containers/containers.conf.d on ${node}.`,
+      fix: `Remove dns_servers from the other files in /etc/containers/containers.conf.d on ${node}.`,
     };
   }
   const effect = runtime?.swarm

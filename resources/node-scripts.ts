@@ -50,7 +50,10 @@ export function draining(view: View, { name, leaving }: Node): Condition | undef
     return admitted && (admitted.module.features.daemon || Object.keys(admitted.module.spec.containers).length > 0);
   });
   const waitsFor = running && { type: instances.name, key: running.key };
-  return running && notReady('Draining', `${name} keeps its network until ${running.value.assignment} has gone`, { waitsFor });
+  return (
+    running &&
+    notReady('Draining', `${name} keeps its network until ${running.value.assignment} has gone`, { waitsFor })
+  );
 }
 
 /** What a record declared last time, for holding one part of it while another goes on. */
@@ -79,7 +82,8 @@ in_container() (
   network=$1 script=$2
   shift 2
   "$MESH_RUNTIME" image inspect localhost/mesh-check >/dev/null 2>&1 ||
-    head -c 1024 /dev/zero | "$MESH_RUNTIME" import --change "LABEL mesh.check=$MESH_ID" - localhost/mesh-check >/dev/null ||
+    head -c 1024 /dev/zero |
+    "$MESH_RUNTIME" import --change "LABEL mesh.check=$MESH_ID" - localhost/mesh-check >/dev/null ||
     exit 125
   mounts=
   for folder in /usr /bin /lib /lib64; do

@@ -9,6 +9,8 @@ export const filterPaths = {
   nodes: hostPaths.etc('filter/nodes.nft'),
 };
 
+const knownByName = LOCAL_BRIDGES.map((name) => (name === 'br-*' ? 'br-????????????' : name));
+
 export const filterScript = `${SCRIPT_HEAD}
 stamp=${RUN_FOLDER}/filter.stamp
 mkdir -p ${RUN_FOLDER}
@@ -17,7 +19,7 @@ mkdir -p ${RUN_FOLDER}
 named_bridges() {
   for path in /sys/class/net/*/brif; do
     bridge=\${path%/brif} && bridge=\${bridge##*/}
-    case $bridge in ${LOCAL_BRIDGES.filter((name) => name !== 'br-*').join(' | ')} | br-???????????? | *[!a-zA-Z0-9_.-]*) continue ;; esac
+    case $bridge in ${knownByName.join(' | ')} | *[!a-zA-Z0-9_.-]*) continue ;; esac
     for port in "$path"/*; do
       case \${port##*/} in veth* | vnet* | tap*) ;; *) continue 2 ;; esac
     done
@@ -58,8 +60,9 @@ insert rule inet netavark FORWARD ct status dnat iifname "${BRIDGE_PREFIX}*" ct 
 insert rule inet netavark FORWARD ct status dnat oifname "${BRIDGE_PREFIX}*" accept comment "mesh"
 RULES
   iptables -w 5 -S NETAVARK_ISOLATION_1 >/dev/null 2>&1 || return 0
-  iptables -w 5 -I FORWARD -i ${BRIDGE_PREFIX}+ -m conntrack --ctstate DNAT --ctdir REPLY -m comment --comment mesh -j ACCEPT
-  iptables -w 5 -I FORWARD -o ${BRIDGE_PREFIX}+ -m conntrack --ctstate DNAT -m comment --comment mesh -j ACCEPT
+  pass='-m comment --comment mesh -j ACCEPT'
+  iptables -w 5 -I FORWARD -i ${BRIDGE_PREFIX}+ -m conntrack --ctstate DNAT --ctdir REPLY $pass
+  iptables -w 5 -I FORWARD -o ${BRIDGE_PREFIX}+ -m conntrack --ctstate DNAT $pass
 }
 
 load() {

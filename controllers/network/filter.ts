@@ -54,6 +54,8 @@ export function tableShapes(view: View, filter: Filter | undefined, packages: Ne
 function nodeSets(view: View, _argument: string, tools: Tools): Content {
   const addresses = view
     .list(nodes)
-    .flatMap(({ value: { spec, directAddress, leaving } }) => (leaving ? [] : [directAddress ?? '', spec.site?.address.split('/')[0] ?? '']));
+    .flatMap(({ value: { spec, directAddress, leaving } }) =>
+      leaving ? [] : [directAddress ?? '', spec.site?.address.split('/')[0] ?? ''],
+    );
   return tools.content(renderNodeSets(addresses));
 }

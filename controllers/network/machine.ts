@@ -40,7 +40,13 @@ export const peeringMachine = setup({
     keying: { on: { observed: [...interrupted, { target: 'trying' }] } },
     blocked: { on: { observed: [...interrupted, { target: 'trying' }] } },
     trying: {
-      on: { observed: [...interrupted, { guard: 'confirmed', target: 'confirmed' }, { guard: 'reverted', target: 'reverted' }] },
+      on: {
+        observed: [
+          ...interrupted,
+          { guard: 'confirmed', target: 'confirmed' },
+          { guard: 'reverted', target: 'reverted' },
+        ],
+      },
     },
     confirmed: { on: { observed: [...interrupted, { guard: 'unconfirmed', target: 'trying' }] } },
     reverted: { on: { observed: [...interrupted, { guard: 'tryingAgain', target: 'trying' }] } },

@@ -75,7 +75,13 @@ function claimsOf({ key, address, endpoint, site }: Member): Claim[] {
     { claim: `address ${address}`, what: `the address ${address}`, field: ['address'] },
     ...(endpoint ? [{ claim: `endpoint ${endpoint}`, what: `the endpoint ${endpoint}`, field: ['endpoint'] }] : []),
     ...(site
-      ? [{ claim: `site ${site.name} ${site.address}`, what: `${site.address} at ${site.name}`, field: ['site', 'address'] }]
+      ? [
+          {
+            claim: `site ${site.name} ${site.address}`,
+            what: `${site.address} at ${site.name}`,
+            field: ['site', 'address'],
+          },
+        ]
       : []),
   ];
 }
@@ -87,8 +93,9 @@ function clashOf(name: string, other: string, { what, field }: Claim): Condition
       fix: `One is a copy of the other. Delete /var/lib/mesh/keys on ${name}, and restart its host.`,
     });
   }
+  const orNone = field[0] === 'endpoint' ? ', or none if it is behind NAT' : '';
   return notReady('AddressClash', message, {
-    fix: `Give one of them another \`${field.join('.')}\`${field[0] === 'endpoint' ? ', or none if it is behind NAT' : ''}.`,
+    fix: `Give one of them another \`${field.join('.')}\`${orNone}.`,
     at: { kind: 'Node', name, path: ['spec', ...field] },
   });
 }

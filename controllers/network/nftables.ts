@@ -28,10 +28,11 @@ export interface Filter {
   uplinks: string[];
 }
 
-/** Without a filter, the table only clamps the segment size for the tunnel. Loading it replaces it in one transaction. */
+/** Loading it replaces it in one transaction. Without a filter, it only clamps the segment size for the tunnel. */
 export function renderTable(filter: Filter | undefined): string {
+  const size = 'tcp option maxseg size';
   const clamp = ['iifname', 'oifname'].map(
-    (side) => `${side} ${TUNNEL} tcp flags & syn == syn tcp option maxseg size > ${SEGMENT} tcp option maxseg size set ${SEGMENT}`,
+    (side) => `${side} ${TUNNEL} tcp flags & syn == syn ${size} > ${SEGMENT} ${size} set ${SEGMENT}`,
   );
   return [
     '# Written by Meshwright.',

@@ -53,7 +53,8 @@ function widest(wishes: Opening[]): Opening[] {
   const byPort = new Map<string, Opening>();
   for (const { port, protocol, from } of wishes) {
     const known = byPort.get(`${port}/${protocol}`);
-    if (reaches.indexOf(from) > (known ? reaches.indexOf(known.from) : -1)) byPort.set(`${port}/${protocol}`, { port, protocol, from });
+    const isWider = reaches.indexOf(from) > (known ? reaches.indexOf(known.from) : -1);
+    if (isWider) byPort.set(`${port}/${protocol}`, { port, protocol, from });
   }
   return [...byPort.values()].sort((a, b) => a.port - b.port || compare(a.protocol, b.protocol));
 }

@@ -54,7 +54,9 @@ resolve_names() {
   named=$(awk '$1 == "Endpoint" && $3 !~ /^(\\[|[0-9.]+:)/' ${overlayPaths.peers})
   [ -n "$named" ] || return 0
   { wg show $link latest-handshakes; wanted; } |
-    awk -v now="$(date +%s)" 'NF == 2 { heard[$1] = $2 } NF == 4 && $3 !~ /^(-$|\\[|[0-9.]+:)/ && now - heard[$1] > 150 { print $1, $3 }' |
+    awk -v now="$(date +%s)" '
+      NF == 2 { heard[$1] = $2 }
+      NF == 4 && $3 !~ /^(-$|\\[|[0-9.]+:)/ && now - heard[$1] > 150 { print $1, $3 }' |
     timeout 15 xargs -r -n 2 -P 8 sh -c 'wg set "$0" peer "$1" endpoint "$2"' $link
   return 0
 }
@@ -67,7 +69,11 @@ note_endpoints() {
 recall_endpoints() {
   [ -f ${HEARD} ] || return 0
   { cat ${HEARD}; wanted; } |
-    awk 'NF == 2 { heard[$1] = $2 } NF == 4 && $3 !~ /^(\\[|[0-9.]+:)/ && $1 in heard { print "[Peer]\\nPublicKey = " $1 "\\nEndpoint = " heard[$1] }' |
+    awk '
+      NF == 2 { heard[$1] = $2 }
+      NF == 4 && $3 !~ /^(\\[|[0-9.]+:)/ && $1 in heard {
+        print "[Peer]\\nPublicKey = " $1 "\\nEndpoint = " heard[$1]
+      }' |
     wg addconf $link /dev/stdin
   return 0
 }
@@ -84,7 +90,10 @@ forward() {
 unforward() { iptables -w 5 -D $hub_rule 2>/dev/null || true; }
 
 fingerprint() {
-  { wg show $link dump | awk 'NR == 1 { print $2, $3; next } { print $1, $4, $8 }' | sort; ip -o -4 address show dev $link up; } | cksum
+  {
+    wg show $link dump | awk 'NR == 1 { print $2, $3; next } { print $1, $4, $8 }' | sort
+    ip -o -4 address show dev $link up
+  } | cksum
 }
 
 sync() {
@@ -114,7 +123,8 @@ sync() {
 probe() {
   ip -o -4 address show dev $link up | grep -qF " $ADDRESS " || fail "$link is not up with $ADDRESS"
   [ "$(wg show $link listen-port)" = "$PORT" ] || fail "$link does not listen on port $PORT"
-  [ "$(wg show $link peers | sort)" = "$(wanted | cut -d ' ' -f 1 | sort)" ] || fail "$link does not have the declared peers"
+  [ "$(wg show $link peers | sort)" = "$(wanted | cut -d ' ' -f 1 | sort)" ] ||
+    fail "$link does not have the declared peers"
 }
 
 tend() {

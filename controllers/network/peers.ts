@@ -33,7 +33,9 @@ export function peersOfHidden(view: View, _argument: string, tools: Tools): Cont
 export function peersOfSite(view: View, site: string, tools: Tools): Content {
   const { overlayPort } = settingsOf(view);
   const neighbours = view.derive(membership).members.filter((member) => member.site?.name === site);
-  return tools.content(HEAD + neighbours.map((member) => renderPeer(member, member.site?.address, overlayPort)).join(''));
+  return tools.content(
+    HEAD + neighbours.map((member) => renderPeer(member, member.site?.address, overlayPort)).join(''),
+  );
 }
 
 function renderPeer({ name, key, address }: Member, host: string | undefined, port: number, allowed = `${address}/32`) {

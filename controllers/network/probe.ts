@@ -16,7 +16,10 @@ reach() {
   fi
   [ "$2" = overlay ] || { echo "path $1"; return; }
   allowed=$(wg show $link allowed-ips 2>/dev/null) || { echo "down $1"; return; }
-  peer=$(echo "$allowed" | awk -v own="$1/32" '$2 == own { direct = $1 } $2 !~ /\\/32$/ { hub = $1 } END { print direct ? direct : hub }')
+  peer=$(echo "$allowed" | awk -v own="$1/32" '
+    $2 == own { direct = $1 }
+    $2 !~ /\\/32$/ { hub = $1 }
+    END { print direct ? direct : hub }')
   [ -n "$peer" ] || { echo "unpeered $1"; return; }
   heard=$(wg show $link latest-handshakes | awk -v peer="$peer" '$1 == peer { print $2 }')
   if [ $(($(date +%s) - heard)) -gt 180 ]; then echo "handshake $1"; else echo "beyond $1"; fi

@@ -6,5 +6,9 @@ import { probeScript } from './probe.ts';
 
 /** The same on every node, so stored once. */
 export function scripts(_view: View, _argument: string, tools: Tools): Record<'filter' | 'overlay' | 'probe', Content> {
-  return { filter: tools.content(filterScript), overlay: tools.content(overlayScript), probe: tools.content(probeScript) };
+  return {
+    filter: tools.content(filterScript),
+    overlay: tools.content(overlayScript),
+    probe: tools.content(probeScript),
+  };
 }

@@ -17,7 +17,10 @@ export function meshedOf(view: View, { name, spec }: Node): Condition {
   const fix = holder
     ? `Give ${holder} an \`endpoint\` and the overlay, or put the nodes in one \`site\`.`
     : 'Assign the module `hub`, with `holds: [mesh-hub]`, to a node that has an `endpoint`.';
-  return { ...notReady('NoPath', `${name} has no path to ${stranger}: neither has an endpoint, and ${lack}`, { fix }), type: 'Meshed' };
+  return {
+    ...notReady('NoPath', `${name} has no path to ${stranger}: neither has an endpoint, and ${lack}`, { fix }),
+    type: 'Meshed',
+  };
 }
 
 export function partialHost({ name, facts }: Node): Condition | undefined {

@@ -26,7 +26,9 @@ export function surroundings(view: View, name: string): Surroundings | undefined
   ];
   // A VPN's halves of the whole address space stand for a default route.
   const clash = used.find(({ range }) => !/\/[0-7]$/.test(range) && overlaps(range, network));
-  const rival = profile.listening.find(({ port, protocol, ours }) => port === overlayPort && protocol === 'udp' && !ours);
+  const rival = profile.listening.find(
+    ({ port, protocol, ours }) => port === overlayPort && protocol === 'udp' && !ours,
+  );
   const devices = new Set(profile.networks.map((it) => it.interface));
   return {
     sshPorts: profile.sshPorts.filter((port) => Number.isInteger(port) && port > 0 && port < 65536),
@@ -38,8 +40,12 @@ export function surroundings(view: View, name: string): Surroundings | undefined
       }),
     portTaken:
       rival &&
-      notReady('PortTaken', `The tunnel's UDP port ${overlayPort} on ${name} is taken by ${rival.process ?? 'another tunnel'}`, {
-        fix: 'Stop that, or set `overlayPort` in the Mesh.',
-      }),
+      notReady(
+        'PortTaken',
+        `The tunnel's UDP port ${overlayPort} on ${name} is taken by ${rival.process ?? 'another tunnel'}`,
+        {
+          fix: 'Stop that, or set `overlayPort` in the Mesh.',
+        },
+      ),
   };
 }

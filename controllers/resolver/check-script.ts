@@ -17,7 +17,9 @@ memory=${RUN_FOLDER}/names
 [ -n "$CONTAINERS" ] || MESH_RUNTIME=
 
 look_up() {
-  in_container "$1" 'cat /etc/resolv.conf; if getent hosts "$1." >/dev/null; then echo found; else echo lost; fi' "$NAME" 2>&1
+  in_container "$1" '
+    cat /etc/resolv.conf
+    if getent hosts "$1." >/dev/null; then echo found; else echo lost; fi' "$NAME" 2>&1
 }
 
 # Whether a dnsmasq that runs was told to choose by interface.

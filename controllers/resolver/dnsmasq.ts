@@ -13,7 +13,7 @@ export interface Listening {
   search: string[];
 }
 
-/** The same for every node. Each name has a `local=`, without which AAAA is NXDOMAIN or forwarded, and musl gives up. */
+/** The same for every node. Without a name's own `local=`, AAAA is NXDOMAIN or forwarded, and musl gives up. */
 export function renderNames({ suffix, nodes, routes }: Names): string {
   const lines = ["# The mesh's names, in dnsmasq's syntax. Written by Meshwright."];
   if (isDomain(suffix)) lines.push(`local=/${suffix}/`);
@@ -42,7 +42,9 @@ export function renderDnsmasq({ address, suffix, upstreams, search }: Listening)
     `conf-file=${NAMES_PATH}`,
     ...upstreams.filter(isAddress).map((upstream) => `server=${upstream}`),
     // Clouds name their machines below .internal too.
-    ...search.filter((domain) => isDomain(domain) && domain.endsWith(`.${suffix}`)).map((domain) => `server=/${domain}/#`),
+    ...search
+      .filter((domain) => isDomain(domain) && domain.endsWith(`.${suffix}`))
+      .map((domain) => `server=/${domain}/#`),
   ];
   return `${lines.join('\n')}\n`;
 }

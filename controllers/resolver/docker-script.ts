@@ -1,9 +1,7 @@
 import { CONTAINER_PROBE, SCRIPT_HEAD } from '../../resources/node-scripts.ts';
-import { SETTINGS_PATH } from './serve-script.ts';
 
 /** Docker reads `live-restore` on a reload, and `dns` only when it starts. */
-export const dockerScript = `${SCRIPT_HEAD}. ${SETTINGS_PATH}
-${CONTAINER_PROBE}
+export const dockerScript = `${SCRIPT_HEAD}${CONTAINER_PROBE}
 manage() {
   if [ -d /run/systemd/system ]; then
     systemctl reset-failed docker 2>/dev/null
@@ -28,7 +26,11 @@ is_empty() {
   ! echo "$all" | grep -q '^[0-9a-f]* $'
 }
 
-hands_out_resolver() { in_container bridge 'cat /etc/resolv.conf' 2>/dev/null | grep -qxF "nameserver $ADDRESS"; }
+# Exits 0 if a new container gets ADDRESS, 1 if it does not, and 2 if none can be started on the default network.
+hands_out_resolver() {
+  given=$(in_container bridge 'cat /etc/resolv.conf' 2>/dev/null) || return 2
+  echo "$given" | grep -qxF "nameserver $ADDRESS"
+}
 
 restart() {
   manage restart || fail 'Docker did not start again'
@@ -48,6 +50,12 @@ case $1 in
     docker version >/dev/null 2>&1 || exit 0
     forget_image
     if is_empty; then restart; fi ;;
-  *) fail "usage: $0 validate FILE|tell|untell" ;;
+  forgotten)
+    docker network inspect bridge >/dev/null || { docker version >/dev/null; exit; }
+    hands_out_resolver
+    status=$?
+    forget_image
+    [ $status = 1 ] || fail "Docker may still hand out $ADDRESS" ;;
+  *) fail "usage: $0 validate FILE|tell|untell|forgotten" ;;
 esac
 `;

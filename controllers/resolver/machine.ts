@@ -2,14 +2,7 @@ import { setup } from 'xstate';
 import type { Observed } from '../../resources/machine.ts';
 
 export type ResolutionState =
-  | 'listing'
-  | 'blocked'
-  | 'serving'
-  | 'telling'
-  | 'verifying'
-  | 'verified'
-  | 'restartOwed'
-  | 'faulty';
+  'listing' | 'blocked' | 'serving' | 'telling' | 'verifying' | 'verified' | 'restartOwed' | 'faulty';
 
 export interface ResolutionFacts {
   /** The node holds mesh-resolver. */
@@ -49,8 +42,22 @@ export const resolutionMachine = setup({
   id: 'resolution',
   initial: 'listing',
   states: {
-    listing: { on: { observed: [{ guard: 'obstructed', target: 'blocked' }, { guard: 'clear', target: 'serving' }] } },
-    blocked: { on: { observed: [{ guard: 'vacant', target: 'listing' }, { guard: 'clear', target: 'serving' }] } },
+    listing: {
+      on: {
+        observed: [
+          { guard: 'obstructed', target: 'blocked' },
+          { guard: 'clear', target: 'serving' },
+        ],
+      },
+    },
+    blocked: {
+      on: {
+        observed: [
+          { guard: 'vacant', target: 'listing' },
+          { guard: 'clear', target: 'serving' },
+        ],
+      },
+    },
     serving: {
       on: {
         observed: [
@@ -60,7 +67,14 @@ export const resolutionMachine = setup({
         ],
       },
     },
-    telling: { on: { observed: [{ guard: 'vacant', target: 'listing' }, { guard: 'told', target: 'verifying' }] } },
+    telling: {
+      on: {
+        observed: [
+          { guard: 'vacant', target: 'listing' },
+          { guard: 'told', target: 'verifying' },
+        ],
+      },
+    },
     verifying: { on: { observed: [{ guard: 'vacant', target: 'listing' }, ...judged] } },
     verified: { on: { observed: [{ guard: 'vacant', target: 'listing' }, ...judged] } },
     restartOwed: { on: { observed: [{ guard: 'vacant', target: 'listing' }, ...judged] } },

@@ -1,5 +1,4 @@
-import { restartCommand } from '../../resources/checks.ts';
-import { type Condition, notReady, ready } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/conditions.ts';
 import { advance } from '../../resources/machine.ts';
 import { declaredBefore, draining, seatPackages } from '../../resources/node-scripts.ts';
 import { instances } from '../../resources/records/instance.ts';
@@ -13,10 +12,11 @@ import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
 import { type Context, type Outcome, sameKey, type Stage, type View } from '../../resources/stage.ts';
 import { resolutionMachine, type ResolutionState } from './machine.ts';
-import { RESOLVER, scripts, servingShapes } from './serving.ts';
+import { scripts, servingShapes } from './serving.ts';
 import { surroundings } from './surroundings.ts';
 import { checkShapes, machineShapes, runtimeShapes } from './telling.ts';
 import { verdictOf } from './verdict.ts';
+import { withoutResolver } from './without.ts';
 import { namesForDnsmasq } from './zone.ts';
 
 /** How long a node's first container waits for its runtime to be told. */
@@ -38,63 +38,55 @@ export const resolution: Stage<Resolution> = {
   },
 };
 
-function withoutResolver({ name, facts }: Node, { previous }: Context<Resolution>): Outcome<Resolution> {
-  const observed = { held: false, obstructed: false, answers: false, told: false, verdict: 'none' as const };
-  const restart = restartCommand('docker', facts?.serviceManager);
-  const message = `If Docker on ${name} has containers, it hands new ones the removed resolver until \`${restart}\``;
-  return {
-    value: { settled: true },
-    state: advance(resolutionMachine, previous?.state, observed),
-    shapes: {},
-    conditions: [ready('NamesOnly', `${name} holds no resolver, and has the names as data`)],
-    events: previous?.value?.runtime?.name === 'docker' ? [{ reason: 'RestartOwed', message, warning: true }] : [],
-  };
-}
-
-function withResolver(node: Node, packages: Need[], { view, previous, now, tools }: Context<Resolution>): Outcome<Resolution> {
+function withResolver(node: Node, packages: Need[], context: Context<Resolution>): Outcome<Resolution> {
+  const { view, previous, now, tools } = context;
   const { name, address, facts } = node;
   const around = view.derive(surroundings, name);
   const zone = view.derive(namesForDnsmasq);
   if (!facts || !around || !zone) {
-    return { conditions: [notReady('Waiting', `${name} has not said what it is yet`, { waitsFor: { type: 'node', key: name } })] };
+    const waitsFor = { type: nodes.name, key: name };
+    return { conditions: [notReady('Waiting', `${name} has not said what it is yet`, { waitsFor })] };
   }
-  const { suffix } = settingsOf(view);
   const texts = view.derive(scripts);
-  const serving = servingShapes(name, { ...around, address, suffix }, zone, texts.serve, packages);
-  const answers = needExactly(serving.at(-1)!);
-  const telling = [...machineShapes(facts, around, answers), ...runtimeShapes(facts, address, answers, texts.docker, tools.mesh)];
+  const listening = { ...around, address, suffix: settingsOf(view).suffix };
+  const { serving, service, answering } = servingShapes(name, listening, zone, texts.serve, packages);
+  const answers = needExactly(answering);
+  const telling = [
+    ...machineShapes(facts, around, answers),
+    ...runtimeShapes(facts, address, answers, texts.docker, tools.mesh),
+  ];
+  const isReadBack = (shape: Shape): boolean => sighting(view, name, shape).state === 'ready';
+  const obstacle = lacksServices(node) ?? around.addressTaken ?? (isReadBack(service) ? undefined : around.portTaken);
 
-  const runs = sighting(view, name, serving.find(({ id }) => id === RESOLVER)!).state === 'ready';
-  const obstacle = lacksServices(node) ?? around.addressTaken ?? (runs ? undefined : around.portTaken);
   const known = previous?.value?.runtime;
-  const runtime = facts.runtime && (known?.name === facts.runtime.name ? known : { name: facts.runtime.name, since: now });
-  const stillTold = previous?.value?.address === address && runtime === known && isPastTelling(previous.state);
-  const stuck = obstacle !== undefined || anyStuck(view, name, [...serving, ...telling]);
+  const runtime =
+    known?.name === facts.runtime?.name ? known : facts.runtime && { name: facts.runtime.name, since: now };
   const overdue = runtime !== undefined && now >= runtime.since + PATIENCE;
-  const told = stillTold || stuck || overdue || !unready(view, name, telling);
+  const hopeless = overdue || obstacle !== undefined || anyStuck(view, name, [...serving, ...telling]);
+  const toldBefore = previous?.value?.address === address && runtime === known && isPastTelling(previous.state);
+  const told = toldBefore || hopeless || telling.every(isReadBack);
 
-  const checks = checkShapes(texts.check, told ? runtime?.name : undefined, answers, tools.mesh);
-  const verdict = verdictOf(sighting(view, name, checks.at(-1)!), { node: name, ...facts });
+  // A container is asked only once its runtime has been told, or a restart that we are about to make would seem owed.
+  const { standing, beside } = checkShapes(texts.check, told ? runtime?.name : undefined, answers, tools.mesh);
+  const verdict = verdictOf(sighting(view, name, standing), { node: name, ...facts });
   const state: ResolutionState = advance(resolutionMachine, previous?.state, {
     held: true,
     obstructed: obstacle !== undefined,
-    answers: sighting(view, name, serving.at(-1)!).state === 'ready',
+    answers: isReadBack(answering),
     told,
     verdict: verdict.kind,
   });
 
-  const wanted = state === 'serving' ? serving : [...serving, ...telling, ...checks];
-  const shapes = obstacle ? declaredBefore(previous) : wanted;
-  const judged = isPastTelling(state) && verdict.kind !== 'none';
-  const behind = obstacle ?? revertedOf(view, name, wanted) ?? unready(view, name, judged ? wanted.slice(0, -1) : wanted);
-  const settled = runtime !== undefined && (state === 'serving' ? stuck || overdue : told);
+  const shapes = state === 'serving' ? serving : [...serving, ...telling, ...beside, standing];
+  // A check that has a verdict is worded by that, and not as a shape that failed.
+  const awaited = verdict.kind === 'none' ? shapes : shapes.filter((shape) => shape !== standing);
+  const behind = obstacle ?? revertedOf(view, name, shapes) ?? unready(view, name, awaited);
+  const settled = runtime !== undefined && (state === 'serving' ? hopeless : told);
   return {
     value: { settled, address, runtime },
     state,
-    shapes: { [name]: shapes },
-    conditions: [behind ?? { ...verdict.conditions[0]!, type: 'Ready', status: state === 'verified' ? 'True' : 'False' }].concat(
-      judged && !behind ? verdict.conditions : [],
-    ),
+    shapes: { [name]: obstacle ? declaredBefore(previous) : shapes },
+    conditions: behind ? [behind] : verdict.conditions,
     wakeAt: runtime && !settled ? runtime.since + PATIENCE : undefined,
   };
 }
@@ -104,8 +96,8 @@ function isPastTelling(state: string | undefined): boolean {
 }
 
 function anyStuck(view: View, node: string, shapes: Shape[]): boolean {
-  const hopeless = ['failed', 'refused', 'reverted', 'held', 'conflict'];
-  return shapes.some((shape) => hopeless.includes(sighting(view, node, shape).state));
+  const stuck = ['failed', 'refused', 'reverted', 'held', 'conflict'];
+  return shapes.some((shape) => stuck.includes(sighting(view, node, shape).state));
 }
 
 function lacksServices({ name, facts }: Node): Condition | undefined {

@@ -43,7 +43,7 @@ await_answer() {
   fail "the resolver does not answer for $NAME at $ADDRESS"
 }
 
-# forwards LINK_NAME FORMER_UPSTREAM: a fresh connection alone would not show bad upstreams, since the machine has spares.
+# forwards LINK_NAME FORMER_UPSTREAM: the machine's spare servers would hide bad upstreams from a fresh connection.
 forwards() {
   [ -z "$2" ] || answers_at "$ADDRESS" "$1" || ! answers_at "$2" "$1" ||
     fail "with these upstreams the resolver no longer finds $1, which $2 does"

@@ -12,7 +12,7 @@ import { CONFIG_PATH, serveScript, SETTINGS_PATH } from './serve-script.ts';
 import type { Surroundings } from './surroundings.ts';
 
 export const SERVE = scriptPath('resolver/serve');
-export const RESOLVER = shapeId.service(serviceNames.resolver);
+const RESOLVER = shapeId.service(serviceNames.resolver);
 
 export interface Scripts {
   serve: Content;
@@ -24,8 +24,14 @@ export function scripts(_view: View, _argument: string, tools: Tools): Scripts {
   return { serve: tools.content(serveScript), check: tools.content(checkScript), docker: tools.content(dockerScript) };
 }
 
-/** dnsmasq itself. The last shape is ready once it has answered. */
-export function servingShapes(node: string, listening: Listening & Surroundings, names: Content, script: Content, packages: Need[]): Shape[] {
+/** dnsmasq itself. Of all that is `serving`, `answering` is ready once it has answered. */
+export function servingShapes(
+  node: string,
+  listening: Listening & Surroundings,
+  names: Content,
+  script: Content,
+  packages: Need[],
+): { serving: Shape[]; service: Shape; answering: Shape } {
   const { address, suffix, linkName, former } = listening;
   const checkName = `${CHECK_LABEL}.${nodeName(node, suffix)}`;
   const trial = { group: 'resolver' };
@@ -46,7 +52,11 @@ export function servingShapes(node: string, listening: Listening & Surroundings,
     settings,
     serve,
     wholeFile(NAMES_PATH, names, { ...changes, validate, needs: packages }),
-    wholeFile(CONFIG_PATH, renderDnsmasq(listening), { ...changes, validate, needs: [{ id: shapeId.file(NAMES_PATH) }] }),
+    wholeFile(CONFIG_PATH, renderDnsmasq(listening), {
+      ...changes,
+      validate,
+      needs: [{ id: shapeId.file(NAMES_PATH) }],
+    }),
   ];
   const service: Shape = {
     id: RESOLVER,
@@ -54,14 +64,18 @@ export function servingShapes(node: string, listening: Listening & Surroundings,
     name: serviceNames.resolver,
     run: { description: "The mesh's resolver", command: [SERVE, 'serve'], ...bootPlace(serviceNames.resolver) },
     needs: [...files, link].map(({ id }) => ({ id })),
-    trial: { ...trial, timeout: TRIAL_TIMEOUT, probe: [SERVE, 'answers', ...(linkName ? [linkName, ...former.slice(0, 1)] : [])] },
+    trial: {
+      ...trial,
+      timeout: TRIAL_TIMEOUT,
+      probe: [SERVE, 'answers', ...(linkName ? [linkName, ...former.slice(0, 1)] : [])],
+    },
   };
-  const answers: Shape = {
+  const answering: Shape = {
     id: shapeId.action('resolver-answers'),
     type: 'action',
     command: [SERVE, 'answers'],
     when: { once: true },
     needs: [{ id: RESOLVER }, needExactly(settings)],
   };
-  return [...files, link, service, answers];
+  return { serving: [...files, link, service, answering], service, answering };
 }

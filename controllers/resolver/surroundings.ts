@@ -45,15 +45,23 @@ export function surroundings(view: View, name: string): Surroundings | undefined
     resolved,
     portTaken:
       rival &&
-      notReady('PortTaken', `Port 53 on ${name} is taken by ${rival.process ?? 'another program'}, at ${rival.address}`, {
-        fix:
-          `Stop it, or have it listen on neither ${ours.join(' nor ')}. To keep it as the resolver, ` +
-          `take ${name} out of the assignment that holds mesh-resolver, and have it read /etc/mesh/names.conf.`,
-      }),
+      notReady(
+        'PortTaken',
+        `Port 53 on ${name} is taken by ${rival.process ?? 'another program'}, at ${rival.address}`,
+        {
+          fix:
+            `Stop it, or have it listen on neither ${ours.join(' nor ')}. To keep it as the resolver, ` +
+            `take ${name} out of the assignment that holds mesh-resolver, and have it read /etc/mesh/names.conf.`,
+        },
+      ),
     addressTaken:
       clash &&
-      notReady('RangeInUse', `The resolver's address ${node.address} lies in ${clash.range}, on ${clash.interface} of ${name}`, {
-        fix: 'Set `network` in the Mesh to a range that no node uses.',
-      }),
+      notReady(
+        'RangeInUse',
+        `The resolver's address ${node.address} lies in ${clash.range}, on ${clash.interface} of ${name}`,
+        {
+          fix: 'Set `network` in the Mesh to a range that no node uses.',
+        },
+      ),
   };
 }

@@ -33,16 +33,22 @@ export function machineShapes(facts: MachineFacts, around: Surroundings, answers
 }
 
 /** Tells the runtime, once for the whole machine and in its own file. */
-export function runtimeShapes(facts: MachineFacts, address: string, answers: Need, script: Content, mesh: string): Shape[] {
+export function runtimeShapes(
+  facts: MachineFacts,
+  address: string,
+  answers: Need,
+  script: Content,
+  mesh: string,
+): Shape[] {
   if (!facts.runtime) return [];
   if (facts.runtime.name === 'podman') {
     // Otherwise a container's hosts file starts as a copy of the machine's, and keeps those addresses for good.
     const text = `# Written by Meshwright.\n[containers]\ndns_servers = ["${address}"]\nbase_hosts_file = "image"\n`;
     return [wholeFile('/etc/containers/containers.conf.d/mesh.conf', text, { needs: [answers], restarts })];
   }
-  const env = { MESH_ID: mesh };
+  const env = { MESH_ID: mesh, ADDRESS: address };
   const tellId = shapeId.action('resolver-tell-docker');
-  const program = wholeFile(DOCKER, script, { mode: '0755', needs: [{ id: shapeId.file(SETTINGS_PATH) }] });
+  const program = wholeFile(DOCKER, script, { mode: '0755' });
   // The keys need it, so that it is undone after they have gone.
   const untell: Shape = {
     id: shapeId.action('resolver-untell-docker'),
@@ -77,16 +83,34 @@ export function runtimeShapes(facts: MachineFacts, address: string, answers: Nee
   return [program, untell, keys, tell];
 }
 
-/** The standing check, and the same on call. */
-export function checkShapes(script: Content, runtime: string | undefined, answers: Need, mesh: string): Shape[] {
+/** `forgotten` succeeds once a new container no longer gets a resolver that was removed. */
+export function forgettingShapes(address: string, script: Content, mesh: string): { program: Shape; forgotten: Shape } {
+  const program = wholeFile(DOCKER, script, { mode: '0755' });
+  const forgotten: Shape = {
+    id: shapeId.action('resolver-forgotten'),
+    type: 'action',
+    command: [DOCKER, 'forgotten'],
+    env: { MESH_ID: mesh, ADDRESS: address },
+    when: { once: true },
+    needs: [{ id: program.id }],
+  };
+  return { program, forgotten };
+}
+
+/** The standing check, and beside it its script and the same check on call. */
+export function checkShapes(
+  script: Content,
+  runtime: string | undefined,
+  answers: Need,
+  mesh: string,
+): { standing: Shape; beside: Shape[] } {
   const path = scriptPath('resolver/check');
   const program = wholeFile(path, script, { mode: '0755', needs: [{ id: shapeId.file(SETTINGS_PATH) }] });
   const shared = { type: 'action' as const, env: { MESH_ID: mesh, CONTAINERS: runtime ?? '' }, timeout: 300_000 };
   const needs = [{ id: program.id }];
-  return [
-    program,
-    { ...shared, id: checkIds.names, command: [path, 'now'], when: { called: true }, needs },
-    {
+  return {
+    beside: [program, { ...shared, id: checkIds.names, command: [path, 'now'], when: { called: true }, needs }],
+    standing: {
       ...shared,
       id: checkIds.standing,
       command: [path, 'standing'],
@@ -94,7 +118,7 @@ export function checkShapes(script: Content, runtime: string | undefined, answer
       undo: [path, 'forget'],
       needs: [...needs, answers],
     },
-  ];
+  };
 }
 
 function renderResolvConf({ os }: MachineFacts, { former, search }: Surroundings): string {

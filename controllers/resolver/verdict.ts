@@ -1,11 +1,11 @@
-import { type Checked, diagnose, parseFindings, placeOf } from '../../resources/checks.ts';
-import type { Condition } from '../../resources/conditions.ts';
+import { type Checked, diagnose, type Diagnosis, parseFindings, placeOf } from '../../resources/checks.ts';
+import { type Condition, notReady, ready } from '../../resources/conditions.ts';
 import type { Sighting } from '../../resources/sighting.ts';
 import type { ResolutionFacts } from './machine.ts';
 
 export interface Verdict {
   kind: ResolutionFacts['verdict'];
-  /** `Resolves`, and `RuntimeTold` once a container has shown it. */
+  /** `Ready`, `Resolves`, and `RuntimeTold` once a container has shown it. */
   conditions: Condition[];
 }
 
@@ -19,18 +19,16 @@ export function verdictOf(seen: Sighting, checked: Checked): Verdict {
   const untold = faults.find(({ layer }) => layer === 'runtime');
   const fault = faults.find((other) => other !== untold) ?? untold;
   const places = findings.map(({ subject }) => placeOf(subject)).join(', ') || 'the machine';
-  const conditions: Condition[] = [
-    fault
-      ? { type: 'Resolves', status: fault.layer === 'check' ? 'Unknown' : 'False', ...wordsOf(fault) }
-      : { type: 'Resolves', status: 'True', reason: 'Verified', message: `A mesh name resolves on ${places}` },
-  ];
-  if (untold) conditions.push({ type: 'RuntimeTold', status: 'False', ...wordsOf(untold) });
+  const overall = fault ? conditionOf(fault) : ready('Verified', `A mesh name resolves on ${places}`);
+  const status = fault?.layer === 'check' ? 'Unknown' : overall.status;
+  const conditions: Condition[] = [overall, { ...overall, type: 'Resolves', status }];
+  if (untold) conditions.push({ ...conditionOf(untold), type: 'RuntimeTold' });
   else if (findings.some(({ verdict, subject }) => verdict !== 'unknown' && ['bridge', 'podman'].includes(subject))) {
-    conditions.push({ type: 'RuntimeTold', status: 'True', reason: 'Told', message: 'A new container gets the resolver' });
+    conditions.push({ ...ready('Told', 'A new container gets the resolver'), type: 'RuntimeTold' });
   }
   return { kind: !fault ? 'good' : fault.reason === 'RestartOwed' ? 'restartOwed' : 'fault', conditions };
 }
 
-function wordsOf({ reason, message, fix }: Pick<Condition, 'reason' | 'message' | 'fix'>) {
-  return { reason, message, fix };
+function conditionOf({ reason, message, fix }: Diagnosis): Condition {
+  return notReady(reason, message, { fix });
 }

@@ -22,7 +22,10 @@ export const zone: Stage<Zone> = {
     return {
       value: { nodes: served.nodes.length, routes: served.routes.length },
       shapes: {
-        [EVERY_NODE]: [wholeFile(hostPaths.etc('names.json'), asJson), wholeFile(hostPaths.etc('names.conf'), forDnsmasq)],
+        [EVERY_NODE]: [
+          wholeFile(hostPaths.etc('names.json'), asJson),
+          wholeFile(hostPaths.etc('names.conf'), forDnsmasq),
+        ],
       },
       conditions: [ready('Rendered', "The mesh's names are declared as data on every node")],
     };

@@ -14,6 +14,8 @@ export interface Resolution {
   settled: boolean;
   /** Where its resolver answers, if it holds one. */
   address?: string;
+  /** The address of a resolver that was removed, while Docker may still hand it out. */
+  former?: string;
   /** The runtime that is being told, and since when. */
   runtime?: { name: 'docker' | 'podman'; since: number };
 }

@@ -21,9 +21,15 @@ export interface Examination {
 }
 
 /** A check that says nothing has failed to run, which must not pass for good news. */
-export async function findingsOf(examination: Examination, node: string, id: string, args: string[]): Promise<Finding[]> {
+export async function findingsOf(
+  examination: Examination,
+  node: string,
+  id: string,
+  args: string[],
+): Promise<Finding[]> {
   const { stdout, stderr } = await examination.run(node, id, args);
   const findings = parseFindings(stdout);
-  if (findings.length === 0) throw new Error(`${id} on ${node} found nothing: ${stderr.trim() || 'it printed nothing'}`);
+  if (findings.length === 0)
+    throw new Error(`${id} on ${node} found nothing: ${stderr.trim() || 'it printed nothing'}`);
   return findings;
 }

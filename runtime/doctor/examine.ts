@@ -17,7 +17,11 @@ export async function examine(examination: Examination, only?: string): Promise<
   const all = examination.state.list(nodes).flatMap(({ value }) => (value && !value.leaving ? [value] : []));
   all.sort((a, b) => (a.name < b.name ? -1 : 1));
   if (only !== undefined && !all.some(({ name }) => name === only)) {
-    const hint = didYouMean(only, all.map(({ name }) => name), 'Add a Node to the store.');
+    const hint = didYouMean(
+      only,
+      all.map(({ name }) => name),
+      'Add a Node to the store.',
+    );
     throw new Failure(`There is no node ${only}.`, hint, 1);
   }
   const joined = all.filter(({ facts }) => facts);
@@ -42,16 +46,43 @@ async function examineNode(
 ): Promise<Result[]> {
   const { name, facts } = node;
   const link = { node: name, check: 'link' as const };
-  if (!facts) return [{ ...link, status: 'failed', layer: 'link', message: 'It has not joined', fix: `Run \`mesh token create ${name}\`.` }];
+  if (!facts)
+    return [
+      {
+        ...link,
+        status: 'failed',
+        layer: 'link',
+        message: 'It has not joined',
+        fix: `Run \`mesh token create ${name}\`.`,
+      },
+    ];
   if (!examination.state.get(profiles, name)?.value?.connected) {
     const fix = 'See that it is on, that its host runs, and that it reaches the control plane.';
-    return [{ ...link, status: 'failed', layer: 'link', message: 'It is disconnected, so nothing could be tried from it', fix }];
+    return [
+      {
+        ...link,
+        status: 'failed',
+        layer: 'link',
+        message: 'It is disconnected, so nothing could be tried from it',
+        fix,
+      },
+    ];
   }
-  if (facts.root !== undefined) return [{ ...link, status: 'ok', message: 'It is connected. A host under --root has no network of its own to try' }];
+  if (facts.root !== undefined)
+    return [
+      { ...link, status: 'ok', message: 'It is connected. A host under --root has no network of its own to try' },
+    ];
 
   const attempt = (check: Result['check'], work: Promise<Result[]>): Promise<Result[]> =>
     work.catch((error: unknown) => [
-      { node: name, check, status: 'failed', layer: 'host', message: messageOf(error), fix: isFailure(error) ? error.fix : undefined },
+      {
+        node: name,
+        check,
+        status: 'failed',
+        layer: 'host',
+        message: messageOf(error),
+        fix: isFailure(error) ? error.fix : undefined,
+      },
     ]);
   const [names, reach] = await Promise.all([
     attempt('names', examineNames(examination, node)),
@@ -59,6 +90,7 @@ async function examineNode(
   ]);
   const unreached = new Set(reach.flatMap(({ peer }) => peer ?? []));
   const results = [...names, ...reach];
-  for (const { key, release } of bound) results.push(...(await attempt('provision', examineProvisions(examination, key, release, unreached))));
+  for (const { key, release } of bound)
+    results.push(...(await attempt('provision', examineProvisions(examination, key, release, unreached))));
   return results;
 }

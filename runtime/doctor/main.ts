@@ -20,6 +20,8 @@ export async function doctor(node: string | undefined, options: Where & { output
     return printed;
   };
   const results = await examine({ state: openState(state), run }, node?.replace(/^nodes?\//i, ''));
-  process.stdout.write(options.output === 'json' ? `${JSON.stringify({ items: results }, undefined, 2)}\n` : renderResults(results));
+  process.stdout.write(
+    options.output === 'json' ? `${JSON.stringify({ items: results }, undefined, 2)}\n` : renderResults(results),
+  );
   return results.some(({ status }) => status === 'failed') ? 1 : 0;
 }

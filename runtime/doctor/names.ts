@@ -15,9 +15,13 @@ export async function examineNames(examination: Examination, { name: node, facts
   }
   const findings = await findingsOf(examination, node, checkIds.names, []);
   const good = findings.filter(({ verdict }) => verdict === 'ok').map(({ subject }) => placeOf(subject));
-  const faults = findings.filter(({ verdict }) => verdict !== 'ok').map((finding) => diagnose(finding, { node, ...facts }));
+  const faults = findings
+    .filter(({ verdict }) => verdict !== 'ok')
+    .map((finding) => diagnose(finding, { node, ...facts }));
   return [
-    ...(good.length > 0 ? [{ ...about, status: 'ok' as const, message: `A mesh name resolves on ${good.join(', ')}` }] : []),
+    ...(good.length > 0
+      ? [{ ...about, status: 'ok' as const, message: `A mesh name resolves on ${good.join(', ')}` }]
+      : []),
     ...faults.map(({ layer, message, fix }) => ({ ...about, status: 'failed' as const, layer, message, fix })),
   ];
 }

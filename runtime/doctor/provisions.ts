@@ -5,7 +5,12 @@ import type { Release, ReleasedBinding } from '../../resources/records/release.t
 import { type Examination, findingsOf, type Result } from './examination.ts';
 
 /** Connects to each of an instance's providers by name, from where the instance itself would. */
-export async function examineProvisions(examination: Examination, key: string, release: Release, unreached: Set<string>): Promise<Result[]> {
+export async function examineProvisions(
+  examination: Examination,
+  key: string,
+  release: Release,
+  unreached: Set<string>,
+): Promise<Result[]> {
   const { state } = examination;
   const team = state.get(instances, key)?.value?.admitted?.team ?? 'default';
   const contained = Object.values(release.containers).some(({ run }) => !run.hostNetwork);
@@ -20,10 +25,16 @@ export async function examineProvisions(examination: Examination, key: string, r
     }
     const args = ['connect', contained ? teamNetwork(team) : '-', host, String(port)];
     const [finding] = await findingsOf(examination, release.node, checkIds.probe, args);
-    if (finding!.verdict === 'ok') results.push({ ...about, status: 'ok', message: `${subject} answers at ${host}:${port}` });
+    if (finding!.verdict === 'ok')
+      results.push({ ...about, status: 'ok', message: `${subject} answers at ${host}:${port}` });
     else {
       const { cause, ...fault } = explain(finding!.verdict, finding!.detail, release, binding, unreached);
-      results.push({ ...about, ...fault, status: 'failed', message: `${subject} does not answer at ${host}:${port}: ${cause}` });
+      results.push({
+        ...about,
+        ...fault,
+        status: 'failed',
+        message: `${subject} does not answer at ${host}:${port}: ${cause}`,
+      });
     }
   }
   return results;
@@ -35,20 +46,32 @@ function isUdp({ state }: Examination, { provider, port }: ReleasedBinding): boo
   return matching.length > 0 && matching.every(({ protocol }) => protocol === 'udp');
 }
 
-function explain(verdict: string, detail: string, release: Release, { provider, host }: ReleasedBinding, unreached: Set<string>) {
+function explain(
+  verdict: string,
+  detail: string,
+  release: Release,
+  { provider, host }: ReleasedBinding,
+  unreached: Set<string>,
+) {
   const { assignment, node } = splitInstanceKey(provider);
   const seeProvider = `See \`mesh describe assignment ${assignment}\`.`;
   // The runtime answers for a team's own names, and only while their container runs.
-  if (verdict === 'names' && host?.endsWith('.mesh')) return { layer: 'provider', cause: 'its container is not running', fix: seeProvider };
+  if (verdict === 'names' && host?.endsWith('.mesh'))
+    return { layer: 'provider', cause: 'its container is not running', fix: seeProvider };
   if (verdict === 'names') {
-    return { layer: 'names', cause: 'the name does not resolve', fix: `See that ${release.node} holds a resolver, and that its names pass above.` };
+    return {
+      layer: 'names',
+      cause: 'the name does not resolve',
+      fix: `See that ${release.node} holds a resolver, and that its names pass above.`,
+    };
   }
   if (verdict === 'refused') return { layer: 'provider', cause: 'nothing listens there', fix: seeProvider };
-  if (verdict !== 'silent') return { layer: 'runtime', cause: detail, fix: `See \`mesh describe assignment ${release.assignment}\`.` };
+  if (verdict !== 'silent')
+    return { layer: 'runtime', cause: detail, fix: `See \`mesh describe assignment ${release.assignment}\`.` };
   if (unreached.has(node)) return { layer: 'tunnel', cause: `${node} cannot be reached`, fix: 'Mend that first.' };
   return {
     layer: 'filter',
     cause: 'the connection is dropped on the way',
-    fix: `Look for another filter with \`nft list ruleset\` on ${node}, and at the endpoint's \`reach\` in ${assignment}.`,
+    fix: `Look for another filter with \`nft list ruleset\` on ${node}, and at \`reach\` in ${assignment}.`,
   };
 }

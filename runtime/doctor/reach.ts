@@ -23,7 +23,11 @@ export async function examineReach(examination: Examination, from: Node, others:
     const all = targets.filter((target) => target.over === over);
     for (let start = 0; start < all.length; start += BATCH) {
       const batch = all.slice(start, start + BATCH);
-      const findings = await findingsOf(examination, from.name, checkIds.probe, ['reach', over, ...batch.map((it) => it.address)]);
+      const findings = await findingsOf(examination, from.name, checkIds.probe, [
+        'reach',
+        over,
+        ...batch.map((it) => it.address),
+      ]);
       for (const target of batch) {
         const finding = findings.find(({ subject }) => subject === target.address);
         if (finding?.verdict === 'ok') reached.push(target.node.name);
@@ -33,7 +37,8 @@ export async function examineReach(examination: Examination, from: Node, others:
   }
   const passed = others.filter((other) => !targets.some(({ node }) => node === other)).map(({ name }) => name);
   if (reached.length > 0) results.unshift({ ...about, status: 'ok', message: `It reaches ${listed(reached)}` });
-  if (passed.length > 0) results.push({ ...about, status: 'skipped', message: `It shares no overlay with ${listed(passed)}` });
+  if (passed.length > 0)
+    results.push({ ...about, status: 'skipped', message: `It shares no overlay with ${listed(passed)}` });
   return results;
 }
 
@@ -44,7 +49,12 @@ function targetOf({ state }: Examination, from: Node, node: Node): Target | unde
   return dialable && node.directAddress ? { node, over: 'direct', address: node.directAddress } : undefined;
 }
 
-function explain({ state }: Examination, from: Node, target: Target, finding?: Finding): Omit<Result, 'node' | 'check'> {
+function explain(
+  { state }: Examination,
+  from: Node,
+  target: Target,
+  finding?: Finding,
+): Omit<Result, 'node' | 'check'> {
   const to = target.node;
   const record = state.get(peerings, from.name);
   const sameSite = from.spec.site !== undefined && from.spec.site.name === to.spec.site?.name;
@@ -58,25 +68,44 @@ function explain({ state }: Examination, from: Node, target: Target, finding?: F
   });
   switch (finding?.verdict) {
     case 'down':
-      return failed('tunnel', `mesh0 is not up on ${from.name}`, readyOf(record?.conditions)?.fix ?? `See \`mesh describe node ${from.name}\`.`);
+      return failed(
+        'tunnel',
+        `mesh0 is not up on ${from.name}`,
+        readyOf(record?.conditions)?.fix ?? `See \`mesh describe node ${from.name}\`.`,
+      );
     case 'unpeered':
       return failed('topology', 'no peer leads there', record?.conditions?.find(({ type }) => type === 'Meshed')?.fix);
     case 'handshake':
       return failed(
         'tunnel',
         `there is no WireGuard handshake with ${hub ?? to.name}`,
-        `See that ${hub ?? to.name} is on, that endpoints and site addresses are right, and that the tunnel's UDP port gets through.`,
+        `See that ${hub ?? to.name} is on, that its address is right, and that the tunnel's UDP port gets through.`,
       );
     case 'beyond':
       return hub
-        ? failed('hub', `the hub ${hub} answers, and nothing comes back through it`, `Run \`mesh doctor ${hub}\`. If it reaches both, a filter of its own drops what it forwards.`)
-        : failed('filter', 'the tunnel had a handshake lately, and pings go unanswered', `See that ${to.name} is on, and that no other filter there drops what arrives on mesh0.`);
+        ? failed(
+            'hub',
+            `the hub ${hub} answers, and nothing comes back through it`,
+            `Run \`mesh doctor ${hub}\`. If it reaches both, a filter of its own drops what it forwards.`,
+          )
+        : failed(
+            'filter',
+            'the tunnel had a handshake lately, and pings go unanswered',
+            `See that ${to.name} is on, and that no other filter there drops what arrives on mesh0.`,
+          );
     case 'size':
-      return failed('path', 'small packets pass and large ones do not', 'Something between them drops fragmented UDP, on a path with an MTU below 1500.');
+      return failed(
+        'path',
+        'small packets pass and large ones do not',
+        'Something between them drops fragmented UDP, on a path with an MTU below 1500.',
+      );
     case 'path':
       return failed('path', 'pings go unanswered', `See that ${to.name} is on and that its address is right.`);
     default:
-      return { status: 'skipped', message: `${to.name} was not tried: ${finding?.detail || 'no answer from the probe'}` };
+      return {
+        status: 'skipped',
+        message: `${to.name} was not tried: ${finding?.detail || 'no answer from the probe'}`,
+      };
   }
 }
 

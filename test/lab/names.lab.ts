@@ -33,14 +33,20 @@ describe('names on real machines', () => {
       lab.boot('pod', { runtime: 'podman', resolved: true }),
     ]);
     // The world's DNS, which alone knows where the control plane is.
-    const records = [`--host-record=control.example.test,${control.address}`, '--address=/shop.example.test/192.0.2.80'];
+    const records = [
+      `--host-record=control.example.test,${control.address}`,
+      '--address=/shop.example.test/192.0.2.80',
+    ];
     control.spawn(['dnsmasq', '-k', '--no-resolv', '--no-hosts', '--local=/test/', ...records]);
     resolvConf = `# The operator's own.\nnameserver ${control.address}\n`;
     await Promise.all([
       dock.loadImage('busybox'),
       pod.loadImage('busybox'),
       dock.write('/etc/resolv.conf', resolvConf),
-      pod.run(`sed -i 's/^DNS=.*/DNS=${control.address}/' /etc/systemd/resolved.conf.d/lab.conf && systemctl restart systemd-resolved`),
+      pod.run(
+        `sed -i 's/^DNS=.*/DNS=${control.address}/' /etc/systemd/resolved.conf.d/lab.conf &&
+        systemctl restart systemd-resolved`,
+      ),
     ]);
     await Promise.all([dock, pod].map((machine) => machine.run([machine.runtime, 'network', 'create', 'theirs'])));
     await dock.run('docker run -d --name old --network theirs busybox sleep 9999');
@@ -48,7 +54,10 @@ describe('names on real machines', () => {
     dock.spawn(['dnsmasq', '-k', '--no-resolv', '--pid-file=/run/rival.pid']);
 
     const store = { 'mesh.yaml': settings(), 'dock.yaml': node(dock), 'pod.yaml': node(pod) };
-    mesh = await startMesh(lab, { on: control, store: { ...store, 'dnsmasq.yaml': everywhere('dnsmasq', 'mesh-resolver') } });
+    mesh = await startMesh(lab, {
+      on: control,
+      store: { ...store, 'dnsmasq.yaml': everywhere('dnsmasq', 'mesh-resolver') },
+    });
     await Promise.all([mesh.join(dock), mesh.join(pod)]);
   });
 
@@ -73,8 +82,15 @@ describe('names on real machines', () => {
   it('says that Docker is owed a restart, until a new container really gets the resolver', async () => {
     const before = await lives(dock);
     const { fix } = await until('dock', 'RuntimeTold', { status: 'False', reason: 'RestartOwed' });
-    expect(JSON.parse(await dock.read(DAEMON_JSON))).to.deep.equal({ 'log-level': 'warn', dns: ['10.99.0.1'], 'live-restore': true });
-    expect(await doctor('dock')).to.include({ exitCode: 1 }).and.have.property('stdout').that.includes('[runtime]');
+    expect(JSON.parse(await dock.read(DAEMON_JSON))).to.deep.equal({
+      'log-level': 'warn',
+      dns: ['10.99.0.1'],
+      'live-restore': true,
+    });
+    expect(await doctor('dock'))
+      .to.include({ exitCode: 1 })
+      .and.have.property('stdout')
+      .that.includes('[runtime]');
 
     await dock.run(/`(.*?)`/.exec(fix)![1]!);
     await until('dock', 'RuntimeTold', { status: 'True' });
@@ -83,18 +99,33 @@ describe('names on real machines', () => {
   });
 
   it('resolves for containers started by hand, on either runtime and any network', async () => {
-    const cases: [Machine, string, Machine][] = [[dock, 'bridge', pod], [dock, 'theirs', pod], [pod, 'podman', dock], [pod, 'theirs', dock]];
+    const cases: [Machine, string, Machine][] = [
+      [dock, 'bridge', pod],
+      [dock, 'theirs', pod],
+      [pod, 'podman', dock],
+      [pod, 'theirs', dock],
+    ];
     for (const [machine, network, { name, address }] of cases) {
       const names = [`${name}.internal`, `any.thing.${name}.internal`, 'shop.example.test'];
-      const { stdout } = await byHand(machine, network, `for name in ${names.join(' ')}; do nslookup -type=a $name.; done; cat /etc/hosts`);
-      expect(stdout.match(/(?<=^Address: )[\d.]+$/gm), `${machine.name} ${network}`).to.deep.equal([address, address, '192.0.2.80']);
+      const { stdout } = await byHand(
+        machine,
+        network,
+        `for name in ${names.join(' ')}; do nslookup -type=a $name.; done; cat /etc/hosts`,
+      );
+      expect(stdout.match(/(?<=^Address: )[\d.]+$/gm), `${machine.name} ${network}`).to.deep.equal([
+        address,
+        address,
+        '192.0.2.80',
+      ]);
       expect(stdout).not.to.match(/^[\d.]+\s.*(dock|pod)\.internal/m);
     }
   });
 
   it('answers AAAA with an empty answer, and takes no domain below a bare name', async () => {
     for (const name of ['pod.internal', 'any.pod.internal', 'pod']) {
-      expect((await dock.run(`dig ${name}. AAAA`)).stdout, name).to.include('status: NOERROR').and.include('ANSWER: 0');
+      expect((await dock.run(`dig ${name}. AAAA`)).stdout, name)
+        .to.include('status: NOERROR')
+        .and.include('ANSWER: 0');
     }
     expect((await dock.run('dig +short pod. A')).stdout).to.equal(pod.address);
     expect((await dock.run('dig +short other.pod. A')).stdout).not.to.include(pod.address);
@@ -134,7 +165,9 @@ describe('names on real machines', () => {
   it('undoes upstreams that cannot find the control plane', async () => {
     await mesh.save({ 'mesh.yaml': settings({ upstreams: ['198.18.0.1'] }) });
     await eventually(async () => {
-      expect((await conditionsOf(mesh, 'dock')).ResolverReady.message).to.include('no longer finds control.example.test');
+      expect((await conditionsOf(mesh, 'dock')).ResolverReady.message).to.include(
+        'no longer finds control.example.test',
+      );
     }, patiently);
     expect((await dock.run('dig +short @127.0.0.1 shop.example.test')).stdout).to.equal('192.0.2.80');
     await mesh.save({ 'mesh.yaml': settings() });
@@ -151,7 +184,10 @@ describe('names on real machines', () => {
     }, patiently);
     expect(await dock.read('/etc/resolv.conf')).to.equal(resolvConf);
     expect(JSON.parse(await dock.read(DAEMON_JSON))).to.deep.equal({ 'log-level': 'warn' });
-    for (const [machine, network] of [[dock, 'bridge'], [pod, 'podman']] as const) {
+    for (const [machine, network] of [
+      [dock, 'bridge'],
+      [pod, 'podman'],
+    ] as const) {
       expect((await byHand(machine, network, 'nslookup -type=a shop.example.test.')).stdout).to.include('192.0.2.80');
       expect((await machine.run([machine.runtime, 'images'])).stdout).not.to.include('mesh-check');
       expect(await machine.read('/etc/mesh/names.conf')).to.include(`address=/pod.internal/${pod.address}`);

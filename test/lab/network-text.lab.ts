@@ -6,7 +6,31 @@ import { memoryMesh, resource } from '../support/memory-mesh.ts';
 import { type Lab, type Machine, openLab } from './lab.ts';
 import { everywhere } from './network-support.ts';
 
-const SIGNS = ['\n', '\r', ' ', '\t', '"', "'", '/', '#', ',', ';', '{', '}', '$(', '`', '\\', '*', '%', '=', ':', '.', '..', 'é', '\0'];
+const SIGNS = [
+  '\n',
+  '\r',
+  ' ',
+  '\t',
+  '"',
+  "'",
+  '/',
+  '#',
+  ',',
+  ';',
+  '{',
+  '}',
+  '$(',
+  '`',
+  '\\',
+  '*',
+  '%',
+  '=',
+  ':',
+  '.',
+  '..',
+  'é',
+  '\0',
+];
 /** It stands in a config only if text got out of its place: no good value has capitals. */
 const MARK = 'ESCAPED=1';
 
@@ -17,7 +41,14 @@ function awkward(...good: string[]) {
   return fc.oneof({ arbitrary: fc.constantFrom(...good), weight: 3 }, spoilt);
 }
 
-const domain = awkward('example.org', 'a', 'xn--bcher-kva.example', '0.1x', `${'a'.repeat(63)}.${'b'.repeat(63)}.org`, 'x.internal');
+const domain = awkward(
+  'example.org',
+  'a',
+  'xn--bcher-kva.example',
+  '0.1x',
+  `${'a'.repeat(63)}.${'b'.repeat(63)}.org`,
+  'x.internal',
+);
 const address = awkward('192.0.2.1', '2001:db8::1', '::ffff:192.0.2.2');
 const cases = fc.record({
   suffix: awkward('internal', 'mesh.home.arpa', 'a'),
@@ -53,28 +84,40 @@ describe("awkward text in the network's configs", () => {
         'other.yaml': resource('Node', given.name, { endpoint: given.endpoint }),
         'route.yaml': resource('Route', 'nas', { to: { node: 'ace', port: 5000 }, hosts: given.hosts }),
         ...Object.fromEntries(
-          Object.entries({ wireguard: 'overlay', nftables: 'filter', dnsmasq: 'resolver', caddy: 'proxy' }).map(([module, seat]) => [
-            `${module}.yaml`,
-            everywhere(module, `mesh-${seat}`),
-          ]),
+          Object.entries({ wireguard: 'overlay', nftables: 'filter', dnsmasq: 'resolver', caddy: 'proxy' }).map(
+            ([module, seat]) => [`${module}.yaml`, everywhere(module, `mesh-${seat}`)],
+          ),
         ),
       });
       const site = { name: 'home', address: given.site };
-      await mesh.save({ 'ace.yaml': resource('Node', 'ace', { endpoint: '203.0.113.1', site, firewall: [{ port: given.port, from: 'lan' }] }) });
+      await mesh.save({
+        'ace.yaml': resource('Node', 'ace', {
+          endpoint: '203.0.113.1',
+          site,
+          firewall: [{ port: given.port, from: 'lan' }],
+        }),
+      });
       await mesh.link('ace', {
         dns: { upstreams: given.former, search: given.search, resolved: false },
         networks: [{ range: '192.168.7.0/24', interface: given.uplink }],
         sshPorts: [given.sshPort],
       });
 
-      const files = mesh.shapes('ace', 'file').filter(({ path }) => /^\/etc\/(mesh\/(filter|overlay|resolver|probe)|resolv\.conf)/.test(path));
+      const files = mesh
+        .shapes('ace', 'file')
+        .filter(({ path }) => /^\/etc\/(mesh\/(filter|overlay|resolver|probe)|resolv\.conf)/.test(path));
       expect(files.filter(({ validate }) => validate)).to.have.length(5);
       for (const { path, content } of files) expect(mesh.text(content), path).not.to.include(MARK);
       const ours = files.filter(({ path }) => path.startsWith('/etc/mesh/'));
       const script = [
-        ...ours.map(({ path, content }) => `echo ${Buffer.from(mesh.text(content)).toString('base64')} | base64 -d | install -D /dev/stdin ${path}`),
+        ...ours.map(
+          ({ path, content }) =>
+            `echo ${Buffer.from(mesh.text(content)).toString('base64')} | base64 -d | install -D /dev/stdin ${path}`,
+        ),
         ...ours.flatMap(({ path, validate }) => (validate ? validate.join(' ').replace('{}', path) : [])),
-        ...ours.flatMap(({ path }) => (/\.sh$|settings$/.test(path) ? [`dash -n ${path}`, `busybox sh -n ${path}`] : [])),
+        ...ours.flatMap(({ path }) =>
+          /\.sh$|settings$/.test(path) ? [`dash -n ${path}`, `busybox sh -n ${path}`] : [],
+        ),
       ];
       await machine.run(['sh', '-e'], { input: script.join('\n') });
     });

@@ -56,7 +56,9 @@ describe('peers', () => {
     expect(peersIn(mesh, 'hub')).to.have.property('new');
     expect([mesh.shape('lap', PEERS), mesh.shape('new', PEERS)]).to.deep.equal([hidden, hidden]);
     expect(mesh.shape('hub', 'service:mesh-overlay')).to.deep.equal(service);
-    expect(mesh.shape('hub', PEERS)).to.deep.include({ reloads: [service.id] }).and.not.have.property('restarts');
+    expect(mesh.shape('hub', PEERS))
+      .to.deep.include({ reloads: [service.id] })
+      .and.not.have.property('restarts');
   });
 
   it('lists no node before its key is known, and none whose key is not one', async () => {
@@ -69,7 +71,9 @@ describe('peers', () => {
   it('says which nodes have no path to each other', async () => {
     const mesh = await memoryMesh({ ...store, 'hub.yaml': resource('Node', 'hub', home('192.168.1.2/24')) });
     expect(condition(mesh, 'ace', 'Meshed')).to.include({ status: 'False', reason: 'NoPath' });
-    expect(condition(mesh, 'ace', 'Meshed').message).to.include('no path to lap').and.include('hub has no endpoint');
+    expect(condition(mesh, 'ace', 'Meshed').message)
+      .to.include('no path to lap')
+      .and.include('hub has no endpoint');
     expect(condition(mesh, 'vps', 'Meshed').status).to.equal('True');
   });
 
@@ -78,7 +82,10 @@ describe('peers', () => {
       { ...store, 'nas.yaml': resource('Node', 'nas', home('192.168.1.20/24')) },
       { profiles: { lap: { keys: willingProfile('hub').keys } } },
     );
-    expect(mesh.ready(peerings, 'nas')).to.include({ reason: 'AddressClash' }).and.have.property('message').that.includes('ace');
+    expect(mesh.ready(peerings, 'nas'))
+      .to.include({ reason: 'AddressClash' })
+      .and.have.property('message')
+      .that.includes('ace');
     expect(mesh.ready(peerings, 'lap').reason).to.equal('KeyClash');
     expect(peersIn(mesh, 'vps')).to.have.keys('ace', 'hub', 'vps');
   });

@@ -15,8 +15,10 @@ const store = { ...bare, 'dnsmasq.yaml': holding('dnsmasq', 'mesh-resolver') };
 const on = (profile, more = {}) => memoryMesh({ ...store, ...more }, { profiles: { ace: profile } });
 const textOf = (mesh, id) => mesh.text(mesh.shape('ace', id).content);
 const condition = (mesh, type) => mesh.record(resolutions, 'ace').conditions.find((it) => it.type === type);
-const finding = (output) => (_node, { id }) =>
-  id === checkIds.standing ? { state: /^(?!ok )/m.test(output) ? 'failed' : 'ready', facts: { output } } : undefined;
+const finding =
+  (output) =>
+  (_node, { id }) =>
+    id === checkIds.standing ? { state: /^(?!ok )/m.test(output) ? 'failed' : 'ready', facts: { output } } : undefined;
 
 describe('names', () => {
   it('are written as data on every node, also without a resolver and on a partial host', async () => {
@@ -24,17 +26,25 @@ describe('names', () => {
     const mesh = await memoryMesh({ ...bare, 'part.yaml': resource('Node', 'part') }, { profiles: { part } });
     const { nodes } = JSON.parse(mesh.text(mesh.shape('part', 'file:/etc/mesh/names.json').content));
     expect(nodes[0]).to.deep.equal({ name: 'ace', address: '203.0.113.1' });
-    expect(textOf(mesh, 'file:/etc/mesh/names.conf')).to.include('address=/ace.internal/203.0.113.1\nlocal=/ace.internal/\n');
+    expect(textOf(mesh, 'file:/etc/mesh/names.conf')).to.include(
+      'address=/ace.internal/203.0.113.1\nlocal=/ace.internal/\n',
+    );
     expect(mesh.value(resolutions, 'ace').settled).to.equal(true);
   });
 
   it('give a routed name as itself, and leave the names below it and that of the link to the upstreams', async () => {
-    const mesh = await on({}, {
-      'mesh.yaml': resource('Mesh', 'home', { link: 'https://link.example.org:7443' }),
-      'caddy.yaml': holding('caddy', 'mesh-proxy'),
-      'wireguard.yaml': holding('wireguard', 'mesh-overlay'),
-      'route.yaml': resource('Route', 'nas', { to: { node: 'ace', port: 5000 }, hosts: ['example.org', 'link.example.org'] }),
-    });
+    const mesh = await on(
+      {},
+      {
+        'mesh.yaml': resource('Mesh', 'home', { link: 'https://link.example.org:7443' }),
+        'caddy.yaml': holding('caddy', 'mesh-proxy'),
+        'wireguard.yaml': holding('wireguard', 'mesh-overlay'),
+        'route.yaml': resource('Route', 'nas', {
+          to: { node: 'ace', port: 5000 },
+          hosts: ['example.org', 'link.example.org'],
+        }),
+      },
+    );
     expect(textOf(mesh, 'file:/etc/mesh/resolver/names.conf'))
       .to.include('host-record=example.org,10.99.0.1\nlocal=/example.org/\nserver=/*.example.org/#\n')
       .and.not.match(/link\.example|org\.internal/);
@@ -43,7 +53,9 @@ describe('names', () => {
   it('are in no container, which stays the same as nodes are added', async () => {
     const mesh = await on({});
     const before = mesh.shapes('ace', 'container');
-    await mesh.save(Object.fromEntries(['b', 'c', 'd'].map((name) => [`${name}.yaml`, resource('Node', `node-${name}`)])));
+    await mesh.save(
+      Object.fromEntries(['b', 'c', 'd'].map((name) => [`${name}.yaml`, resource('Node', `node-${name}`)])),
+    );
     expect(mesh.shapes('ace', 'container')).to.deep.equal(before).and.have.length(1);
     expect(JSON.stringify(before)).not.to.match(/10\.99|\.internal/);
   });
@@ -51,7 +63,9 @@ describe('names', () => {
 
 describe('the resolver', () => {
   it("listens by address, and forwards to the machine's upstreams unless the Mesh has its own", async () => {
-    const mesh = await on({ dns: { upstreams: ['127.0.0.1', '192.0.2.53'], search: ['ec2.internal'], resolved: false } });
+    const mesh = await on({
+      dns: { upstreams: ['127.0.0.1', '192.0.2.53'], search: ['ec2.internal'], resolved: false },
+    });
     expect(textOf(mesh, CONFIG).match(/^(listen-address|interface|server)=.*/gm)).to.deep.equal([
       'listen-address=127.0.0.1,10.99.0.1',
       'server=192.0.2.53',
@@ -63,19 +77,29 @@ describe('the resolver', () => {
   });
 
   it('has nothing pointed at it, and no container started, before it answers', async () => {
-    const mesh = await memoryMesh({}, { answer: (_node, { id }) => (id === 'action:resolver-answers' ? 'pending' : undefined) });
+    const mesh = await memoryMesh(
+      {},
+      { answer: (_node, { id }) => (id === 'action:resolver-answers' ? 'pending' : undefined) },
+    );
     await mesh.save(store, 1000);
     expect(mesh.record(resolutions, 'ace').state).to.equal('serving');
-    expect([mesh.shape('ace', RESOLV), mesh.shape('ace', DAEMON), ...mesh.shapes('ace', 'container')]).to.deep.equal([undefined, undefined]);
+    expect([mesh.shape('ace', RESOLV), mesh.shape('ace', DAEMON), ...mesh.shapes('ace', 'container')]).to.deep.equal([
+      undefined,
+      undefined,
+    ]);
     await mesh.pass(200_000);
     expect(mesh.shapes('ace', 'container'), 'once that has taken too long').to.have.length(1);
   });
 
   it("tells each runtime in its own file, and keeps live-restore from a swarm's daemon", async () => {
     expect((await on({})).shape('ace', DAEMON).keys).to.deep.equal({ dns: ['10.99.0.1'], 'live-restore': true });
-    expect((await on({ runtime: { name: 'docker', version: '26', swarm: true } })).shape('ace', DAEMON).keys).to.have.keys('dns');
+    expect(
+      (await on({ runtime: { name: 'docker', version: '26', swarm: true } })).shape('ace', DAEMON).keys,
+    ).to.have.keys('dns');
     const podman = await on({ runtime: { name: 'podman', version: '5.4' } });
-    expect(textOf(podman, 'file:/etc/containers/containers.conf.d/mesh.conf')).to.include('dns_servers = ["10.99.0.1"]');
+    expect(textOf(podman, 'file:/etc/containers/containers.conf.d/mesh.conf')).to.include(
+      'dns_servers = ["10.99.0.1"]',
+    );
     expect(podman.shape('ace', DAEMON)).to.equal(undefined);
   });
 
@@ -88,13 +112,33 @@ describe('the resolver', () => {
   });
 
   it('gives the command for an owed restart, until a new container gets the resolver', async () => {
-    const mesh = await memoryMesh(store, { profiles: { ace: { serviceManager: 'openrc' } }, answer: finding('ok -\nruntime bridge') });
+    const mesh = await memoryMesh(store, {
+      profiles: { ace: { serviceManager: 'openrc' } },
+      answer: finding('ok -\nruntime bridge'),
+    });
     expect(mesh.record(resolutions, 'ace').state).to.equal('restartOwed');
     expect(condition(mesh, 'RuntimeTold').fix).to.include('`rc-service docker restart`');
     expect(mesh.ready(resolutions, 'ace')).to.include({ status: 'False', reason: 'RestartOwed' });
     mesh.answer = finding('ok -\nok bridge');
     await mesh.settle();
-    expect([mesh.ready(resolutions, 'ace').status, condition(mesh, 'RuntimeTold').status]).to.deep.equal(['True', 'True']);
+    expect([mesh.ready(resolutions, 'ace').status, condition(mesh, 'RuntimeTold').status]).to.deep.equal([
+      'True',
+      'True',
+    ]);
+  });
+
+  it('says that Docker is owed a restart after removal too, until it has forgotten the resolver', async () => {
+    const mesh = await on({});
+    mesh.answer = (_node, { id }) => (id === 'action:resolver-forgotten' ? { state: 'failed' } : undefined);
+    await mesh.save({ 'dnsmasq.yaml': null });
+    expect([mesh.shape('ace', RESOLV), mesh.shape('ace', DAEMON)]).to.deep.equal([undefined, undefined]);
+    expect(condition(mesh, 'RuntimeTold')).to.include({ status: 'False', reason: 'RestartOwed' });
+    mesh.answer = undefined;
+    await mesh.settle();
+    expect([condition(mesh, 'RuntimeTold'), mesh.record(resolutions, 'ace').operations ?? []]).to.deep.equal([
+      undefined,
+      [],
+    ]);
   });
 
   it('is not ready on current files alone, and takes nothing back when the check fails', async () => {

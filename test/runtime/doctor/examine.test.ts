@@ -31,12 +31,19 @@ describe('doctor', () => {
       return { stdout: subjects.map((subject) => `${verdicts[subject] ?? 'ok'} ${subject}\n`).join(''), stderr: '' };
     };
     const results = await examine({ state: mesh.state, run }, only);
-    return { calls, results, faults: results.filter(({ status }) => status === 'failed').map(({ check, layer }) => `${check} ${layer}`) };
+    return {
+      calls,
+      results,
+      faults: results.filter(({ status }) => status === 'failed').map(({ check, layer }) => `${check} ${layer}`),
+    };
   }
 
   it("tries every node's paths, and each provision from its consumer's network", async () => {
     const { calls, results } = await examined();
-    expect(calls).to.include.members(['ace reach overlay 10.99.0.3 10.99.0.1', 'bee connect mesh-shop ace.internal 5432']);
+    expect(calls).to.include.members([
+      'ace reach overlay 10.99.0.3 10.99.0.1',
+      'bee connect mesh-shop ace.internal 5432',
+    ]);
     expect(renderResults(results)).to.match(/Nothing is at fault\.\n$/);
   });
 
@@ -44,7 +51,10 @@ describe('doctor', () => {
     const faultsOf = async (verdicts) => (await examined(verdicts, 'bee')).faults;
     expect(await faultsOf({ bridge: 'runtime' })).to.deep.equal(['names runtime']);
     expect(await faultsOf({ '10.99.0.1': 'handshake' })).to.deep.equal(['reach tunnel']);
-    expect(await faultsOf({ '10.99.0.2': 'beyond', 'ace.internal': 'silent' })).to.deep.equal(['reach hub', 'provision tunnel']);
+    expect(await faultsOf({ '10.99.0.2': 'beyond', 'ace.internal': 'silent' })).to.deep.equal([
+      'reach hub',
+      'provision tunnel',
+    ]);
     expect(await faultsOf({ 'ace.internal': 'silent' })).to.deep.equal(['provision filter']);
     expect(await faultsOf({ 'ace.internal': 'refused' })).to.deep.equal(['provision provider']);
   });
