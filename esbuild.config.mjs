@@ -40,3 +40,4 @@ await build({
 });
 chmodSync(join(root, 'dist/cli.cjs'), 0o755);
 copyFileSync(createRequire(import.meta.url).resolve('postject'), join(root, 'dist/postject.cjs'));
+copyFileSync(join(root, 'resources/substrate.lock'), join(root, 'dist/substrate.lock'));

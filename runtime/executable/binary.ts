@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { Failure } from '../../resources/failure.ts';
 
 export interface Platform {
@@ -6,6 +6,8 @@ export interface Platform {
   arch: string;
   libc: 'glibc' | 'musl';
 }
+
+const WHICH = "Name the bin/node of one of Node's own builds.";
 
 /** By the machine field of an ELF header. */
 const ARCHITECTURES = new Map([
@@ -19,6 +21,7 @@ const ARCHITECTURES = new Map([
 
 /** What a program was built for. It is read and not run, since it may be for another machine. */
 export function platformOf(program: string): Platform {
+  if (!existsSync(program)) throw new Failure(`There is no ${program}.`, WHICH);
   const head = Buffer.alloc(16_384);
   const descriptor = openSync(program, 'r');
   try {
@@ -28,6 +31,6 @@ export function platformOf(program: string): Platform {
   }
   const machine = head[5] === 2 ? head.readUInt16BE(18) : head.readUInt16LE(18);
   const arch = head.toString('latin1', 0, 4) === '\x7fELF' ? ARCHITECTURES.get(machine) : undefined;
-  if (!arch) throw new Failure(`${program} is not a Linux program.`, "Name the bin/node of one of Node's own builds.");
+  if (!arch) throw new Failure(`${program} is not a Linux program.`, WHICH);
   return { arch, libc: head.includes('/ld-musl-') ? 'musl' : 'glibc' };
 }

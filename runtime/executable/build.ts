@@ -53,6 +53,13 @@ async function inject(file: string, node: string): Promise<void> {
   await writeFile(join(work, 'config.json'), JSON.stringify(config));
   await execa(process.execPath, ['--experimental-sea-config', 'config.json'], { cwd: work, stdin: 'ignore' });
   await writeFile(file, binary);
-  const postject = await import('postject');
-  await postject.inject(file, 'NODE_SEA_BLOB', await readFile(join(work, 'blob')), { sentinelFuse: FUSE });
+  // Its ELF library complains of the names of Node's note sections, which is harmless.
+  const { warn } = console;
+  console.warn = (line: string): void => void (/string offset for section name/.test(line) || warn(line));
+  try {
+    const postject = await import('postject');
+    await postject.inject(file, 'NODE_SEA_BLOB', await readFile(join(work, 'blob')), { sentinelFuse: FUSE });
+  } finally {
+    console.warn = warn;
+  }
 }

@@ -1,1 +1,2 @@
 export { writeExecutable } from '../executable/build.ts';
+export { raise } from './raise.ts';

@@ -3,10 +3,15 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Failure } from '../../resources/failure.ts';
 import type { FolderFile } from '../../resources/parse/module/content.ts';
+import { carriedModules } from '../executable/carried.ts';
 import { listModule, readModule } from './module-files.ts';
 
-/** The files of each module that ships in the package, by its folder's name. Nothing else knows where they are. */
+/** The files of each module that ships with the product, by its folder's name. */
 export function builtInFiles(): Map<string, Map<string, FolderFile>> {
+  return carriedModules() ?? packagedModules();
+}
+
+function packagedModules(): Map<string, Map<string, FolderFile>> {
   // This code runs from dist/ once it is bundled, and from runtime/store/ in tests.
   const folder = ['../resources/modules', '../../resources/modules']
     .map((path) => fileURLToPath(new URL(path, import.meta.url)))

@@ -4,12 +4,6 @@ import { command, type Where } from '../command.ts';
 const store = (): Promise<typeof import('../../store/main.ts')> => import('../../store/main.ts');
 
 export function register(program: Command): void {
-  initCommand(program).action(async (options: Where & { name?: string }) => {
-    const { initStore, printInitialised } = await store();
-    printInitialised(await initStore(options));
-    process.stderr.write('\nNext: describe your machines as Nodes, run `mesh up`, then `mesh token create NODE`.\n');
-  });
-
   command(program, 'validate [dir]', 'list every mistake in a store, with its place and its fix', [
     'mesh validate',
     'mesh validate ~/home-mesh -o json',
@@ -37,18 +31,6 @@ export function register(program: Command): void {
     'mesh schema node',
   ]).action(
     async (kind?: string) => void process.stdout.write(`${JSON.stringify((await store()).schemaFor(kind), null, 1)}\n`),
-  );
-}
-
-/** The `init` command, for a group that adds options to it. */
-export function initCommand(program: Command): Command {
-  const examples = ['mesh init', 'mesh init --store ~/home-mesh --name home'];
-  return (
-    program.commands.find((each) => each.name() === 'init') ??
-    command(program, 'init', 'write a starter store, and print the recovery key', examples).option(
-      '--name <name>',
-      "the mesh's name (default: that of the store's folder)",
-    )
   );
 }
 
