@@ -71,10 +71,8 @@ recall_endpoints() {
   { cat ${HEARD}; wanted; } |
     awk '
       NF == 2 { heard[$1] = $2 }
-      NF == 4 && $3 !~ /^(\\[|[0-9.]+:)/ && $1 in heard {
-        print "[Peer]\\nPublicKey = " $1 "\\nEndpoint = " heard[$1]
-      }' |
-    wg addconf $link /dev/stdin
+      NF == 4 && $3 !~ /^(\\[|[0-9.]+:)/ && $1 in heard { print "peer", $1, "endpoint", heard[$1] }' |
+    xargs -r -n 400 wg set $link
   return 0
 }
 
@@ -123,7 +121,7 @@ sync() {
 probe() {
   ip -o -4 address show dev $link up | grep -qF " $ADDRESS " || fail "$link is not up with $ADDRESS"
   [ "$(wg show $link listen-port)" = "$PORT" ] || fail "$link does not listen on port $PORT"
-  [ "$(wg show $link peers | sort)" = "$(wanted | cut -d ' ' -f 1 | sort)" ] ||
+  [ "$(wg show $link allowed-ips | tr '\\t' ' ' | sort)" = "$(wanted | cut -d ' ' -f 1,2 | sort)" ] ||
     fail "$link does not have the declared peers"
 }
 

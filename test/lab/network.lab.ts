@@ -10,7 +10,7 @@ const ports = { machine: 8001, mesh: 8002, lan: 8003, public: 8004 };
 /** On the machine itself: opened by a module, by the Node, and by nothing. */
 const own = { byModule: 9001, byNode: 9002, closed: 9003 };
 const serve =
-  'mkdir /w && echo hello >/w/index.html && head -c 8000000 /dev/urandom >/w/large && exec httpd -f -p 80 -h /w';
+  'mkdir -p /w && echo hello >/w/index.html && head -c 8000000 /dev/urandom >/w/large && exec httpd -f -p 80 -h /w';
 
 describe('one network on real machines', () => {
   let lab: Lab, mesh: Mesh, home: Nat, outsider: Outsider, neighbour: Outsider;
