@@ -22,10 +22,10 @@ export function installerScript({ link, pin, version, arch, libc }: Installer): 
     sudo=$(command -v sudo || command -v doas) || fail 'Joining needs root.' 'Paste the line as root.'
   fi
 
-  # A package keeps its own file up to date, so that one is not shadowed.
-  if [ "$(/usr/bin/mesh --version 2>/dev/null)" = "$version" ] && [ ! -e /usr/local/bin/mesh ]; then
-    exec $sudo /usr/bin/mesh join "$@"
-  fi
+  # What a package or npm installed is kept up to date by them, so it is used where it fits.
+  installed=/usr/bin/mesh
+  if [ -L /usr/local/bin/mesh ]; then installed=/usr/local/bin/mesh; elif [ -e /usr/local/bin/mesh ]; then installed=false; fi
+  if [ "$($installed --version 2>/dev/null)" = "$version" ]; then exec $sudo $installed join "$@"; fi
 
   work=$(mktemp -d "\${TMPDIR:-/var/tmp}/.mesh.XXXXXX")
   trap 'rm -rf "$work"' EXIT

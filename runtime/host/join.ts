@@ -2,6 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Failure } from '../../resources/failure.ts';
 import { serviceNames } from '../../resources/paths.ts';
+import { checkInstallable } from '../executable/install.ts';
 import { decodeToken, type Token } from '../link/token.ts';
 import { bareEquipment } from './bare.ts';
 import { hostStatus } from './client.ts';
@@ -42,6 +43,7 @@ export async function join(pasted: string, { yes = false, agreed = false }: Join
       'Run `mesh host --token TOKEN` under a supervisor of your own. It will apply files, directories and actions.';
     throw new Failure(`The host cannot be installed as a service on this system (${equipment.system.os.id}).`, fix);
   }
+  checkInstallable();
   const membership = repeats
     ? before
     : await admit(places, token, equipment, before, agreed ? undefined : (busy) => consent(equipment, busy, yes));

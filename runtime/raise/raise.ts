@@ -2,10 +2,12 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { execa } from 'execa';
+import type { Applier } from '../../appliers/applier.ts';
 import { Failure } from '../../resources/failure.ts';
 import type { Resource } from '../../resources/records/resource.ts';
+import { shapeId } from '../../resources/shapes/id.ts';
 import { requestToken } from '../control/token.ts';
-import { installSelf } from '../executable/install.ts';
+import { checkInstallable, installSelf } from '../executable/install.ts';
 import { bareEquipment } from '../host/bare.ts';
 import { hostStatus } from '../host/client.ts';
 import { consent, join } from '../host/join.ts';
@@ -44,6 +46,7 @@ export async function raise(options: RaiseOptions): Promise<void> {
   }
   let plan = planOf(options, resourcesIn(store), membership?.node);
   checkNode(plan, standing, membership);
+  checkInstallable();
   if (!membership) {
     await requireNoHost(places);
     await checkRoom(places, plan, standing);
@@ -55,9 +58,10 @@ export async function raise(options: RaiseOptions): Promise<void> {
   else plan = planOf(options, resourcesIn(store));
   const env = environmentOf(plan, location);
   giveToOwner(store, await completeStore(store, plan, env));
-  await installSelf();
+  const upgraded = await installSelf();
   if (membership) {
-    if (typeof (await hostStatus()) !== 'object') await new HostService(places, service).start();
+    if (upgraded) await restart(service);
+    if (upgraded || typeof (await hostStatus()) !== 'object') await new HostService(places, service).start();
     await untilUp(location.state);
   } else {
     say(`\nStarting the control plane as the service ${SERVICE}, at ${plan.link}.`);
@@ -86,6 +90,13 @@ async function initialise(options: RaiseOptions, { node, endpoint, link }: Plan)
   giveToOwner(made.store, [...made.files, SCHEMA_FILE]);
   printInitialised(made);
   return made;
+}
+
+/** Its definition is the host's to keep, so here it counts as a service that was found. */
+async function restart(service: Applier): Promise<void> {
+  const shape = { id: shapeId.service(SERVICE), type: 'service', name: SERVICE, digest: '' } as const;
+  const nothing = async (): Promise<void> => undefined;
+  await service.signal?.({ shape, memory: undefined, remember: nothing, changing: nothing, progress: nothing }, 'restart');
 }
 
 async function untilUp(state: string): Promise<void> {

@@ -128,4 +128,17 @@ describe('adopting a busy machine', () => {
     expect(await snapshot()).to.deep.equal(original);
     await ownServicesAnswer();
   });
+
+  it("replaces no other program called mesh, and joins with the machine's own Node where there is no glibc", async () => {
+    await busy.copy(process.execPath, '/usr/local/bin/node');
+    await busy.write('/opt/musl/getconf', '#!/bin/sh\nexit 1\n');
+    await busy.write('/usr/local/bin/mesh', '#!/bin/sh\necho mine\n');
+    await mesh.save({ 'busy.yaml': node(), 'banner.yaml': null });
+    const line = `PATH=/opt/musl:$PATH; ${lineIn(await mesh.cli('token', 'create', 'busy'))}`;
+    expect((await busy.run(line, lenient)).stderr).to.contain('is in the way');
+    await busy.run('test "$(mesh)" = mine && rm /usr/local/bin/mesh');
+    await busy.run(line, slow);
+    await mesh.ready('assignment/wireguard');
+    expect(await out('head -n 1 /usr/local/bin/mesh')).to.equal('#!/usr/bin/env node');
+  });
 });
