@@ -26,7 +26,7 @@ export function wishOf(view: View, name: string): Wish | Objection | undefined {
     return refuse('UnknownSelection', `${moduleName} has no selection "${spec.selection}".`, fix, inAssignment(name, 'selection'));
   }
   const named = { assignment: name, moduleName, inline };
-  const objection = undeclared(name, moduleName, spec, module) ?? unset(name, spec, module) ?? cycle(view, named, module);
+  const objection = (content.builtIn ? unrunnable(name, moduleName, spec) : undefined) ?? undeclared(name, moduleName, spec, module) ?? unset(name, spec, module) ?? cycle(view, named, module);
   if (objection) return objection;
   const nodeSeats = seatsOf(view, named, spec, module);
   if (isObjection(nodeSeats)) return nodeSeats;
@@ -60,6 +60,12 @@ function undeclared(name: string, moduleName: string, spec: AssignmentSpec, modu
     return refuse(`Undeclared${reason}`, `${name} sets "${stray}", and the module ${moduleName} declares no such ${noun}.`, fix, inAssignment(name, field, stray));
   }
   return undefined;
+}
+
+function unrunnable(name: string, moduleName: string, { suspend, nodes }: AssignmentSpec): Objection | undefined {
+  if (moduleName !== 'control-plane') return undefined;
+  if (suspend) return refuse('ControlPlane', `${name} cannot be suspended: nothing would be left to resume it.`, 'Remove `suspend`.', inAssignment(name, 'suspend'));
+  return nodes && refuse('ControlPlane', `${name} runs on the one node that has the store.`, 'Name that one with `node`.', inAssignment(name, 'nodes'));
 }
 
 function unset(name: string, spec: AssignmentSpec, module: Variant): Objection | undefined {
