@@ -1,3 +1,5 @@
+import { Failure } from '../../resources/failure.ts';
+import { didYouMean } from '../../resources/parse/suggest.ts';
 import { routes } from '../../resources/records/route.ts';
 import type { Where } from '../cli/command.ts';
 import { openMesh } from './open.ts';
@@ -48,6 +50,13 @@ export function description(records: Records, plane: Plane, words: string[]): Li
     return keys.length > 0
       ? apart(keys.map((key) => recordPage(records, type, key)))
       : [[`There is no ${type.name} record.`]];
+  }
+  if (raw) {
+    const fix = didYouMean(
+      word,
+      recordTypes.map(({ name }) => name),
+    );
+    throw new Failure(word ? `There is no type of record "${word}".` : 'Name a type of record.', fix);
   }
   const asked = parseSubjects([first, ...rest]);
   const statuses = asked.flatMap(({ kind, name }) =>

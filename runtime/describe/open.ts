@@ -20,7 +20,7 @@ export function openMesh(where: Where): Opened {
     throw new Failure(`The control plane has never run on the state in ${folder}.`, 'Start it with `mesh up`.');
   }
   throw new Failure(
-    `There is no mesh for the store ${where.state ? `or state ${folder}` : store}.`,
+    `There is no mesh ${where.state ? `in ${folder}` : `for the store ${store}`}.`,
     'Name one with --store or --state, or start one with `mesh init` and `mesh up`.',
   );
 }

@@ -5,6 +5,7 @@ import { callControl, isNotRunning } from '../control/control.ts';
 import type { ProcessStatus } from '../supervisor/status.ts';
 import { laggards, marksOf, News } from './news.ts';
 import type { Opened } from './open.ts';
+import { count } from './text/words.ts';
 
 /** How far the records can be believed. */
 export interface Plane {
@@ -68,7 +69,7 @@ function faultOf({ name, state, restarts, lastExit, error }: ProcessStatus): Con
   if (state !== 'running') {
     if (state === 'starting' && restarts === 0) return [notReady('Starting', `the ${name} process is starting`)];
     const [is, why] = [state === 'backoff' ? 'down' : state, error ?? lastExit];
-    const message = `the ${name} process is ${is}, after ${restarts} restarts${why ? `: ${why}` : ''}`;
+    const message = `the ${name} process is ${is}, after ${count(restarts, 'restart')}${why ? `: ${why}` : ''}`;
     return [
       notReady('ProcessDown', message, {
         fix: 'It is started again by itself. If this lasts, the log of `mesh up` says why.',

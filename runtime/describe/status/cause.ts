@@ -46,8 +46,8 @@ export function objectionOf({ type, key, document }: Part): Condition | undefine
   if (document.damaged) {
     const fix = type.precious
       ? 'Put the file back from a backup, or run `mesh restore`.'
-      : 'Delete that file and restart `mesh up`, which derives it again.';
-    return notReady('Damaged', `the ${type.name} record of ${key} cannot be read: ${document.damaged}`, { fix });
+      : 'Restart `mesh up`, which derives it again.';
+    return notReady('Damaged', `the ${type.name} record of ${key} is damaged: ${document.damaged}`, { fix });
   }
   if (type.name === instances.name && document.state === 'passed') return undefined;
   const ready = readyOf(document.conditions);

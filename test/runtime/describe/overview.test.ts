@@ -77,7 +77,7 @@ const breakages = {
     edit: (mesh) => mesh.save({ 'ace.node.yaml': null }),
   },
   'a damaged record': {
-    cause: /the node record of ace cannot be read: it is cut short/,
+    cause: /the node record of ace is damaged: it is cut short/,
     fix: /backup/,
     final: true,
     edit(mesh) {
