@@ -37,7 +37,7 @@ export function overview(records: Records, plane: Plane): Line[] {
   const ofKind = (kind: SubjectKind): Status[] => statuses.filter((status) => status.kind === kind);
   const top = [
     [
-      ...headline(records, faults.length, underWay.length, ofKind),
+      ...headline(records, plane, faults.length, underWay.length, ofKind),
       warnings.length > 0 ? toned('warn', `, ${count(warnings.length, 'warning')}`) : '',
     ],
     ...section('Trouble', told(faults, MOST_FINDINGS, false)),
@@ -59,7 +59,13 @@ export function overview(records: Records, plane: Plane): Line[] {
   ];
 }
 
-function headline(records: Records, faults: number, underWay: number, ofKind: (kind: SubjectKind) => Status[]): Line {
+function headline(
+  records: Records,
+  { running, late }: Plane,
+  faults: number,
+  underWay: number,
+  ofKind: (kind: SubjectKind) => Status[],
+): Line {
   const share = (kind: SubjectKind): string =>
     `${ofKind(kind).filter(isReadyNow).length}/${ofKind(kind).length} ${plural(kind)}`;
   const verdict =
@@ -68,12 +74,13 @@ function headline(records: Records, faults: number, underWay: number, ofKind: (k
       : underWay > 0
         ? toned('warn', 'changing')
         : toned('good', 'all is ready');
+  const dated = running && late.length === 0 ? '' : ', as last known';
   const name = records.value(settings, 'mesh')?.name;
   return [
     toned('strong', name && name !== 'mesh' ? `Mesh ${name}` : 'Mesh'),
     ': ',
     verdict,
-    ` (${share('Node')} and ${share('Assignment')} ready)`,
+    ` (${share('Node')} and ${share('Assignment')} ready${dated})`,
   ];
 }
 

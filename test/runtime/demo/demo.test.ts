@@ -19,7 +19,8 @@ describe('the demo', function () {
   it('runs until all is ready, follows the edit that it suggests, and ends on Ctrl-C', async () => {
     const folder = join(scratch(), "it's a demo");
     const demo = execa(process.execPath, [join(dirname(cliPath), 'demo.cjs'), folder], { all: true, reject: false });
-    let [said, pids] = ['', []];
+    let said = '';
+    let pids;
     demo.all.on('data', (text) => (said += text));
     try {
       await eventually(() => expect(said).to.include('Ctrl-C ends the demo'), { timeout: 150_000 });

@@ -149,7 +149,8 @@ describe('a status', () => {
     const mesh = await memoryMesh(store, { answer, profiles: { hub: null, ace: null } });
     const follow = async () => {
       for (let before = -1; before < read.size; await mesh.settle(0)) {
-        expect(judged(mesh, 'all').blocked, described(mesh)).to.equal(false);
+        const { blocked, findings } = judged(mesh, 'all');
+        expect(blocked, findings[0]?.trouble.cause.message).to.equal(false);
         before = read.size;
         for (const node of ['hub', 'ace']) for (const { digest } of mesh.shapes(node)) read.add(`${node} ${digest}`);
       }

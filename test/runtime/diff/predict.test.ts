@@ -1,4 +1,5 @@
 import { cpSync } from 'node:fs';
+import { armor, Encrypter } from 'age-encryption';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { declarations } from '../../../resources/records/declaration.ts';
@@ -66,6 +67,22 @@ describe('diff', () => {
     expect(text)
       .to.match(/site\.key\n +\(it holds a secret/)
       .and.not.include(mesh.text(mesh.value(releases, 'site.hub').env.KEY));
+  });
+
+  it('says that a secret changes, and neither its old value nor its new', async () => {
+    const secret = async (value) => {
+      const encrypter = new Encrypter();
+      encrypter.addRecipient(mesh.identity.recipient);
+      return file('Secret', 'token', { age: armor.encode(await encrypter.encrypt(value)) });
+    };
+    const own = await memoryMesh({
+      ...twoNodes,
+      ...(await secret('old-marker')),
+      ...app('web', { env: { MODE: { secret: 'token' } } }),
+    });
+    const prediction = await predicted(own, await secret('new-marker'));
+    expect(textOf(reportOf(prediction))).to.include('restart container web/app: env.MODE changes (secret)');
+    expect(JSON.stringify(prediction)).not.to.match(/marker|mesh-sealed/);
   });
 
   it('lists the names that change and the public DNS records needed', async () => {
