@@ -12,14 +12,25 @@ export function advance<M extends AnyStateMachine, State extends string = string
   from: string | undefined,
   facts: Omit<EventFromLogic<M>, 'type'>,
 ): State {
-  const logic: AnyStateMachine = machine;
-  const event = { type: 'observed', ...facts };
+  const known = outcomes.get(machine) ?? new Map<string, string>();
+  outcomes.set(machine, known);
+  const key = `${from} ${JSON.stringify(facts)}`;
+  if (known.size > REMEMBERED) known.clear();
+  if (!known.has(key)) known.set(key, rest(machine, from, { type: 'observed', ...facts }));
+  return known.get(key) as State;
+}
+
+/** A step is pure and its facts are few, so thousands of keys share a handful of outcomes. */
+const outcomes = new WeakMap<AnyStateMachine, Map<string, string>>();
+const REMEMBERED = 2000;
+
+function rest(logic: AnyStateMachine, from: string | undefined, event: { type: string }): string {
   let snapshot = from && from in logic.states ? logic.resolveState({ value: from, context: {} }) : initialTransition(logic)[0];
   const passed: unknown[] = [];
   for (;;) {
     passed.push(snapshot.value);
     const [next] = transition(logic, snapshot, event);
-    if (next.value === snapshot.value) return next.value as State;
+    if (next.value === snapshot.value) return next.value as string;
     if (passed.includes(next.value)) throw new Error(`the ${logic.id} machine goes round: ${passed.join(', ')}`);
     snapshot = next;
   }

@@ -45,6 +45,7 @@ export class StageRunner {
   readonly #stop: () => void;
   #inbox: Batch[] = [];
   #progress: Progress | undefined;
+  #combined: ReturnType<typeof combine> | undefined;
   #significant = false;
   #breathedAt = 0;
 
@@ -81,7 +82,7 @@ export class StageRunner {
     for (const batch of this.#inbox.splice(0)) this.#accept(batch);
     const now = this.#around.now();
     for (const [key, at] of this.#alarms) if (at <= now && this.#alarms.delete(key)) this.#dirty.add(key);
-    const { seen, agreed } = combine(this.#marks);
+    const { seen, agreed } = (this.#combined ??= combine(this.#marks));
     if (!agreed && !(this.stage.eager && seen.resource)) return false;
 
     const visits = new Map<string, number>();
@@ -118,7 +119,10 @@ export class StageRunner {
   }
 
   #accept({ journal, changes, whole, mark }: Batch): void {
-    if (this.#marks.has(journal)) this.#marks.set(journal, mark);
+    if (this.#marks.has(journal)) {
+      this.#marks.set(journal, mark);
+      this.#combined = undefined;
+    }
     const present = new Set(whole ? changes.map(({ type, key }) => `${type.name} ${key}`) : []);
     const vanished = this.#types
       .filter((type) => whole && type.journal === journal)

@@ -7,8 +7,9 @@ export class Crash extends Error {}
  * State as separate processes have it: each watcher hears of each journal in order but in its own time, and a writer
  * can die with only some records of a batch on disk, which its watchers learn when it next commits.
  */
-export function shakyState(dice) {
+export function shakyState(dice, standing) {
   const disk = memoryState();
+  void disk.put('standing', standing);
   const marks = new Map();
   const broken = new Set();
   const feeds = new Set();

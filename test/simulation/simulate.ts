@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readyOf } from '../../resources/conditions.ts';
 import { canonical } from '../../resources/digest.ts';
+import { authorities } from '../../resources/records/authority.ts';
 import { declarations } from '../../resources/records/declaration.ts';
 import { loadStages } from '../../runtime/reconcile/controllers.ts';
 import { Rehearsal } from '../../runtime/reconcile/rehearsal.ts';
@@ -9,14 +10,15 @@ import { Admission } from '../../runtime/store/admission.ts';
 import { dice as diceFor } from './dice.ts';
 import { edit, firstModel, mend, NODES, unitsOf } from './story.ts';
 import { parseUnit } from './units.ts';
-import { sealer, World } from './world.ts';
+import { sealer, START, World } from './world.ts';
 
 const EDITS = 5;
+let stages, root;
 
 /** Plays one seed, and throws at the first thing that does not hold. `trace` is told each thing that happens. */
 export async function simulate(seed, trace = undefined) {
   const dice = diceFor(seed);
-  const world = new World(dice, await loadStages(), trace);
+  const world = new World(dice, await (stages ??= loadStages()), trace, await (root ??= makeRoot()));
   const model = firstModel(dice);
   const save = async (touched) => {
     trace?.('edit', touched, JSON.stringify(model));
@@ -38,7 +40,7 @@ export async function simulate(seed, trace = undefined) {
 
   const unready = world.workers.flatMap(({ stage }) => world.state.list(stage.writes)).filter(({ conditions }) => readyOf(conditions)?.status === 'False');
   assert(unready.length === 0, unready.map(({ type, key, conditions }) => `${type}/${key}: ${readyOf(conditions).message}`).reverse().join('\n'));
-  const fresh = await freshRun(unitsOf(model), world);
+  const fresh = await freshRun(unitsOf(model), world, await root);
   for (const { machine } of world.links) {
     const has = essence([...machine.things.values()]);
     const should = essence(fresh.get(declarations, machine.node).value.declaration.shapes);
@@ -52,10 +54,17 @@ export async function simulate(seed, trace = undefined) {
   await world.rest();
 }
 
-async function freshRun(units, { mesh, tools }) {
+/** Making a root certificate would take a tenth of each seed's time, so all share one. */
+async function makeRoot() {
+  const state = await freshRun({}, { mesh: 'simulation', tools: {} }, []);
+  return [{ type: authorities, key: 'mesh', document: state.get(authorities, 'mesh') }];
+}
+
+async function freshRun(units, { mesh, tools }, standing) {
   const state = memoryState();
+  await state.put(authorities.journal, standing);
   await new Admission(state, { sealer }).commit('/store', new Map(Object.entries(units).map(([path, files]) => [path, parseUnit(path, files)])));
-  await (await Rehearsal.open(state, sealer, { mesh, listen: tools.listen })).settle();
+  await (await Rehearsal.open(state, sealer, { mesh, listen: tools.listen, now: START })).settle();
   return state;
 }
 

@@ -16,20 +16,21 @@ import { parseUnit } from './units.ts';
 import { Watchman } from './watchman.ts';
 
 export const sealer = createSealer('simulation');
+export const START = Date.UTC(2030, 0, 1);
 const HORIZON = 100_000;
 
 /** The real store admission, stages and host engines, moved one step at a time in an order that the dice choose. */
 export class World {
   mesh = 'simulation';
-  now = Date.UTC(2030, 0, 1);
+  now = START;
   watchman = new Watchman();
   /** Whether steps may go wrong. */
   stormy = false;
   #units = {};
   #faults = [];
 
-  constructor(dice, stages, trace = () => undefined) {
-    Object.assign(this, { dice, trace, state: shakyState(dice) });
+  constructor(dice, stages, trace = () => undefined, standing = []) {
+    Object.assign(this, { dice, trace, state: shakyState(dice, standing) });
     const random = (bytes) => Uint8Array.from({ length: bytes }, () => dice.below(256));
     this.tools = { ...createTools(this.state.content, sealer, { mesh: this.mesh, listen: 'https://192.0.2.3:7443' }), random };
     this.admission = new Admission(this.state, { sealer });
