@@ -12,11 +12,14 @@ export function advance<M extends AnyStateMachine, State extends string = string
   from: string | undefined,
   facts: Omit<EventFromLogic<M>, 'type'>,
 ): State {
+  const event = { type: 'observed', ...facts };
+  // A fact that is a function is asked only when a guard needs it, so it says nothing beforehand.
+  if (Object.values(facts).some((fact) => typeof fact === 'function')) return rest(machine, from, event) as State;
   const known = outcomes.get(machine) ?? new Map<string, string>();
   outcomes.set(machine, known);
   const key = `${from} ${JSON.stringify(facts)}`;
   if (known.size > REMEMBERED) known.clear();
-  if (!known.has(key)) known.set(key, rest(machine, from, { type: 'observed', ...facts }));
+  if (!known.has(key)) known.set(key, rest(machine, from, event));
   return known.get(key) as State;
 }
 
