@@ -1,10 +1,12 @@
 // All that can be known to go wrong is found here, before the first change.
 import { createServer } from 'node:net';
+import { homedir } from 'node:os';
 import { Failure } from '../../resources/failure.ts';
 import { daemonName } from '../../resources/programs.ts';
 import { credentials } from '../../resources/records/link.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import { callControl } from '../control/control.ts';
+import { readReceived } from '../host/desired.ts';
 import { InventoryFile } from '../host/inventory-file.ts';
 import type { Membership } from '../host/membership.ts';
 import type { Places } from '../host/places.ts';
@@ -18,9 +20,27 @@ import { MODULE, type Plan } from './plan.ts';
 
 export const SERVICE = daemonName(MODULE);
 
+/** The control plane reads and watches all of its store, and needs it after a boot. */
+export function checkFolder(store: string): void {
+  const isHome = store === homedir() || /^\/home\/[^/]+$/.test(store);
+  const holdsMore = isHome || /^\/(etc|home|opt|srv|usr|var)?$/.test(store);
+  if (!holdsMore && !/^\/(tmp|run|dev\/shm)(\/|$)/.test(store)) return;
+  throw new Failure(
+    `${store} cannot be the store: ${holdsMore ? 'all below it would be read as resources' : 'a boot may empty it'}.`,
+    'Give the store a folder of its own, such as with --store /srv/mesh.',
+  );
+}
+
 /** `location` is that of a store which has a Mesh already. */
-export function checkMesh(location: Location | undefined, membership: Membership | undefined): void {
+export function checkMesh(places: Places, location?: Location, membership?: Membership): void {
   const identity = location && readIdentity(location.state);
+  const declared = membership ? undefined : readReceived(places, silentLog)?.declaration;
+  if (declared && declared.mesh !== identity?.id) {
+    throw new Failure(
+      `This machine runs what another mesh declared for ${declared.node}, and has lost its identity. Nothing was changed.`,
+      `Join again with \`mesh token create ${declared.node} --replace\`, or clear it with \`mesh host --leave\`.`,
+    );
+  }
   if (membership && membership.mesh !== identity?.id) {
     throw new Failure(
       `This machine has already joined the mesh at ${membership.link}, as ${membership.node}. Nothing was changed.`,

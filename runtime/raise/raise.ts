@@ -23,7 +23,7 @@ import { locate, type Location } from '../store/locate.ts';
 import { initStore, loadStore, printInitialised } from '../store/main.ts';
 import { SCHEMA_FILE } from '../store/starter.ts';
 import { applyBundle, bundleFor } from './bundle.ts';
-import { checkMesh, checkNode, checkRoom, isUp, SERVICE } from './checks.ts';
+import { checkFolder, checkMesh, checkNode, checkRoom, isUp, SERVICE } from './checks.ts';
 import { environmentOf, MODULE, type Plan, planOf, type RaiseOptions } from './plan.ts';
 import { completeStore, giveToOwner } from './store.ts';
 
@@ -33,9 +33,10 @@ const STARTING = 90_000;
 export async function raise(options: RaiseOptions): Promise<void> {
   if (process.getuid?.() !== 0) throw new Failure('Raising a mesh needs root.', 'Run it with sudo.');
   const [places, store] = [placesOf(), resolve(options.store || '.')];
+  checkFolder(store);
   const membership = readMembership(places);
   const standing = findMesh(store) && locate(options);
-  checkMesh(standing, membership);
+  checkMesh(places, standing, membership);
   const equipment = await bareEquipment(places);
   const [{ family, id }, { service }] = [equipment.system.os, equipment.appliers];
   if (!family || !service) {

@@ -113,7 +113,14 @@ describe('from bare machines to a mesh', () => {
       await ready();
     });
 
-    it('lets a dead node go with --force', async () => {
+    it('re-keys a reinstalled node, and lets a dead one go with --force', async () => {
+      await home.remove();
+      home = await lab.boot('reinstalled', { node: false, runtime: 'podman', behind: nat });
+      await home.loadImage('busybox');
+      expect((await mesh('token create home', lenient)).stderr).to.contain('--replace');
+      await home.run(lineIn(await mesh('token create home --replace')), slow);
+      await ready();
+      await eventually(async () => expect(await page()).to.equal('hello'), { timeout: 60_000, interval: 500 });
       await home.off();
       await mesh('leave home --force');
       expect((await mesh('get node home')).stdout).to.match(/invited/i);

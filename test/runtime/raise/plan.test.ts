@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { checkFolder } from '../../../runtime/raise/checks.ts';
 import { environmentOf, planOf } from '../../../runtime/raise/plan.ts';
 import { completeStore } from '../../../runtime/raise/store.ts';
 import { loadStore } from '../../../runtime/store/load.ts';
@@ -41,6 +42,12 @@ describe('planning a first node', () => {
   it("refuses a store that was written for another machine's paths", async () => {
     const { location, resources } = await written();
     expect(() => environmentOf(planOf({}, resources), { ...location, state: '/elsewhere' })).to.throw('other paths');
+  });
+
+  it('refuses a folder that holds other things, or that a boot may empty', () => {
+    for (const store of ['/', '/home/ann', '/srv']) expect(() => checkFolder(store), store).to.throw('read as resources');
+    expect(() => checkFolder('/tmp/mesh')).to.throw('a boot may empty it');
+    for (const store of ['/srv/mesh', '/home/ann/mesh', '/tmpl']) expect(() => checkFolder(store), store).not.to.throw();
   });
 
   it('refuses a name, an endpoint or a port that cannot work', () => {
