@@ -85,7 +85,7 @@ function explain(
       return hub
         ? failed(
             'hub',
-            `the hub ${hub} answers, and nothing comes back through it`,
+            `${hub} answers, but forwards nothing between them`,
             `Run \`mesh doctor ${hub}\`. If it reaches both, a filter of its own drops what it forwards.`,
           )
         : failed(
