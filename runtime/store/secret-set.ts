@@ -51,7 +51,7 @@ export async function setSecret(where: Where, name: string, read: () => Promise<
       `Pipe it in: printf %s "$VALUE" | mesh secret set ${name}`,
     );
   const armored = await encryptSecret(recipient, value);
-  replace(path, existing ? withValue(path, name, armored) : newFile(name, armored));
+  replace(path, existing ? withValue(path, name, armored) : secretFile(name, armored));
   return path;
 }
 
@@ -69,7 +69,7 @@ function keyOf(where: Where): { store: string; recipient: string } {
   );
 }
 
-function newFile(name: string, armored: string): string {
+export function secretFile(name: string, armored: string): string {
   return `# Encrypted to the mesh's key, and safe in git. Change it with \`mesh secret set ${name}\`.
 apiVersion: mesh/v1
 kind: Secret

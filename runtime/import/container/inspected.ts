@@ -1,0 +1,60 @@
+// What Docker and Podman say of a container and its image, as far as an import reads it.
+
+type Words = string[] | string | null;
+
+export interface Config {
+  Image?: string;
+  Env?: string[] | null;
+  Cmd?: Words;
+  Entrypoint?: Words;
+  User?: string;
+  WorkingDir?: string;
+  Hostname?: string;
+  Labels?: Record<string, string> | null;
+  StopSignal?: string | number;
+  /** Seconds. */
+  StopTimeout?: number | null;
+  Tty?: boolean;
+  OpenStdin?: boolean;
+  /** Times are nanoseconds. */
+  Healthcheck?: { Test?: string[]; Interval?: number; Timeout?: number; StartPeriod?: number; Retries?: number } | null;
+  /** Podman's. */
+  CreateCommand?: string[];
+  Secrets?: { Name: string }[];
+}
+
+export type Bindings = Record<string, { HostIp: string; HostPort: string }[] | null> | null;
+
+export interface HostConfig extends Record<string, unknown> {
+  AutoRemove?: boolean;
+  NetworkMode?: string;
+  RestartPolicy?: { Name: string; MaximumRetryCount?: number };
+  PortBindings?: Bindings;
+  Tmpfs?: Record<string, string> | null;
+  Mounts?: { Target: string; TmpfsOptions?: { SizeBytes?: number; Mode?: number }; VolumeOptions?: { Subpath?: string } }[];
+  Devices?: { PathOnHost: string; PathInContainer: string; CgroupPermissions: string }[] | null;
+  DeviceRequests?: { Count: number; DeviceIDs?: string[] | null }[] | null;
+  Ulimits?: { Name: string; Soft: number; Hard: number }[] | null;
+  LogConfig?: { Type: string };
+  SecurityOpt?: string[] | null;
+  Memory?: number;
+  ShmSize?: number;
+  NanoCpus?: number;
+  CpuQuota?: number;
+  CpuPeriod?: number;
+}
+
+export interface Inspected {
+  container: {
+    Id: string;
+    Name: string;
+    Image: string;
+    Pod?: string;
+    State: { Status: string };
+    Config: Config;
+    HostConfig: HostConfig;
+    Mounts?: { Type: string; Name?: string; Source: string; Destination: string; RW: boolean; Propagation?: string; SubPath?: string }[];
+    NetworkSettings: { Ports?: Bindings; Networks?: Record<string, unknown> | null };
+  };
+  image?: { RepoTags?: string[] | null; RepoDigests?: string[] | null; Config?: Config | null };
+}
