@@ -37,6 +37,7 @@ function containerOf(
   const env = { ...(spec.trustMesh && { NODE_EXTRA_CA_CERTS: ROOT_IN_CONTAINER }), ...envOf(environment, name, spec) };
   const { command, entrypoint, user, workingDir, shmSize, memory, cpus, stopGracePeriod } = spec;
   const { hostNetwork, hosts, init, devices, capAdd, capDrop, readOnly, tmpfs } = spec;
+  const { hostname, stopSignal, privileged, securityOpt, groupAdd, sysctls, ulimits } = spec;
   const run: ContainerRun = {
     image: spec.image ?? '',
     auth: spec.image ? authOf(environment, spec.image) : undefined,
@@ -52,6 +53,9 @@ function containerOf(
     memory,
     cpus,
     stopGracePeriod,
+    stopSignal,
+    hostname,
+    ...said({ privileged, securityOpt, groupAdd, sysctls, ulimits }),
     ...said({ env, mounts, hostNetwork, hosts, init, devices, capAdd, capDrop, readOnly, tmpfs }),
   };
   const ports = hostNetwork ? [] : portsOf(subject, name);
@@ -85,7 +89,8 @@ function envOf(environment: Environment, container: string, { env }: ContainerSp
 function networksOf({ id, team, module }: Subject, name: string): Attachment[] {
   const bridged = Object.values(module.spec.containers).filter(({ hostNetwork }) => !hostNetwork);
   const shared = { name: teamNetwork(team), aliases: [teamAlias(id, name)] };
-  return bridged.length > 1 ? [shared, { name: instanceNetwork(id), aliases: [name] }] : [shared];
+  const aliases = [name, ...module.spec.containers[name]!.aliases];
+  return bridged.length > 1 || aliases.length > 1 ? [shared, { name: instanceNetwork(id), aliases }] : [shared];
 }
 
 /** The overlay's or the site's address may not exist when the runtime starts at boot, so the filter narrows instead. */
