@@ -1,4 +1,5 @@
 import { type Condition, notReady, readyOf } from '../../../resources/conditions.ts';
+import { installs } from '../../../resources/records/install.ts';
 import { instances, placements } from '../../../resources/records/instance.ts';
 import { profiles } from '../../../resources/records/link.ts';
 import { nodes, settings } from '../../../resources/records/node.ts';
@@ -7,6 +8,7 @@ import { meshSeats } from '../../../resources/records/seat.ts';
 import type { Records } from '../records.ts';
 import type { Subject } from '../subject.ts';
 import { byGravity, objectionOf, sentenceOf, trace, type Trouble, troubleOfProblem } from './cause.ts';
+import { failedJobs } from './jobs.ts';
 import { chainsOf, type Part } from './parts.ts';
 
 /** All that the records say of one subject. It is ready when it exists and has no trouble. */
@@ -81,6 +83,7 @@ function lostLink(records: Records, { type, key }: Part): Condition | undefined 
 
 function warningsOf(records: Records, part: Part): Trouble[] {
   const others = part.document?.conditions?.filter(({ type, status }) => type !== 'Ready' && status !== 'True') ?? [];
+  if (part.type.name === installs.name) others.push(...failedJobs(records, part.key));
   return others.map((condition) => trace(records, part, condition)).filter(({ away }) => !away);
 }
 

@@ -1,11 +1,13 @@
 import { notReady } from '../../../resources/conditions.ts';
 import { KINDS } from '../../../resources/kinds/index.ts';
 import { authorities } from '../../../resources/records/authority.ts';
+import { grants, images, ledgers } from '../../../resources/records/install.ts';
 import { tallies } from '../../../resources/records/instance.ts';
 import { zones } from '../../../resources/records/network.ts';
 import { names } from '../../../resources/records/node.ts';
 import type { RecordType } from '../../../resources/records/record.ts';
 import { storeStatus } from '../../../resources/records/resource.ts';
+import { vaults } from '../../../resources/records/vault.ts';
 import type { Records } from '../records.ts';
 import { type Trouble, troubleFrom, troubleOfProblem } from './cause.ts';
 import { type Status, statusOf, troublesOf } from './status.ts';
@@ -19,6 +21,8 @@ export interface Survey {
 }
 
 const meshWide: RecordType[] = [authorities, tallies, names, zones];
+/** These may still have work to do, such as a revocation or a purge, when no instance is left to speak for them. */
+const outliving: RecordType[] = [vaults, ledgers, grants, images];
 
 export function survey(records: Records): Survey {
   // An endpoint's route is part of its assignment.
@@ -33,6 +37,13 @@ export function survey(records: Records): Survey {
       const document = records.document(type, key);
       return document ? troublesOf(records, [{ type, key, document }]) : [];
     }),
+    ...outliving.flatMap((type) =>
+      records
+        .list(type)
+        .flatMap((document) => troublesOf(records, [{ type, key: document.key, document }]))
+        // One that only waits for another record is told by the instance that needs it, if there is one.
+        .filter(({ chain: [first] }) => !first?.condition.waitsFor),
+    ),
   ];
   return { statuses: subjects.map((subject) => statusOf(records, subject)).filter(({ exists }) => exists), loose };
 }

@@ -152,6 +152,15 @@ describe('bare describe', () => {
       .and.match(/motd +Failed +0\/20/);
   });
 
+  it('names a revocation that fails after its consumer has gone', async () => {
+    const requires = { 'postgres-database': { env: { DB: 'host' } } };
+    const database = file('Assignment', 'db', { module: 'postgres', node: 'ace' });
+    const mesh = await memoryMesh({ ...twoNodes, ...database, ...app('web', { module: { requires } }) });
+    mesh.answer = failing(({ id, type }) => type === 'action' && id.includes('revoke'), { message: 'psql: timeout' });
+    await mesh.save({ 'web.assignment.yaml': null });
+    expect(described(mesh)).to.match(/1 problem[^]*revoke.* on ace: psql: timeout/);
+  });
+
   it('warns of a route that nothing serves', async () => {
     const text = described(await memoryMesh({ ...twoNodes, ...app('web', { module: routed('web') }) }));
     expect(text).to.match(/Warnings\n {2}! assignment\/web: nothing serves it.*\n {4}Fix: Assign/);

@@ -57,6 +57,9 @@ describe('describe, of one thing', () => {
   it("shows a job's last result, without the control characters of its output", () => {
     const text = described(mesh, 'Assignments/tools');
     expect(text).to.match(/gc \(0 3 \* \* \*\): failed with exit code 3 \d+s ago, after 5s\n +│ .*disk full\n/);
+    expect(described(mesh)).to.match(
+      /! assignment\/tools: the job gc on ace ended with exit code 3[^]*mesh run tools\/gc/,
+    );
     expect(text.replaceAll('\n', '')).not.to.match(/\p{Cc}/u);
   });
 

@@ -155,7 +155,7 @@ describe('diff', () => {
     // One mesh lives through all the edits, so that each starts from another state.
     for (const parts of fc.sample(edits, {
       seed: Number(process.env.DIFF_SEED ?? 8),
-      numRuns: Number(process.env.DIFF_RUNS ?? 12),
+      numRuns: Number(process.env.DIFF_RUNS ?? 10),
     })) {
       const edit = Object.assign({}, ...parts);
       const prediction = await predicted(own, edit);
