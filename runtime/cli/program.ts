@@ -21,7 +21,7 @@ const headings: Record<string, string[]> = {
   'Change it:': ['validate', 'diff', 'wait', 'confirm', 'secret', 'purge', 'leave'],
   'Look at it:': ['describe', 'get', 'events', 'logs', 'render', 'graph', 'doctor'],
   'Reach into it:': ['exec', 'run', 'call'],
-  'On a machine:': ['join', 'host', 'rescue'],
+  'On a machine:': ['join', 'host', 'rescue', 'executable'],
   'Recover it:': ['backup', 'restore', 'recovery-key'],
   'Get help:': ['explain', 'schema', 'completion'],
 };

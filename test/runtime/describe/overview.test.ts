@@ -156,9 +156,9 @@ describe('bare describe', () => {
     const requires = { 'postgres-database': { env: { DB: 'host' } } };
     const database = file('Assignment', 'db', { module: 'postgres', node: 'ace' });
     const mesh = await memoryMesh({ ...twoNodes, ...database, ...app('web', { module: { requires } }) });
-    mesh.answer = failing(({ id, type }) => type === 'action' && id.includes('revoke'), { message: 'psql: timeout' });
+    mesh.answer = failing(({ command }) => command?.at(-1).endsWith('revoke'), { message: 'psql: timeout' });
     await mesh.save({ 'web.assignment.yaml': null });
-    expect(described(mesh)).to.match(/1 problem[^]*revoke.* on ace: psql: timeout/);
+    expect(described(mesh)).to.match(/1 problem[^]*db\/access\/u1_web on ace: psql: timeout/);
   });
 
   it('warns of a route that nothing serves', async () => {
