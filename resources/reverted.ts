@@ -1,6 +1,6 @@
 import type { Condition } from './conditions.ts';
 import type { Shape } from './shapes/shape.ts';
-import { conditionOf, sighting } from './sighting.ts';
+import { conditionOf, sighting, unready } from './sighting.ts';
 import type { View } from './stage.ts';
 
 /** By trial group: what it is, and the settings that it is made from. */
@@ -11,8 +11,16 @@ const groups: Record<string, [what: string, settings: string]> = {
   resolving: ['DNS settings', "the Mesh's `upstreams`, and what else manages DNS on the machine"],
 };
 
-/** A false `Ready` if the node has undone a change to its filter, tunnel or resolver. */
-export function revertedOf(view: View, node: string, shapes: Shape[]): Condition | undefined {
+/** Like `unready`, for shapes of which some are on trial. The reason is `Reverted` where the node undid a change. */
+export function unconfirmed(view: View, node: string, shapes: Shape[]): Condition | undefined {
+  // A verdict is about a whole group. Once one of its shapes has changed, what the others still say is out of date.
+  const isPending = (shape: Shape): boolean => sighting(view, node, shape).state === 'pending';
+  const changed = new Set(shapes.filter(isPending).flatMap(({ trial }) => trial?.group ?? []));
+  const current = shapes.filter((shape) => !shape.trial || !changed.has(shape.trial.group) || isPending(shape));
+  return revertedOf(view, node, current) ?? unready(view, node, current);
+}
+
+function revertedOf(view: View, node: string, shapes: Shape[]): Condition | undefined {
   const shape = shapes.find((it) => it.trial && sighting(view, node, it).state === 'reverted');
   if (!shape?.trial) return undefined;
   const seen = sighting(view, node, shape);

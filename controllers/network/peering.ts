@@ -7,7 +7,7 @@ import { type Peering, peerings } from '../../resources/records/network.ts';
 import { type Node, nodes, settings } from '../../resources/records/node.ts';
 import { proxies } from '../../resources/records/proxy.ts';
 import { holderOf, seatKey, seats } from '../../resources/records/seat.ts';
-import { revertedOf } from '../../resources/reverted.ts';
+import { unconfirmed } from '../../resources/reverted.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import { unready } from '../../resources/sighting.ts';
 import { type Context, type Outcome, sameKey, type Stage } from '../../resources/stage.ts';
@@ -84,13 +84,12 @@ function withSeats(node: Node, held: Held, probes: Shape[], { view, previous }: 
   };
   const shapes = [...tableShapes(view, filter, held.filter ?? held.overlay ?? []), ...tunnel, ...probes];
 
-  const reverted = revertedOf(view, name, shapes);
-  const behind = unready(view, name, shapes);
+  const behind = unconfirmed(view, name, shapes);
   const state: PeeringState = advance(peeringMachine, previous?.state, {
     held: true,
     keyed,
     obstructed: obstacle !== undefined,
-    trial: reverted ? 'reverted' : behind ? 'open' : 'confirmed',
+    trial: behind?.reason === 'Reverted' ? 'reverted' : behind ? 'open' : 'confirmed',
   });
   const parts = [held.overlay && `tunnel at ${address}`, filter && 'filter'].filter(Boolean).join(' and ');
   const onOverlay = held.overlay !== undefined && state !== 'blocked';
@@ -103,7 +102,7 @@ function withSeats(node: Node, held: Held, probes: Shape[], { view, previous }: 
     state,
     shapes: { [name]: shapes },
     conditions: [
-      obstacle ?? reverted ?? behind ?? ready('Confirmed', `${name} has read back its ${parts}`),
+      obstacle ?? behind ?? ready('Confirmed', `${name} has read back its ${parts}`),
       ...(onOverlay ? [meshedOf(view, node)] : []),
     ],
   };

@@ -6,10 +6,10 @@ import { profiles } from '../../resources/records/link.ts';
 import { type Resolution, resolutions } from '../../resources/records/network.ts';
 import { names, type Node, nodes, settings, settingsOf } from '../../resources/records/node.ts';
 import { seatKey, seats } from '../../resources/records/seat.ts';
-import { revertedOf } from '../../resources/reverted.ts';
+import { unconfirmed } from '../../resources/reverted.ts';
 import { needExactly } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
-import { sighting, unready } from '../../resources/sighting.ts';
+import { sighting } from '../../resources/sighting.ts';
 import { type Context, type Outcome, sameKey, type Stage, type View } from '../../resources/stage.ts';
 import { resolutionMachine, type ResolutionState } from './machine.ts';
 import { scripts, servingShapes } from './serving.ts';
@@ -56,7 +56,10 @@ function withResolver(node: Node, packages: Need[], context: Context<Resolution>
     ...runtimeShapes(facts, address, answers, texts.docker, tools.mesh),
   ];
   const isReadBack = (shape: Shape): boolean => sighting(view, name, shape).state === 'ready';
-  const obstacle = lacksServices(node) ?? around.addressTaken ?? (isReadBack(service) ? undefined : around.portTaken);
+  // Once ours is declared, a rival for the port counts only if ours fails.
+  const before = declaredBefore(previous);
+  const mayRun = before.some(({ id }) => id === service.id) && !anyStuck(view, name, [service]);
+  const obstacle = lacksServices(node) ?? around.addressTaken ?? (mayRun ? undefined : around.portTaken);
 
   const known = previous?.value?.runtime;
   const runtime =
@@ -80,12 +83,12 @@ function withResolver(node: Node, packages: Need[], context: Context<Resolution>
   const shapes = state === 'serving' ? serving : [...serving, ...telling, ...beside, standing];
   // A check that has a verdict is worded by that, and not as a shape that failed.
   const awaited = verdict.kind === 'none' ? shapes : shapes.filter((shape) => shape !== standing);
-  const behind = obstacle ?? revertedOf(view, name, shapes) ?? unready(view, name, awaited);
+  const behind = obstacle ?? unconfirmed(view, name, awaited);
   const settled = runtime !== undefined && (state === 'serving' ? hopeless : told);
   return {
     value: { settled, address, runtime },
     state,
-    shapes: { [name]: obstacle ? declaredBefore(previous) : shapes },
+    shapes: { [name]: obstacle ? before : shapes },
     conditions: behind ? [behind] : verdict.conditions,
     wakeAt: runtime && !settled ? runtime.since + PATIENCE : undefined,
   };

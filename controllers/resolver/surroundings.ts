@@ -33,8 +33,10 @@ export function surroundings(view: View, name: string): Surroundings | undefined
   // Through its stub we follow what systemd-resolved learns from DHCP and VPNs.
   const former = resolved ? [RESOLVED_STUB] : before.filter(usable);
   const host = URL.canParse(link) ? new URL(link).hostname : '';
+  // A socket without a process was closed while the host looked, as ours is at each restart.
   const rival = profile.listening.find(
-    ({ port, address, ours: mine }) => port === 53 && !mine && [...ours, '0.0.0.0', '::', '*'].includes(address),
+    ({ port, address, process, ours: mine }) =>
+      port === 53 && process && !mine && [...ours, '0.0.0.0', '::', '*'].includes(address),
   );
   const clash = profile.networks.find(({ range }) => !/\/[0-7]$/.test(range) && overlaps(range, node.address));
   return {
@@ -45,15 +47,11 @@ export function surroundings(view: View, name: string): Surroundings | undefined
     resolved,
     portTaken:
       rival &&
-      notReady(
-        'PortTaken',
-        `Port 53 on ${name} is taken by ${rival.process ?? 'another program'}, at ${rival.address}`,
-        {
-          fix:
-            `Stop it, or have it listen on neither ${ours.join(' nor ')}. To keep it as the resolver, ` +
-            `take ${name} out of the assignment that holds mesh-resolver, and have it read /etc/mesh/names.conf.`,
-        },
-      ),
+      notReady('PortTaken', `Port 53 on ${name} is taken by ${rival.process}, at ${rival.address}`, {
+        fix:
+          `Stop it, or have it listen on neither ${ours.join(' nor ')}. To keep it as the resolver, ` +
+          `take ${name} out of the assignment that holds mesh-resolver, and have it read /etc/mesh/names.conf.`,
+      }),
     addressTaken:
       clash &&
       notReady(

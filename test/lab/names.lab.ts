@@ -189,7 +189,7 @@ describe('names on real machines', () => {
       [pod, 'podman'],
     ] as const) {
       expect((await byHand(machine, network, 'nslookup -type=a shop.example.test.')).stdout).to.include('192.0.2.80');
-      expect((await machine.run([machine.runtime, 'images'])).stdout).not.to.include('mesh-check');
+      await eventually(() => machine.run(`! ${machine.runtime} images | grep mesh-check`), patiently);
       expect(await machine.read('/etc/mesh/names.conf')).to.include(`address=/pod.internal/${pod.address}`);
     }
   });

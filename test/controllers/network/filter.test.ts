@@ -111,8 +111,12 @@ describe('the filter', () => {
     expect(mesh.ready(peerings, 'ace').message)
       .to.include('undid a change to its filter')
       .and.include('it cut this node off');
-    mesh.answer = undefined;
+    mesh.answer = (_node, { id, trial }) =>
+      id === RULES ? 'pending' : trial?.group === 'filter' ? { state: 'reverted' } : undefined;
     await mesh.save(ace());
+    expect(mesh.ready(peerings, 'ace').reason, 'while only the old verdict is known').to.equal('Pending');
+    mesh.answer = undefined;
+    await mesh.settle();
     expect(mesh.record(peerings, 'ace').state).to.equal('confirmed');
   });
 

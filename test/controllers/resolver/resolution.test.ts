@@ -167,6 +167,11 @@ describe('the resolver', () => {
     expect(mesh.record(resolutions, 'ace').state).to.equal('verified');
   });
 
+  it('does not take the socket that its own restart left in a profile for a rival', async () => {
+    const mesh = await on({ listening: [{ port: 53, protocol: 'udp', address: '10.99.0.1', ours: false }] });
+    expect(mesh.record(resolutions, 'ace').state).to.equal('verified');
+  });
+
   it('takes no address in a range that the machine uses', async () => {
     const mesh = await on({ networks: [{ range: '10.99.0.0/24', interface: 'eth1' }] });
     expect(mesh.ready(resolutions, 'ace').reason).to.equal('RangeInUse');
