@@ -4,6 +4,7 @@ import type { Where } from '../cli/command.ts';
 import { readIdentity } from '../keys/identity.ts';
 import { openState } from '../state/open.ts';
 import type { State } from '../state/state.ts';
+import { findMesh } from '../store/find-mesh.ts';
 import { locate } from '../store/locate.ts';
 
 /** A mesh's state, opened for reading. */
@@ -18,6 +19,12 @@ export function openMesh(where: Where): Opened {
   if (state.mark(storeStatus.journal) || state.get(storeStatus, 'store')) return { folder, state };
   if (readIdentity(folder)) {
     throw new Failure(`The control plane has never run on the state in ${folder}.`, 'Start it with `mesh up`.');
+  }
+  if (!where.state && findMesh(store)?.key) {
+    throw new Failure(
+      `The state of the mesh in ${store} is not in ${folder}.`,
+      'Run this as the user of its control plane (root, after `mesh init --raise`), or pass --state.',
+    );
   }
   throw new Failure(
     `There is no mesh ${where.state ? `in ${folder}` : `for the store ${store}`}.`,

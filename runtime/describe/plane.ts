@@ -46,7 +46,7 @@ export async function askSupervisor(folder: string): Promise<Omit<Plane, 'late'>
           'ControlPlaneDown',
           'the control plane is not running. This is what it last knew; nodes keep running what they have',
           {
-            fix: 'Start it with `mesh up`.',
+            fix: 'Start it with `mesh up`, or as the service mesh-daemon-control-plane where it was raised.',
           },
         )
       : notReady('ControlPlaneSilent', `the control plane cannot be asked: ${messageOf(error)}`, {
