@@ -32,7 +32,7 @@ const sysctl = matching(
 
 const resourceLimit = matching('the name of a limit', 'Write a name such as nofile or memlock.', /^[a-z]{2,12}$/);
 const amount = matching('a limit', 'Write a number, -1 for none, or SOFT:HARD.', /^(-1|\d{1,19})(:(-1|\d{1,19}))?$/);
-const group = matching('a group', "Write its number, or its name in the image.", /^\w[\w.-]{0,31}$/);
+const group = matching('a group', 'Write its number, or its name in the image.', /^\w[\w.-]{0,31}$/);
 
 const securityOption = matching(
   'a security option',

@@ -9,8 +9,7 @@ import type { Host } from './host.ts';
 
 /** `container` is an id. Each step can be repeated. */
 export type HandOver = { container: string } & (
-  | { step: 'survey' | 'retire' }
-  | { step: 'reinstate'; successor: string; restart: string; running: boolean }
+  { step: 'survey' | 'retire' } | { step: 'reinstate'; successor: string; restart: string; running: boolean }
 );
 
 export interface Survey {

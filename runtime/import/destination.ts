@@ -52,7 +52,11 @@ export class Destination {
     const sharer = this.loaded.resources.find((it) => it.kind === 'Assignment' && it.spec.id === name);
     const found = kind ? `the ${kind} ${name}` : (path ?? (sharer && `an assignment with the id ${name}`));
     if (!found) return name;
-    throw new Failure(`${this.store} already has ${found}. Nothing was written.`, 'Choose another name with --name.', 1);
+    throw new Failure(
+      `${this.store} already has ${found}. Nothing was written.`,
+      'Choose another name with --name.',
+      1,
+    );
   }
 
   /** The assignment that publishes this port on the node. */

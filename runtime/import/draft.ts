@@ -61,7 +61,8 @@ export class Draft {
   accepts(field: Field, key: string, value: unknown): boolean {
     const issue = container.safeParse({ image: 'any', [key]: value }).error?.issues[0];
     if (!issue) return true;
-    const [inner] = issue.code === 'invalid_union' ? issue.errors.flat() : issue.code === 'invalid_key' ? issue.issues : [];
+    const [inner] =
+      issue.code === 'invalid_union' ? issue.errors.flat() : issue.code === 'invalid_key' ? issue.issues : [];
     const [cause = '', fix] = (inner ?? issue).message.split('\n');
     this.notes.add(key === 'image' ? 'blocks' : 'dropped', field.dismiss(), cause, fix);
     return false;
@@ -89,5 +90,10 @@ export function freeName(stem: string, taken: (name: string) => boolean, joint =
 /** The nearest DNS label, with room for a suffix. */
 export function labelOf(text: string, otherwise: string): string {
   const plain = text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
-  return plain.replace(/[^a-z0-9]+/g, '-').slice(0, 56).replace(/^-|-$/g, '') || otherwise;
+  return (
+    plain
+      .replace(/[^a-z0-9]+/g, '-')
+      .slice(0, 56)
+      .replace(/^-|-$/g, '') || otherwise
+  );
 }

@@ -59,7 +59,8 @@ export class Field {
 
   /** Undefined also for a key with nothing after it. */
   get(key: string): Field | undefined {
-    if (!this.isMap && this.value !== null) throw this.mistake('is not a mapping', 'Write `key: value` lines below it.');
+    if (!this.isMap && this.value !== null)
+      throw this.mistake('is not a mapping', 'Write `key: value` lines below it.');
     this.asked.add(key);
     const found = this.children.find((child) => child.key === key);
     if (found) found.read = true;

@@ -37,7 +37,8 @@ export function assignmentText(draft: Draft, suspension?: string): string {
 
 function moduleText({ name, services, env, endpoints, access, arch, exposed }: Draft): string {
   const rank = (key: string): number => (CONTAINER_ORDER.indexOf(key) + 100) % (key === 'dependsOn' ? 200 : 100);
-  const ordered = (spec: object): object => Object.fromEntries(Object.entries(spec).sort(([a], [b]) => rank(a) - rank(b)));
+  const ordered = (spec: object): object =>
+    Object.fromEntries(Object.entries(spec).sort(([a], [b]) => rank(a) - rank(b)));
   const containers = Object.fromEntries(services.map(({ name, spec }) => [name, ordered(spec)]));
   const needs = arch.size > 0 ? { arch: [...arch] } : {};
   return yamlOf('Module', name, { needs, env, containers, endpoints, config: access }, exposed);

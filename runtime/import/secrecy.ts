@@ -18,5 +18,7 @@ export function looksSecret(name: string, value: string): boolean {
 export function holdsSecret(text: string): boolean {
   const assigned = /(password|passwd|pwd|secret|token|api[_-]?key)["']? ?[=:] ?["']?(?!true|false)[^\s$"'/{;&]/i;
   const option = /--(requirepass|masterauth|password|token|secret|api-key) +["']?[^\s$"'/-]/;
-  return /:\/\/[^\s:/@]{0,200}:[^\s/$@]{1,200}@|PRIVATE KEY-----/.test(text) || assigned.test(text) || option.test(text);
+  return (
+    /:\/\/[^\s:/@]{0,200}:[^\s/$@]{1,200}@|PRIVATE KEY-----/.test(text) || assigned.test(text) || option.test(text)
+  );
 }

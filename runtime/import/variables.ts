@@ -17,12 +17,15 @@ interface Variable {
 
 type Source = string | { from: string } | { template: string };
 
-const ENCRYPT = 'The store has no key. Run `mesh init` in it and import again, or `mesh secret set NAME` and write {secret: NAME}.';
+const ENCRYPT =
+  'The store has no key. Run `mesh init` in it and import again, or `mesh secret set NAME` and write {secret: NAME}.';
 
 export function settleVariables(draft: Draft): void {
   const variables = new Variables(draft);
   const views = new Map(draft.services.map((service) => [service, new Map<string, Source>()]));
-  const settings = draft.services.flatMap((service) => [...service.env].map(([name, it]) => ({ service, name, ...it })));
+  const settings = draft.services.flatMap((service) =>
+    [...service.env].map(([name, it]) => ({ service, name, ...it })),
+  );
   // A URL can only refer to a password that has been met.
   const isUrl = ({ pieces }: Setting): number => Number(URL_PASSWORD.test(textOf(pieces)));
   for (const { service, name, ...setting } of settings.sort((a, b) => isUrl(a) - isUrl(b)))
@@ -31,7 +34,9 @@ export function settleVariables(draft: Draft): void {
   declareSecretFiles(draft);
   for (const [service, view] of views) {
     const sources = [...service.env.keys()].map((name) => [name, view.get(name)!] as const);
-    const alike = sources.every(([name, source]) => typeof source === 'object' && 'from' in source && source.from === name);
+    const alike = sources.every(
+      ([name, source]) => typeof source === 'object' && 'from' in source && source.from === name,
+    );
     if (!alike) service.spec.env = Object.fromEntries(sources);
     else if (sources.length < Object.keys(draft.env).length) service.spec.env = [...service.env.keys()];
     noteSecretsInCommands(draft, service, variables.all);
@@ -56,7 +61,8 @@ class Variables {
       const parts = pieces.map((piece, at) => {
         if (typeof piece === 'string') return verbatim(piece);
         const completes = holdsSecret(`${textOf(pieces.slice(0, at))}x@`) && !holdsSecret(textOf(pieces.slice(0, at)));
-        const hidden = piece.value !== '' && (completes || looksSecret(piece.name, piece.value) || followsCue(pieces[at - 1]));
+        const hidden =
+          piece.value !== '' && (completes || looksSecret(piece.name, piece.value) || followsCue(pieces[at - 1]));
         return reference(variable(piece.name, piece.value, hidden, piece));
       });
       return this.hoisted(name, { template: parts.join('') });
@@ -89,7 +95,8 @@ class Variables {
       found.secret ||= variable.secret;
       return found.name;
     }
-    const taken = (name: string): boolean => this.all.some((it) => it.name === name) || Object.hasOwn(this.draft.env, name);
+    const taken = (name: string): boolean =>
+      this.all.some((it) => it.name === name) || Object.hasOwn(this.draft.env, name);
     const stem = taken(variable.name) ? `${variableName(user.name)}_${variable.name}` : variable.name;
     this.all.push(Object.assign(variable, { name: freeName(stem, taken, '_') }));
     return variable.name;
@@ -115,7 +122,8 @@ function declareSecretFiles(draft: Draft): void {
     draft.env[name] = source ?? { generate: { bytes: 32 } };
     if (!source && value !== undefined)
       draft.notes.add('needs', field, `its value was not copied, and a random one stands in as ${name}`, ENCRYPT);
-    for (const path of paths) draft.files.set(`${path}.liquid`, { bytes: Buffer.from(reference(name)), executable: false });
+    for (const path of paths)
+      draft.files.set(`${path}.liquid`, { bytes: Buffer.from(reference(name)), executable: false });
   }
 }
 
@@ -147,7 +155,10 @@ function followsCue(piece: string | Substitution | undefined): boolean {
 }
 
 function variableName(text: string): string {
-  return text.toUpperCase().replace(/\W/g, '_').replace(/^(?=\d)/, '_');
+  return text
+    .toUpperCase()
+    .replace(/\W/g, '_')
+    .replace(/^(?=\d)/, '_');
 }
 
 function reference(name: string): string {

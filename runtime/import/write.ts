@@ -42,7 +42,10 @@ export function write(folder: string, files: Files): void {
     }
   } catch (error) {
     remove(folder, made);
-    throw new Failure(`Nothing was written to ${folder}: ${messageOf(error)}.`, 'Make it writable, or choose another --out.');
+    throw new Failure(
+      `Nothing was written to ${folder}: ${messageOf(error)}.`,
+      'Make it writable, or choose another --out.',
+    );
   } finally {
     rmSync(staging, { recursive: true, force: true });
   }

@@ -8,7 +8,10 @@ export function register(program: Command): void {
   const group = program
     .command('import')
     .description('turn a Compose file or a running container into a module and its assignment')
-    .addHelpText('after', '\nExamples:\n  mesh import compose compose.yaml --node ace\n  mesh import container ace/wiki');
+    .addHelpText(
+      'after',
+      '\nExamples:\n  mesh import compose compose.yaml --node ace\n  mesh import container ace/wiki',
+    );
 
   command(group, 'compose <file...>', 'write a module and an assignment from a Compose file, and list what differs', [
     'mesh import compose ~/wiki/compose.yaml --node ace --out ~/home-mesh',

@@ -12,7 +12,8 @@ import type { Project } from './project.ts';
 
 /** Each file is a mount of its own. */
 const MOST = { entries: 100, bytes: 8 * 2 ** 20 };
-const DATA_NAME = /(^|[_.-])(\w*data(base)?|db|logs?|cache|uploads?|storage|backups?|media|downloads|letsencrypt|state)$/i;
+const DATA_NAME =
+  /(^|[_.-])(\w*data(base)?|db|logs?|cache|uploads?|storage|backups?|media|downloads|letsencrypt|state)$/i;
 const DATA_TARGET = /^\/(var\/(lib|log|cache|spool)\/|data\/|config$|etc\/pihole$)/;
 const CONFIG_TARGET = /^\/(etc|docker-entrypoint[\w.-]*|usr\/share|usr\/local\/etc)(\/|$)/;
 const STATE_FILE = /\.(db|sqlite3?)$|^acme\.json$/;
@@ -32,7 +33,8 @@ export function carryProjectPath(project: Project, service: Service, mount: Moun
   const withheld: string[] = [];
   const skips = (below: string): boolean => {
     const full = join(path, below);
-    const skipped = loader.confidential.has(full) || basename(below) === 'node_modules' || full === draft.destination.folder;
+    const skipped =
+      loader.confidential.has(full) || basename(below) === 'node_modules' || full === draft.destination.folder;
     return skipped && withheld.push(below) > 0;
   };
   const copy = stats && !isData ? copyFolder(path, MOST, skips) : undefined;
@@ -40,17 +42,32 @@ export function carryProjectPath(project: Project, service: Service, mount: Moun
   if (copy && copy.files.size > 0 && !holdsState) {
     for (const [below, file] of copy.files) addConfig(draft, service, field, `${target}/${below}`, file);
     const fix = readOnly ? undefined : 'If the container writes there, make it `data` instead.';
-    draft.notes.add('differs', field, `its files were copied to ${place}/, and are mounted read-only among the image's own`, fix);
+    draft.notes.add(
+      'differs',
+      field,
+      `its files were copied to ${place}/, and are mounted read-only among the image's own`,
+      fix,
+    );
     const left = [...withheld, ...copy.left];
     if (left.length > 0) draft.notes.add('dropped', field, `${few(left)} in ${source} could not be copied`);
   } else if (isCode && !isData && !holdsState) {
-    draft.notes.add('dropped', field, `${source} is part of the build context`, 'Check that the Dockerfile copies it into the image.');
+    draft.notes.add(
+      'dropped',
+      field,
+      `${source} is part of the build context`,
+      'Check that the Dockerfile copies it into the image.',
+    );
   } else if (!stats && !isData && (readOnly || CONFIG_TARGET.test(target))) {
     draft.notes.add('needs', field, `${source} is not there`, `Put its files in ${place}/.`);
   } else {
     const name = addData(project, service, mount, path, basename(path));
     const cause = stats ? `what ${source} holds was not copied` : `${source} is not there`;
-    draft.notes.add(stats ? 'differs' : 'needs', field, `${cause}, and the data directory ${name} starts empty`, inPlace(name));
+    draft.notes.add(
+      stats ? 'differs' : 'needs',
+      field,
+      `${cause}, and the data directory ${name} starts empty`,
+      inPlace(name),
+    );
   }
 }
 

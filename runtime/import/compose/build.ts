@@ -33,18 +33,28 @@ export function carryImages(project: Project): void {
     service.spec.build = twin ?? name;
     if (!twin) {
       byContent.set(digest, name);
-      for (const [path, file] of context ?? [['Dockerfile', plainFile(PLACEHOLDER)]]) draft.files.set(`images/${name}/${path}`, file);
+      for (const [path, file] of context ?? [['Dockerfile', plainFile(PLACEHOLDER)]])
+        draft.files.set(`images/${name}/${path}`, file);
     }
     if (!image) continue;
     byTag.set(image.text(), twin ?? name);
-    draft.notes.add('differs', image, 'the mesh names what it builds', 'To pull this image instead, write `image` in place of `build`.');
+    draft.notes.add(
+      'differs',
+      image,
+      'the mesh names what it builds',
+      'To pull this image instead, write `image` in place of `build`.',
+    );
   }
   for (const { field, spec } of draft.services.filter(({ spec }) => !spec.build)) {
     const image = field.get('image');
     if (!image) {
       const near = field.children.find(({ key }) => didYouMean(key!, ['image', 'build']).startsWith('Did'));
-      if (near && near.value !== null) throw near.mistake('is not a key of Compose', didYouMean(near.key!, ['image', 'build']));
-      throw field.mistake('has neither `image` nor `build`', 'Add one. If this file only overrides another, name both.');
+      if (near && near.value !== null)
+        throw near.mistake('is not a key of Compose', didYouMean(near.key!, ['image', 'build']));
+      throw field.mistake(
+        'has neither `image` nor `build`',
+        'Add one. If this file only overrides another, name both.',
+      );
     }
     if (byTag.has(image.text())) spec.build = byTag.get(image.text());
     // A name under .invalid never resolves.
@@ -68,7 +78,12 @@ function contextFor(project: Project, service: Service, build: Field, place: str
     const [target, args] = [option('target'), option('args')?.dismiss()];
     const edits = [target && `end it after the stage ${target.text()}`, args && 'give its ARGs the values of `args`'];
     const more = edits.some(Boolean) ? ` In its Dockerfile, ${edits.filter(Boolean).join(' and ')}.` : '';
-    draft.notes.add('blocks', build, cause, `Replace ${place} with the context, or write \`image\` in the module.${more}`);
+    draft.notes.add(
+      'blocks',
+      build,
+      cause,
+      `Replace ${place} with the context, or write \`image\` in the module.${more}`,
+    );
     return undefined;
   };
   const text = option('dockerfile_inline')?.text() ?? textAt(resolve(folder, file));
@@ -76,7 +91,9 @@ function contextFor(project: Project, service: Service, build: Field, place: str
   if (!statOf(folder)?.isDirectory()) return lacking(`its context ${written} is not there`);
   if (text === undefined) return lacking(`its context ${written} has no ${file}`);
 
-  const ignores = ignoring(textAt(resolve(folder, `${file}.dockerignore`)) ?? textAt(join(folder, '.dockerignore')) ?? '');
+  const ignores = ignoring(
+    textAt(resolve(folder, `${file}.dockerignore`)) ?? textAt(join(folder, '.dockerignore')) ?? '',
+  );
   const withheld: string[] = [];
   const skips = (path: string, isFolder: boolean): boolean => {
     if (ignores(path, isFolder) || path === '.dockerignore') return true;
@@ -89,19 +106,28 @@ function contextFor(project: Project, service: Service, build: Field, place: str
   const copy = copyFolder(folder, room, skips);
   if (!copy) return lacking(`its context ${written} is too large for a module, even after .dockerignore`);
   const left = [...withheld, ...copy.left];
-  if (left.length > 0) draft.notes.add('dropped', build, `${few(left)} stayed out of the context`, `Add what the build needs to ${place}.`);
+  if (left.length > 0)
+    draft.notes.add(
+      'dropped',
+      build,
+      `${few(left)} stayed out of the context`,
+      `Add what the build needs to ${place}.`,
+    );
   return copy.files.set('Dockerfile', plainFile(tailored(project, text, option('target'), option('args'))));
 }
 
 function tailored({ draft, loader }: Project, dockerfile: string, target?: Field, args?: Field): string {
   let text = target?.text() ? upToStage(dockerfile, target.text()) : dockerfile;
-  if (text === undefined) throw target!.mistake('names no stage of the Dockerfile', 'Write a name that follows FROM … AS.');
+  if (text === undefined)
+    throw target!.mistake('names no stage of the Dockerfile', 'Write a name that follows FROM … AS.');
   for (const { name, pieces, field } of args?.pairs() ?? []) {
     const value = pieces ? textOf(pieces) : loader.lookUp(name, field);
-    const changed: string | undefined = value === undefined || value.includes('\n') ? undefined : withArgument(text, name, value);
+    const changed: string | undefined =
+      value === undefined || value.includes('\n') ? undefined : withArgument(text, name, value);
     if (value === undefined) draft.notes.add('needs', field, `${name} has no value, so the Dockerfile's default holds`);
     else if (!changed) draft.notes.add('dropped', field, `the Dockerfile has no ARG ${name} that can take this value`);
-    else if (looksSecret(name, value)) draft.notes.add('plain', field, `${name} looks like a secret, and is in the Dockerfile`);
+    else if (looksSecret(name, value))
+      draft.notes.add('plain', field, `${name} looks like a secret, and is in the Dockerfile`);
     text = changed ?? text;
   }
   return text;

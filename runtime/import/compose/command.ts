@@ -53,7 +53,12 @@ export async function planCompose(
   convert(root, loader, draft, options.profile ?? loader.lookUp('COMPOSE_PROFILES')?.split(','));
   const override = join(dir, `${stem}.override${ext}`);
   if (existsSync(override) && !sources.includes(override))
-    notes.add('dropped', root.get('services')!, `${shown(override)} was not read`, 'Name it after this file to have it.');
+    notes.add(
+      'dropped',
+      root.get('services')!,
+      `${shown(override)} was not read`,
+      'Name it after this file to have it.',
+    );
   const needed = notes.of('blocks').map((note) => `\n${lineOf(note)}`);
   const suspension = needed.length > 0 ? `Take this out once these are seen to:${needed.join('')}` : undefined;
   return { draft, files: await render(draft, suspension) };

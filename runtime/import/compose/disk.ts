@@ -75,7 +75,9 @@ export function few(names: string[]): string {
 
 function namesIn(folder: string): string[] {
   try {
-    return readdirSync(folder).filter((name) => !isLeftover(name)).sort();
+    return readdirSync(folder)
+      .filter((name) => !isLeftover(name))
+      .sort();
   } catch {
     return [];
   }

@@ -5,7 +5,12 @@ export function upToStage(dockerfile: string, target: string): string | undefine
   const stages = dockerfile.split(/^(?=[ \t]*FROM[ \t]+(?:--\S+[ \t]+)*\S+(?:[ \t]+AS[ \t]+\S+)?[ \t]*\r?$)/im);
   const named = (stage: string): string | undefined => /^\s*FROM[ \t].*[ \t]AS[ \t]+(\S+)/i.exec(stage)?.[1];
   const last = stages.findIndex((stage) => named(stage)?.toLowerCase() === target.toLowerCase());
-  return last < 0 ? undefined : `${stages.slice(0, last + 1).join('').trimEnd()}\n`;
+  return last < 0
+    ? undefined
+    : `${stages
+        .slice(0, last + 1)
+        .join('')
+        .trimEnd()}\n`;
 }
 
 /** With `value` as the default of every ARG of that name. Undefined if there is none. */
@@ -42,8 +47,9 @@ export function ignoring(dockerignore: string): (path: string, isFolder: boolean
 
 function patternOf(glob: string): RegExp {
   const wildcards: Record<string, string> = { '**/': '(.*/)?', '**': '.*', '*': '[^/]*', '?': '[^/]' };
-  const source = glob.replace(/\*\*\/?|[*?]|\[\^?[\w-]+\]|\\?[^\w/]/g, (token) =>
-    wildcards[token] ?? (/^\[.+\]$/.test(token) ? token : `\\${token.at(-1)}`),
+  const source = glob.replace(
+    /\*\*\/?|[*?]|\[\^?[\w-]+\]|\\?[^\w/]/g,
+    (token) => wildcards[token] ?? (/^\[.+\]$/.test(token) ? token : `\\${token.at(-1)}`),
   );
   return new RegExp(`^${source}(/|$)`);
 }

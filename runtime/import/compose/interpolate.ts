@@ -15,7 +15,7 @@ export function interpolate(text: string, scope: Scope): Piece[] {
     if (typeof piece === 'string' && typeof last === 'string') pieces[pieces.length - 1] = last + piece;
     else pieces.push(piece);
   };
-  for (let rest = text; rest !== ''; ) {
+  for (let rest = text; rest !== '';) {
     const [matched, bare] = /^(?:\$\$|\$\{|\$([a-zA-Z_]\w*)|\$|[^$]+)/.exec(rest)!;
     const length = matched === '${' ? closingBrace(rest, scope) + 1 : matched.length;
     if (matched === '${' || bare) substitute(bare ?? rest.slice(2, length - 1), scope).forEach(add);

@@ -67,7 +67,8 @@ export class Loader {
         const fix = 'Set it in .env and import again, or give the value in the files that were written.';
         this.notes.add(demanded ? 'blocks' : 'needs', field, `${name} is not set, and was taken as empty`, fix);
       },
-      malformed: () => field.mistake('has a ${ that is not a variable', 'Write ${NAME} or ${NAME:-default}, or $$ for a $.'),
+      malformed: () =>
+        field.mistake('has a ${ that is not a variable', 'Write ${NAME} or ${NAME:-default}, or $$ for a $.'),
     });
   }
 
@@ -79,7 +80,8 @@ export class Loader {
       for (const item of (entry.isMap ? entry.get('path')?.items() : [entry])?.reverse() ?? []) {
         const other = resolve(folder, item.text());
         if ([...trail, path].includes(other)) throw item.mistake('leads back to this file', 'Remove it.');
-        if (!existsSync(other)) this.notes.add('blocks', item, `${item.text()} is not there`, 'Put it there, and import again.');
+        if (!existsSync(other))
+          this.notes.add('blocks', item, `${item.text()} is not there`, 'Put it there, and import again.');
         else root = merge(this.included(other, [...trail, path]), root);
       }
     }
@@ -92,7 +94,8 @@ export class Loader {
     const own = join(dirname(path), '.env');
     this.confidential.add(own);
     for (const [name, value] of this.dotenv) loader.provide(name, value);
-    for (const field of statOf(own)?.isFile() ? loader.readVariables(own) : []) loader.provide(field.key!, field.text());
+    for (const field of statOf(own)?.isFile() ? loader.readVariables(own) : [])
+      loader.provide(field.key!, field.text());
     const root = loader.project(path, dirname(path), trail);
     root.value = root.children.filter(({ key }) => key !== 'name');
     return root;

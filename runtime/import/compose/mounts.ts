@@ -20,7 +20,11 @@ const MACHINE_PATHS = /^\/(dev|proc|sys|run|var\/run|lib\/modules|usr|etc\/(loca
 
 export function carryMounts(project: Project, service: Service): void {
   const { draft } = project;
-  const all = service.field.get('volumes')?.items().flatMap((field) => mountOf(project, field) ?? []) ?? [];
+  const all =
+    service.field
+      .get('volumes')
+      ?.items()
+      .flatMap((field) => mountOf(project, field) ?? []) ?? [];
   const mounts = [...new Map(all.map((mount) => [mount.target, mount])).values()];
   // Anonymous volumes last: they may be there only to shield part of a bind.
   for (const mount of mounts.sort((a, b) => Number(a.source === '') - Number(b.source === ''))) {
@@ -52,7 +56,10 @@ export function addData({ draft, data }: Project, service: Service, mount: Mount
   if (Object.hasOwn(service.spec.data ?? {}, name)) {
     const fix = 'Give it a `hostPath`, and mount that path under `volumes`.';
     draft.notes.add('blocks', mount.field, `a container can mount the data directory ${name} only once`, fix);
-  } else draft.extend(service, mount.field, 'data', { [name]: { path: mount.target, readOnly: mount.readOnly || undefined } });
+  } else
+    draft.extend(service, mount.field, 'data', {
+      [name]: { path: mount.target, readOnly: mount.readOnly || undefined },
+    });
   return name;
 }
 
@@ -64,11 +71,19 @@ function carryVolume(project: Project, service: Service, mount: Mount, mounts: M
   const { draft } = project;
   const { field, source, target } = mount;
   if (source === '') {
-    const mounted = Object.values((service.spec.data ?? {}) as Record<string, { path: string }>).map(({ path }) => path);
+    const mounted = Object.values((service.spec.data ?? {}) as Record<string, { path: string }>).map(
+      ({ path }) => path,
+    );
     const outer = mounts.find((it) => target.startsWith(`${it.target}/`) && it.source.startsWith('.'));
     const isCode = /\/(node_modules|vendor|\.?venv)$/.test(target) || (outer && !mounted.includes(outer.target));
     if (isCode) return draft.notes.add('dropped', field, `the image's own ${target} shows without a volume`);
-    const name = addData(project, service, mount, `${service.name} ${target}`, `${service.name}-${posix.basename(target)}`);
+    const name = addData(
+      project,
+      service,
+      mount,
+      `${service.name} ${target}`,
+      `${service.name}-${posix.basename(target)}`,
+    );
     return noteEmpty(project, field, name);
   }
   const name = addData(project, service, mount, `volume ${source}`, source);
@@ -76,7 +91,8 @@ function carryVolume(project: Project, service: Service, mount: Mount, mounts: M
   const [external, driver, options] = ['external', 'driver', 'driver_opts'].map((key) => volume?.get(key)?.dismiss());
   const called = volume?.get('name')?.text() ?? source;
   const device = options?.get('device')?.text();
-  if (device?.startsWith('/') && /\bbind\b/.test(options?.get('o')?.text() ?? '')) draft.hostPaths[name] = { hostPath: device };
+  if (device?.startsWith('/') && /\bbind\b/.test(options?.get('o')?.text() ?? ''))
+    draft.hostPaths[name] = { hostPath: device };
   else if (options || (driver && driver.text() !== 'local')) {
     draft.notes.add('blocks', volume!, 'no driver mounts it: mount it on the node yourself', inPlace(name));
   } else if (external?.isMap || external?.flag()) {
@@ -86,20 +102,29 @@ function carryVolume(project: Project, service: Service, mount: Mount, mounts: M
 }
 
 function noteEmpty({ draft }: Project, field: Field, name: string): void {
-  const fix = "For existing data, set its `hostPath` in the assignment. If the image does not run as root, set its `owner`.";
+  const fix =
+    'For existing data, set its `hostPath` in the assignment. If the image does not run as root, set its `owner`.';
   draft.notes.add('differs', field, `the data directory ${name} starts empty, without the image's files or owner`, fix);
 }
 
 function mountOf({ draft }: Project, field: Field): Mount | undefined {
   let mount: Mount;
   if (field.isMap) {
-    const [type = 'volume', source = '', target = ''] = ['type', 'source', 'target'].map((key) => field.get(key)?.text());
+    const [type = 'volume', source = '', target = ''] = ['type', 'source', 'target'].map((key) =>
+      field.get(key)?.text(),
+    );
     mount = { field, type, source, target, readOnly: field.get('read_only')?.flag() ?? false };
     field.get('consistency');
     field.get('volume')?.get('nocopy');
     field.get('bind')?.get('create_host_path');
     const subpath = field.get('volume')?.get('subpath');
-    if (subpath) draft.notes.add('blocks', subpath, 'the whole directory is mounted', 'Give this part a data directory of its own.');
+    if (subpath)
+      draft.notes.add(
+        'blocks',
+        subpath,
+        'the whole directory is mounted',
+        'Give this part a data directory of its own.',
+      );
   } else {
     const parts = field.text().split(/(?<!^[a-zA-Z](?=:[\\/].*:\/)):/);
     const anonymous = parts.length === 1 || (parts.length === 2 && /^r[ow]$/.test(parts[1]!));
@@ -111,7 +136,12 @@ function mountOf({ draft }: Project, field: Field): Mount | undefined {
   }
   const target = mount.target.startsWith('/') ? cleanPath(mount.target) : undefined;
   if (target && target !== '/') return { ...mount, target };
-  draft.notes.add('blocks', field.dismiss(), 'it has no folder in the container to mount on', 'Write SOURCE:/absolute/path.');
+  draft.notes.add(
+    'blocks',
+    field.dismiss(),
+    'it has no folder in the container to mount on',
+    'Write SOURCE:/absolute/path.',
+  );
   return undefined;
 }
 

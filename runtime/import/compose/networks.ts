@@ -11,19 +11,32 @@ export function carryNetworks(project: Project, service: Service): void {
     const fix = 'Declare each port under `endpoints` in the module, and give it a `reach` in the assignment.';
     draft.notes.add('differs', mode, 'where the mesh filters, a port that no endpoint declares is closed', fix);
   } else if (mode && !['bridge', 'default', ''].includes(mode.text())) {
-    const fix = 'If it may have a network of its own, nothing is to be done. Otherwise keep running it outside the mesh.';
-    draft.notes.add('blocks', mode, `a container cannot have the mode ${mode.text()}, and would reach the internet directly`, fix);
+    const fix =
+      'If it may have a network of its own, nothing is to be done. Otherwise keep running it outside the mesh.';
+    draft.notes.add(
+      'blocks',
+      mode,
+      `a container cannot have the mode ${mode.text()}, and would reach the internet directly`,
+      fix,
+    );
   }
   const hostname = service.field.get('hostname');
   if (hostname) draft.set(service, hostname, 'hostname', hostname.text());
-  for (const field of [service.field.get('container_name'), hostname]) if (field) alias(project, service, field, field.text());
+  for (const field of [service.field.get('container_name'), hostname])
+    if (field) alias(project, service, field, field.text());
   for (const [, network] of service.field.get('networks')?.named() ?? []) {
     for (const field of network.get('aliases')?.items() ?? []) alias(project, service, field, field.text());
   }
   for (const { name, pieces = [], field } of service.field.get('extra_hosts')?.pairs(/[=:]/) ?? []) {
     const address = textOf(pieces).replace(/^\[(.*)\]$/, '$1');
     if (address !== 'host-gateway') draft.extend(service, field, 'hosts', { [name]: address });
-    else draft.notes.add('dropped', field, `${name} will not resolve`, `Call the machine ${draft.destination.node}.internal.`);
+    else
+      draft.notes.add(
+        'dropped',
+        field,
+        `${name} will not resolve`,
+        `Call the machine ${draft.destination.node}.internal.`,
+      );
   }
 }
 
@@ -32,7 +45,13 @@ export function carryDependencies(project: Project, service: Service): void {
   const depend = (name: string, field: Field, optional = false): Service | undefined => {
     const other = draft.services.find((it) => it.name === name);
     if (other) draft.extend(service, field, 'dependsOn', [name]);
-    else draft.notes.add(optional ? 'dropped' : 'blocks', field, `there is no service ${name}`, 'Correct the name, or import its profile too.');
+    else
+      draft.notes.add(
+        optional ? 'dropped' : 'blocks',
+        field,
+        `there is no service ${name}`,
+        'Correct the name, or import its profile too.',
+      );
     return other;
   };
   for (const [name, field] of service.field.get('depends_on')?.named() ?? []) {
@@ -67,7 +86,13 @@ export function noteNetworks({ root, draft }: Project): void {
     }
   }
   const bridged = draft.services.filter(({ spec }) => !spec.hostNetwork);
-  const joined = bridged.map(({ field }) => field.get('networks')?.named().map(([name]) => name) ?? ['default']);
+  const joined = bridged.map(
+    ({ field }) =>
+      field
+        .get('networks')
+        ?.named()
+        .map(([name]) => name) ?? ['default'],
+  );
   if (joined.some((one) => joined.some((other) => one !== other && !one.some((name) => other.includes(name))))) {
     const fix = 'To keep some apart, make them a module of their own, with another `team`.';
     draft.notes.add('differs', section ?? root, 'all its containers can reach each other', fix);
@@ -76,7 +101,12 @@ export function noteNetworks({ root, draft }: Project): void {
 
 function alias({ draft }: Project, service: Service, field: Field, name: string): void {
   if (field.key === 'container_name')
-    draft.notes.add('differs', field, 'the mesh names the container itself', 'Use `mesh logs` and `mesh exec`. Its peers still find it by the old name.');
+    draft.notes.add(
+      'differs',
+      field,
+      'the mesh names the container itself',
+      'Use `mesh logs` and `mesh exec`. Its peers still find it by the old name.',
+    );
   const needed = draft.services.length > 1 && !service.spec.hostNetwork && name !== service.name;
   if (needed) draft.extend(service, field, 'aliases', [name]);
 }

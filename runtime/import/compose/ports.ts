@@ -14,11 +14,16 @@ const LONGEST_RANGE = 256;
 const SHORT = /^(?:(?:(.*):)?([\d-]*):)?([\d-]+)(?:\/(\w+))?$/;
 
 export function carryPorts({ draft }: Project, service: Service): void {
-  const read = (key: string): Port[] => service.field.get(key)?.items().flatMap((it) => portsOf(draft, it, key)) ?? [];
+  const read = (key: string): Port[] =>
+    service.field
+      .get(key)
+      ?.items()
+      .flatMap((it) => portsOf(draft, it, key)) ?? [];
   const ports: Port[] = [];
   for (const port of [...read('ports'), ...read('expose')]) {
     const same = ports.find(
-      (it) => it.port === port.port && it.protocol === port.protocol && [it.published, undefined].includes(port.published),
+      (it) =>
+        it.port === port.port && it.protocol === port.protocol && [it.published, undefined].includes(port.published),
     );
     if (!same) ports.push(port);
     else if (port.published && isEverywhere(port.address)) same.address = undefined;
@@ -33,7 +38,12 @@ export function carryPorts({ draft }: Project, service: Service): void {
   }
 }
 
-function bind(draft: Draft, { spec }: Service, name: string, { field, port, protocol, published, address }: Port): void {
+function bind(
+  draft: Draft,
+  { spec }: Service,
+  name: string,
+  { field, port, protocol, published, address }: Port,
+): void {
   if (published === undefined) return;
   const wanted = spec.hostNetwork ? port : published;
   if (wanted !== published) draft.notes.add('dropped', field, `on the machine's network it stays port ${port}`);
@@ -50,7 +60,12 @@ function bind(draft: Draft, { spec }: Service, name: string, { field, port, prot
   draft.bindings[name] = { reach: open ? 'public' : 'machine', port: wanted === port ? undefined : wanted };
   if (!open && !['127.0.0.1', '::1', 'localhost'].includes(address!)) {
     const fix = `Set the \`reach\` of ${name} in the assignment to mesh, lan or public.`;
-    draft.notes.add('blocks', field, `a port cannot be published on ${address} alone, so it reaches only the machine`, fix);
+    draft.notes.add(
+      'blocks',
+      field,
+      `a port cannot be published on ${address} alone, so it reaches only the machine`,
+      fix,
+    );
   }
 }
 
@@ -71,15 +86,24 @@ function portsOf(draft: Draft, field: Field, key: string): Port[] {
   if (random && key === 'ports') {
     const fix = 'Give its endpoint a `reach` and a `port` in the assignment.';
     draft.notes.add('differs', field, 'no port is picked at random, so it is not published', fix);
-  } else if (published.length > targets.length) draft.notes.add('differs', field, `it is always published on ${published[0]}`);
+  } else if (published.length > targets.length)
+    draft.notes.add('differs', field, `it is always published on ${published[0]}`);
   const on = address?.replace(/^\[(.*)\]$/, '$1');
-  return targets.map((port, at) => ({ field, port, protocol: protocol.toLowerCase(), published: published[at], address: on }));
+  return targets.map((port, at) => ({
+    field,
+    port,
+    protocol: protocol.toLowerCase(),
+    published: published[at],
+    address: on,
+  }));
 }
 
 function rangeOf(text = ''): number[] | undefined {
   const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(text) ?? [];
   const [from, to] = [Number(first), Number(last)];
-  return from >= 1 && from <= to && to <= 65535 ? Array.from({ length: to - from + 1 }, (_, at) => from + at) : undefined;
+  return from >= 1 && from <= to && to <= 65535
+    ? Array.from({ length: to - from + 1 }, (_, at) => from + at)
+    : undefined;
 }
 
 function isEverywhere(address: string | undefined): boolean {

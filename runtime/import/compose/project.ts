@@ -59,7 +59,12 @@ function servicesOf({ root, draft }: Project, profiles: string[]): Service[] {
     const own = wanted?.items().map((item) => item.text()) ?? [];
     if (own.length === 0 || profiles.some((it) => it === '*' || own.includes(it)))
       return [{ name, field, spec: {}, env: new Map() }];
-    draft.notes.add('dropped', field.dismiss(), 'it runs only under a profile', `Import with --profile ${own[0]} to have it.`);
+    draft.notes.add(
+      'dropped',
+      field.dismiss(),
+      'it runs only under a profile',
+      `Import with --profile ${own[0]} to have it.`,
+    );
     return [];
   });
   if (chosen.length === 0) throw services.mistake('are all under a profile', 'Choose one with --profile.');

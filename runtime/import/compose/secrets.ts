@@ -10,13 +10,17 @@ import { definitionOf, type Project } from './project.ts';
 
 export function carrySecrets(project: Project, service: Service): void {
   const { draft } = project;
-  for (const [section, folder] of [['secrets', '/run/secrets'], ['configs', '/']] as const) {
+  for (const [section, folder] of [
+    ['secrets', '/run/secrets'],
+    ['configs', '/'],
+  ] as const) {
     for (const use of service.field.get(section)?.items() ?? []) {
       const part = (key: string): string | undefined => (use.isMap ? use.get(key)?.text() : undefined);
       const name = (use.isMap ? part('source') : use.text()) ?? '';
       const target = posix.resolve(folder, part('target') ?? name);
       const definition = definitionOf(project, section, name);
-      if (!definition) throw use.mistake(`names "${name}", which is not defined`, `Add it to the top-level \`${section}\`.`);
+      if (!definition)
+        throw use.mistake(`names "${name}", which is not defined`, `Add it to the top-level \`${section}\`.`);
       const content = contentOf(project, definition, section === 'secrets');
       const path = `config/${service.name}${target}`;
       if (section === 'secrets') addSecret(project, name, definition, content, path);
@@ -42,7 +46,8 @@ function addSecret({ draft }: Project, name: string, field: Field, content: Uint
     lack = messageOf(error);
   }
   if (value === undefined) {
-    const fix = 'That suits a new password. For a given value, `mesh secret set NAME` and write {secret: NAME} in its place.';
+    const fix =
+      'That suits a new password. For a given value, `mesh secret set NAME` and write {secret: NAME} in its place.';
     draft.notes.add('needs', field, `${lack}, so a random value stands in`, fix);
   }
   draft.secretFiles.set(name, { value, field, paths: [...(draft.secretFiles.get(name)?.paths ?? []), path] });

@@ -18,7 +18,11 @@ const ARCHITECTURES: Record<string, string> = { amd64: 'x86_64', x86_64: 'x86_64
 
 export function carrySettings(project: Project, service: Service): void {
   const { draft } = project;
-  const each = (table: Record<string, string>, from: Field | undefined, carry: (field: Field, to: string) => void): void => {
+  const each = (
+    table: Record<string, string>,
+    from: Field | undefined,
+    carry: (field: Field, to: string) => void,
+  ): void => {
     for (const [key, to] of Object.entries(table)) {
       const field = from?.get(key);
       if (field) carry(field, to);
@@ -44,8 +48,15 @@ export function carrySettings(project: Project, service: Service): void {
     draft.extend(service, field, 'ulimits', { [name]: typed([...new Set(both)].join(':')) });
   }
   for (const field of service.field.get('devices')?.items() ?? []) {
-    const parts = field.isMap ? ['source', 'target', 'permissions'].map((key) => field.get(key)?.text()) : [field.text()];
-    draft.extend(service, field, 'devices', [parts.filter(Boolean).join(':').replace(/^([^:]+):\1$/, '$1')]);
+    const parts = field.isMap
+      ? ['source', 'target', 'permissions'].map((key) => field.get(key)?.text())
+      : [field.text()];
+    draft.extend(service, field, 'devices', [
+      parts
+        .filter(Boolean)
+        .join(':')
+        .replace(/^([^:]+):\1$/, '$1'),
+    ]);
   }
   for (const field of [service.field.get('gpus'), resources?.get('reservations')?.get('devices')])
     for (const request of field?.items() ?? []) carryGpus(project, service, request);
@@ -60,12 +71,27 @@ export function typed(text: string): string | number {
 function carryGpus({ draft }: Project, service: Service, request: Field): void {
   if (!request.isMap) return draft.set(service, request, 'gpus', typed(request.text()));
   const driver = request.get('driver')?.text() ?? 'nvidia';
-  const capabilities = request.get('capabilities')?.items().map((it) => it.text()) ?? [];
-  if (driver !== 'nvidia') return draft.notes.add('dropped', request.dismiss(), `the driver ${driver} is not known`, 'List its devices under `devices`.');
+  const capabilities =
+    request
+      .get('capabilities')
+      ?.items()
+      .map((it) => it.text()) ?? [];
+  if (driver !== 'nvidia')
+    return draft.notes.add(
+      'dropped',
+      request.dismiss(),
+      `the driver ${driver} is not known`,
+      'List its devices under `devices`.',
+    );
   const ids = request.get('device_ids')?.dismiss();
   if (ids) draft.notes.add('differs', ids, 'it gets all GPUs', 'Choose with the variable CUDA_VISIBLE_DEVICES.');
   if (capabilities.some((it) => !['gpu', 'compute', 'utility'].includes(it)))
-    draft.notes.add('dropped', request.get('capabilities')!, 'it gets the usual ones', 'Set NVIDIA_DRIVER_CAPABILITIES.');
+    draft.notes.add(
+      'dropped',
+      request.get('capabilities')!,
+      'it gets the usual ones',
+      'Set NVIDIA_DRIVER_CAPABILITIES.',
+    );
   const count = request.get('count')?.text() ?? 'all';
   draft.set(service, request, 'gpus', count === '-1' ? 'all' : typed(count));
 }

@@ -52,7 +52,8 @@ export function asCompose(name: string, inspected: Inspected): Fields {
     user: own('User'),
     working_dir: own('WorkingDir', '/'),
     hostname: mode || container.Id.startsWith(config.Hostname ?? '') ? undefined : config.Hostname,
-    stop_signal: ['15', 'SIGTERM'].includes(String(config.StopSignal)) && !base.StopSignal ? undefined : own('StopSignal'),
+    stop_signal:
+      ['15', 'SIGTERM'].includes(String(config.StopSignal)) && !base.StopSignal ? undefined : own('StopSignal'),
     stop_grace_period: config.StopTimeout && config.StopTimeout !== 10 ? `${config.StopTimeout}s` : undefined,
     healthcheck: healthOf(config),
     network_mode: mode,
@@ -61,9 +62,13 @@ export function asCompose(name: string, inspected: Inspected): Fields {
     tty: config.Tty,
     stdin_open: config.OpenStdin,
     labels: Object.fromEntries(labels.filter(([key]) => !/^(com\.docker|io\.podman|PODMAN)/.test(key))),
-    logging: ['json-file', 'journald', 'k8s-file', 'local', undefined].includes(host.LogConfig?.Type) ? undefined : 'set',
+    logging: ['json-file', 'journald', 'k8s-file', 'local', undefined].includes(host.LogConfig?.Type)
+      ? undefined
+      : 'set',
     ...limitsOf(host, config.CreateCommand),
-    ...Object.fromEntries(Object.entries(AS_THEY_ARE).map(([key, from]) => [key, UNASKED.includes(host[from]) ? 0 : host[from]])),
+    ...Object.fromEntries(
+      Object.entries(AS_THEY_ARE).map(([key, from]) => [key, UNASKED.includes(host[from]) ? 0 : host[from]]),
+    ),
   };
   const said = Object.entries(service).filter(([, it]) => it && (typeof it !== 'object' || Object.keys(it).length > 0));
   const entrypoint = newEntrypoint ? words(config.Entrypoint) : undefined;
@@ -108,16 +113,20 @@ function mountsOf({ container }: Inspected): { volumes: Fields; mounts: Fields[]
 function portsOf({ container }: Inspected): Fields[] {
   const published = (bindings: object | null | undefined): boolean => Object.values(bindings ?? {}).some(Boolean);
   const { Ports } = container.NetworkSettings;
-  return Object.entries((published(Ports) ? Ports : container.HostConfig.PortBindings) ?? {}).flatMap(([inner, all]) => {
-    const [target, protocol] = inner.split('/');
-    return (all ?? []).map(({ HostIp, HostPort }) => ({ target, protocol, published: HostPort, host_ip: HostIp }));
-  });
+  return Object.entries((published(Ports) ? Ports : container.HostConfig.PortBindings) ?? {}).flatMap(
+    ([inner, all]) => {
+      const [target, protocol] = inner.split('/');
+      return (all ?? []).map(({ HostIp, HostPort }) => ({ target, protocol, published: HostPort, host_ip: HostIp }));
+    },
+  );
 }
 
 function limitsOf(host: HostConfig, command: string[] | undefined): Fields {
   // Podman reports limits that nobody asked for, and no sysctls. Its command line has both.
   const asked = (option: string): string[] =>
-    (command ?? []).flatMap((word, at) => (word === option ? [command![at + 1]!] : word.startsWith(`${option}=`) ? [word.slice(option.length + 1)] : []));
+    (command ?? []).flatMap((word, at) =>
+      word === option ? [command![at + 1]!] : word.startsWith(`${option}=`) ? [word.slice(option.length + 1)] : [],
+    );
   const reported = (host.Ulimits ?? []).map(({ Name, Soft, Hard }) => `${Name}=${Soft}:${Hard}`);
   const [gpus] = host.DeviceRequests ?? [];
   const cpus = host.NanoCpus ? host.NanoCpus / 1e9 : Math.max(host.CpuQuota ?? 0, 0) / (host.CpuPeriod || 100_000);
@@ -127,18 +136,25 @@ function limitsOf(host: HostConfig, command: string[] | undefined): Fields {
     cpus: Number(cpus.toFixed(4)),
     ulimits: Object.fromEntries((command ? asked('--ulimit') : reported).map((limit) => limit.split('='))),
     sysctls: command ? asked('--sysctl') : host.Sysctls,
-    security_opt: host.SecurityOpt?.filter((option) => !(host.Privileged && /^(label=disable|unmask=all)$/.test(option))),
+    security_opt: host.SecurityOpt?.filter(
+      (option) => !(host.Privileged && /^(label=disable|unmask=all)$/.test(option)),
+    ),
     tmpfs: Object.entries(host.Tmpfs ?? {}).map(([path, options]) => {
       const kept = options.split(',').filter((it) => !['', 'rprivate', 'tmpcopyup'].includes(it));
       return kept.length > 0 ? `${path}:${kept.join(',')}` : path;
     }),
-    devices: host.Devices?.map((it) => ({ source: it.PathOnHost, target: it.PathInContainer, permissions: it.CgroupPermissions })),
+    devices: host.Devices?.map((it) => ({
+      source: it.PathOnHost,
+      target: it.PathInContainer,
+      permissions: it.CgroupPermissions,
+    })),
     gpus: gpus && [{ count: gpus.Count || undefined, device_ids: gpus.DeviceIDs ?? undefined }],
   };
 }
 
 function healthOf({ Healthcheck: check }: Config): Fields | undefined {
-  const time = (nanoseconds = 0): string => (nanoseconds % 1e9 === 0 ? `${nanoseconds / 1e9}s` : `${nanoseconds / 1e6}ms`);
+  const time = (nanoseconds = 0): string =>
+    nanoseconds % 1e9 === 0 ? `${nanoseconds / 1e9}s` : `${nanoseconds / 1e6}ms`;
   if (!check?.Test) return undefined;
   const { Test: test, Interval, Timeout, StartPeriod, Retries: retries } = check;
   return { test, interval: time(Interval), timeout: time(Timeout), start_period: time(StartPeriod), retries };
@@ -150,5 +166,7 @@ function sizeOf(bytes: number | undefined): string | number | undefined {
 
 /** Podman 4 gives an entrypoint as one string. */
 function words(value: Config['Cmd']): string[] {
-  return (typeof value === 'string' ? value.split(' ') : (value ?? [])).filter((word, _at, all) => word || all.length > 1);
+  return (typeof value === 'string' ? value.split(' ') : (value ?? [])).filter(
+    (word, _at, all) => word || all.length > 1,
+  );
 }

@@ -46,7 +46,9 @@ export async function importContainer(target: string, options: ContainerOptions)
     if (options.out !== undefined) {
       write(destination.folder, files);
       process.stdout.write(`Wrote ${name} for ${node}:\n${listing(destination.folder, files)}${draft.notes}`);
-      process.stderr.write(`\n${old.name} was not touched, and ${name} is suspended. Its assignment says how to go on.\n`);
+      process.stderr.write(
+        `\n${old.name} was not touched, and ${name} is suspended. Its assignment says how to go on.\n`,
+      );
       return;
     }
     announce(draft, old, listing(destination.folder, files));
@@ -86,11 +88,14 @@ async function resume(location: Location, journal: Journal, timeout: number, { y
 }
 
 function report({ name, node, old }: Journal): void {
-  process.stdout.write(`assignment/${name} runs on ${node}. ${old.name} is kept, stopped: do not start it beside ${name}.\n`);
+  process.stdout.write(
+    `assignment/${name} runs on ${node}. ${old.name} is kept, stopped: do not start it beside ${name}.\n`,
+  );
 }
 
 async function confirm(): Promise<void> {
-  if (!process.stdin.isTTY) throw new Failure('Nothing was changed: there is no terminal to ask on.', 'Add --yes to go ahead.');
+  if (!process.stdin.isTTY)
+    throw new Failure('Nothing was changed: there is no terminal to ask on.', 'Add --yes to go ahead.');
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await terminal.question('Go ahead? [y/N] ').catch(() => '');
   terminal.close();

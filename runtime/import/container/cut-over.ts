@@ -66,7 +66,11 @@ export class CutOver {
       const cause = messageOf(interruption.signal.aborted ? interruption.signal.reason : error);
       await this.undo(cause);
       const fix = 'To edit the files before they run, import with --out DIR.';
-      throw new Failure(`${this.journal.old.name} was not taken over. It is as it was, and so is the store.\n${cause}`, fix, 1);
+      throw new Failure(
+        `${this.journal.old.name} was not taken over. It is as it was, and so is the store.\n${cause}`,
+        fix,
+        1,
+      );
     } finally {
       for (const signal of SIGNALS) process.off(signal, interrupt);
     }
@@ -109,7 +113,13 @@ export class CutOver {
         // A refusal is a verdict on the suspended assignment too. Anything else may mean that it was not read yet.
         if (trouble !== undefined && !trouble.startsWith('It will not')) throw new Failure(trouble);
         if (isDeclared(this.subject)) throw new Failure(`${name} is still declared`);
-        return await this.ask({ step: 'reinstate', container: old.id, successor: name, restart: old.restart, running: old.running });
+        return await this.ask({
+          step: 'reinstate',
+          container: old.id,
+          successor: name,
+          restart: old.restart,
+          running: old.running,
+        });
       } catch (error) {
         if (performance.now() > deadline) throw error;
       }

@@ -31,7 +31,11 @@ export interface HostConfig extends Record<string, unknown> {
   RestartPolicy?: { Name: string; MaximumRetryCount?: number };
   PortBindings?: Bindings;
   Tmpfs?: Record<string, string> | null;
-  Mounts?: { Target: string; TmpfsOptions?: { SizeBytes?: number; Mode?: number }; VolumeOptions?: { Subpath?: string } }[];
+  Mounts?: {
+    Target: string;
+    TmpfsOptions?: { SizeBytes?: number; Mode?: number };
+    VolumeOptions?: { Subpath?: string };
+  }[];
   Devices?: { PathOnHost: string; PathInContainer: string; CgroupPermissions: string }[] | null;
   DeviceRequests?: { Count: number; DeviceIDs?: string[] | null }[] | null;
   Ulimits?: { Name: string; Soft: number; Hard: number }[] | null;
@@ -53,7 +57,15 @@ export interface Inspected {
     State: { Status: string };
     Config: Config;
     HostConfig: HostConfig;
-    Mounts?: { Type: string; Name?: string; Source: string; Destination: string; RW: boolean; Propagation?: string; SubPath?: string }[];
+    Mounts?: {
+      Type: string;
+      Name?: string;
+      Source: string;
+      Destination: string;
+      RW: boolean;
+      Propagation?: string;
+      SubPath?: string;
+    }[];
     NetworkSettings: { Ports?: Bindings; Networks?: Record<string, unknown> | null };
   };
   image?: { RepoTags?: string[] | null; RepoDigests?: string[] | null; Config?: Config | null };

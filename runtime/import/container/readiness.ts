@@ -18,7 +18,7 @@ const SLICE = 3000;
 /** Waits for the assignment as it is now written, and gives up early once its rollout has failed. */
 export async function untilReady(subject: Subject, timeout: number, signal?: AbortSignal): Promise<void> {
   const deadline = performance.now() + timeout;
-  for (let hopeless = 0; ; ) {
+  for (let hopeless = 0; ;) {
     const cause = await look(subject, signal);
     signal?.throwIfAborted();
     if (cause === undefined) return;
@@ -39,7 +39,18 @@ export function isDeclared({ state, name, node }: Subject): boolean {
 /** `mesh wait` in a process of its own, which can be ended at any moment. Gives what stands in the way. */
 export async function look({ store, state, name }: Subject, cancelSignal?: AbortSignal): Promise<string | undefined> {
   const cli = fileURLToPath(new URL('cli.cjs', import.meta.url));
-  const args = ['wait', `assignment/${name}`, '--quiet', `--timeout=${SLICE}ms`, `--store=${store}`, `--state=${state}`];
-  const { failed, stderr } = await execa(process.execPath, [cli, ...args], { cancelSignal, reject: false, stdin: 'ignore' });
+  const args = [
+    'wait',
+    `assignment/${name}`,
+    '--quiet',
+    `--timeout=${SLICE}ms`,
+    `--store=${store}`,
+    `--state=${state}`,
+  ];
+  const { failed, stderr } = await execa(process.execPath, [cli, ...args], {
+    cancelSignal,
+    reject: false,
+    stdin: 'ignore',
+  });
   return failed ? stderr.replace(/^mesh: /, '') : undefined;
 }
