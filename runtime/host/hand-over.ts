@@ -33,11 +33,11 @@ export async function handOver(host: Host, request: HandOver): Promise<Survey | 
   if (request.step === 'survey') return survey(runtime, old.id);
   if (request.step === 'reinstate') {
     await requireAbsent(host, runtime, request.successor);
-    await must(runtime, 'update', `--restart=${request.restart}`, old.id);
+    await setRestart(runtime, old.id, request.restart);
     if (request.running) await must(runtime, 'start', old.id);
   } else {
     // In this order, a reboot in between leaves it stopped.
-    if (await restarts(runtime, old.id)) await must(runtime, 'update', '--restart=no', old.id);
+    await setRestart(runtime, old.id, 'no');
     await must(runtime, 'stop', old.id);
     const [after] = (await inspectContainers(runtime, [old.id])).values();
     if (after?.status !== 'down') throw new Failure(`${old.name} does not stay stopped.`, 'Stop what starts it.', 1);
@@ -74,9 +74,10 @@ async function requireAbsent({ engine, inventory }: Host, runtime: Runtime, id: 
   throw new Failure(`The container of ${id} is still there.`, `\`mesh describe assignment ${id}\` says why.`, 1);
 }
 
-async function restarts(runtime: Runtime, id: string): Promise<boolean> {
+/** Only where it differs: Podman before 5.1 cannot change it. */
+async function setRestart(runtime: Runtime, id: string, wanted: string): Promise<void> {
   const policy = await must(runtime, 'container', 'inspect', '--format={{.HostConfig.RestartPolicy.Name}}', id);
-  return !['', 'no'].includes(policy.trim());
+  if ((policy.trim() || 'no') !== wanted.split(':')[0]) await must(runtime, 'update', `--restart=${wanted}`, id);
 }
 
 async function must({ name }: Runtime, ...args: string[]): Promise<string> {

@@ -54,7 +54,7 @@ export class Destination {
     if (!found) return name;
     throw new Failure(
       `${this.store} already has ${found}. Nothing was written.`,
-      'Choose another name with --name.',
+      'Delete its module and assignment to import it again, or choose another --name.',
       1,
     );
   }

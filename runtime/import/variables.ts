@@ -17,6 +17,7 @@ interface Variable {
 
 type Source = string | { from: string } | { template: string };
 
+const PRIVILEGED = /ROOT|ADMIN/i;
 const ENCRYPT =
   'The store has no key. Run `mesh init` in it and import again, or `mesh secret set NAME` and write {secret: NAME}.';
 
@@ -88,8 +89,12 @@ class Variables {
     const equal = this.all.filter(({ value }) => value === variable.value);
     // One password under two names is the server's and its client's, unless the server has several like it.
     const twins = equal.filter((it) => it.secret && variable.secret && !variable.substitution && !it.users.has(user));
-    const [twin, ...more] = twins.length > 1 ? twins.filter(({ name }) => !/ROOT|ADMIN/i.test(name)) : twins;
-    const found = equal.find(({ wanted }) => wanted === variable.wanted) ?? (more.length === 0 ? twin : undefined);
+    const [twin, ...more] = twins.length > 1 ? twins.filter(({ name }) => !PRIVILEGED.test(name)) : twins;
+    const alike = [...user.env].filter(
+      ([name, { pieces }]) => looksSecret(name, 'any') && textOf(pieces) === variable.value,
+    );
+    const unclear = more.length > 0 || (PRIVILEGED.test(variable.name) && alike.length > 1);
+    const found = equal.find(({ wanted }) => wanted === variable.wanted) ?? (unclear ? undefined : twin);
     if (found) {
       found.users.add(user);
       found.secret ||= variable.secret;

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { Failure, messageOf } from '../../resources/failure.ts';
@@ -31,6 +31,7 @@ export function unitsOf(files: Files): string[] {
 
 /** All or nothing, and over nothing. A running mesh ignores the dot-folder, and so sees the module appear whole. */
 export function write(folder: string, files: Files): void {
+  requireRoom(folder, files);
   const staging = join(folder, `.import-${randomBytes(6).toString('hex')}`);
   const made: string[] = [];
   try {
@@ -49,6 +50,12 @@ export function write(folder: string, files: Files): void {
   } finally {
     rmSync(staging, { recursive: true, force: true });
   }
+}
+
+/** The store may have changed while a question was open. */
+export function requireRoom(folder: string, files: Files): void {
+  const taken = unitsOf(files).find((unit) => existsSync(join(folder, unit)));
+  if (taken) throw new Failure(`${join(folder, taken)} has appeared meanwhile. Nothing was written.`, 'Try again.', 1);
 }
 
 export function remove(folder: string, units: string[]): void {

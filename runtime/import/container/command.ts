@@ -6,11 +6,11 @@ import { callNode } from '../../control/control.ts';
 import { lockState } from '../../control/lock.ts';
 import type { Survey } from '../../host/hand-over.ts';
 import { requireIdentity } from '../../keys/identity.ts';
-import { type Location, locate } from '../../store/locate.ts';
+import { type Location, locate, storeOf } from '../../store/locate.ts';
 import { Destination } from '../destination.ts';
 import { type Draft, labelOf } from '../draft.ts';
 import { assignmentText, render } from '../render.ts';
-import { check, listing, unitsOf, write } from '../write.ts';
+import { check, listing, requireRoom, unitsOf, write } from '../write.ts';
 import { CutOver, type Journal, unfinished } from './cut-over.ts';
 import type { Inspected } from './inspected.ts';
 import { planContainer } from './plan.ts';
@@ -27,7 +27,8 @@ export async function importContainer(target: string, options: ContainerOptions)
   if (!node || !container) throw new Failure(`"${target}" is not NODE/NAME.`, 'Write it as ace/wiki.');
   const timeout = duration.safeParse(options.timeout).data;
   if (timeout === undefined) throw new Failure(`"${options.timeout}" is not a duration.`, 'Write it as 30s or 5m.');
-  const location = locate(options);
+  const { store, state } = locate(options);
+  const location = { store: storeOf(state) ?? store, state };
   requireIdentity(location.state);
   const inspected = await callNode<Inspected>(location.state, node, 'inspect', { container });
   const old = oldOf(inspected);
@@ -53,6 +54,7 @@ export async function importContainer(target: string, options: ContainerOptions)
     }
     announce(draft, old, listing(destination.folder, files));
     if (!options.yes) await confirm();
+    requireRoom(destination.folder, files);
     const texts = { suspended: assignmentText(draft, suspension), active: assignmentText(draft) };
     const journal: Journal = { format: 1, name, node, old, units: unitsOf(files), ...texts, phase: 'preparing' };
     await new CutOver({ ...location, store: destination.folder }, journal).run(timeout, files);

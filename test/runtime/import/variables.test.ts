@@ -98,6 +98,16 @@ describe("an import's variables", () => {
     expect(said).to.not.match(/hunter22|swordfish/);
   });
 
+  it("do not tie a client's password to a root password that happens to equal it", async () => {
+    const { module } = await imported(`services:
+  app: {image: app, environment: [DB_PASSWORD=same]}
+  db: {image: db, environment: [MYSQL_ROOT_PASSWORD=same, MYSQL_PASSWORD=same]}`);
+    expect(module.containers.db.env).to.deep.equal({
+      MYSQL_ROOT_PASSWORD: { from: 'MYSQL_ROOT_PASSWORD' },
+      MYSQL_PASSWORD: { from: 'DB_PASSWORD' },
+    });
+  });
+
   it('keep text that looks like a template', () => {
     const text = fc.string({ unit: fc.constantFrom('{', '}', '%', '-', 'a', ' ') });
     const kept = (it) => renderTemplate(`${verbatim(it)}{{ env.A }}`, { env: { A: '!' } }) === `${it}!`;
