@@ -7,5 +7,5 @@ export function redactedLines(log: string, env: Record<string, Text> = {}): stri
     .flatMap((text) => (typeof text === 'object' && 'plain' in text ? text.plain.split(/\r?\n/) : []))
     .filter((line) => line.trim().length >= 4)
     .sort((a, b) => b.length - a.length);
-  return lastLines(secrets.reduce((text, secret) => text.replaceAll(secret, '[secret]'), log));
+  return lastLines(secrets.reduce((text, secret) => text.replaceAll(secret, '[redacted]'), log));
 }

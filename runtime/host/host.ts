@@ -27,7 +27,7 @@ import { equip, type Equipment } from './equipment.ts';
 import { InventoryFile } from './inventory-file.ts';
 import { HostLink } from './link.ts';
 import { type Membership, saveMembership } from './membership.ts';
-import type { Places } from './places.ts';
+import { type Places, removeUnfinished } from './places.ts';
 
 const SWEEP = 60_000;
 /** After a start, the first hello waits this long for the machine to be read back. */
@@ -108,6 +108,7 @@ export class Host {
   }
 
   async start(): Promise<void> {
+    removeUnfinished(this.#options.places);
     if (this.#received) this.engine.declare(this.#received.declaration);
     this.#timers.set(
       'sweep',

@@ -1,4 +1,6 @@
-import { join, resolve } from 'node:path';
+import { rmSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { namesIn } from '../../appliers/profile/proc.ts';
 import { Failure } from '../../resources/failure.ts';
 import { hostPaths } from '../../resources/paths.ts';
 
@@ -35,6 +37,14 @@ export function placesOf(folder?: string): Places {
 
 export function spareOf(path: string): string {
   return path.replace(/\.json$/, '.spare.json');
+}
+
+/** What a host that was killed in the middle of a write left behind. It may hold secrets. */
+export function removeUnfinished({ root, state }: Places): void {
+  for (const folder of [state, dirname(root + hostPaths.tlsKey)]) {
+    const drafts = namesIn(folder).filter((name) => /^\.[0-9a-f]+\.tmp$/.test(name));
+    for (const name of drafts) rmSync(join(folder, name), { force: true });
+  }
 }
 
 export function requirePrivilege({ root }: Places, what: string): void {
