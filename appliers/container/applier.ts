@@ -98,9 +98,7 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
       if (failure) throw failure;
       if (!finished) throw new Setback({ state: 'applying', reason: 'Pulling', message: progress, checkIn: 1000 });
     }
-    // A new name is almost always free, and the runtime says so itself if it is not.
-    const known = item.memory || fleet.inherited.has(shape.name) || fleet.lives.has(shape.name);
-    let container = known ? await fleet.inspect(shape.name) : undefined;
+    let container = await standing(fleet, item);
     if (container && !fleet.owns(container)) throw nameTaken(fleet, shape.name);
     if (container?.status === 'passing') throw passing(shape.name);
     let started = true;
@@ -138,7 +136,7 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
       if (await fleet.inspect(name)) throw passing(name);
     }
     fleet.forget(name);
-    fleet.inherited.delete(name);
+    fleet.roles.delete(name);
     this.wake(fleet, (other) => other.role === role);
     await fleet.networks.tidy([...fleet.leases.release(name), ...networksOf(item.shape)]);
     return { state: 'removed' };
@@ -156,8 +154,9 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
           misses = 0;
           if (!first) this.suspect();
         };
-        const happened = (id: string) => {
+        const happened = (id: string, destroyed = false) => {
           const life = [...fleet.lives.values()].find((one) => one.id === id);
+          if (life && destroyed) life.destroyed = true;
           if (life) this.suspect(life.shapeId);
           else this.unheard = [...this.unheard.slice(-64), id];
         };
@@ -168,6 +167,16 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
       await pause(Math.min(250 * 2 ** misses, 5000), undefined, { ref: false });
     }
   }
+}
+
+/** What has the shape's name. A name that is new or was just freed is almost always free, and `run` says if it is not. */
+async function standing(fleet: Fleet, { shape: { name }, memory }: ContainerItem): Promise<Container | undefined> {
+  const life = fleet.lives.get(name);
+  if (!memory && !life && !fleet.roles.has(name)) return undefined;
+  const found = life?.destroyed ? undefined : await fleet.inspect(name);
+  if (!life?.destroyed) return found;
+  fleet.forget(name);
+  return found?.id === life.id ? undefined : found;
 }
 
 function lifeOf(fleet: Fleet, { shape }: ContainerItem, container: Container): Life {

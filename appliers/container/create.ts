@@ -1,3 +1,4 @@
+import { readdir } from 'node:fs/promises';
 import type { Ran } from '../program.ts';
 import { complaint, Setback } from '../setback.ts';
 import { type Turns, turns } from '../turns.ts';
@@ -19,11 +20,12 @@ export async function create(fleet: Fleet, item: ContainerItem, old?: Container)
   passEnvironment(shape.env ?? {});
   prepareProbe(shape.health);
   const exclusive = claimsOf(shape).length > 0;
-  const image = (!old && !exclusive && fleet.images.guess(shape.image)) || (await findImage(fleet, item));
+  const stopsAnother = old !== undefined || (exclusive && hasSibling(fleet, item));
+  const image = (!stopsAnother && fleet.images.guess(shape.image)) || (await findImage(fleet, item));
   if (!exclusive) return replace(fleet, item, image, old);
   if (!roles.has(shape.role)) roles.set(shape.role, turns());
   return roles.get(shape.role)!(async () => {
-    await awaitPredecessor(fleet, item);
+    if (hasSibling(fleet, item)) await awaitPredecessor(fleet, item);
     return replace(fleet, item, image, old);
   });
 }
@@ -34,7 +36,7 @@ export async function destroy(fleet: Fleet, container: Container): Promise<void>
   if (container.status === 'paused') await fleet.run(['unpause', container.id]);
   if (!container.stopped) await fleet.run(['stop', container.id], { timeout: 0 });
   const ran = await fleet.run(['rm', '--force', container.id]);
-  if (ran.code === 0 || ABSENT.test(ran.stderr)) return;
+  if (ran.code === 0 || ABSENT.test(ran.stderr)) return void removeEmptyVolumes(fleet, container);
   if (/already in progress/.test(ran.stderr)) throw passing(container.name);
   const message = `cannot remove ${container.name}: ${complaint(ran)}`;
   throw new Setback({ state: 'failed', reason: 'RemoveFailed', message });
@@ -57,6 +59,14 @@ export function startFailure(name: string, ran: Ran): Setback {
   return new Setback({ state: 'failed', reason: 'StartFailed', message, ...(fix && { fix }) });
 }
 
+/** An image's `VOLUME` leaves an anonymous one behind. One with anything in it may be somebody's data, and stays. */
+async function removeEmptyVolumes(fleet: Fleet, { volumes }: Container): Promise<void> {
+  for (const { name, path } of volumes) {
+    const entries = await readdir(path).catch(() => undefined);
+    if (entries?.length === 0) await fleet.run(['volume', 'rm', '--', name]);
+  }
+}
+
 async function findImage(fleet: Fleet, { shape }: ContainerItem): Promise<string> {
   const arrival: Arrival = { id: shape.id, role: shape.role, looking: true };
   fleet.arriving.set(shape.name, arrival);
@@ -64,6 +74,10 @@ async function findImage(fleet: Fleet, { shape }: ContainerItem): Promise<string
   if (image) return image;
   const pull = (arrival.pull = fleet.images.pull(shape));
   throw new Setback({ state: 'applying', reason: 'Pulling', message: pull.progress, checkIn: 1000 });
+}
+
+function hasSibling(fleet: Fleet, { shape }: ContainerItem): boolean {
+  return [...fleet.roles].some(([name, role]) => role === shape.role && name !== shape.name);
 }
 
 /** A stopped one counts too: the next boot would start it. */
@@ -100,6 +114,7 @@ async function start(fleet: Fleet, item: ContainerItem, image: string, old?: Con
   const addresses = await reserve(fleet, item);
   await item.changing();
   if (old) await destroy(fleet, old);
+  fleet.roles.set(shape.name, shape.role);
   const labels = {
     [label.mesh]: fleet.machine.mesh,
     [label.shape]: shape.id,

@@ -9,7 +9,7 @@ import { dockerEndpoint, label, type Runtime } from './runtime.ts';
 export interface Listener {
   /** From now on nothing is missed. */
   opened(): void;
-  happened(containerId: string): void;
+  happened(containerId: string, destroyed?: boolean): void;
 }
 
 /** conmon writes a file here, named for the container, as soon as its process ends. */
@@ -68,6 +68,6 @@ function readEvents(input: Readable, listener: Listener): void {
       // A health check's own `exec` is no news.
       if (/"(Action|Status)":"exec/.test(line)) return;
       const id = /"ID":"([0-9a-f]{64})"/.exec(line)?.[1];
-      if (id) listener.happened(id);
+      if (id) listener.happened(id, line.includes('"Action":"destroy"'));
     });
 }

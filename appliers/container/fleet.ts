@@ -41,8 +41,8 @@ export class Fleet {
   readonly networks: Networks;
   readonly images: Images;
   readonly lives = new Map<string, Life>();
-  /** Those that were there when this process first looked. */
-  readonly inherited = new Set<string>();
+  /** The role of each of ours that may exist: it was there when this process first looked, or has been made since. */
+  readonly roles = new Map<string, string | undefined>();
   /** Those that are about to start, each with the pull that it waits for. */
   readonly arriving = new Map<string, Arrival>();
   /** More at once only makes each slower. */
@@ -104,7 +104,7 @@ async function open(machine: Machine): Promise<Fleet> {
       await fleet.run(['rm', '--force', '--volumes', container.id]);
       await fleet.networks.tidy(Object.keys(container.addresses));
     } else {
-      fleet.inherited.add(container.name);
+      fleet.roles.set(container.name, container.labels[label.role]);
       fleet.leases.claim(container.name, fixedAddresses(container));
     }
   }

@@ -19,6 +19,8 @@ export interface Container {
   /** By network. An address is empty while it does not run. */
   addresses: Record<string, string>;
   ports: { port: number; protocol: string }[];
+  /** The anonymous ones. */
+  volumes: { name: string; path: string }[];
 }
 
 interface Inspected {
@@ -36,6 +38,7 @@ interface Inspected {
     FinishedAt: string;
   };
   HostConfig: { PortBindings: Record<string, { HostPort: string }[] | null> | null };
+  Mounts?: { Type: string; Name?: string; Source: string }[] | null;
   NetworkSettings: { Networks?: Record<string, { IPAddress: string }> | null };
 }
 
@@ -102,6 +105,9 @@ function containerOf(runtime: Runtime, raw: Inspected): Container {
     addresses: Object.fromEntries(networks.map(([name, network]) => [name, network.IPAddress])),
     ports: Object.entries(raw.HostConfig.PortBindings ?? {}).flatMap(([inner, bindings]) =>
       (bindings ?? []).map(({ HostPort }) => ({ port: Number(HostPort), protocol: inner.split('/')[1] ?? 'tcp' })),
+    ),
+    volumes: (raw.Mounts ?? []).flatMap(({ Type, Name = '', Source }) =>
+      Type === 'volume' && /^[0-9a-f]{64}$/.test(Name) ? [{ name: Name, path: Source }] : [],
     ),
   };
 }

@@ -15,6 +15,8 @@ export class Life {
   /** How many crashes it had when we last stopped it. */
   restedAt = 0;
   ready?: boolean;
+  /** The runtime has said that it is gone, so its repair need not ask. */
+  destroyed = false;
   monitor?: { of: string; checks: Monitor };
   private restarts: number;
   /** The end of the run that was last counted, before the runtime had counted it too. */

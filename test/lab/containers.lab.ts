@@ -174,7 +174,7 @@ for (const runtime of ['docker', 'podman'] as const) {
       const shape = container('crash', { command, env: { TOKEN: awkward.TOKEN }, health: undefined });
       const { facts } = await driver.apply(shape, 'CrashLoop');
       expect(facts.wasReady).to.equal(false);
-      expect(facts.logs).to.include.members(['starting with [secret]', 'broken']);
+      expect(facts.logs).to.include.members(['starting with [redacted]', 'broken']);
       const waiting = runtime === 'docker' ? /^restarting/ : /^exited true/;
       const state = `inspect -f '{{.State.Status}} ${runtime === 'docker' ? '' : '{{.State.StoppedByUser}}'}' crash`;
       await eventually(async () => expect(await cli(state)).to.match(waiting));
@@ -193,6 +193,18 @@ for (const runtime of ['docker', 'podman'] as const) {
       expect((await driver.until(shape, 'Unhealthy')).facts.wasReady).to.equal(true);
       expect((await driver.apply({ ...shape, command: ['absent'] }, 'StartFailed')).fix).to.contain('no such program');
       await driver.drop(shape);
+    });
+
+    it('deletes an anonymous volume with its container only if it is empty', async () => {
+      const volumes = async () => (await cli('volume ls -q')).split('\n').filter(Boolean);
+      const idle = { image: 'registry', entrypoint: ['sleep'], command: ['1000'], health: undefined };
+      const [empty, filled] = [container('empty', idle), container('filled', idle)];
+      await Promise.all([driver.apply(empty), driver.apply(filled)]);
+      await cli('exec filled touch /var/lib/registry/data');
+      const kept = await cli(`inspect -f '{{range .Mounts}}{{.Name}}{{end}}' filled`);
+      expect(await volumes()).to.have.length(2);
+      await driver.drop(filled, empty);
+      await eventually(async () => expect(await volumes()).to.eql([kept]));
     });
 
     it('never has two containers of one role on one data directory', async () => {
