@@ -54,9 +54,14 @@ export function planOf(options: RaiseOptions, resources: Resource[], joinedAs?: 
   if (endpoint === '127.0.0.1' && !options.endpoint && !written) {
     throw new Failure('This machine has no address that another could reach.', 'Connect it, or pass --endpoint.');
   }
+  const [mesh] = all('Mesh');
+  if (mesh && !mesh.spec.link && !assignment && endpoint !== found) {
+    const message = `The Mesh has no \`link\`, so machines would dial ${found} and not ${endpoint}. Nothing was changed.`;
+    throw new Failure(message, `Set \`link: ${link}\` in ${mesh.file}, and run this command again.`);
+  }
   const packed = agreed('--packed', options.packed, env && env.PACKED === 'true', assignment) ?? false;
   const hasHub = all('Node').some(({ labels }) => labels.hub === 'true');
-  return { node, endpoint, listen, link, packed, assignment, hasNode: written !== undefined, hasHub };
+  return { node, endpoint, listen, link: mesh?.spec.link ?? link, packed, assignment, hasNode: !!written, hasHub };
 }
 
 /** The module's variables. Those in the store must fit this machine, or the mesh would take over something else. */

@@ -17,6 +17,7 @@ import { selfCommand } from '../host/self.ts';
 import { requireNoHost } from '../host/serve.ts';
 import { HostService } from '../host/service.ts';
 import { readIdentity } from '../keys/identity.ts';
+import { parseAddress } from '../link/address.ts';
 import { encodeToken } from '../link/token.ts';
 import { findMesh } from '../store/find-mesh.ts';
 import { locate, type Location } from '../store/locate.ts';
@@ -51,7 +52,7 @@ export async function raise(options: RaiseOptions): Promise<void> {
   if (!membership) {
     await requireNoHost(places);
     await checkRoom(places, plan, standing);
-    await consent(equipment, await equipment.prober.busy(Number(new URL(plan.link).port)), options.yes ?? false);
+    await consent(equipment, await equipment.prober.busy(parseAddress(plan.listen, '--listen').port), options.yes ?? false);
   }
 
   const location = standing ?? (await initialise(options, plan));

@@ -44,6 +44,12 @@ describe('planning a first node', () => {
     expect(() => environmentOf(planOf({}, resources), { ...location, state: '/elsewhere' })).to.throw('other paths');
   });
 
+  it('asks for a link where tokens would otherwise name another address than the endpoint', () => {
+    const planned = (spec) => planOf(asked, loadStore(scratch({ 'mesh.yaml': resource('Mesh', 'home', spec) })).resources);
+    expect(() => planned({})).to.throw('The Mesh has no `link`');
+    expect(planned({ link: 'https://hub.example.org:8443' }).link).to.equal('https://hub.example.org:8443');
+  });
+
   it('refuses a folder that holds other things, or that a boot may empty', () => {
     for (const store of ['/', '/home/ann', '/srv']) expect(() => checkFolder(store), store).to.throw('read as resources');
     expect(() => checkFolder('/tmp/mesh')).to.throw('a boot may empty it');
