@@ -1,0 +1,73 @@
+// What the control plane's processes use, as the kernel counts it.
+import { readFileSync } from 'node:fs';
+import { setTimeout as pause } from 'node:timers/promises';
+import { callControl } from '../../../runtime/control/control.ts';
+
+const STEP = 50;
+/** Spans of `STEP` without work that count as rest. A sync of the disk can take a few. */
+const RESTING = 6;
+const PATIENCE = 600_000;
+
+/** Milliseconds on a clock that all processes share. */
+export function now() {
+  return Number(process.hrtime.bigint()) / 1e6;
+}
+
+/** By name, the process ids of a running control plane. A process that was restarted makes the run worthless. */
+export async function processesOf(plane) {
+  const children = await callControl(plane.state, 'supervisor', 'ps');
+  const restarted = children.find(({ restarts }) => restarts > 0);
+  if (restarted) throw new Error(`the ${restarted.name} process was restarted: ${restarted.lastExit}`);
+  return { supervisor: plane.up.pid, ...Object.fromEntries(children.map(({ name, pid }) => [name, pid])) };
+}
+
+/** By name, MiB of proportional set size. */
+export function memoryOf(processes) {
+  return each(processes, (pid) => Number(/^Pss: +(\d+)/m.exec(proc(pid, 'smaps_rollup'))[1]) / 1024);
+}
+
+/** By name, the milliseconds of processor time that all its threads have used. */
+export function processorOf(processes) {
+  return each(processes, (pid) => {
+    const fields = proc(pid, 'stat').split(') ')[1].split(' ');
+    return 10 * (Number(fields[11]) + Number(fields[12]));
+  });
+}
+
+export function total(byName) {
+  return Object.values(byName).reduce((a, b) => a + b, 0);
+}
+
+/** Waits until `done` holds and the processes have come to rest, and gives the time at which they did. */
+export async function rested(processes, done = () => true) {
+  const deadline = now() + PATIENCE;
+  for (let [last, since, still] = [wanted(processes), now(), 0]; now() < deadline; ) {
+    await pause(STEP);
+    const used = wanted(processes);
+    [last, still] = [used, used - last < STEP / 20 && done() ? still + 1 : 0];
+    if (still === 0) since = now();
+    if (still === RESTING) return since;
+  }
+  throw new Error(`the control plane is still at work after ${PATIENCE / 1000} s`);
+}
+
+/** Milliseconds that the main threads ran or waited for a core. One that waits or syncs at this moment adds a step. */
+function wanted(processes) {
+  return total(
+    each(processes, (pid) => {
+      const [ran, waited] = proc(pid, 'schedstat').split(' ').map(Number);
+      if (/\) [RD] /.test(proc(pid, 'stat'))) caught += STEP;
+      return (ran + waited) / 1e6;
+    }),
+  ) + caught;
+}
+
+let caught = 0;
+
+function each(processes, read) {
+  return Object.fromEntries(Object.entries(processes).map(([name, pid]) => [name, read(pid)]));
+}
+
+function proc(pid, file) {
+  return readFileSync(`/proc/${pid}/${file}`, 'utf8');
+}
