@@ -47,7 +47,7 @@ function checkCanLeave(state: State, node: string, force: boolean): boolean {
       1,
     );
   }
-  if (!force && runsControlPlane(state, node)) {
+  if ((!force || state.get(profiles, node)?.value?.connected) && runsControlPlane(state, node)) {
     throw new Failure(
       `${node} runs the control plane, which would stop before it had left.`,
       `Let the other nodes leave, or move the control plane, and then run \`mesh host --leave\` on ${node}.`,
