@@ -1,14 +1,14 @@
 import { deliveries } from './records/declaration.ts';
-import { reports } from './records/link.ts';
 import type { Operation } from './records/record.ts';
+import { reportOf } from './sighting.ts';
 import type { View } from './stage.ts';
 
 /** Whether a shape is among a record's operations: ensured, or being removed and not yet seen to be gone. */
 export function mayExist(view: View, node: string, operations: Operation[], id: string): boolean {
   // Read in any case, so that a stage that drops the shape now runs again when the host has removed it.
-  const report = view.get(reports, node)?.shapes[id];
-  const settled = view.get(deliveries, node)?.settled ?? [];
+  const report = reportOf(view, node, id);
   const operation = operations.find((it) => it.node === node && (it.op === 'ensure' ? it.shape.id : it.id) === id);
   if (operation?.op !== 'remove') return operation !== undefined;
+  const settled = view.get(deliveries, node)?.settled ?? [];
   return !(report?.state === 'removed' && report.digest === operation.token) && !settled.includes(operation.token);
 }

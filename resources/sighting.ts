@@ -1,5 +1,5 @@
 import { type Condition, notReady } from './conditions.ts';
-import { deliveries } from './records/declaration.ts';
+import { type Conflict, deliveries } from './records/declaration.ts';
 import { reports } from './records/link.ts';
 import { shapeDigest } from './shapes/id.ts';
 import type { ShapeReport, ShapeState } from './shapes/report.ts';
@@ -13,7 +13,7 @@ export interface Sighting extends Omit<ShapeReport, 'state' | 'digest'> {
 
 export function sighting(view: View, node: string, shape: Shape): Sighting {
   const digest = shapeDigest(shape);
-  const conflict = view.get(deliveries, node)?.conflicts.find((it) => it.id === shape.id && it.digest === digest);
+  const conflict = view.derive(conflictsOn, node).find((it) => it.id === shape.id && it.digest === digest);
   if (conflict) {
     return {
       state: 'conflict',
@@ -21,8 +21,13 @@ export function sighting(view: View, node: string, shape: Shape): Sighting {
       fix: 'Make the two equal, or remove one of them.',
     };
   }
-  const report = view.get(reports, node)?.shapes[shape.id];
+  const report = reportOf(view, node, shape.id);
   return report?.digest === digest && report.state !== 'unclaimed' ? report : { state: 'pending' };
+}
+
+/** What a host last said of a shape, whichever version that was. */
+export function reportOf(view: View, node: string, id: string): ShapeReport | undefined {
+  return view.member(reports, node, 'shapes', id);
 }
 
 const byUrgency = ['conflict', 'refused', 'held', 'reverted', 'failed', 'unknown', 'applying', 'waiting', 'pending'];
@@ -46,4 +51,8 @@ export function conditionOf(node: string, id: string, seen: Sighting): Condition
     shape: { node, id },
     detail: seen.facts?.diff?.split('\n') ?? seen.facts?.logs,
   });
+}
+
+function conflictsOn(view: View, node: string): Conflict[] {
+  return view.get(deliveries, node)?.conflicts ?? [];
 }

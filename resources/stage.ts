@@ -68,6 +68,8 @@ export interface Outcome<T> {
  */
 export interface View {
   get<T>(type: RecordType<T>, key: string): T | undefined;
+  /** One entry of a map in a record's value, such as one shape of a report. No other entry disturbs its reader. */
+  member<T, F extends keyof T & string>(type: RecordType<T>, key: string, field: F, name: string): Member<T[F]> | undefined;
   /** With state, conditions and operations. */
   document<T>(type: RecordType<T>, key: string): Document<T> | undefined;
   /** In the order of their keys, as is `find`. */
@@ -80,6 +82,8 @@ export interface View {
   /** What the records that this stage reads ask of a node, with each owner as `type/key`. */
   operations(node: string): { owner: string; operation: Operation }[];
 }
+
+export type Member<Members> = Members extends Record<string, infer Each> ? Each : never;
 
 /** Finds records by something in their value. Declare it at the top level of a file. */
 export interface Index<T> {

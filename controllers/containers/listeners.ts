@@ -1,7 +1,6 @@
 import type { Backend, BackendState, Lineup, Listener } from '../../resources/records/backend.ts';
-import { reports } from '../../resources/records/link.ts';
 import { upstreamsByInstance } from '../../resources/records/upstream.ts';
-import { sighting } from '../../resources/sighting.ts';
+import { reportOf, sighting } from '../../resources/sighting.ts';
 import type { View } from '../../resources/stage.ts';
 import { hasData, isExclusive, isReplacedInPlace } from './lineup.ts';
 
@@ -17,7 +16,7 @@ export function listenersIn(view: View, state: BackendState, backend: Backend): 
 export function listenersOf(view: View, backend: Backend, lineup: Lineup | undefined): Backend['addresses'] {
   const listeners: Record<string, Listener> = {};
   for (const [name, { shape, ports }] of Object.entries(lineup?.containers ?? {})) {
-    const reported = view.get(reports, backend.node)?.shapes[shape.id]?.facts?.address;
+    const reported = reportOf(view, backend.node, shape.id)?.facts?.address;
     const known = backend.addresses[name];
     const address = shape.hostNetwork
       ? '127.0.0.1'

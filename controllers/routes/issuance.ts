@@ -1,10 +1,10 @@
 import { X509Certificate } from 'node:crypto';
 import { type Condition, ready } from '../../resources/conditions.ts';
 import { type Issuance, issuanceKey, issuances } from '../../resources/records/authority.ts';
-import { reports } from '../../resources/records/link.ts';
 import { isServed, type Route, routes, routesByName } from '../../resources/records/route.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
+import { reportOf } from '../../resources/sighting.ts';
 import type { Stage, View } from '../../resources/stage.ts';
 import { dateOf } from './authority.ts';
 import { proxyPaths } from './caddy/paths.ts';
@@ -63,7 +63,7 @@ function lookId(name: string): string {
 
 function lastOutput(view: View, key: string): string | undefined {
   const [node = '', ...labels] = key.split('.');
-  return view.get(reports, node)?.shapes[lookId(labels.join('.'))]?.facts?.output;
+  return reportOf(view, node, lookId(labels.join('.')))?.facts?.output;
 }
 
 function certificateIn(output: string): Pick<Issuance, 'expires' | 'issuer'> {

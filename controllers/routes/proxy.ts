@@ -3,13 +3,13 @@ import { advance } from '../../resources/machine.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import { certificates } from '../../resources/records/authority.ts';
 import { instances } from '../../resources/records/instance.ts';
-import { profiles, reports } from '../../resources/records/link.ts';
+import { profiles } from '../../resources/records/link.ts';
 import { nodes, settings } from '../../resources/records/node.ts';
 import { proxies, type Proxy } from '../../resources/records/proxy.ts';
 import { routes } from '../../resources/records/route.ts';
 import { holderOf, seats } from '../../resources/records/seat.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
-import { sighting, unready } from '../../resources/sighting.ts';
+import { reportOf, sighting, unready } from '../../resources/sighting.ts';
 import type { Stage, Tools, View } from '../../resources/stage.ts';
 import { proxyNodes } from './authority.ts';
 import { planFor } from './layout.ts';
@@ -85,7 +85,7 @@ function render(view: View, argument: string, tools: Tools) {
 }
 
 function isDown(view: View, node: string): boolean {
-  return view.get(reports, node)?.shapes[shapeId.service(serviceNames.proxy)]?.state === 'failed';
+  return reportOf(view, node, shapeId.service(serviceNames.proxy))?.state === 'failed';
 }
 
 function portTaken(node: string, port: number, rival = "the proxy's own HTTPS server"): Condition {

@@ -103,7 +103,7 @@ function remaining(view: View, key: string, previous: Document<Upstream> | undef
 
 function proxyTrouble(view: View, key: string, route: Route): Condition | undefined {
   for (const node of proxiesOf(route)) {
-    const entry = view.get(proxies, node)?.routes[key];
+    const entry = view.member(proxies, node, 'routes', key);
     if (entry?.refusal) return entry.refusal;
     if (entry?.loaded) continue;
     return notReady('Loading', `the proxy on ${node} has not loaded it`, {

@@ -59,7 +59,12 @@ export interface BoundEndpoint {
 /** `waiting` is for a node that has not linked, or a runtime on its way; `passed` for one that a selector passes over. */
 export type InstanceState = 'waiting' | 'passed' | 'refused' | 'held' | 'admitted' | 'leaving';
 
-export const instances = defineRecord<Instance>({ name: 'instance', rank: 2, writer: 'assignments' });
+export const instances = defineRecord<Instance>({
+  name: 'instance',
+  rank: 2,
+  writer: 'assignments',
+  shared: ['admitted', 'module'],
+});
 
 export function instanceKey(assignment: string, node: string): string {
   return `${assignment}.${node}`;

@@ -15,6 +15,8 @@ export interface RecordType<T = unknown> {
   precious?: boolean;
   /** It changes with the machines and not with the store, so no stage waits for others to have seen it. */
   live?: boolean;
+  /** The path in its value to an object with a `digest` that many records have alike. A process holds that once. */
+  shared?: [string, string];
   /** Carries `T` for the compiler. */
   readonly sample?: T;
 }

@@ -1,36 +1,51 @@
 /** Something that read facts, and must run again when one of them changes. */
 export interface Reader {
-  facts: string[];
+  /** In pairs: the readers that it is among, and under which name. Flat, since a large mesh has a million. */
+  facts: (Readers | string)[];
   invalidate(): void;
 }
 
-/** Who read what. Most facts have one reader, which is kept without a set around it. */
-export class Dependencies {
-  readonly #readers = new Map<string, Reader | Set<Reader>>();
+/** Who read which of one family of facts. Most facts have one reader, which is kept without a set around it. */
+export class Readers {
+  readonly #byName = new Map<string, Reader | Set<Reader>>();
 
-  add(reader: Reader, fact: string): void {
-    const known = this.#readers.get(fact);
-    if (known === reader || (known instanceof Set && known.has(reader))) return;
+  get empty(): boolean {
+    return this.#byName.size === 0;
+  }
+
+  names(): Iterable<string> {
+    return this.#byName.keys();
+  }
+
+  isRead(name: string): boolean {
+    return this.#byName.has(name);
+  }
+
+  /** Without a reader, nothing is remembered. */
+  add(reader: Reader | undefined, name = ''): void {
+    const known = this.#byName.get(name);
+    if (!reader || known === reader || (known instanceof Set && known.has(reader))) return;
     if (known instanceof Set) known.add(reader);
-    else this.#readers.set(fact, known ? new Set([known, reader]) : reader);
-    reader.facts.push(fact);
+    else this.#byName.set(name, known ? new Set([known, reader]) : reader);
+    reader.facts.push(this, name);
   }
 
-  forget(reader: Reader): void {
-    for (const fact of reader.facts) {
-      const known = this.#readers.get(fact);
-      if (known instanceof Set) known.delete(reader);
-      if (known === reader || (known instanceof Set && known.size === 0)) this.#readers.delete(fact);
-    }
-    reader.facts = [];
+  remove(reader: Reader, name: string): void {
+    const known = this.#byName.get(name);
+    if (known instanceof Set) known.delete(reader);
+    if (known === reader || (known instanceof Set && known.size === 0)) this.#byName.delete(name);
   }
 
-  isRead(fact: string): boolean {
-    return this.#readers.has(fact);
+  changed(name = ''): void {
+    const known = this.#byName.get(name);
+    if (known instanceof Set) known.forEach((reader) => reader.invalidate());
+    else known?.invalidate();
   }
+}
 
-  changed(fact: string, except?: Reader): void {
-    const known = this.#readers.get(fact);
-    for (const reader of known instanceof Set ? known : known ? [known] : []) if (reader !== except) reader.invalidate();
-  }
+/** Takes a reader off all that it has read. */
+export function forget(reader: Reader): void {
+  const { facts } = reader;
+  for (let at = 0; at < facts.length; at += 2) (facts[at] as Readers).remove(reader, facts[at + 1] as string);
+  reader.facts = [];
 }

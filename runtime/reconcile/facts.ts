@@ -1,16 +1,33 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Document, Entry, RecordType } from '../../resources/records/record.ts';
-import type { Index, Tools, View } from '../../resources/stage.ts';
-import { Dependencies, type Reader } from './dependencies.ts';
+import type { Index, Member, Tools, View } from '../../resources/stage.ts';
+import { forget, type Reader, Readers } from './dependencies.ts';
 import { entries, Table } from './table.ts';
 
 type Compute = (view: View, argument: string, tools: Tools) => unknown;
 
-interface Derived extends Reader {
-  fact: string;
+/** What one function has computed, and who read it, by argument. */
+interface Family {
   compute: Compute;
-  argument: string;
-  result?: { value: unknown } | { error: unknown };
+  results: Map<string, Derived>;
+  readers: Readers;
+  stale: Set<Derived>;
+}
+
+class Derived implements Reader {
+  facts: Reader['facts'] = [];
+  result: { value: unknown } | { error: unknown } | undefined;
+  readonly family: Family;
+  readonly argument: string;
+
+  constructor(family: Family, argument: string) {
+    this.family = family;
+    this.argument = argument;
+  }
+
+  invalidate(): void {
+    this.family.stale.add(this);
+  }
 }
 
 /** All that one stage may read, and who has read which part of it. */
@@ -18,9 +35,7 @@ export class Facts {
   readonly #stage: string;
   readonly #tools: Tools;
   readonly #tables: Map<string, Table>;
-  readonly #dependencies = new Dependencies();
-  readonly #computeIds = new Map<Compute, number>();
-  readonly #derived = new Map<string, Derived>();
+  readonly #families = new Map<Compute, Family>();
   readonly #stale = new Set<Derived>();
 
   constructor(stage: string, types: RecordType[], tools: Tools) {
@@ -36,74 +51,72 @@ export class Facts {
   }
 
   set(type: RecordType, key: string, document: Document | undefined): void {
-    for (const fact of this.table(type).set(key, document)) this.#dependencies.changed(fact);
-  }
-
-  forget(reader: Reader): void {
-    this.#dependencies.forget(reader);
+    this.table(type).set(key, document);
   }
 
   /** Computes again what was derived from changed facts, so that its readers learn whether it differs. */
   refresh(): void {
     for (const derived of this.#stale) {
-      if (this.#dependencies.isRead(derived.fact)) this.#compute(derived);
+      if (derived.family.readers.isRead(derived.argument)) this.#compute(derived);
       else {
         this.#stale.delete(derived);
-        this.#derived.delete(derived.fact);
-        this.forget(derived);
+        derived.family.results.delete(derived.argument);
+        forget(derived);
       }
     }
   }
 
   /** Starts the reader's list of facts afresh. */
   viewFor(reader: Reader): View {
-    this.forget(reader);
-    const read = (fact: string): void => this.#dependencies.add(reader, fact);
+    forget(reader);
     return {
-      get: <T>(type: RecordType<T>, key: string) => this.table(type).one(key, 'v', read)?.value as T | undefined,
-      document: <T>(type: RecordType<T>, key: string) => this.table(type).one(key, 'd', read) as Document<T> | undefined,
-      list: <T>(type: RecordType<T>) => this.table(type).all(read) as Entry<T>[],
-      glance: <T>(type: RecordType<T>) => this.table(type).all((fact) => fact.startsWith('x') && read(fact)) as Entry<T>[],
-      find: <T>(index: Index<T>, tag: string) => entries(this.table(index.type).tagged(index, tag, read)) as Entry<T>[],
+      get: <T>(type: RecordType<T>, key: string) => this.table(type).one(key, 'value', reader)?.value as T | undefined,
+      member: <T, F extends keyof T & string>(type: RecordType<T>, key: string, field: F, name: string) =>
+        this.table(type).member(key, field, name, reader) as Member<T[F]> | undefined,
+      document: <T>(type: RecordType<T>, key: string) => this.table(type).one(key, 'document', reader) as Document<T> | undefined,
+      list: <T>(type: RecordType<T>) => this.table(type).all(reader, true) as Entry<T>[],
+      glance: <T>(type: RecordType<T>) => this.table(type).all(reader, false) as Entry<T>[],
+      find: <T>(index: Index<T>, tag: string) => entries(this.table(index.type).tagged(index, tag, reader)) as Entry<T>[],
       derive: <R>(compute: (view: View, argument: string, tools: Tools) => R, argument = '') =>
-        this.#derive(compute, argument, read) as R,
-      operations: (node) =>
-        [...this.#tables.values()].flatMap((table) =>
-          table.tagged('operations', node, read).flatMap(({ type, key, operations = [] }) =>
-            operations.filter((it) => it.node === node).map((operation) => ({ owner: `${type}/${key}`, operation })),
-          ),
-        ),
+        this.#derive(compute, argument, reader) as R,
+      operations: (node) => this.#operations(node, reader),
     };
   }
 
-  #derive(compute: Compute, argument: string, read: (fact: string) => void): unknown {
-    if (!this.#computeIds.has(compute)) this.#computeIds.set(compute, this.#computeIds.size);
-    const fact = `m ${this.#computeIds.get(compute)} ${argument}`;
-    const derived: Derived = this.#derived.get(fact) ?? {
-      fact,
-      compute,
-      argument,
-      facts: [],
-      invalidate: () => void this.#stale.add(derived),
-    };
-    this.#derived.set(fact, derived);
+  #operations(node: string, reader: Reader): ReturnType<View['operations']> {
+    const found = [];
+    for (const table of this.#tables.values()) {
+      for (const { type, key, operations = [] } of table.tagged('operations', node, reader)) {
+        const owner = `${type}/${key}`;
+        for (const operation of operations) if (operation.node === node) found.push({ owner, operation });
+      }
+    }
+    return found;
+  }
+
+  #derive(compute: Compute, argument: string, reader: Reader): unknown {
+    let family = this.#families.get(compute);
+    if (!family) this.#families.set(compute, (family = { compute, results: new Map(), readers: new Readers(), stale: this.#stale }));
+    let derived = family.results.get(argument);
+    if (!derived) family.results.set(argument, (derived = new Derived(family, argument)));
     const result = derived.result && !this.#stale.has(derived) ? derived.result : this.#compute(derived);
-    read(fact);
+    family.readers.add(reader, derived.argument);
     if ('error' in result) throw result.error;
     return result.value;
   }
 
   #compute(derived: Derived): NonNullable<Derived['result']> {
+    const { family, argument } = derived;
     this.#stale.delete(derived);
     let result: NonNullable<Derived['result']>;
     try {
-      result = { value: derived.compute(this.viewFor(derived), derived.argument, this.#tools) };
+      result = { value: family.compute(this.viewFor(derived), argument, this.#tools) };
     } catch (error) {
       result = { error };
     }
     if (derived.result && isDeepStrictEqual(derived.result, result)) return derived.result;
     derived.result = result;
-    this.#dependencies.changed(derived.fact);
+    family.readers.changed(argument);
     return result;
   }
 }

@@ -1,3 +1,4 @@
+import { setImmediate as breathe } from 'node:timers/promises';
 import cron from 'node-cron';
 import { messageOf } from '../../resources/failure.ts';
 import type { Stage } from '../../resources/stage.ts';
@@ -31,6 +32,8 @@ export async function runControllers(
   const identity = requireIdentity(options.state);
   const state = openState(options.state, (type) => stages.some(({ writes }) => writes.name === type.name));
   const tools = createTools(state.content, createSealer(identity.secretKey), { mesh: identity.id, listen: options.listen });
+  // Watched first, so that a stage and those that read it start from the same objects.
+  const unwatch = state.watch(stages.map(({ writes }) => writes), () => undefined);
   const loops = stages.map((stage) => new Loop(stage, { state, tools, now: Date.now }, log));
   const quiet = { info: () => undefined, warn: () => undefined, debug: () => undefined, error: () => undefined };
   const resync = cron.schedule(RESYNC, () => loops.forEach(({ runner }) => runner.resync()), { logger: quiet });
@@ -40,6 +43,7 @@ export async function runControllers(
     async stop() {
       await resync.destroy();
       await Promise.all(loops.map((loop) => loop.stop()));
+      unwatch();
     },
     stats: () =>
       Object.fromEntries(loops.map(({ runner, error }) => [runner.stage.writes.name, { queued: runner.queued, visits: runner.visits, error }])),
@@ -75,7 +79,7 @@ class Loop {
 
   #wake(): void {
     this.#again = true;
-    this.#running ??= new Promise<void>((resolve) => setImmediate(resolve)).then(() => this.#run());
+    this.#running ??= breathe().then(() => this.#run());
   }
 
   async #run(): Promise<void> {
@@ -85,6 +89,8 @@ class Loop {
       try {
         await this.runner.pass();
         this.error = undefined;
+        // News from other processes arrives only in a turn of the event loop.
+        if (this.#again) await breathe();
       } catch (error) {
         const stage = this.runner.stage.writes.name;
         if (this.error === undefined) this.#log.error('a stage cannot commit, and will try again', { stage, error: messageOf(error) });

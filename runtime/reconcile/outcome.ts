@@ -1,11 +1,10 @@
 import { type Condition, notReady, readyOf } from '../../resources/conditions.ts';
 import { compare, digestOf } from '../../resources/digest.ts';
 import { deliveries } from '../../resources/records/declaration.ts';
-import { reports } from '../../resources/records/link.ts';
 import { type Document, EVERY_NODE, type Operation, RECORD_FORMAT, type RecordEvent } from '../../resources/records/record.ts';
 import { shapeDigest } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import { conditionOf } from '../../resources/sighting.ts';
+import { conditionOf, reportOf } from '../../resources/sighting.ts';
 import type { Outcome, Step, View } from '../../resources/stage.ts';
 
 const EVENTS_KEPT = 12;
@@ -78,7 +77,7 @@ function targetOf(operation: Operation): string {
 }
 
 function removing({ node, id, token }: Remove, view: View): Condition {
-  const report = view.get(reports, node)?.shapes[id];
+  const report = reportOf(view, node, id);
   return report?.digest === token && ['failed', 'unknown', 'refused'].includes(report.state)
     ? conditionOf(node, id, { ...report, message: `it could not be removed: ${report.message ?? report.state}` })
     : notReady('Removing', `${id} on ${node}: being removed`, { shape: { node, id } });

@@ -6,15 +6,19 @@ import { messageOf } from '../../resources/failure.ts';
 import { deliveries } from '../../resources/records/declaration.ts';
 import { reports } from '../../resources/records/link.ts';
 import type { Document, RecordType } from '../../resources/records/record.ts';
-import type { Source, Stage, Step, Tools } from '../../resources/stage.ts';
+import type { Stage, Step, Tools } from '../../resources/stage.ts';
+import { shareParts } from '../state/sharing.ts';
 import type { Batch, Change, Mark, Progress, State } from '../state/state.ts';
 import type { Reader } from './dependencies.ts';
 import { Facts } from './facts.ts';
 import { documentAfter } from './outcome.ts';
 import { combine } from './progress.ts';
+import { Sources } from './sources.ts';
 
 /** A key that its own stage keeps disturbing this often in one pass will never settle. */
 const MOST_VISITS = 200;
+/** A resync goes in passes of this many keys, so that an edit need not wait for all of it. */
+const RESYNC_AT_ONCE = 200;
 const RETRY_AFTER_ERROR = 30_000;
 
 export interface Surroundings {
@@ -36,14 +40,14 @@ export class StageRunner {
   readonly #facts: Facts;
   readonly #marks = new Map<string, Mark | undefined>();
   readonly #keys = new Map<string, Reader>();
-  readonly #sources = new Map<string, Reader & { source: Source; key: string }>();
-  readonly #dirtySources = new Set<Reader & { source: Source; key: string }>();
+  readonly #sources: Sources;
   readonly #dirty = new Set<string>();
   readonly #alarms = new Map<string, number>();
   readonly #unsaved = new Map<string, Change>();
   readonly #queue = fastq.promise((key: string) => this.#visit(key), 1);
   readonly #stop: () => void;
   #inbox: Batch[] = [];
+  #unchecked: string[] = [];
   #progress: Progress | undefined;
   #combined: ReturnType<typeof combine> | undefined;
   #significant = false;
@@ -54,6 +58,7 @@ export class StageRunner {
     this.#around = around;
     this.#types = inputsOf(stage);
     this.#facts = new Facts(stage.writes.name, [stage.writes, ...this.#types], around.tools);
+    this.#sources = new Sources(stage.sources, this.#facts);
     for (const { journal, live } of stage.reads) if (!live && journal !== stage.writes.journal) this.#marks.set(journal, undefined);
     for (const document of around.state.list(stage.writes)) {
       // A damaged record that can be derived again is; a precious one stays damaged, and holds what reads it.
@@ -68,7 +73,7 @@ export class StageRunner {
   }
 
   get queued(): number {
-    return this.#dirty.size + this.#queue.length();
+    return this.#dirty.size + this.#unchecked.length;
   }
 
   get nextAlarm(): number | undefined {
@@ -85,6 +90,7 @@ export class StageRunner {
     const { seen, agreed } = (this.#combined ??= combine(this.#marks));
     if (!agreed && !(this.stage.eager && seen.resource)) return false;
 
+    this.#resyncSome();
     const visits = new Map<string, number>();
     for (this.#findKeys(); this.#dirty.size > 0; this.#findKeys()) {
       const keys = [...this.#dirty].sort(compare);
@@ -105,11 +111,7 @@ export class StageRunner {
 
   /** Visits every key again, and saves again any record that is no longer on disk as it was written. */
   resync(): void {
-    const { writes } = this.stage;
-    for (const [key, document] of this.#facts.table(writes).documents) {
-      if (!document.damaged && !equal(this.#around.state.get(writes, key), document)) this.#unsaved.set(key, { type: writes, key, document });
-    }
-    for (const key of this.#keys.keys()) this.#dirty.add(key);
+    this.#unchecked = [...this.#keys.keys()];
     this.#around.wake?.();
   }
 
@@ -123,38 +125,36 @@ export class StageRunner {
       this.#marks.set(journal, mark);
       this.#combined = undefined;
     }
-    const present = new Set(whole ? changes.map(({ type, key }) => `${type.name} ${key}`) : []);
-    const vanished = this.#types
-      .filter((type) => whole && type.journal === journal)
-      .flatMap((type) => [...this.#facts.table(type).documents.keys()].map((key): Change => ({ type, key })))
-      .filter(({ type, key }) => !present.has(`${type.name} ${key}`));
-    for (const { type, key, document } of [...vanished, ...changes]) {
+    for (const { type, key, document } of whole ? [...this.#vanished(journal, changes), ...changes] : changes) {
+      if (this.#facts.table(type).documents.get(key) === document) continue;
       this.#facts.set(type, key, document);
-      this.stage.sources.forEach((source, index) => {
-        const id = `${index} ${key}`;
-        if (source.type.name !== type.name) return;
-        const reader = this.#sources.get(id) ?? { source, key, facts: [], invalidate: () => void this.#dirtySources.add(reader) };
-        if (document) this.#sources.set(id, reader);
-        else this.#sources.delete(id);
-        if (document) this.#dirtySources.add(reader);
-        else {
-          this.#dirtySources.delete(reader);
-          this.#facts.forget(reader);
-        }
-      });
+      this.#sources.changed(type, key, document !== undefined);
     }
+  }
+
+  #vanished(journal: string, all: Change[]): Change[] {
+    return this.#types
+      .filter((type) => type.journal === journal)
+      .flatMap((type) => {
+        const present = new Set(all.filter((it) => it.type.name === type.name).map(({ key }) => key));
+        return [...this.#facts.table(type).documents.keys()].filter((key) => !present.has(key)).map((key) => ({ type, key }));
+      });
   }
 
   #findKeys(): void {
     this.#facts.refresh();
-    for (const reader of this.#dirtySources) {
-      this.#dirtySources.delete(reader);
-      try {
-        for (const key of reader.source.keys(reader.key, this.#facts.viewFor(reader))) if (!this.#keys.has(key)) this.#dirty.add(key);
-      } catch (error) {
-        this.#around.failed?.(reader.key, error);
-      }
+    this.#sources.ask((key) => this.#keys.has(key) || this.#dirty.add(key), this.#around.failed);
+  }
+
+  #resyncSome(): void {
+    const { writes } = this.stage;
+    for (const key of this.#unchecked.splice(0, RESYNC_AT_ONCE)) {
+      const document = this.#facts.table(writes).documents.get(key);
+      if (document && !document.damaged && !equal(this.#around.state.get(writes, key), document))
+        this.#unsaved.set(key, { type: writes, key, document });
+      this.#dirty.add(key);
     }
+    if (this.#unchecked.length > 0) this.#around.wake?.();
   }
 
   async #visit(key: string): Promise<void> {
@@ -179,6 +179,8 @@ export class StageRunner {
       const condition = notReady('Error', `${writes.name} ${key} is held as it was: ${messageOf(error)}`);
       document = after({ conditions: [condition], holds: previous?.holds, wakeAt: situation.now + RETRY_AFTER_ERROR });
     }
+    // An array that was pushed to has room to spare, and this one is kept.
+    reader.facts = reader.facts.slice();
     if (!equal(previous, document)) {
       const moved = !equal(previous?.value, document?.value) || !equal(previous?.operations, document?.operations);
       this.#significant ||= moved;
@@ -193,7 +195,7 @@ export class StageRunner {
 
   #change(key: string, document: Document | undefined): void {
     // Through JSON, so that the stage goes on with exactly what it would find after a restart.
-    const stored = document && (JSON.parse(JSON.stringify(document)) as Document);
+    const stored = document && shareParts(this.stage.writes, JSON.parse(JSON.stringify(document)) as Document);
     this.#facts.set(this.stage.writes, key, stored);
     this.#unsaved.set(key, { type: this.stage.writes, key, document: stored });
   }

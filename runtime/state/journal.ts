@@ -111,19 +111,24 @@ export class JournalReader {
     const end = endOfBatches(bytes);
     if (end === 0) return;
     this.#open.offset = from + end;
+    // A reader that has fallen behind parses only the last version of each record.
+    const latest = new Map<string, { type: RecordType; tab: number; second: number; stop: number }>();
     for (let start = bytes.indexOf(10) + 1; start < end; ) {
       const stop = bytes.indexOf(10, start);
       const tab = bytes.indexOf(9, start);
       const name = bytes.toString('utf8', start, tab);
       const type = types.get(name);
-      if (name === '#') into.mark = JSON.parse(bytes.toString('utf8', tab + 1, stop)) as Mark;
+      if (name === '#' && stop + 1 === end) into.mark = JSON.parse(bytes.toString('utf8', tab + 1, stop)) as Mark;
       else if (type) {
         const second = bytes.indexOf(9, tab + 1);
-        const key = JSON.parse(bytes.toString('utf8', tab + 1, second)) as string;
-        const document = JSON.parse(bytes.toString('utf8', second + 1, stop)) as Document | null;
-        into.changes.push({ type, key, document: document ?? undefined });
+        latest.set(bytes.toString('latin1', start, second), { type, tab, second, stop });
       }
       start = stop + 1;
+    }
+    for (const { type, tab, second, stop } of latest.values()) {
+      const key = JSON.parse(bytes.toString('utf8', tab + 1, second)) as string;
+      const document = JSON.parse(bytes.toString('utf8', second + 1, stop)) as Document | null;
+      into.changes.push({ type, key: document?.key === key ? document.key : key, document: document ?? undefined });
     }
   }
 

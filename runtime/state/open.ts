@@ -1,7 +1,8 @@
 import { type FSWatcher, mkdirSync, watch } from 'node:fs';
 import { join } from 'node:path';
-import type { RecordType } from '../../resources/records/record.ts';
+import type { Document, RecordType } from '../../resources/records/record.ts';
 import { openContent } from './content.ts';
+import { Feed } from './feed.ts';
 import { JournalReader, JournalWriter } from './journal.ts';
 import { RecordFiles } from './records.ts';
 import { type Batch, type Change, type Mark, nextMark, type Progress, type State } from './state.ts';
@@ -14,10 +15,13 @@ export function openState(folder: string, writer?: (type: RecordType) => boolean
   const files = new RecordFiles(folder);
   const journals = join(folder, 'journal');
   const written = new Map<string, { writer: JournalWriter; mark?: Mark; last: Promise<unknown> }>();
-  const followers = new Set<(journal: string | null) => void>();
+  const feeds = new Map<string, Feed>();
   let watching: { events: FSWatcher; timer: NodeJS.Timeout } | undefined;
 
-  const wake = (journal: string | null): void => followers.forEach((follow) => follow(journal));
+  function wake(journal: string | null): void {
+    if (journal === null) feeds.forEach((feed) => feed.catchUp());
+    else feeds.get(journal)?.catchUp();
+  }
 
   function mark(journal: string): Mark | undefined {
     const reader = new JournalReader(join(journals, journal));
@@ -46,7 +50,7 @@ export function openState(folder: string, writer?: (type: RecordType) => boolean
         : nextMark(mark(journal), true, { seen: progress?.seen });
       own.writer.append(changes, next);
       own.mark = next;
-      queueMicrotask(() => wake(journal));
+      queueMicrotask(() => feeds.get(journal)?.tell(changes, next));
       return next;
     };
     const done = own.last.then(commit, commit);
@@ -55,25 +59,20 @@ export function openState(folder: string, writer?: (type: RecordType) => boolean
   }
 
   function follow(journal: string, types: RecordType[], listener: (batch: Batch) => void): () => void {
-    const reader = new JournalReader(join(journals, journal));
-    const byName = new Map(types.map((type) => [type.name, type]));
-    const readWhole = (): void => {
-      const at = reader.skip();
-      const changes = types.flatMap((type) => files.list(type).map((document) => ({ type, key: document.key, document })));
-      listener({ journal, changes, whole: true, mark: at });
-    };
-    const follower = (name: string | null): void => {
-      if (name !== null && name !== journal) return;
-      const found = reader.read(byName);
-      if (found === 'lost') readWhole();
-      else if (found.mark) listener({ journal, ...found });
-    };
-    followers.add(follower);
-    readWhole();
+    const own = types.some((type) => writer?.(type));
+    const feed = feeds.get(journal) ?? new Feed(journal, join(journals, journal), files, own);
+    feeds.set(journal, feed);
+    const stop = feed.watch(types, listener);
     return () => {
-      followers.delete(follower);
-      reader.close();
+      stop();
+      if (!feed.watched && feeds.get(journal) === feed && feeds.delete(journal)) feed.close();
     };
+  }
+
+  /** What this process writes and also watches is in memory as it is on disk. */
+  function list<T>(type: RecordType<T>): Document<T>[] {
+    const held = writer?.(type) ? feeds.get(type.journal)?.list(type) : undefined;
+    return (held as Document<T>[] | undefined) ?? files.list(type);
   }
 
   function watchTypes(types: RecordType[], listener: (batch: Batch) => void): () => void {
@@ -84,7 +83,7 @@ export function openState(folder: string, writer?: (type: RecordType) => boolean
     );
     return () => {
       stops.forEach((stop) => stop());
-      if (followers.size > 0) return;
+      if (feeds.size > 0) return;
       watching?.events.close();
       clearInterval(watching?.timer);
       watching = undefined;
@@ -94,7 +93,7 @@ export function openState(folder: string, writer?: (type: RecordType) => boolean
   return {
     get: (type, key) => files.get(type, key),
     keys: (type) => files.keys(type),
-    list: (type) => files.list(type),
+    list,
     put,
     watch: watchTypes,
     mark,

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import fastq from 'fastq';
@@ -6,8 +6,12 @@ import { compare, digestOfBytes } from '../../resources/digest.ts';
 import { codeOf, messageOf } from '../../resources/failure.ts';
 import { type Document, RECORD_FORMAT, type RecordType } from '../../resources/records/record.ts';
 import { isNewerFormat, readDocument, writeDocument } from './document.ts';
+import { shareParts } from './sharing.ts';
 import type { Change } from './state.ts';
 import { syncFolder } from './synced-file.ts';
+
+/** Milliseconds. Some file systems keep times to the second. */
+const CLOCK_GRAIN = 1500;
 
 /** The records on disk: `records/<type>/<key>.json`, and a precious one again below `spare/`. */
 export class RecordFiles {
@@ -27,6 +31,13 @@ export class RecordFiles {
 
   list<T>(type: RecordType<T>): Document<T>[] {
     return this.#names(type).flatMap((name) => this.#read(type, name) ?? []).sort((a, b) => compare(a.key, b.key));
+  }
+
+  /** Changes when a record of the type is written or deleted. Undefined while the last change is too new to tell. */
+  stamp(type: RecordType): string | undefined {
+    const folders = places(type).map((place) => statSync(join(this.#folder, place, type.name), { throwIfNoEntry: false }));
+    if (folders.some((stats) => stats && Date.now() - stats.ctimeMs < CLOCK_GRAIN)) return undefined;
+    return folders.map((stats) => `${stats?.ino} ${stats?.ctimeMs}`).join(' ');
   }
 
   /** Syncs each file, and each folder once. */
@@ -51,7 +62,7 @@ export class RecordFiles {
     for (const place of places(type)) {
       try {
         const document = readDocument<Document<T>>(join(this.#folder, place, type.name, name), RECORD_FORMAT);
-        if (document) return document;
+        if (document) return shareParts(type, document);
       } catch (error) {
         if (isNewerFormat(error)) throw error;
         damaged ??= messageOf(error);
