@@ -25,7 +25,8 @@ export class Monitor {
     this.interval = health.interval ?? 10_000;
     this.retries = health.retries ?? 3;
     const startPeriod = health.startPeriod ?? (health.interval === undefined ? 30_000 : 0);
-    this.deadline = Math.max(startedAt + startPeriod, Date.now()) + this.retries * this.interval;
+    const left = Math.max(startPeriod - Math.max(Date.now() - startedAt, 0), 0);
+    this.deadline = performance.now() + left + this.retries * this.interval;
     // A command costs a process in the container, a connection next to nothing.
     this.pause = 'command' in health ? 50 : 4;
     this.first = this.round();
@@ -53,7 +54,7 @@ export class Monitor {
     const before = this.verdict;
     this.failures = trouble ? this.failures + 1 : 0;
     if (!trouble) this.verdict = 'healthy';
-    else if (before === 'starting' ? Date.now() >= this.deadline : this.failures >= this.retries) {
+    else if (before === 'starting' ? performance.now() >= this.deadline : this.failures >= this.retries) {
       this.verdict = 'unhealthy';
     }
     this.trouble = trouble ?? '';

@@ -7,8 +7,8 @@ import type { Life } from './life.ts';
 /** It will not run unless we start it. Podman restarts one that has just died by itself. */
 export function isIdle(container: Container, life: Life): boolean {
   if (container.status === 'paused') return true;
-  if (container.status !== 'down' || Date.now() < life.restingUntil) return false;
-  return container.stopped || Date.now() - container.finishedAt > 2000;
+  if (container.status !== 'down' || performance.now() < life.restingUntil) return false;
+  return container.stopped || Math.abs(Date.now() - container.finishedAt) > 2000;
 }
 
 export async function revive(fleet: Fleet, item: ContainerItem, container: Container): Promise<Container | undefined> {
@@ -33,6 +33,6 @@ export async function rest(fleet: Fleet, container: Container, life: Life): Prom
   const stopped = await fleet.inspect(container.name);
   if (stopped) life.observe(stopped);
   life.restedAt = life.crashes;
-  life.restingUntil = Date.now() + checkIn;
+  life.restingUntil = performance.now() + checkIn;
   return { checkIn };
 }

@@ -66,7 +66,7 @@ async function condition(
   const looping = life.crashes > (health ? 2 : proven ? 1 : 0);
   if (!running || !health) life.stopChecks();
   if (!running) {
-    if (looping) return crashLoop(Math.max(life.restingUntil - Date.now(), 0) || 250 * Math.min(life.crashes, 20));
+    if (looping) return crashLoop(Math.max(life.restingUntil - performance.now(), 0) || 250 * Math.min(life.crashes, 20));
     return { state: 'applying', reason: 'Restarting', message: `${name} ${life.lastExit || 'stopped'}`, checkIn: 150 };
   }
   if (!health) {
@@ -94,7 +94,7 @@ async function condition(
 }
 
 function isNew(readySince: number): boolean {
-  return Date.now() - readySince < STEADY;
+  return Math.abs(Date.now() - readySince) < STEADY;
 }
 
 /** Its two streams come apart, and their timestamps put them together again. */

@@ -28,6 +28,7 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
   readonly concurrency = 16;
   readonly batch = 1;
   private readonly histories = new Map<string, History>();
+  private readonly defining = new Set<Promise<void>>();
   private readonly look: (names: string[]) => Promise<Map<string, ServiceStatus>>;
   private readonly reread: (nothing: []) => Promise<void>;
 
@@ -136,10 +137,17 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
       const message = `${path} is already there, and this mesh did not write it`;
       throw new Setback({ state: 'refused', reason: 'NameTaken', message, fix: 'Move it away.', checkIn: 10_000 });
     }
-    await note({ stale: status.state === 'Running' ? status.run : undefined });
-    await item.changing();
-    await writeFiles(files);
-    if (!status.enabled) await this.must('enable', name, status);
+    const write = async () => {
+      await note({ stale: status.state === 'Running' ? status.run : undefined });
+      await item.changing();
+      await writeFiles(files);
+      if (!status.enabled) await this.must('enable', name, status);
+    };
+    const written: Promise<void> = write().finally(() => this.defining.delete(written));
+    this.defining.add(written);
+    await written;
+    // Reading definitions again is the slowest step, so those that are written together share it.
+    while (this.defining.size > 0) await Promise.allSettled(this.defining);
     await this.reread([]);
     return true;
   }
@@ -148,7 +156,7 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     const { name } = item.shape;
     const history = this.historyOf(name);
     if (history.looping && status.state === 'Crashed' && history.restingUntil < history.diedAt) history.rest();
-    const rest = history.restingUntil - Date.now();
+    const rest = history.restingUntil - performance.now();
     if (history.looping && status.respawn === 'slowing') return this.failure(item, 'Crashed', history.lastDeath, 5000);
     if (rest > 0) {
       if (status.respawn === 'steady') await this.manager.act('stop', name, status);
@@ -174,7 +182,7 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     const refused = ran.code !== 0 && status.state !== 'Crashed';
     const cause = refused ? `did not ${verb}: ${complaint(ran)}` : `ended right after it started: ${status.detail}`;
     history.failedToStart(status.state === 'Stopped' && !refused ? 'Stopped' : 'Crashed', cause);
-    const failure = await this.failure(item, history.reason, cause, history.restingUntil - Date.now());
+    const failure = await this.failure(item, history.reason, cause, history.restingUntil - performance.now());
     return { ...failure, started: status.state !== 'Running' || !same };
   }
 

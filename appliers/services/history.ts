@@ -24,10 +24,10 @@ export class History {
   }
 
   get uptime(): number {
-    return this.current ? Date.now() - this.current.since : 0;
+    return this.current ? performance.now() - this.current.since : 0;
   }
 
-  observe({ state, run, restarts, detail }: ServiceStatus, now = Date.now()): void {
+  observe({ state, run, restarts, detail }: ServiceStatus, now = performance.now()): void {
     if (state === 'Changing') return;
     const { current } = this;
     if (current && now - current.since >= STEADY) this.deaths = 0;
@@ -52,6 +52,6 @@ export class History {
   }
 
   rest(): void {
-    this.restingUntil = Date.now() + Math.min(1000 * 2 ** (this.deaths - 2), 60_000);
+    this.restingUntil = performance.now() + Math.min(1000 * 2 ** (this.deaths - 2), 60_000);
   }
 }
