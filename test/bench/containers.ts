@@ -1,7 +1,7 @@
 import { openLab } from '../lab/lab.ts';
 import { startMesh } from '../lab/mesh.ts';
 import { resource } from '../support/plane.ts';
-import { against, atMost, type Figure, median, type Options, timings } from './figures.ts';
+import { against, atMost, type Figure, median, type Options, steps, timings } from './figures.ts';
 import { compose, nomad, swarm } from './peers.ts';
 import { setUpPeers, timeInside } from './stopwatch.ts';
 import { webModule } from './web.ts';
@@ -37,6 +37,7 @@ export async function containers({ rounds, peers: wanted }: Options): Promise<Fi
       ...timings(samples, 'repair'),
       ...against(samples, 'repair', 'docker run', 1.25),
       atMost(reaction, median(samples.reaction!.mesh!), 50, ' ms'),
+      ...['one new', 'one changed', 'twenty new'].map((work) => steps(samples, work)),
     ];
   } finally {
     await lab.close();

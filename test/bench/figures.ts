@@ -4,6 +4,8 @@ export interface Figure {
   measured: string;
   target?: string;
   met?: boolean;
+  /** Too long for a column. */
+  note?: string;
 }
 
 /** By work and then by tool, each round's milliseconds. */
@@ -33,6 +35,13 @@ export function timings(samples: Samples, work: string): Figure[] {
   });
 }
 
+/** When each step of Meshwright's was first seen, in milliseconds after the save. */
+export function steps(samples: Samples, work: string): Figure {
+  const medians = Object.entries(samples[`${work}, steps`] ?? {}).map(([step, times]) => ({ step, at: median(times) }));
+  const list = medians.sort((a, b) => a.at - b.at).map(({ step, at }) => `${step} ${Math.round(at)}`);
+  return { work: `${work}: steps of mesh`, measured: '', note: list.join(', ') };
+}
+
 /** Meshwright's median over a peer's. A `limit` of 1 means ahead of it. A peer that did not run gives no verdict. */
 export function against(samples: Samples, work: string, peer: string, limit: number): Figure[] {
   const { mesh, [peer]: theirs } = samples[work] ?? {};
@@ -50,5 +59,5 @@ export function table(figures: Figure[]): string {
   const rows = figures.map((figure) => [figure.work, figure.measured, figure.target ?? '', verdict(figure)]);
   const width = (column: number) => Math.max(...rows.map((row) => row[column]!.length));
   const line = (row: string[]) => row.map((cell, column) => cell.padEnd(width(column))).join('  ');
-  return rows.map((row) => `${line(row).trimEnd()}\n`).join('');
+  return rows.map((row, index) => `${`${line(row).trimEnd()}  ${figures[index]!.note ?? ''}`.trimEnd()}\n`).join('');
 }

@@ -1,7 +1,7 @@
 import { openLab } from '../lab/lab.ts';
 import { startMesh } from '../lab/mesh.ts';
 import { resource } from '../support/plane.ts';
-import { against, atMost, type Figure, median, type Options, timings } from './figures.ts';
+import { against, atMost, type Figure, median, type Options, steps, timings } from './figures.ts';
 import { cfengine, puppet } from './peers.ts';
 import { setUpPeers, timeInside } from './stopwatch.ts';
 
@@ -23,6 +23,7 @@ export async function files({ rounds, peers: wanted }: Options): Promise<Figure[
       ...against(samples, 'no change', 'cfengine', 0.1),
       atMost('child processes in a sweep', Math.max(...samples.children!.mesh!), 5, ''),
       atMost('a file deleted until it is back', median(samples.reaction!.mesh!), 50, ' ms'),
+      steps(samples, 'first apply'),
     ];
   } finally {
     await lab.close();

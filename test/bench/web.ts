@@ -1,6 +1,7 @@
 // The one container that every tool runs. It answers with its variable, so that an answer shows which version gave it.
 export const IMAGE = 'busybox:1';
-export const COMMAND = ['sh', '-c', 'printenv GREETING >/var/www/index.html && exec httpd -f -h /var/www'];
+/** With no `$`, which each tool would have to have escaped in a way of its own. */
+export const COMMAND = ['sh', '-c', 'env | sed -n s/^GREETING=//p >/var/www/index.html && exec httpd -f -h /var/www'];
 
 export interface Web {
   name: string;

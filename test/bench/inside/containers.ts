@@ -5,6 +5,7 @@ import type { Web } from '../web.ts';
 import { run, timed, until } from './commands.ts';
 import type { Job } from './main.ts';
 import { type Runner, runners } from './runners.ts';
+import { startTimeline } from './timeline.ts';
 
 const POLL = 5;
 /** For what a tool does after its container answers, so that the next turn does not pay for it. */
@@ -20,10 +21,12 @@ export async function timeContainers({ address, rounds, peers }: Job): Promise<S
     Array.from({ length: count }, () => ({ name: `web-${++port}`, port, greeting: 'one' }));
 
   async function measure(work: string, tool: Runner, webs: Web[], act: () => Promise<unknown>) {
+    const timeline = tool.name === 'mesh' && work !== 'repair' ? startTimeline(samples, work, true) : undefined;
     const answered = timed(async () => {
       for (const web of webs) await answers(address, web);
     });
     record(samples, work, tool.name, (await Promise.all([answered, act()]))[0]);
+    await timeline?.end();
     await tool.settle?.();
     await pause(REST);
   }

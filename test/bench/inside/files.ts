@@ -7,6 +7,7 @@ import { record, type Samples } from '../figures.ts';
 import { run, timed, until } from './commands.ts';
 import { type Keeper, keepers, type Work } from './keepers.ts';
 import type { Job } from './main.ts';
+import { startTimeline } from './timeline.ts';
 
 const PACKAGES = 'bash coreutils curl dpkg grep gzip iproute2 procps sed tar'.split(' ');
 /** For what a tool does after it has finished, so that the next turn does not pay for it. */
@@ -18,7 +19,9 @@ export async function timeFiles({ rounds, peers }: Job): Promise<Samples> {
     for (const tool of ['mesh', ...peers]) {
       const [keeper, work] = [keepers[tool]!, workOf(`${tool}-${round}`)];
       keeper.describe(work);
+      const timeline = tool === 'mesh' ? startTimeline(samples, 'first apply', false) : undefined;
       record(samples, 'first apply', tool, await timed(() => keeper.apply(work)));
+      await timeline?.end();
       await check(keeper, work);
       await pause(REST);
       for (let again = 0; again < (tool === 'puppet' ? 1 : 3); again++) {

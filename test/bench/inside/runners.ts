@@ -60,7 +60,10 @@ function compose(): Runner {
   const sets = new Map<string, Web[]>();
   const apply = (set: string, webs: Web[]) => {
     const all = [...sets.set(set, webs).values()].flat();
-    const services = all.map((web) => [web.name, { ...service(web), image: IMAGE, ports: [`${web.port}:80`] }]);
+    const services = all.map(({ name, port, greeting }) => [
+      name,
+      { image: IMAGE, init: true, command: COMMAND, environment: { GREETING: greeting }, ports: [`${port}:80`] },
+    ]);
     save('/srv/peer/compose.yaml', JSON.stringify({ services: Object.fromEntries(services) }));
     return run('docker', 'compose', '--file=/srv/peer/compose.yaml', 'up', '-d', '--pull=never', '--remove-orphans');
   };
@@ -69,15 +72,21 @@ function compose(): Runner {
 
 /** By the image's id, since Swarm asks the registry about any name. Ports bypass its routing mesh. */
 function swarm(image: string): Runner {
-  const sets = new Map<string, Web[]>();
-  const apply = (set: string, webs: Web[]) => {
-    const services = [...sets.set(set, webs).values()].flat().map((web) => {
-      return [web.name, { ...service(web), image, ports: [{ target: 80, published: web.port, mode: 'host' }] }];
-    });
-    save('/srv/peer/stack.yaml', JSON.stringify({ version: '3.8', services: Object.fromEntries(services) }));
-    return run('docker', 'stack', 'deploy', '-c', '/srv/peer/stack.yaml', '--resolve-image=never', '--prune', 'peer');
+  const [four, made] = [turns(4), new Set<string>()];
+  const common = ['--detach', '--no-resolve-image'];
+  const apply = ({ name, port, greeting }: Web) => {
+    if (made.has(name)) return run('docker', 'service', 'update', ...common, `--env-add=GREETING=${greeting}`, name);
+    made.add(name);
+    const options = [`--name=${name}`, `--publish=published=${port},target=80,mode=host`, `--env=GREETING=${greeting}`];
+    return run('docker', 'service', 'create', ...common, '--init', ...options, image, ...COMMAND);
   };
-  return { name: 'swarm', changes: true, repairs: true, apply, remove: (set) => apply(set, []) };
+  return {
+    name: 'swarm',
+    changes: true,
+    repairs: true,
+    apply: (_set, webs) => Promise.all(webs.map((web) => four(() => apply(web)))),
+    remove: (_set, webs) => run('docker', 'service', 'rm', ...webs.map((web) => web.name)),
+  };
 }
 
 function nomad(): Runner {
@@ -104,8 +113,4 @@ function nomad(): Runner {
     },
     remove: (set) => run('nomad', 'job', 'stop', '-detach', set),
   };
-}
-
-function service({ greeting }: Web) {
-  return { init: true, command: COMMAND, environment: { GREETING: greeting } };
 }
