@@ -35,11 +35,13 @@ export class JournalWriter {
     const lines = (): string =>
       changes.map(({ type, key, document }) => `${type.name}\t${JSON.stringify(key)}\t${JSON.stringify(document ?? null)}\n`).join('');
     try {
+      // Cut short or deleted by something else, it would leave its readers waiting for ever.
+      if (this.#open && statSync(this.#path, { throwIfNoEntry: false })?.size !== this.#open.size) this.break();
       if (!this.#open) return this.#begin(ending);
       const text = lines() + ending;
       if (this.#open.size > ROTATE_AT) return this.#begin(text, this.#open.id);
       writeFileSync(this.#open.file, text);
-      this.#open.size += text.length;
+      this.#open.size += Buffer.byteLength(text);
     } catch (error) {
       this.break();
       throw error;
@@ -51,8 +53,9 @@ export class JournalWriter {
     mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
     const header: Header = { id: randomUUID(), follows };
     const file = openSync(`${this.#path}.new`, 'w', 0o600);
-    this.#open = { file, id: header.id, size: text.length };
-    writeFileSync(file, `@\t${JSON.stringify(header)}\n${text}`);
+    const whole = `@\t${JSON.stringify(header)}\n${text}`;
+    this.#open = { file, id: header.id, size: Buffer.byteLength(whole) };
+    writeFileSync(file, whole);
     renameSync(`${this.#path}.new`, this.#path);
   }
 }
