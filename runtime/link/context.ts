@@ -42,8 +42,7 @@ export interface Link {
 
 export function openLink(folder: string, defaultAddress: string, log: Log): Link {
   const { id, secretKey } = requireIdentity(folder);
-  const own = new Set([credentials, profiles, reports, requests].map(({ name }) => name));
-  const state = openState(folder, ({ name }) => own.has(name));
+  const state = openState(folder, ({ writer }) => writer === 'link');
   return {
     folder,
     mesh: id,

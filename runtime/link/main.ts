@@ -24,7 +24,7 @@ export async function runLink({ state, bind, listen }: LinkOptions, log: Log): P
   disconnectAll(link);
   // A full disk must not keep hosts out: the tables go on trying.
   await Promise.allSettled(Object.values(tables).map((table) => table.announce()));
-  const stages = await runControllers(['declarations'], { state, listen }, log);
+  const stages = await runControllers(['declarations'], { state, listen, opened: link.state }, log);
 
   const departures = new Departures(link);
   mirrors.declarations.onChange((node) => sessions.get(node)?.sync());

@@ -6,6 +6,7 @@ import { requireIdentity } from '../keys/identity.ts';
 import { createSealer } from '../keys/sealer.ts';
 import type { Log } from '../log/entry.ts';
 import { openState } from '../state/open.ts';
+import type { State } from '../state/state.ts';
 import { loadStages } from './controllers.ts';
 import type { ControllerName } from './names.ts';
 import { StageRunner, type Surroundings } from './runner.ts';
@@ -22,15 +23,15 @@ export interface RunningControllers {
   stats(): Record<string, { queued: number; visits: number; error?: string }>;
 }
 
-/** Runs these controllers against the state on disk until stopped. */
+/** Runs these controllers against the state on disk until stopped. A process that has opened that already passes it in. */
 export async function runControllers(
   names: readonly ControllerName[],
-  options: { state: string; listen: string },
+  options: { state: string; listen: string; opened?: State },
   log: Log,
 ): Promise<RunningControllers> {
   const stages = await loadStages(names);
   const identity = requireIdentity(options.state);
-  const state = openState(options.state, (type) => stages.some(({ writes }) => writes.name === type.name));
+  const state = options.opened ?? openState(options.state, (type) => stages.some(({ writes }) => writes.name === type.name));
   const tools = createTools(state.content, createSealer(identity.secretKey), { mesh: identity.id, listen: options.listen });
   // Watched first, so that a stage and those that read it start from the same objects.
   const unwatch = state.watch(stages.map(({ writes }) => writes), () => undefined);

@@ -8,6 +8,8 @@ import { conditionOf, reportOf } from '../../resources/sighting.ts';
 import type { Outcome, Step, View } from '../../resources/stage.ts';
 
 const EVENTS_KEPT = 12;
+/** Every change goes through these, and they would crowd out the events that say something. */
+const IN_PASSING = ['Pending', 'Waiting', 'Applying'];
 
 type Remove = Operation & { op: 'remove' };
 
@@ -95,7 +97,8 @@ function eventsAfter(outcome: Outcome<unknown>, conditions: Condition[], previou
   // A stage may give the same events on each visit; they are news only until they have been noted.
   const recent = events.filter(({ at }) => at === events.at(-1)?.at);
   const news = (outcome.events ?? []).filter((event) => !recent.some((it) => it.reason === event.reason && it.message === event.message));
-  if (is && is.reason !== was?.reason && !news.some(({ reason }) => reason === is.reason)) {
+  const passing = is?.status !== 'True' && !is?.fix && IN_PASSING.includes(is?.reason ?? '');
+  if (is && !passing && is.reason !== was?.reason && !news.some(({ reason }) => reason === is.reason)) {
     news.push({ reason: is.reason, message: is.message, warning: is.status !== 'True' && is.fix ? true : undefined });
   }
   return [...events, ...news.map((event) => ({ ...event, at: now }))].slice(-EVENTS_KEPT);

@@ -1,35 +1,45 @@
-import { randomBytes } from 'node:crypto';
-import { mkdir, open, rename, rm } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { closeSync, fdatasync, fsync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { codeOf } from '../../resources/failure.ts';
 
-/** Replaces a file whole or not at all. Its new name lasts only once `syncFolder` has followed. */
+const [syncData, syncAll] = [promisify(fdatasync), promisify(fsync)];
+
+/**
+ * Replaces a file whole or not at all. Its new name lasts only once `syncFolder` has followed. Only the sync waits for
+ * the disk, so only that goes to another thread: handing a call over costs more than making any of the others.
+ */
 export async function replaceFile(path: string, data: string | Uint8Array): Promise<void> {
   const folder = dirname(path);
-  const temporary = join(folder, `.${randomBytes(8).toString('hex')}.tmp`);
-  const file = await open(temporary, 'wx', 0o600).catch(async (error: unknown) => {
+  const temporary = join(folder, `.${randomUUID().replaceAll('-', '')}.tmp`);
+  let file: number;
+  try {
+    file = openSync(temporary, 'wx', 0o600);
+  } catch (error) {
     if (codeOf(error) !== 'ENOENT') throw error;
     await makeFolder(folder);
-    return open(temporary, 'wx', 0o600);
-  });
+    file = openSync(temporary, 'wx', 0o600);
+  }
   try {
-    await file.writeFile(data);
-    await file.datasync();
-    await rename(temporary, path);
+    writeFileSync(file, data);
+    await syncData(file);
+    renameSync(temporary, path);
   } catch (error) {
-    await rm(temporary, { force: true });
+    rmSync(temporary, { force: true });
     throw error;
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }
 
 export async function syncFolder(path: string): Promise<void> {
-  const folder = await open(path, 'r');
+  const folder = openSync(path, 'r');
   try {
-    await folder.sync();
+    await syncAll(folder);
   } finally {
-    await folder.close();
+    closeSync(folder);
   }
 }
 
