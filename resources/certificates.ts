@@ -27,7 +27,7 @@ export async function createRoot(mesh: string, suffix: string, issue: Issue): Pr
   const publicKey = new x509.PublicKey(createPublicKey(key).export({ type: 'spki', format: 'der' }));
   const name: X509.JsonName = [{ O: ['Meshwright'] }, { CN: [`Mesh ${mesh}`.slice(0, 64)] }];
   const certificate = await x509.X509CertificateGenerator.create({
-    ...(await signedBy(key, issue)),
+    ...signedBy(await forSigning(key), issue),
     subject: name,
     issuer: name,
     publicKey,
@@ -48,18 +48,18 @@ export async function createRoot(mesh: string, suffix: string, issue: Issue): Pr
 export async function certify(root: Root, publicKey: string, names: string[], issue: Issue): Promise<string> {
   const x509 = await library();
   const subject: X509.JsonName = [{ O: ['Meshwright'] }, { OU: [(names[0] ?? '').slice(0, 64)] }];
-  const issuer = new x509.X509Certificate(root.certificate);
+  const issuer = await issuerOf(root);
   const certificate = await x509.X509CertificateGenerator.create({
-    ...(await signedBy(createPrivateKey(root.key), issue)),
+    ...signedBy(issuer.key, issue),
     subject,
-    issuer: issue.pinned ? subject : issuer.subjectName,
+    issuer: issue.pinned ? subject : issuer.name,
     publicKey: new x509.PublicKey(publicKey),
     extensions: [
       new x509.BasicConstraintsExtension(false, undefined, true),
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
       new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth, x509.ExtendedKeyUsage.clientAuth]),
       new x509.SubjectAlternativeNameExtension(names.map((value) => ({ type: 'dns' as const, value }))),
-      await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),
+      issuer.identifier,
     ],
   });
   return `${certificate.toString('pem')}\n`;
@@ -74,15 +74,29 @@ async function library(): Promise<typeof X509> {
   return import('@peculiar/x509');
 }
 
-async function signedBy(key: KeyObject, { now, expires, random }: Issue) {
-  const der = key.export({ type: 'pkcs8', format: 'der' });
+let lastIssuer: { root: Root; key: webcrypto.CryptoKey; name: X509.Name; identifier: X509.Extension } | undefined;
+
+/** Reading the root costs more than signing with it, and a mesh has one. */
+async function issuerOf(root: Root): Promise<NonNullable<typeof lastIssuer>> {
+  if (lastIssuer?.root.certificate === root.certificate && lastIssuer.root.key === root.key) return lastIssuer;
+  const x509 = await library();
+  const { subjectName: name, publicKey } = new x509.X509Certificate(root.certificate);
+  const identifier = await x509.AuthorityKeyIdentifierExtension.create(publicKey);
+  return (lastIssuer = { root, key: await forSigning(createPrivateKey(root.key)), name, identifier });
+}
+
+function forSigning(key: KeyObject): Promise<webcrypto.CryptoKey> {
+  return webcrypto.subtle.importKey('pkcs8', key.export({ type: 'pkcs8', format: 'der' }), ECDSA, false, ['sign']);
+}
+
+function signedBy(signingKey: webcrypto.CryptoKey, { now, expires, random }: Issue) {
   return {
     serialNumber: `01${Buffer.from(random(15)).toString('hex')}`,
     // A node whose clock is behind must accept it too.
     notBefore: new Date(now - 2 * DAY),
     notAfter: new Date(expires),
     signingAlgorithm: ECDSA,
-    signingKey: await webcrypto.subtle.importKey('pkcs8', der, ECDSA, false, ['sign']),
+    signingKey,
   };
 }
 

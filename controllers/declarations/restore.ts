@@ -1,6 +1,6 @@
 import type { Declaration, Removal } from '../../resources/declaration.ts';
 import { compare, digestOf } from '../../resources/digest.ts';
-import type { Merged } from '../../resources/records/declaration.ts';
+import { declarations, type Merged } from '../../resources/records/declaration.ts';
 import { type Report, reports, requested, requestKey, requests } from '../../resources/records/link.ts';
 import type { Hold } from '../../resources/records/record.ts';
 import type { View } from '../../resources/stage.ts';
@@ -20,7 +20,7 @@ export function afterRestore(view: View, wanted: Declaration, before: Merged | u
   const restoredAt = view.get(requests, requestKey('restore', 'mesh'))?.at;
   const unchecked = restoredAt !== undefined && before?.checked !== restoredAt;
   const leftovers = (before?.declaration.removals ?? []).filter(({ token }) => token.startsWith(LEFTOVER));
-  const ahead = view.derive(serialOf, node) > wanted.serial;
+  const ahead = view.derive(isAhead, node);
   if (!unchecked && !ahead && leftovers.length === 0) return { declaration: wanted, checked: before?.checked };
 
   const report = view.get(reports, node);
@@ -44,8 +44,9 @@ export function afterRestore(view: View, wanted: Declaration, before: Merged | u
 
 const LEFTOVER = 'leftover-';
 
-function serialOf(view: View, node: string): number {
-  return view.get(reports, node)?.serial ?? 0;
+/** Derived, so that a host that catches up with its declaration does not have that merged again. */
+function isAhead(view: View, node: string): boolean {
+  return (view.get(reports, node)?.serial ?? 0) > (view.get(declarations, node)?.declaration.serial ?? 0);
 }
 
 function differences({ shapes, removals }: Declaration, report: Report): { detail: string[]; strays: string[] } {

@@ -1,6 +1,6 @@
 // A process of many confirming hosts, which does what its fleet asks.
 import fastq from 'fastq';
-import { requestToken } from '../../../runtime/control/token.ts';
+import { callControl } from '../../../runtime/control/control.ts';
 import { ConfirmingHost } from './host.ts';
 
 const JOINING_AT_ONCE = 16;
@@ -11,7 +11,7 @@ const heard = [];
 const orders = {
   async join({ state, nodes }) {
     const queue = fastq.promise(async (node) => {
-      const host = new ConfirmingHost(await requestToken(state, node, false), hear);
+      const host = new ConfirmingHost(await callControl(state, 'link', 'token', { node }), hear);
       await host.join();
       hosts.push(host);
       return host.link();

@@ -1,8 +1,10 @@
+import { ok } from 'node:assert';
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { callControl } from '../../../runtime/control/control.ts';
 import { eventually } from '../../support/eventually.ts';
 import { Plane } from '../../support/plane.ts';
+import { median } from '../figures.ts';
 import { Fleet } from './fleet.ts';
 import { assignmentFile, assignmentName, nodeFile, nodeName, PER_NODE, storeOf } from './store.ts';
 import { memoryOf, now, processesOf, processorOf, rested, total } from './usage.ts';
@@ -11,8 +13,8 @@ const EDITS = 15;
 const READS = 5;
 
 /** Raises a mesh of this many nodes, and takes every figure of it. Times are milliseconds, and memory is MiB. */
-export async function measure(nodes, { starter = false, program = undefined, note = () => undefined } = {}) {
-  const plane = new Plane(storeOf(nodes, starter), { packed: false, program });
+export async function measure(nodes, { starter = false, note = () => undefined } = {}) {
+  const plane = new Plane(storeOf(nodes, starter), { packed: false });
   const mesh = { plane, nodes, starter, fleet: await Fleet.start(), processes: {} };
   const figures = { nodes, instances: nodes * PER_NODE, starter };
   try {
@@ -71,7 +73,10 @@ async function read({ plane }) {
   const figures = {};
   for (const [command, words] of Object.entries(commands)) {
     const times = [];
-    for (let began = now(); times.length < READS; began = now()) await plane.cli(...words).then(() => times.push(now() - began));
+    for (let began = now(); times.length < READS; began = now()) {
+      await plane.cli(...words);
+      times.push(now() - began);
+    }
     figures[command] = median(times);
   }
   return figures;
@@ -114,15 +119,9 @@ async function restart(mesh) {
 async function start(mesh) {
   const { plane } = mesh;
   const up = (plane.up = plane.spawn('up', '--listen', `127.0.0.1:${plane.port}`));
-  const link = await eventually(
-    () => up.exit ?? /"control plane ready".*"link":"([^"]+)"|"link":"([^"]+)".*"control plane ready"/.exec(up.log).slice(1).join(''),
-    { timeout: 600_000 },
-  );
+  const ready = () => up.log.match(/^.*"control plane ready".*\n/m)?.[0];
+  await eventually(() => ok(up.exit ?? ready(), 'mesh up is not ready'), { timeout: 600_000 });
   if (up.exit) throw new Error(`mesh up ended:\n${up.log.slice(-3000)}`);
-  plane.port = Number(new URL(link).port);
+  plane.port = Number(new URL(JSON.parse(ready()).link).port);
   mesh.processes = await processesOf(plane);
-}
-
-function median(numbers) {
-  return [...numbers].sort((a, b) => a - b)[Math.floor(numbers.length / 2)];
 }

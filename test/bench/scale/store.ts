@@ -1,4 +1,5 @@
 // The store of a made-up mesh: ten assignments of one small web module on each node, each in a file of its own.
+import { stringify } from 'yaml';
 import { systemFile } from '../../../runtime/store/starter.ts';
 
 export const PER_NODE = 10;
@@ -37,5 +38,5 @@ export function assignmentFile(node, slot, version, routed) {
 }
 
 function resource(kind, name, spec, labels = undefined) {
-  return `${JSON.stringify({ apiVersion: 'mesh/v1', kind, metadata: { name, labels }, spec }, null, 2)}\n`;
+  return stringify({ apiVersion: 'mesh/v1', kind, metadata: { name, labels }, spec });
 }

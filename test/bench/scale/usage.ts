@@ -1,10 +1,10 @@
 // What the control plane's processes use, as the kernel counts it.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import { callControl } from '../../../runtime/control/control.ts';
 
 const STEP = 50;
-/** Spans of `STEP` without work that count as rest. A sync of the disk can take a few. */
+/** Spans of `STEP` without work that count as rest. */
 const RESTING = 6;
 const PATIENCE = 600_000;
 
@@ -41,28 +41,28 @@ export function total(byName) {
 /** Waits until `done` holds and the processes have come to rest, and gives the time at which they did. */
 export async function rested(processes, done = () => true) {
   const deadline = now() + PATIENCE;
-  for (let [last, since, still] = [wanted(processes), now(), 0]; now() < deadline; ) {
+  for (let [last, since, still] = [demand(processes), now(), 0]; now() < deadline; ) {
     await pause(STEP);
-    const used = wanted(processes);
-    [last, still] = [used, used - last < STEP / 20 && done() ? still + 1 : 0];
+    const wanted = demand(processes);
+    const resting = wanted - last < STEP / 20 && !anyBusy(processes) && done();
+    [last, still] = [wanted, resting ? still + 1 : 0];
     if (still === 0) since = now();
     if (still === RESTING) return since;
   }
   throw new Error(`the control plane is still at work after ${PATIENCE / 1000} s`);
 }
 
-/** Milliseconds that the main threads ran or waited for a core. One that waits or syncs at this moment adds a step. */
-function wanted(processes) {
-  return total(
-    each(processes, (pid) => {
-      const [ran, waited] = proc(pid, 'schedstat').split(' ').map(Number);
-      if (/\) [RD] /.test(proc(pid, 'stat'))) caught += STEP;
-      return (ran + waited) / 1e6;
-    }),
-  ) + caught;
+/** Milliseconds that the main threads have run, or waited for a core. */
+function demand(processes) {
+  const counts = (pid) => proc(pid, 'schedstat').split(' ', 2).map(Number);
+  return total(each(processes, (pid) => total(counts(pid)) / 1e6));
 }
 
-let caught = 0;
+/** Whether a thread runs or waits for the disk at this moment. */
+function anyBusy(processes) {
+  const isBusy = (pid) => readdirSync(`/proc/${pid}/task`).some((id) => /\) [RD] /.test(proc(pid, `task/${id}/stat`)));
+  return Object.values(processes).some(isBusy);
+}
 
 function each(processes, read) {
   return Object.fromEntries(Object.entries(processes).map(([name, pid]) => [name, read(pid)]));
