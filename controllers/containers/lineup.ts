@@ -1,15 +1,19 @@
 import { digestOf } from '../../resources/digest.ts';
 import { containerRole } from '../../resources/names.ts';
+import { serviceNames } from '../../resources/paths.ts';
 import type { Lineup } from '../../resources/records/backend.ts';
 import type { Install } from '../../resources/records/install.ts';
 import { instances } from '../../resources/records/instance.ts';
 import type { Release, ReleasedContainer } from '../../resources/records/release.ts';
 import { isServed, routesByInstance } from '../../resources/records/route.ts';
+import { holderOf } from '../../resources/records/seat.ts';
 import type { ContainerShape } from '../../resources/shapes/container.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { View } from '../../resources/stage.ts';
 
 type Definition = Pick<ContainerShape, 'image' | 'mounts' | 'devices' | 'gpus' | 'ports' | 'hostNetwork'>;
+
+const FILTER = { id: shapeId.service(serviceNames.filter) };
 
 /** The containers of a release that its install has cleared. */
 export function lineupOf(view: View, key: string, release: Release, install: Install): Lineup {
@@ -25,7 +29,11 @@ export function lineupOf(view: View, key: string, release: Release, install: Ins
     const { prerequisites, dependsOn, health } = release.containers[name]!;
     const own = endpoints.filter(([, { container }]) => container === name);
     const routedPort = own.find(([endpoint]) => routed.includes(endpoint))?.[1].port;
-    const needs = [...prerequisites, ...dependsOn.flatMap((other) => named.get(other) ?? [])].map(({ id }) => ({ id }));
+    const narrowed = own.some(([, it]) => it.machinePort !== undefined && (it.reach === 'mesh' || it.reach === 'lan'));
+    // Such a port is open on every address, and only the filter keeps it to its reach.
+    const filter = narrowed && holderOf(view, 'mesh-filter', release.node) ? [FILTER] : [];
+    const first = [...prerequisites, ...dependsOn.flatMap((other) => named.get(other) ?? []), ...filter];
+    const needs = first.map(({ id }) => ({ id }));
     containers[name] = {
       shape: {
         ...shape,

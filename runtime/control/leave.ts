@@ -3,7 +3,9 @@ import { Failure } from '../../resources/failure.ts';
 import { instances, splitInstanceKey } from '../../resources/records/instance.ts';
 import { credentials, profiles, requestKey, requests } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
+import { releases } from '../../resources/records/release.ts';
 import { resources } from '../../resources/records/resource.ts';
+import { seats } from '../../resources/records/seat.ts';
 import type { Where } from '../cli/command.ts';
 import { openState } from '../state/open.ts';
 import type { State } from '../state/state.ts';
@@ -58,6 +60,11 @@ function checkCanLeave(state: State, node: string, force: boolean): boolean {
   if (!presence && !state.get(credentials, node)?.value?.joined && !isLeaving(state, node)) {
     throw new Failure(`${node} has not joined, so there is nothing to leave.`, 'To be rid of it, delete its Node.', 1);
   }
+  const relied = force || isLeaving(state, node) ? [] : reliedOn(state, node);
+  if (relied.length > 0) {
+    const fix = 'First move those to another node, or delete their assignments. --force leaves regardless.';
+    throw new Failure(`${node} cannot leave yet: ${relied.join('; ')}.`, fix, 1);
+  }
   if (presence?.connected || force) return presence?.connected ?? false;
   throw new Failure(
     `${node} is disconnected, so nothing can be removed from it.`,
@@ -87,4 +94,16 @@ function progress(state: State, node: string): string {
   const away = state.get(profiles, node)?.value?.connected === false ? ' (it is disconnected)' : '';
   if (record?.state === 'left' || remaining.length === 0) return `putting back what the machine had${away}`;
   return `removing ${remaining.map(({ assignment }) => assignment).join(', ')}${away}`;
+}
+
+/** What the other nodes would lose with it. */
+function reliedOn(state: State, node: string): string[] {
+  const bound = state.list(releases).flatMap(({ value }) =>
+    Object.values(value && value.node !== node && !value.leaving ? value.bindings : {})
+      .filter(({ provider }) => splitInstanceKey(provider).node === node)
+      .map(({ provider }) => `${value?.assignment} is bound to ${provider}`),
+  );
+  const others = state.list(nodes).some(({ key, value }) => key !== node && value?.facts && !value.leaving);
+  const held = state.list(seats).filter(({ value }) => others && value?.scope === 'mesh' && value.holder?.node === node);
+  return [...new Set([...bound, ...held.map(({ key }) => `it holds ${key}`)])];
 }

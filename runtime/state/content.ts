@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import fastq from 'fastq';
 import { type Digest, digestOfBytes } from '../../resources/digest.ts';
 import { codeOf } from '../../resources/failure.ts';
 import type { ContentStore } from './state.ts';
+import { replaceFile, syncFolder } from './synced-file.ts';
 
 /** Files named by their digest. A file whose bytes no longer match its name counts as absent. */
 export function openContent(folder: string): ContentStore {
@@ -45,5 +47,18 @@ export function openContent(folder: string): ContentStore {
     return digest;
   }
 
-  return { put, get, has: (digest) => existsSync(pathOf(digest) ?? '') };
+  async function putAll(all: Iterable<Uint8Array>): Promise<void> {
+    const absent = new Map<Digest, Uint8Array>();
+    for (const bytes of all) {
+      const digest = digestOfBytes(bytes);
+      if (get(digest)) utimesSync(join(folder, digest), new Date(), new Date());
+      else absent.set(digest, bytes);
+    }
+    const queue = fastq.promise(([digest, bytes]: [Digest, Uint8Array]) => replaceFile(join(folder, digest), bytes), 16);
+    const failed = (await Promise.allSettled([...absent].map((it) => queue.push(it)))).find((it) => it.status === 'rejected');
+    if (failed) throw failed.reason;
+    if (absent.size > 0) await syncFolder(folder);
+  }
+
+  return { put, putAll, get, has: (digest) => existsSync(pathOf(digest) ?? '') };
 }

@@ -60,6 +60,9 @@ function memoryContent(base: ContentStore | undefined): ContentStore {
       blobs.set(digest, bytes);
       return digest;
     },
+    async putAll(all) {
+      for (const bytes of all) blobs.set(digestOfBytes(bytes), bytes);
+    },
     get: (digest) => blobs.get(digest) ?? base?.get(digest),
     has: (digest) => blobs.has(digest) || (base?.has(digest) ?? false),
   };

@@ -47,6 +47,8 @@ export interface Batch {
 export interface ContentStore {
   /** On disk when it returns. */
   put(bytes: Uint8Array): Digest;
+  /** As `put` for each, with their syncs side by side. */
+  putAll(all: Iterable<Uint8Array>): Promise<void>;
   get(digest: Digest): Uint8Array | undefined;
   has(digest: Digest): boolean;
 }

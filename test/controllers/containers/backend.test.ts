@@ -17,6 +17,16 @@ describe("an instance's containers", () => {
     expect(mesh.shapes('ace', 'container').flatMap(({ ports }) => ports.map(({ port }) => port))).to.eql([2222]);
   });
 
+  it('wait for the filter where only that keeps a published port from the world', async () => {
+    const module = { containers: { app: { image: 'busybox:1' } }, endpoints: { db: { container: 'app', port: 5432 } } };
+    const db = (reach) => assignment('db', { node: 'ace', module, endpoints: { db: { reach, port: 5432 } } });
+    const filter = assignment('nftables', { node: 'ace', module: 'nftables', holds: ['mesh-filter'] });
+    const mesh = await memoryMesh({ ...threeNodes, ...filter, ...db('mesh') });
+    expect(mesh.shapes('ace', 'container')[0].needs).to.eql([{ id: mesh.shape('ace', 'service:mesh-filter').id }]);
+    await mesh.save(db('public'));
+    expect(mesh.shapes('ace', 'container')[0].needs).to.equal(undefined);
+  });
+
   it("are on their team's network", async () => {
     const mesh = await memoryMesh({
       ...threeNodes,

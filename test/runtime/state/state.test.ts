@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { digestOfBytes } from '../../../resources/digest.ts';
 import { defineRecord, documentOf } from '../../../resources/records/record.ts';
 import { createSealer } from '../../../runtime/keys/sealer.ts';
 import { openState } from '../../../runtime/state/open.ts';
@@ -88,6 +89,26 @@ describe('the state', () => {
     expect([content.get(digest), content.get('../keys/identity.json')]).to.deep.equal([undefined, undefined]);
     expect(content.put(Buffer.from('bytes'))).to.equal(digest);
     expect(String(content.get(digest))).to.equal('bytes');
+  });
+
+  it('stores many contents at once, beside those that it has', async () => {
+    const { content } = openState(scratch());
+    const all = ['a', 'b', 'b', 'c'].map((text) => Buffer.from(text));
+    content.put(all[0]);
+    await content.putAll(all);
+    expect(all.map((bytes) => String(content.get(digestOfBytes(bytes))))).to.deep.equal(['a', 'b', 'b', 'c']);
+  });
+
+  it('gives all watchers in a process the same objects, those that it wrote too', async () => {
+    const folder = scratch();
+    await put(writer(folder), notes, 'a', { n: 1 });
+    const state = writer(folder);
+    const seen = [[], []];
+    const stops = seen.map((all) => state.watch([notes], ({ changes }) => all.push(...changes.map((it) => it.document))));
+    await put(state, notes, 'b', { n: 2 });
+    expect(seen[0].map(({ value }) => value.n)).to.deep.equal([1, 2]);
+    expect(seen[1]).to.have.ordered.members(seen[0]).and.to.have.ordered.members(state.list(notes));
+    stops.forEach((stop) => stop());
   });
 
   it('seals equal secrets to equal bytes, which only the same key opens', () => {
