@@ -37,7 +37,14 @@ export function withFolders(files: Entry[]): Entry[] {
 /** The `ar` archive that a .deb is. */
 export function arArchive(members: Record<string, Uint8Array>, time: number): Buffer {
   const parts = Object.entries(members).flatMap(([name, bytes]) => {
-    const fields: [string | number, number][] = [[name, 16], [time, 12], [0, 6], [0, 6], [100644, 8], [bytes.length, 10]];
+    const fields: [string | number, number][] = [
+      [name, 16],
+      [time, 12],
+      [0, 6],
+      [0, 6],
+      [100644, 8],
+      [bytes.length, 10],
+    ];
     const head = fields.map(([value, width]) => String(value).padEnd(width)).join('');
     return [Buffer.from(`${head}\`\n`), bytes, Buffer.from('\n'.repeat(bytes.length % 2))];
   });
@@ -49,10 +56,19 @@ function header(name: string, type: string, mode: number, size: number, time: nu
   const block = Buffer.alloc(BLOCK);
   const octal = (value: number, width: number): string => `${value.toString(8).padStart(width - 1, '0')}\0`;
   block.write(name);
-  block.write([octal(mode, 8), octal(0, 8), octal(0, 8), octal(size, 12), octal(time, 12), ' '.repeat(8), type].join(''), 100);
+  block.write(
+    [octal(mode, 8), octal(0, 8), octal(0, 8), octal(size, 12), octal(time, 12), ' '.repeat(8), type].join(''),
+    100,
+  );
   block.write('ustar\x0000root', 257);
   block.write('root', 297);
-  block.write(octal(block.reduce((sum, byte) => sum + byte, 0), 7), 148);
+  block.write(
+    octal(
+      block.reduce((sum, byte) => sum + byte, 0),
+      7,
+    ),
+    148,
+  );
   return block;
 }
 

@@ -44,10 +44,18 @@ async function inject(file: string, node: string): Promise<void> {
   }
   // What is injected is in a format of that very version.
   if (!binary.includes(`${process.version}\0`)) {
-    throw new Failure(`${node} is not the version of Node that runs this.`, `Use ${official}, or run this with that one.`);
+    throw new Failure(
+      `${node} is not the version of Node that runs this.`,
+      `Use ${official}, or run this with that one.`,
+    );
   }
   const [work, payload] = [dirname(file), productPayload()];
-  const config = { main: 'launcher', output: 'blob', disableExperimentalSEAWarning: true, assets: { payload: 'payload' } };
+  const config = {
+    main: 'launcher',
+    output: 'blob',
+    disableExperimentalSEAWarning: true,
+    assets: { payload: 'payload' },
+  };
   await writeFile(join(work, 'launcher'), launcherOf(payload));
   await writeFile(join(work, 'payload'), payload.bytes);
   await writeFile(join(work, 'config.json'), JSON.stringify(config));

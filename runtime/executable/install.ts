@@ -6,7 +6,7 @@ import { CARRIED, carried } from './carried.ts';
 
 const HOME = '/usr/local/bin/mesh';
 
-/** Where a service finds the one file. A download may be deleted, or changed by a user. Undefined in the npm package. */
+/** Where a service finds the one file: a download may be deleted or changed. Undefined in the npm package. */
 export function installedPath(): string | undefined {
   const file = carried()?.file;
   return file && (/^\/(usr|opt)\//.test(file) && !file.includes('/.') ? file : HOME);

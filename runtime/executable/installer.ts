@@ -24,7 +24,8 @@ export function installerScript({ link, pin, version, arch, libc }: Installer): 
 
   # What a package or npm installed is kept up to date by them, so it is used where it fits.
   installed=/usr/bin/mesh
-  if [ -L /usr/local/bin/mesh ]; then installed=/usr/local/bin/mesh; elif [ -e /usr/local/bin/mesh ]; then installed=false; fi
+  if [ -e /usr/local/bin/mesh ]; then installed=false; fi
+  if [ -L /usr/local/bin/mesh ]; then installed=/usr/local/bin/mesh; fi
   if [ "$($installed --version 2>/dev/null)" = "$version" ]; then exec $sudo $installed join "$@"; fi
 
   work=$(mktemp -d "\${TMPDIR:-/var/tmp}/.mesh.XXXXXX")

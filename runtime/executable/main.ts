@@ -28,7 +28,8 @@ function load(name: string): unknown {
   if (known) return known.exports;
   const path = `dist/${name.slice('./'.length)}`;
   const source = name.startsWith('./') ? self.payload.read(path)?.bytes.toString() : undefined;
-  if (source === undefined) throw Object.assign(new Error(`Cannot find module '${name}'`), { code: 'MODULE_NOT_FOUND' });
+  if (source === undefined)
+    throw Object.assign(new Error(`Cannot find module '${name}'`), { code: 'MODULE_NOT_FOUND' });
   const bundle: Loaded = { exports: {} };
   if (loaded.size === 0) Object.assign(load, { main: bundle });
   loaded.set(name, bundle);

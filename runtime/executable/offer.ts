@@ -42,7 +42,7 @@ export function installRoutes(link: Link): [string, Handler][] {
   ];
 }
 
-/** A token is not used up by this. The one that a node joined with counts for its hour, so a cut join can be repeated. */
+/** This uses no token up. The one that a node joined with counts for an hour, so a cut join can be repeated. */
 function refusalOf(link: Link, request: IncomingMessage): Failure | undefined {
   try {
     const { mesh, node, secret } = decodeToken(request.headers.authorization?.replace(/^Bearer /, '') ?? '');

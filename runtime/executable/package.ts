@@ -49,7 +49,8 @@ async function makePackages({ small = false, ...paths }: Options): Promise<void>
       alpinePackage({ ...native, program: script, licence }),
     ])),
   ];
-  for (const [file, bytes] of packages) writeFileSync(join(out, file), bytes, { mode: bytes === script ? 0o755 : 0o644 });
+  for (const [file, bytes] of packages)
+    writeFileSync(join(out, file), bytes, { mode: bytes === script ? 0o755 : 0o644 });
   for (const [file, bytes] of [[executable, program] as Package, ...packages]) {
     process.stdout.write(`${digestOfBytes(bytes)}  ${relative(here, join(out, file))}\n`);
   }

@@ -114,7 +114,9 @@ function pkginfo({ program, time }: Contents, release: string, arch: string): Re
 }
 
 function fields(separator: string, values: Record<string, string | number | string[]>): Buffer {
-  const lines = Object.entries(values).flatMap(([field, value]) => [value].flat().map((one) => field + separator + one));
+  const lines = Object.entries(values).flatMap(([field, value]) =>
+    [value].flat().map((one) => field + separator + one),
+  );
   return Buffer.from(`${lines.join('\n')}\n`);
 }
 

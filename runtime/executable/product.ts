@@ -35,7 +35,9 @@ export function productPayload(): Payload {
       .map((name) => `${below}/${name}`);
   const files = [...list('dist', false), ...list('resources/modules', true)].flatMap((path) => {
     const stats = statSync(join(folder, path));
-    return stats.isFile() ? [[path, { bytes: productFile(path), executable: (stats.mode & 0o100) !== 0 }] as const] : [];
+    return stats.isFile()
+      ? [[path, { bytes: productFile(path), executable: (stats.mode & 0o100) !== 0 }] as const]
+      : [];
   });
   return unpack(pack(new Map(files)));
 }

@@ -25,7 +25,9 @@ export function bundleFor(family: OsFamily, env: Record<string, string>, mesh: s
   const { bundles } = JSON.parse(productFile('dist/substrate.lock').toString()) as Lock;
   const shapes = bundles[family]
     .map((shape) =>
-      shape.type === 'service' && shape.run ? { ...shape, run: { ...shape.run, env: { ...shape.run.env, ...env } } } : shape,
+      shape.type === 'service' && shape.run
+        ? { ...shape, run: { ...shape.run, env: { ...shape.run.env, ...env } } }
+        : shape,
     )
     .map((shape) => ({ ...shape, digest: shapeDigest(shape) }));
   return { version: DECLARATION_VERSION, mesh, node, serial: 0, shapes, removals: [], reserved: [] };
@@ -51,5 +53,8 @@ function notRaised(unready: Shape[], reports: Map<string, ShapeReport>): Failure
   const { id } = unready.find((shape) => reports.get(shape.id)?.state !== 'waiting') ?? unready[0]!;
   const { message = 'it does not read back', fix = 'Correct that.', facts } = reports.get(id) ?? {};
   const logs = facts?.logs?.map((line) => `\n    ${line}`).join('') ?? '';
-  return new Failure(`The control plane was not raised. ${id}: ${message}${logs}`, `${fix} Then run this command again.`);
+  return new Failure(
+    `The control plane was not raised. ${id}: ${message}${logs}`,
+    `${fix} Then run this command again.`,
+  );
 }

@@ -37,19 +37,19 @@ export function checkMesh(places: Places, location?: Location, membership?: Memb
   const declared = membership ? undefined : readReceived(places, silentLog)?.declaration;
   if (declared && declared.mesh !== identity?.id) {
     throw new Failure(
-      `This machine runs what another mesh declared for ${declared.node}, and has lost its identity. Nothing was changed.`,
+      `This machine is ${declared.node} in another mesh, and has lost its identity. Nothing was changed.`,
       `Join again with \`mesh token create ${declared.node} --replace\`, or clear it with \`mesh host --leave\`.`,
     );
   }
   if (membership && membership.mesh !== identity?.id) {
     throw new Failure(
       `This machine has already joined the mesh at ${membership.link}, as ${membership.node}. Nothing was changed.`,
-      "If that mesh was raised here, run this in its store's folder. Otherwise take the machine out first: `mesh host --leave`.",
+      "If that mesh was raised here, run this in its store's folder. Otherwise leave first: `mesh host --leave`.",
     );
   }
   if (!location || identity || !findMesh(location.store)?.key) return;
   throw new Failure(
-    `${location.store} is the store of a mesh that exists, but its state is not in ${location.state}. Nothing was changed.`,
+    `The mesh in ${location.store} exists, but its state is not in ${location.state}. Nothing was changed.`,
     'If the state is elsewhere, pass --state. If it is lost, run `mesh restore` first.',
   );
 }
@@ -67,7 +67,10 @@ export function checkNode({ node, assignment }: Plan, location?: Location, membe
 export async function checkRoom(places: Places, { listen }: Plan, location?: Location): Promise<void> {
   if (new InventoryFile(places, silentLog).read().entries[shapeId.service(SERVICE)]) return;
   if (location && (await isUp(location.state))) {
-    throw new Failure('`mesh up` is running on this store. Nothing was changed.', 'End it: the service takes its place.');
+    throw new Failure(
+      '`mesh up` is running on this store. Nothing was changed.',
+      'End it: the service takes its place.',
+    );
   }
   const address = parseAddress(listen, '--listen');
   await new Promise((resolve, reject) => {

@@ -56,7 +56,7 @@ export function planOf(options: RaiseOptions, resources: Resource[], joinedAs?: 
   }
   const [mesh] = all('Mesh');
   if (mesh && !mesh.spec.link && !assignment && endpoint !== found) {
-    const message = `The Mesh has no \`link\`, so machines would dial ${found} and not ${endpoint}. Nothing was changed.`;
+    const message = `The Mesh has no \`link\`, so machines would dial ${found} and not ${endpoint}.`;
     throw new Failure(message, `Set \`link: ${link}\` in ${mesh.file}, and run this command again.`);
   }
   const packed = agreed('--packed', options.packed, env && env.PACKED === 'true', assignment) ?? false;
@@ -65,7 +65,10 @@ export function planOf(options: RaiseOptions, resources: Resource[], joinedAs?: 
 }
 
 /** The module's variables. Those in the store must fit this machine, or the mesh would take over something else. */
-export function environmentOf({ assignment, listen, packed }: Plan, { store, state }: Location): Record<string, string> {
+export function environmentOf(
+  { assignment, listen, packed }: Plan,
+  { store, state }: Location,
+): Record<string, string> {
   const program: Record<string, string> = { PROGRAM: installedPath() ?? realpathSync(process.argv[1]!) };
   if (!carried()?.native) program.INTERPRETER = process.execPath;
   if (!assignment) return { STORE: store, STATE: state, LISTEN: listen, PACKED: String(packed), ...program };
@@ -86,18 +89,24 @@ function settingsOf({ spec, file }: Resource<'Assignment'>): Record<string, stri
   if (spec.node && Object.values(spec.env).every((value) => typeof value === 'string')) {
     return spec.env as Record<string, string>;
   }
-  throw new Failure(`${file} cannot be raised, since only a control plane could read it.`, 'Give it one `node`, and plain text in `env`.');
+  throw new Failure(
+    `${file} cannot be raised, since only a control plane could read it.`,
+    'Give it one `node`, and plain text in `env`.',
+  );
 }
 
 function agreed<Value>(option: string, asked?: Value, standing?: Value, where?: { file: string }): Value | undefined {
   if (asked === undefined || standing === undefined || asked === standing) return standing ?? asked;
   throw new Failure(
-    `${option} differs from what ${where?.file ?? 'this machine'} has already: ${String(standing)}. Nothing was changed.`,
+    `${option} differs from what ${where?.file ?? 'this machine'} has already: ${String(standing)}.`,
     `Leave the option out${where ? ', or edit that file' : ''}.`,
   );
 }
 
 function ownName(): string {
-  const name = hostname().split('.')[0]!.toLowerCase().replace(/[^a-z0-9]+/g, '-');
+  const name = hostname()
+    .split('.')[0]!
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-');
   return name.replace(/^-|-$/g, '').replace(/^(localhost)?$/, 'hub');
 }

@@ -42,7 +42,7 @@ export async function raise(options: RaiseOptions): Promise<void> {
   const [{ family, id }, { service }] = [equipment.system.os, equipment.appliers];
   if (!family || !service) {
     throw new Failure(
-      `A control plane cannot be raised on this system (${id}): that takes Debian, Ubuntu, Arch or Alpine, booted with systemd or OpenRC.`,
+      `Raising takes Debian, Ubuntu, Arch or Alpine, booted with systemd or OpenRC. This system (${id}) is not that.`,
       'Run `mesh init`, and then `mesh up` under a supervisor of your own.',
     );
   }
@@ -52,7 +52,11 @@ export async function raise(options: RaiseOptions): Promise<void> {
   if (!membership) {
     await requireNoHost(places);
     await checkRoom(places, plan, standing);
-    await consent(equipment, await equipment.prober.busy(parseAddress(plan.listen, '--listen').port), options.yes ?? false);
+    await consent(
+      equipment,
+      await equipment.prober.busy(parseAddress(plan.listen, '--listen').port),
+      options.yes ?? false,
+    );
   }
 
   const location = standing ?? (await initialise(options, plan));
@@ -98,7 +102,10 @@ async function initialise(options: RaiseOptions, { node, endpoint, link }: Plan)
 async function restart(service: Applier): Promise<void> {
   const shape = { id: shapeId.service(SERVICE), type: 'service', name: SERVICE, digest: '' } as const;
   const nothing = async (): Promise<void> => undefined;
-  await service.signal?.({ shape, memory: undefined, remember: nothing, changing: nothing, progress: nothing }, 'restart');
+  await service.signal?.(
+    { shape, memory: undefined, remember: nothing, changing: nothing, progress: nothing },
+    'restart',
+  );
 }
 
 async function untilUp(state: string): Promise<void> {

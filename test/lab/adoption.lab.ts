@@ -55,7 +55,10 @@ describe('adopting a busy machine', () => {
 
   before(async () => {
     lab = await openLab('adoption');
-    const [control, machine] = await Promise.all([lab.boot('control'), lab.boot('busy', { node: false, runtime: 'podman' })]);
+    const [control, machine] = await Promise.all([
+      lab.boot('control'),
+      lab.boot('busy', { node: false, runtime: 'podman' }),
+    ]);
     busy = machine;
     await busy.loadImage('busybox');
     await busy.write('/etc/caddy/Caddyfile', caddyfile);
@@ -104,10 +107,14 @@ describe('adopting a busy machine', () => {
   it('joins with an executable that the npm package built, says what it found, and holds what would intrude', async () => {
     const line = lineIn(await mesh.cli('token', 'create', 'busy'));
     const { stderr } = await busy.run(line, slow);
-    expect(stderr).to.match(/caddy listens on ports 80, 443/).and.contain('containers of its own: own');
+    expect(stderr)
+      .to.match(/caddy listens on ports 80, 443/)
+      .and.contain('containers of its own: own');
     await mesh.ready('assignment/wireguard', 'assignment/caddy', 'assignment/authority');
     await eventually(async () => expect(await described()).to.match(/-its own greeting\n\s*\+from the mesh/), slow);
-    expect(await described()).to.contain('would filter what reaches it').and.contain('would become its resolver');
+    expect(await described())
+      .to.contain('would filter what reaches it')
+      .and.contain('would become its resolver');
     expect(await busy.read('/etc/motd')).to.equal('its own greeting\n');
     await ownServicesAnswer();
     expect((await busy.run(line, lenient)).stderr).to.contain('has already joined');

@@ -36,7 +36,8 @@ describe('from bare machines to a mesh', () => {
     const ready = () => mesh('wait --all --timeout 240s');
     const page = async () => (await hub.run('curl -fsS -m 5 https://web.hub.internal/')).stdout;
     const runOf = async (machine, unit) => (await machine.run(`systemctl show -P InvocationID ${unit}`)).stdout;
-    const containers = async () => (await home.run("podman ps --format '{{.ID}} {{.StartedAt}}' --filter name=web")).stdout;
+    const containers = async () =>
+      (await home.run("podman ps --format '{{.ID}} {{.StartedAt}}' --filter name=web")).stdout;
 
     before(async () => {
       nat = await lab.nat('router');
@@ -129,12 +130,16 @@ describe('from bare machines to a mesh', () => {
 
   describe('on Arch with OpenRC', () => {
     let solo;
-    const installed = 'glibc gcc-libs util-linux wireguard-tools iproute2 nftables iputils dnsmasq caddy ca-certificates';
+    const installed =
+      'glibc gcc-libs util-linux wireguard-tools iproute2 nftables iputils dnsmasq caddy ca-certificates';
 
     before(async () => {
       solo = await lab.boot('solo', { node: false, base: 'openrc', os: 'arch', runtime: 'podman' });
       // The lab has these programs from Debian, so pacman only needs to know their names.
-      await pacmanRepository(solo, installed.split(' ').map((name) => ({ name, files: { [`usr/share/${name}.lab`]: '' } })));
+      await pacmanRepository(
+        solo,
+        installed.split(' ').map((name) => ({ name, files: { [`usr/share/${name}.lab`]: '' } })),
+      );
     });
 
     it('installs the package with pacman, and raises a mesh that survives a power cut', async () => {

@@ -9,7 +9,11 @@ export async function release(): Promise<(ending: string) => string> {
   const folder = mkdtempSync(join(tmpdir(), 'meshwright-release-'));
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   await execa('npm', ['run', '--silent', 'package', '--', '--out', folder], { cwd: project });
-  return (ending) => join(folder, readdirSync(folder).find((name) => name.endsWith(ending))!);
+  return (ending) =>
+    join(
+      folder,
+      readdirSync(folder).find((name) => name.endsWith(ending))!,
+    );
 }
 
 /** The line to paste, out of what `mesh token create` says. */

@@ -42,5 +42,7 @@ async function init(options: RaiseOptions & { raise?: boolean }): Promise<void> 
   const { initStore, printInitialised } = await import('../../store/main.ts');
   printInitialised(await initStore({ store: options.store, state: options.state, name: options.name }));
   process.stderr.write('\nNext: describe your machines as Nodes, run `mesh up`, then `mesh token create NODE`.\n');
-  process.stderr.write('Or make this machine the first node, with the control plane as a service: `mesh init --raise`.\n');
+  process.stderr.write(
+    'Or make this machine the first node, with the control plane as a service: `mesh init --raise`.\n',
+  );
 }

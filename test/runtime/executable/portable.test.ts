@@ -14,7 +14,8 @@ describe('the product as one file', function () {
     const folder = scratch();
     const file = join(folder, 'mesh');
     await writeExecutable(file, { portable: true });
-    const mesh = (...args) => execa(file, args, { env: { MESH_STORE: join(folder, 'store'), MESH_STATE: join(folder, 'state') } });
+    const mesh = (...args) =>
+      execa(file, args, { env: { MESH_STORE: join(folder, 'store'), MESH_STATE: join(folder, 'state') } });
     await mesh('init');
     await Promise.all([mesh('validate'), mesh('executable', '--portable', `${file}.copy`)]);
     expect(readFileSync(`${file}.copy`).equals(readFileSync(file))).to.equal(true);
@@ -22,7 +23,11 @@ describe('the product as one file', function () {
 
   it('refuses a Node that is missing, no program, or cannot hold an application', async () => {
     const folder = scratch({ text: 'words' });
-    const causes = { '/no/node': 'There is no', [join(folder, 'text')]: 'not a Linux program', '/bin/sh': 'cannot hold' };
+    const causes = {
+      '/no/node': 'There is no',
+      [join(folder, 'text')]: 'not a Linux program',
+      '/bin/sh': 'cannot hold',
+    };
     for (const [node, cause] of Object.entries(causes)) {
       expect(await writeExecutable(join(folder, 'mesh'), { node }).catch(({ message }) => message)).to.contain(cause);
     }
@@ -33,7 +38,13 @@ describe('the product as one file', function () {
   });
 
   it('makes an Alpine package that tar reads across its two streams', async () => {
-    const [, input] = await alpinePackage({ program: Buffer.from('program'), licence: '', arch: '', time: 1, small: false });
+    const [, input] = await alpinePackage({
+      program: Buffer.from('program'),
+      licence: '',
+      arch: '',
+      time: 1,
+      small: false,
+    });
     const tar = async (path) => (await execa('tar', ['-xzOf', '-', path], { input })).stdout;
     expect(await tar('.PKGINFO')).to.contain('depend = nodejs');
     expect(await tar('usr/bin/mesh')).to.equal('program');

@@ -20,7 +20,8 @@ describe('the bundle', () => {
 });
 
 describe("the control plane's assignment", () => {
-  const assignment = (spec) => resource('Assignment', 'control-plane', { module: 'control-plane', node: 'hub', env, ...spec });
+  const assignment = (spec) =>
+    resource('Assignment', 'control-plane', { module: 'control-plane', node: 'hub', env, ...spec });
   const edits = { deleted: null, suspended: assignment({ suspend: true }), moved: assignment({ node: 'ace' }) };
 
   for (const [edit, text] of Object.entries(edits)) {

@@ -11,7 +11,9 @@ export async function declaredFor(family, env) {
   const profiles = { hub: { os: { family, id: family }, serviceManager: systems[family] } };
   const mesh = await memoryMesh({ 'hub.yaml': resource('Node', 'hub') }, { profiles });
   const before = new Set(mesh.shapes('hub').map(({ id }) => id));
-  await mesh.save({ 'plane.yaml': resource('Assignment', 'control-plane', { module: 'control-plane', node: 'hub', env }) });
+  await mesh.save({
+    'plane.yaml': resource('Assignment', 'control-plane', { module: 'control-plane', node: 'hub', env }),
+  });
   const shapes = mesh.shapes('hub').filter(({ id }) => !before.has(id));
   const inPlace = ({ digest, ...shape }) => (shape.content ? { ...shape, content: mesh.text(shape.content) } : shape);
   return JSON.parse(JSON.stringify(shapes.map(inPlace)));
@@ -19,6 +21,7 @@ export async function declaredFor(family, env) {
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const bundles = {};
-  for (const family of Object.keys(systems)) bundles[family] = await declaredFor(family, { STORE: '', STATE: '', PROGRAM: '' });
+  for (const family of Object.keys(systems))
+    bundles[family] = await declaredFor(family, { STORE: '', STATE: '', PROGRAM: '' });
   writeFileSync(lockPath, `${JSON.stringify({ format: 1, bundles }, null, 2)}\n`);
 }

@@ -45,15 +45,18 @@ describe('planning a first node', () => {
   });
 
   it('asks for a link where tokens would otherwise name another address than the endpoint', () => {
-    const planned = (spec) => planOf(asked, loadStore(scratch({ 'mesh.yaml': resource('Mesh', 'home', spec) })).resources);
+    const planned = (spec) =>
+      planOf(asked, loadStore(scratch({ 'mesh.yaml': resource('Mesh', 'home', spec) })).resources);
     expect(() => planned({})).to.throw('The Mesh has no `link`');
     expect(planned({ link: 'https://hub.example.org:8443' }).link).to.equal('https://hub.example.org:8443');
   });
 
   it('refuses a folder that holds other things, or that a boot may empty', () => {
-    for (const store of ['/', '/home/ann', '/srv']) expect(() => checkFolder(store), store).to.throw('read as resources');
+    for (const store of ['/', '/home/ann', '/srv'])
+      expect(() => checkFolder(store), store).to.throw('read as resources');
     expect(() => checkFolder('/tmp/mesh')).to.throw('a boot may empty it');
-    for (const store of ['/srv/mesh', '/home/ann/mesh', '/tmpl']) expect(() => checkFolder(store), store).not.to.throw();
+    for (const store of ['/srv/mesh', '/home/ann/mesh', '/tmpl'])
+      expect(() => checkFolder(store), store).not.to.throw();
   });
 
   it('refuses a name, an endpoint or a port that cannot work', () => {
