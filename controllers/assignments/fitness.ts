@@ -3,7 +3,6 @@ import { equal } from '../../resources/digest.ts';
 import type { AssignmentSpec, Variant } from '../../resources/kinds/index.ts';
 import type { MachineFacts } from '../../resources/profile.ts';
 import { active, type Admission, instances } from '../../resources/records/instance.ts';
-import { claimants, seatKey } from '../../resources/records/seat.ts';
 import type { ShapeType } from '../../resources/shapes/shape.ts';
 import { defineIndex, type View } from '../../resources/stage.ts';
 import { inAssignment, inModule, type Objection, refuse, type Wish } from './verdict.ts';
@@ -19,7 +18,7 @@ export interface Candidate {
   standing: Admission | undefined;
 }
 
-const byModule = defineIndex(instances, ({ node, module, unwanted }) => (module && !unwanted ? [`${node} ${module}`] : []));
+export const byModule = defineIndex(instances, ({ node, module, unwanted }) => (module && !unwanted ? [`${node} ${module}`] : []));
 
 /** Whether the node has what the module needs. */
 export function lacks(view: View, { wish, spec, node, facts, standing }: Candidate): Objection | undefined {
@@ -79,25 +78,6 @@ export function dependenciesOf(view: View, { wish, spec, node }: Candidate): str
     keys.push(...admitted);
   }
   return keys;
-}
-
-/** A limit on who may connect is refused where nothing would enforce it. */
-export function unenforceable(view: View, { wish, spec, node }: Candidate): Objection | undefined {
-  const limited = Object.entries(wish.endpoints).find(([name, { container, machinePort, reach, label }]) => {
-    if (machinePort === undefined || reach === 'public') return false;
-    const onMachine = container === undefined || wish.module.spec.containers[container]?.hostNetwork;
-    return onMachine ? spec.endpoints[name]?.reach !== undefined && !label : reach !== 'machine';
-  });
-  if (!limited && wish.module.spec.firewall.length === 0) return undefined;
-  if (wish.holds.includes('mesh-filter') || view.find(claimants, seatKey('mesh-filter', node)).length > 0) return undefined;
-  const filter = view.find(byModule, `${node} nftables`).find(({ key }) => view.document(instances, key)?.state === 'held');
-  const bring = filter ? `List ${filter.value.assignment} under \`taken\` in the Node ${node}` : `Assign \`nftables\` to ${node} with \`holds: [mesh-filter]\``;
-  if (!limited) {
-    return refuse('NoFilter', `${wish.moduleName} has firewall rules, and nothing holds mesh-filter on ${node} to enforce them.`, `${bring}.`, inModule(wish, 'firewall'));
-  }
-  const [name, { reach }] = limited;
-  const message = `${node} cannot keep the endpoint ${name} to reach "${reach}": nothing holds mesh-filter there.`;
-  return refuse('NoFilter', message, `${bring}, or choose another \`reach\`.`, inAssignment(wish.assignment, 'endpoints', name, 'reach'));
 }
 
 function passOver(message: string): Objection {

@@ -8,9 +8,10 @@ import { allWanted, type Resource, wanted } from '../../resources/records/resour
 import { seatKey } from '../../resources/records/seat.ts';
 import type { Context, Outcome, Step, View } from '../../resources/stage.ts';
 import { clash, intrusion } from './clashes.ts';
-import { type Candidate, dependenciesOf, lacks, unenforceable } from './fitness.ts';
+import { givesUpFilter, unenforceable } from './filtering.ts';
+import { type Candidate, dependenciesOf, lacks } from './fitness.ts';
 import { machine } from './machine.ts';
-import { kinship, partsFromData } from './moves.ts';
+import { kinship, kinshipAsWritten, partsFromData, refusedSuccessor } from './moves.ts';
 import { isFor } from './placement.ts';
 import { judgeRemoval, removedLately } from './removal.ts';
 import { inAssignment, isObjection, type Objection, refuse, type Wish } from './verdict.ts';
@@ -23,11 +24,15 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
   const assignment = wanted(view, 'Assignment', names.assignment);
   const node = view.get(nodes, names.node);
   const wish = view.derive(wishOf, names.assignment);
-  if (!assignment || !wish || !isFor(assignment.spec, names.node, node)) return remove(key, context, node);
+  if (!assignment || !wish) return remove(key, context, node);
+  // An edit that is refused as a whole moves nothing either, so what runs here stays.
+  const stays = isObjection(wish) && active(before) !== undefined && !node?.leaving;
+  if (!stays && !isFor(assignment.spec, names.node, node)) return remove(key, context, node, assignment.spec.node);
 
   const { spec, generation } = assignment;
-  const value: Instance = { ...names, module: typeof spec.module === 'string' ? spec.module : names.assignment, admitted: before?.admitted, leaving: before?.leaving };
-  const tags = before?.admitted || isObjection(wish) ? [] : kinship(names.node, wish);
+  const module = typeof spec.module === 'string' ? spec.module : names.assignment;
+  const value: Instance = { ...names, module, admitted: before?.admitted, leaving: before?.leaving };
+  const tags = before?.admitted ? [] : isObjection(wish) ? kinshipAsWritten(names.node, assignment) : kinship(names.node, wish);
   if (tags.length > 0) value.arriving = { since: before?.arriving?.since ?? now, tags };
   if (value.arriving && !before?.arriving) return lookAgain(view, key, value);
 
@@ -35,7 +40,7 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
   if (isObjection(result)) return outcome(context, value, result, generation);
   const state = advance(machine, previous?.state, { verdict: 'admitted', running: true });
   const condition = ready('Admitted', `${names.assignment} is admitted on ${names.node}`, { observedGeneration: generation });
-  return { state, value: { ...names, module: value.module, admitted: result }, conditions: [condition] };
+  return { state, value: { ...names, module, admitted: result }, conditions: [condition] };
 }
 
 function admit(view: View, key: string, assignment: Resource<'Assignment'>, wish: Wish, node: Node | undefined, standing: Admission | undefined): Admission | Objection {
@@ -53,6 +58,7 @@ function admit(view: View, key: string, assignment: Resource<'Assignment'>, wish
   const objection =
     lacks(view, candidate) ??
     partsFromData(view, candidate, generation) ??
+    givesUpFilter(view, candidate, generation) ??
     clash(view, candidate) ??
     intrusion(view, candidate, yields, taken) ??
     unenforceable(view, candidate);
@@ -63,13 +69,16 @@ function admit(view: View, key: string, assignment: Resource<'Assignment'>, wish
   return { ...admission, seats, dependsOn, yields };
 }
 
-function remove(key: string, context: Context<Instance>, node: Node | undefined): Step<Instance> {
+/** `movedTo` is the node that its assignment names now. */
+function remove(key: string, context: Context<Instance>, node: Node | undefined, movedTo?: string): Step<Instance> {
   const { view, previous, now } = context;
   const before = previous?.value;
   if (!before?.admitted) return 'gone';
   if (!before.unwanted) return lookAgain(view, key, { ...before, unwanted: { since: now, removedBefore: removedLately(view) } });
 
   const { assignment, unwanted } = before;
+  const delay = movedTo && !before.leaving && !node?.leaving && refusedSuccessor(view, before, movedTo);
+  if (delay) return outcome(context, before, delay);
   // A node that leaves was asked to by name, or its deletion was confirmed.
   const judgement = before.leaving ? 'harmless' : node?.leaving ? 'confirmed' : judgeRemoval(view, key, before, before.admitted);
   if (typeof judgement === 'object') {

@@ -4,6 +4,7 @@ import type { Hold } from '../../resources/records/record.ts';
 import { consumersOf } from '../../resources/records/release.ts';
 import { claimants, holderOf, meshSeats } from '../../resources/records/seat.ts';
 import { defineIndex, type View } from '../../resources/stage.ts';
+import { wouldExpose } from './filtering.ts';
 import { leavesDataBehind } from './moves.ts';
 import { counted, isOperators } from './tally.ts';
 import { isObjection, type Wish } from './verdict.ts';
@@ -25,7 +26,7 @@ export function judgeRemoval(view: View, key: string, instance: Instance, admitt
   };
   const change = ['remove', key, instance.unwanted?.since];
   if (!unlessConfirmed(view, change, '')) return 'confirmed';
-  const cause = stopsUs(instance, admitted) ?? leavesDataBehind(view, instance, wishFor) ?? stillProvides(view, key, instance) ?? vacates(view, key, instance, admitted) ?? tooMany(view, instance, admitted);
+  const cause = stopsUs(instance, admitted) ?? leavesDataBehind(view, instance, wishFor) ?? stillProvides(view, key, instance) ?? vacates(view, key, instance, admitted) ?? unfilters(view, key, instance, admitted) ?? tooMany(view, instance, admitted);
   return (cause && unlessConfirmed(view, change, cause)) || 'harmless';
 }
 
@@ -33,8 +34,9 @@ function stopsUs({ assignment, node }: Instance, { builtIn, moduleName }: Admiss
   return builtIn && moduleName === 'control-plane' ? `removing ${assignment} from ${node} would stop the control plane itself` : undefined;
 }
 
+/** A consumer that is unwanted too counts until it is leaving, since its own removal may be held. */
 function stillProvides(view: View, key: string, { assignment, node }: Instance): string | undefined {
-  const consumers = view.find(consumersOf, key).filter((consumer) => active(view.get(instances, consumer.key)) && !view.get(instances, consumer.key)?.unwanted);
+  const consumers = view.find(consumersOf, key).filter((consumer) => active(view.get(instances, consumer.key)));
   if (consumers.length === 0) return undefined;
   return `removing ${assignment} from ${node} would cut off ${[...new Set(consumers.map(({ value }) => value.assignment))].join(', ')}, which it provides for`;
 }
@@ -46,12 +48,18 @@ function vacates(view: View, key: string, { assignment, node }: Instance, { hold
   return vacated.length > 0 ? `removing ${assignment} from ${node} would leave nobody to hold ${vacated.join(' and ')}` : undefined;
 }
 
+function unfilters(view: View, key: string, { assignment, node }: Instance, admitted: Admission): string | undefined {
+  const exposure = wouldExpose(view, key, node, admitted);
+  return exposure && `removing ${assignment} ${exposure}`;
+}
+
+/** Built-in modules are not counted, but stay for as long as what went with them is held: that still needs them. */
 function tooMany(view: View, { assignment, node, unwanted }: Instance, admitted: Admission): string | undefined {
-  if (!isOperators(admitted)) return undefined;
   const { going, kept } = view.derive(census);
   const removed = going + (unwanted?.removedBefore ?? 0);
-  if (removed <= 2 || removed <= kept) return undefined;
-  return `removing ${assignment} from ${node} makes ${removed} of your ${removed + kept} instances within ten minutes`;
+  if (going === 0 || removed <= 2 || removed <= kept) return undefined;
+  const verb = isOperators(admitted) ? 'makes' : 'comes with removing';
+  return `removing ${assignment} from ${node} ${verb} ${removed} of your ${removed + kept} instances within ten minutes`;
 }
 
 function census(view: View): { going: number; kept: number } {

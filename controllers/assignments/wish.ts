@@ -42,7 +42,7 @@ export function choose(given: string, known: string[], otherwise: string, list =
   return list && known.length > 0 ? `It has: ${known.join(', ')}. ${otherwise}` : otherwise;
 }
 
-export function dataNames({ spec }: Variant): string[] {
+export function dataNames({ spec }: Pick<Variant, 'spec'>): string[] {
   return [...new Set(Object.values(spec.containers).flatMap(({ data }) => Object.keys(data)))];
 }
 

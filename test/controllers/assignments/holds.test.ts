@@ -12,6 +12,9 @@ const assign = (name, spec) => ({ [`${name}.yaml`]: resource('Assignment', name,
 const webs = (count) => Object.assign({}, ...Array.from({ length: count }, (_, index) => assign(`w${index}`, { module: 'web' })));
 const without = (...names) => Object.fromEntries(names.map((name) => [`${name}.yaml`, null]));
 const running = (mesh, node = 'ace') => mesh.shapes(node, 'container').length;
+const consumer = { containers: { app: { image: 'busybox' } }, requires: { 'postgres-database': { env: { DB: 'host' } } } };
+const filter = assign('nftables', { module: 'nftables', holds: ['mesh-filter'] });
+const isFiltered = (mesh) => mesh.shapes('ace', 'service').some(({ name }) => name.includes('filter'));
 
 describe('holds on removals', () => {
   it('holds removing more than two and more than half, until it is confirmed', async () => {
@@ -75,8 +78,7 @@ describe('holds on removals', () => {
   });
 
   it('holds removing a provider that is bound', async () => {
-    const app = { containers: { app: { image: 'busybox' } }, requires: { 'postgres-database': { env: { DB: 'host' } } } };
-    const mesh = await memoryMesh({ ...base, ...assign('db', { module: 'postgres' }), ...assign('app', { module: app }) });
+    const mesh = await memoryMesh({ ...base, ...assign('db', { module: 'postgres' }), ...assign('app', { module: consumer }) });
     await mesh.save(without('db'));
     expect(mesh.holds()[0].message).to.include('would cut off app');
     expect(running(mesh)).to.equal(2);
@@ -101,6 +103,71 @@ describe('holds on removals', () => {
       expect(sources()).to.have.length(1).and.not.to.include('ace /var/lib/mesh/data/wiki/pages');
     });
   }
+
+  it('holds a rename, but not a move, away from what a provider keeps', async () => {
+    const db = assign('db', { module: 'postgres', endpoints: { sql: { reach: 'public' } } });
+    const mesh = await memoryMesh({ ...base, ...db, ...assign('app', { module: consumer }) });
+    await mesh.save({ ...without('app'), ...assign('shop', { module: consumer }) });
+    expect(mesh.holds()[0].message).to.include('the postgres-database of app');
+    await mesh.save({ ...without('shop'), ...assign('app', { module: consumer, id: 'other' }) });
+    expect(mesh.holds()[0].message).to.include('for the postgres-database of other');
+    await mesh.save(assign('app', { module: consumer, node: 'bee' }));
+    expect(mesh.state.keys(instances)).to.deep.equal(['app.bee', 'db.ace']);
+  });
+
+  it('keeps a provider for a consumer whose own removal is held', async () => {
+    const mesh = await memoryMesh({ ...base, ...assign('db', { module: 'postgres' }), ...assign('app', { module: consumer }) });
+    await mesh.save({ ...without('app', 'db'), ...assign('shop', { module: consumer }) });
+    expect(mesh.ready(instances, 'db.ace').message).to.include('would cut off app');
+    expect(running(mesh)).to.equal(2);
+  });
+
+  const slips = [
+    ['a mistyped node', { node: 'bea' }],
+    ['a move with an undeclared variable', { node: 'bee', env: { NOPE: '1' } }],
+    ['a selector with an undeclared variable', { node: undefined, nodes: { matchLabels: { a: 'b' } }, env: { NOPE: '1' } }],
+  ];
+  for (const [what, slip] of slips) {
+    it(`leaves an instance running through ${what}, and still holds the move once that is mended`, async () => {
+      const mesh = await memoryMesh({ ...base, ...webs(1), ...assign('wiki', { module: 'notes' }) });
+      const before = mesh.shapes('ace', 'container');
+      await mesh.save({ ...assign('w0', { module: 'web', ...slip }), ...assign('wiki', { module: 'notes', ...slip }) });
+      expect(mesh.shapes('ace', 'container')).to.deep.equal(before);
+      await mesh.save({ ...assign('w0', { module: 'web', node: 'bee' }), ...assign('wiki', { module: 'notes', node: 'bee' }) });
+      expect(mesh.holds()[0].message).to.include('wiki would move from ace to bee');
+      expect([running(mesh), running(mesh, 'bee')]).to.deep.equal([1, 1]);
+    });
+  }
+
+  it('holds a rename that comes with a slip, before and after that is mended', async () => {
+    const mesh = await memoryMesh({ ...base, ...assign('wiki', { module: 'notes' }) });
+    await mesh.save({ ...without('wiki'), ...assign('yard', { module: 'notes', env: { NOPE: '1' } }) });
+    expect(running(mesh)).to.equal(1);
+    await mesh.save(assign('yard', { module: 'notes' }));
+    expect(mesh.holds()[0].message).to.include('`id: wiki` would keep it');
+    expect(mesh.record(instances, 'yard.ace').state).to.equal('held');
+  });
+
+  for (const [what, edit] of [['removing', without('nftables')], ['unseating', assign('nftables', { module: 'nftables' })]]) {
+    it(`holds ${what} the filter while it keeps a published port to its reach`, async () => {
+      const module = { containers: { app: { image: 'busybox' } }, endpoints: { db: { container: 'app', port: 5432 } } };
+      const mesh = await memoryMesh({ ...base, ...filter, ...assign('db', { module, endpoints: { db: { reach: 'mesh' } } }) });
+      await mesh.save(edit);
+      expect(mesh.holds()[0].message).to.include('open port 5432 of db to everyone');
+      expect(isFiltered(mesh)).to.equal(true);
+      await mesh.save(assign('db', { module }));
+      expect(mesh.holds()).to.deep.equal([]);
+      expect(isFiltered(mesh)).to.equal(false);
+    });
+  }
+
+  it('keeps the built-in modules that went with a held mass removal', async () => {
+    const mesh = await memoryMesh({ ...base, ...filter, ...webs(3) });
+    await mesh.save(without('w0', 'w1', 'w2', 'nftables'));
+    expect(isFiltered(mesh)).to.equal(true);
+    await mesh.confirm();
+    expect(mesh.state.keys(instances)).to.deep.equal([]);
+  });
 
   it('renames without a hold when the id is kept', async () => {
     const mesh = await memoryMesh({ ...base, ...assign('wiki', { module: 'notes' }) });
