@@ -18,7 +18,9 @@ interface Claim {
 
 const RESOLVER_FILES = ['/etc/resolv.conf', '/etc/docker/daemon.json'];
 
-const byClaim = defineIndex(instances, ({ node, admitted }) => (admitted ? claimsOf(admitted).map(({ what }) => `${node} ${what}`) : []));
+const byClaim = defineIndex(instances, ({ node, admitted }) =>
+  admitted ? claimsOf(admitted).map(({ what }) => `${node} ${what}`) : [],
+);
 
 /** Refuses the newcomer to an id, a port or a path. */
 export function clash(view: View, { key, wish, node }: Candidate): Objection | undefined {
@@ -26,20 +28,29 @@ export function clash(view: View, { key, wish, node }: Candidate): Objection | u
   for (const [index, { what, content, field, fix }] of claims.entries()) {
     const at = inAssignment(wish.assignment, ...field);
     if (/^the file \/(etc\/hosts$|var\/lib\/mesh\/(host|keys)\/)/.test(what)) {
-      return refuse('PathTaken', `${wish.assignment} cannot have ${what}: the mesh itself manages it.`, 'Remove it from the module.', at);
+      return refuse(
+        'PathTaken',
+        `${wish.assignment} cannot have ${what}: the mesh itself manages it.`,
+        'Remove it from the module.',
+        at,
+      );
     }
     if (content === undefined && claims.findIndex((claim) => claim.what === what) < index) {
       return refuse('PortTaken', `${wish.assignment} takes ${what} twice.`, fix, at);
     }
     for (const rival of view.find(byClaim, `${node} ${what}`)) {
       const { assignment, admitted, unwanted, leaving } = rival.value;
-      const keeps = (claimer: Claimer): boolean => claimsOf(claimer).some((it) => it.what === what && (content === undefined || it.content !== content));
+      const keeps = (claimer: Claimer): boolean =>
+        claimsOf(claimer).some((it) => it.what === what && (content === undefined || it.content !== content));
       if (rival.key === key || !admitted || !keeps(admitted)) continue;
       // An id is data, so its old user must be gone first. The host sees to the order of ports and paths.
       if (leaving && field[0] !== 'id') continue;
       if (unwanted) {
         const message = `${wish.assignment} waits for ${assignment} to give up ${what} on ${node}`;
-        return { verdict: 'waiting', condition: notReady('WaitingForRemoval', message, { waitsFor: { type: instances.name, key: rival.key } }) };
+        return {
+          verdict: 'waiting',
+          condition: notReady('WaitingForRemoval', message, { waitsFor: { type: instances.name, key: rival.key } }),
+        };
       }
       const next = view.derive(wishOf, assignment);
       // Two assignments may swap ports in one edit.
@@ -52,14 +63,25 @@ export function clash(view: View, { key, wish, node }: Candidate): Objection | u
 }
 
 /** What the machine itself has that this would take. On an adopted node that is a hold, until the Node lists it as taken. */
-export function intrusion(view: View, { wish, node, standing }: Candidate, yields: boolean, taken: boolean): Objection | undefined {
+export function intrusion(
+  view: View,
+  { wish, node, standing }: Candidate,
+  yields: boolean,
+  taken: boolean,
+): Objection | undefined {
   const held = (message: string): Objection => ({
     verdict: 'held',
-    condition: notReady('Held', `${node} is adopted, and ${message}`, { fix: `Add ${wish.assignment} to \`taken\` in the Node ${node} to let it.` }),
+    condition: notReady('Held', `${node} is adopted, and ${message}`, {
+      fix: `Add ${wish.assignment} to \`taken\` in the Node ${node} to let it.`,
+    }),
   });
-  const seat = wish.holds.find((name) => ['mesh-filter', 'mesh-resolver'].includes(name) && !standing?.holds.includes(name));
+  const seat = wish.holds.find(
+    (name) => ['mesh-filter', 'mesh-resolver'].includes(name) && !standing?.holds.includes(name),
+  );
   if (yields && seat) {
-    return held(`${wish.assignment} would ${seat === 'mesh-filter' ? 'filter what reaches it' : 'become its resolver'}`);
+    return held(
+      `${wish.assignment} would ${seat === 'mesh-filter' ? 'filter what reaches it' : 'become its resolver'}`,
+    );
   }
   const had = new Set(standing ? claimsOf(standing).map(({ what }) => what) : []);
   for (const { what, field } of taken ? [] : claimsOf(wish)) {
@@ -68,14 +90,21 @@ export function intrusion(view: View, { wish, node, standing }: Candidate, yield
     if (listener === undefined) continue;
     if (yields) return held(`${wish.assignment} would take ${what} from ${listener}`);
     const fix = `Choose another \`port\`, or stop ${listener} on ${node}.`;
-    return refuse('PortTaken', `${wish.assignment} cannot have ${what} on ${node}: ${listener} listens on it.`, fix, inAssignment(wish.assignment, ...field));
+    return refuse(
+      'PortTaken',
+      `${wish.assignment} cannot have ${what} on ${node}: ${listener} listens on it.`,
+      fix,
+      inAssignment(wish.assignment, ...field),
+    );
   }
   return undefined;
 }
 
 function foreignListeners(view: View, node: string): Record<string, string> {
   const listening = view.get(profiles, node)?.profile.listening.filter(({ ours }) => !ours) ?? [];
-  return Object.fromEntries(listening.map(({ port, protocol, process: name }) => [portClaim(port, protocol), name ?? 'another program']));
+  return Object.fromEntries(
+    listening.map(({ port, protocol, process: name }) => [portClaim(port, protocol), name ?? 'another program']),
+  );
 }
 
 function portClaim(port: number, protocol: string): string {
@@ -92,9 +121,19 @@ function claimsOf({ id, endpoints, module, holds, suspend }: Claimer): Claim[] {
   return [
     { what: `the id "${id}"`, field: ['id'], fix: 'Give one of them another `id`.' },
     ...Object.entries(endpoints).flatMap(([name, { machinePort, protocol }]) =>
-      machinePort === undefined || suspend ? [] : [{ what: portClaim(machinePort, protocol), field: ['endpoints', name], fix: 'Give one of them another `port`.' }],
+      machinePort === undefined || suspend
+        ? []
+        : [
+            {
+              what: portClaim(machinePort, protocol),
+              field: ['endpoints', name],
+              fix: 'Give one of them another `port`.',
+            },
+          ],
     ),
-    ...module.features.files.map((path) => file(`/${path.replace(/\.liquid$/, '')}`, module.files[`files/${path}`]?.blob ?? '')),
+    ...module.features.files.map((path) =>
+      file(`/${path.replace(/\.liquid$/, '')}`, module.files[`files/${path}`]?.blob ?? ''),
+    ),
     ...(holds.includes('mesh-resolver') ? RESOLVER_FILES.map((path) => file(path, 'the resolver')) : []),
   ];
 }

@@ -23,7 +23,12 @@ const instanceStage: Stage = {
   writes: instances,
   reads: [...written, requests, profiles, nodes, placements],
   feedback: [tallies, seats, releases],
-  sources: [{ type: placements, keys: (name, view) => view.get(placements, name)?.nodes.map((node) => instanceKey(name, node)) ?? [] }],
+  sources: [
+    {
+      type: placements,
+      keys: (name, view) => view.get(placements, name)?.nodes.map((node) => instanceKey(name, node)) ?? [],
+    },
+  ],
   machine,
   reconcile: reconcileInstance,
 };

@@ -5,7 +5,9 @@ import { defineIndex, type View } from '../../resources/stage.ts';
 import { byModule, type Candidate } from './fitness.ts';
 import { inAssignment, inModule, type Objection, refuse } from './verdict.ts';
 
-const sheltered = defineIndex(instances, (instance) => (shelteredPorts(active(instance)).length > 0 ? [instance.node] : []));
+const sheltered = defineIndex(instances, (instance) =>
+  shelteredPorts(active(instance)).length > 0 ? [instance.node] : [],
+);
 
 /** A limit on who may connect is refused where nothing would enforce it. */
 export function unenforceable(view: View, { wish, spec, node }: Candidate): Objection | undefined {
@@ -15,15 +17,30 @@ export function unenforceable(view: View, { wish, spec, node }: Candidate): Obje
     return onMachine ? spec.endpoints[name]?.reach !== undefined && !label : reach !== 'machine';
   });
   if (!limited && wish.module.spec.firewall.length === 0) return undefined;
-  if (wish.holds.includes('mesh-filter') || view.find(claimants, seatKey('mesh-filter', node)).length > 0) return undefined;
-  const filter = view.find(byModule, `${node} nftables`).find(({ key }) => view.document(instances, key)?.state === 'held');
-  const bring = filter ? `List ${filter.value.assignment} under \`taken\` in the Node ${node}` : `Assign \`nftables\` to ${node} with \`holds: [mesh-filter]\``;
+  if (wish.holds.includes('mesh-filter') || view.find(claimants, seatKey('mesh-filter', node)).length > 0)
+    return undefined;
+  const filter = view
+    .find(byModule, `${node} nftables`)
+    .find(({ key }) => view.document(instances, key)?.state === 'held');
+  const bring = filter
+    ? `List ${filter.value.assignment} under \`taken\` in the Node ${node}`
+    : `Assign \`nftables\` to ${node} with \`holds: [mesh-filter]\``;
   if (!limited) {
-    return refuse('NoFilter', `${wish.moduleName} has firewall rules, and nothing holds mesh-filter on ${node} to enforce them.`, `${bring}.`, inModule(wish, 'firewall'));
+    return refuse(
+      'NoFilter',
+      `${wish.moduleName} has firewall rules, and nothing holds mesh-filter on ${node} to enforce them.`,
+      `${bring}.`,
+      inModule(wish, 'firewall'),
+    );
   }
   const [name, { reach }] = limited;
   const message = `${node} cannot keep the endpoint ${name} to reach "${reach}": nothing holds mesh-filter there.`;
-  return refuse('NoFilter', message, `${bring}, or choose another \`reach\`.`, inAssignment(wish.assignment, 'endpoints', name, 'reach'));
+  return refuse(
+    'NoFilter',
+    message,
+    `${bring}, or choose another \`reach\`.`,
+    inAssignment(wish.assignment, 'endpoints', name, 'reach'),
+  );
 }
 
 /** Of the instance that holds a node's filter: what anyone could reach if it let go. */
@@ -35,14 +52,24 @@ export function wouldExpose(view: View, key: string, node: string, { holds }: Ad
     .find(sheltered, node)
     .filter((it) => it.key !== key)
     .flatMap(({ value }) => shelteredPorts(value.admitted).map((port) => `port ${port} of ${value.assignment}`));
-  return ports.length > 0 ? `would leave ${node} without a filter, and open ${ports.join(', ')} to everyone` : undefined;
+  return ports.length > 0
+    ? `would leave ${node} without a filter, and open ${ports.join(', ')} to everyone`
+    : undefined;
 }
 
 /** Holds an edit that gives up the filter while a reach depends on it. */
-export function givesUpFilter(view: View, { key, wish, node, standing }: Candidate, generation: number): Objection | undefined {
+export function givesUpFilter(
+  view: View,
+  { key, wish, node, standing }: Candidate,
+  generation: number,
+): Objection | undefined {
   const exposure = standing && !wish.holds.includes('mesh-filter') && wouldExpose(view, key, node, standing);
   if (!exposure) return undefined;
-  const hold = unlessConfirmed(view, ['filter', key, generation], `taking mesh-filter from ${wish.assignment} ${exposure}`);
+  const hold = unlessConfirmed(
+    view,
+    ['filter', key, generation],
+    `taking mesh-filter from ${wish.assignment} ${exposure}`,
+  );
   return hold && { verdict: 'held', hold, condition: heldCondition(hold, 'undo the edit') };
 }
 

@@ -18,28 +18,42 @@ export interface Candidate {
   standing: Admission | undefined;
 }
 
-export const byModule = defineIndex(instances, ({ node, module, unwanted }) => (module && !unwanted ? [`${node} ${module}`] : []));
+export const byModule = defineIndex(instances, ({ node, module, unwanted }) =>
+  module && !unwanted ? [`${node} ${module}`] : [],
+);
 
 /** Whether the node has what the module needs. */
 export function lacks(view: View, { wish, spec, node, facts, standing }: Candidate): Objection | undefined {
   const had = standing ? shapesOf(standing.module) : [];
   // Where a runtime is found, the module that installs one has nothing to do.
   if (wish.builtIn && wish.moduleName === 'runtime' && facts.runtime) return undefined;
-  const missing = shapesOf(wish.module).find((shape) => !had.includes(shape) && !(shape === 'container' ? facts.runtime : facts.shapes.includes(shape)));
+  const missing = shapesOf(wish.module).find(
+    (shape) => !had.includes(shape) && !(shape === 'container' ? facts.runtime : facts.shapes.includes(shape)),
+  );
   const at = inAssignment(wish.assignment, spec.nodes ? 'nodes' : 'node');
   if (missing) {
     const partial = facts.root !== undefined || !facts.os.family;
     const installing = missing === 'container' && !partial ? view.find(byModule, `${node} runtime`)[0] : undefined;
     if (installing) {
       const waitsFor = { type: installing.value.admitted ? 'install' : instances.name, key: installing.key };
-      return { verdict: 'waiting', condition: notReady('NoRuntimeYet', `${wish.assignment} waits for ${node} to get a container runtime`, { waitsFor }) };
+      return {
+        verdict: 'waiting',
+        condition: notReady('NoRuntimeYet', `${wish.assignment} waits for ${node} to get a container runtime`, {
+          waitsFor,
+        }),
+      };
     }
     const why = partial
       ? `${node} is a partial host (${facts.root === undefined ? facts.os.id : 'under --root'}) and applies only files, directories and actions`
-      : missing === 'container' ? `${node} has neither Docker nor Podman` : `the host on ${node} applies no ${missing}s`;
+      : missing === 'container'
+        ? `${node} has neither Docker nor Podman`
+        : `the host on ${node} applies no ${missing}s`;
     const message = `${wish.moduleName} needs the shape "${missing}", but ${why}.`;
     if (spec.nodes && !standing) return passOver(message);
-    const fix = missing === 'container' && !partial ? `Assign the module \`runtime\` to ${node}, or install either yourself.` : 'Assign it to another node.';
+    const fix =
+      missing === 'container' && !partial
+        ? `Assign the module \`runtime\` to ${node}, or install either yourself.`
+        : 'Assign it to another node.';
     return refuse('MissingShape', message, fix, at);
   }
 
@@ -52,7 +66,12 @@ export function lacks(view: View, { wish, spec, node, facts, standing }: Candida
   }
   // `any` is the architecture of a node that has not been seen, when a store is validated.
   if (arch.length > 0 && facts.arch !== 'any' && !arch.includes(facts.arch)) {
-    return refuse('WrongArchitecture', `${wish.moduleName} runs on ${arch.join(' or ')}, and ${node} is ${facts.arch}.`, 'Assign it to another node.', at);
+    return refuse(
+      'WrongArchitecture',
+      `${wish.moduleName} runs on ${arch.join(' or ')}, and ${node} is ${facts.arch}.`,
+      'Assign it to another node.',
+      at,
+    );
   }
   return undefined;
 }
@@ -65,15 +84,25 @@ export function dependenciesOf(view: View, { wish, spec, node }: Candidate): str
     const [first] = found;
     if (!first) {
       const message = `${wish.moduleName} depends on ${module}, which is not assigned to ${node}.`;
-      return refuse('MissingDependency', message, `Add an Assignment with \`module: ${module}\` and \`node: ${node}\`.`, inModule(wish, 'dependsOn', index));
+      return refuse(
+        'MissingDependency',
+        message,
+        `Add an Assignment with \`module: ${module}\` and \`node: ${node}\`.`,
+        inModule(wish, 'dependsOn', index),
+      );
     }
     const admitted = found.filter(({ value }) => active(value)).map(({ key }) => key);
     if (admitted.length === 0) {
       const message = `${wish.moduleName} depends on ${module}, which is not admitted on ${node}`;
       if (view.document(instances, first.key)?.state !== 'passed') {
-        return { verdict: 'waiting', condition: notReady('WaitingForDependency', message, { waitsFor: { type: instances.name, key: first.key } }) };
+        return {
+          verdict: 'waiting',
+          condition: notReady('WaitingForDependency', message, { waitsFor: { type: instances.name, key: first.key } }),
+        };
       }
-      return spec.nodes ? passOver(message) : refuse('MissingDependency', `${message}.`, 'Assign it to another node.', inModule(wish, 'dependsOn', index));
+      return spec.nodes
+        ? passOver(message)
+        : refuse('MissingDependency', `${message}.`, 'Assign it to another node.', inModule(wish, 'dependsOn', index));
     }
     keys.push(...admitted);
   }
@@ -85,7 +114,9 @@ function passOver(message: string): Objection {
 }
 
 function shapesOf({ spec, features }: Variant): ShapeType[] {
-  const runsOurServices = spec.claims.some((seat) => ['mesh-overlay', 'mesh-filter', 'mesh-resolver', 'mesh-proxy'].includes(seat));
+  const runsOurServices = spec.claims.some((seat) =>
+    ['mesh-overlay', 'mesh-filter', 'mesh-resolver', 'mesh-proxy'].includes(seat),
+  );
   return [
     ...(spec.packages.length > 0 ? ['package' as const] : []),
     ...(features.daemon || runsOurServices ? ['service' as const] : []),

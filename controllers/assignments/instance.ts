@@ -1,7 +1,13 @@
 import { notReady, ready } from '../../resources/conditions.ts';
 import { heldCondition } from '../../resources/holds.ts';
 import { advance } from '../../resources/machine.ts';
-import { active, type Admission, type Instance, instances, splitInstanceKey } from '../../resources/records/instance.ts';
+import {
+  active,
+  type Admission,
+  type Instance,
+  instances,
+  splitInstanceKey,
+} from '../../resources/records/instance.ts';
 import { type Node, nodes } from '../../resources/records/node.ts';
 import { releases } from '../../resources/records/release.ts';
 import { allWanted, type Resource, wanted } from '../../resources/records/resource.ts';
@@ -14,8 +20,8 @@ import { machine } from './machine.ts';
 import { kinship, kinshipAsWritten, partsFromData, refusedSuccessor } from './moves.ts';
 import { isFor } from './placement.ts';
 import { judgeRemoval, removedLately } from './removal.ts';
-import { inAssignment, isObjection, type Objection, refuse, type Wish } from './verdict.ts';
-import { choose, wishOf } from './wish.ts';
+import { choose, inAssignment, isObjection, type Objection, refuse, type Wish } from './verdict.ts';
+import { wishOf } from './wish.ts';
 
 export function reconcileInstance(key: string, context: Context<Instance>): Step<Instance> {
   const { view, previous, now } = context;
@@ -32,25 +38,53 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
   const { spec, generation } = assignment;
   const module = typeof spec.module === 'string' ? spec.module : names.assignment;
   const value: Instance = { ...names, module, admitted: before?.admitted, leaving: before?.leaving };
-  const tags = before?.admitted ? [] : isObjection(wish) ? kinshipAsWritten(names.node, assignment) : kinship(names.node, wish);
+  const tags = before?.admitted
+    ? []
+    : isObjection(wish)
+      ? kinshipAsWritten(names.node, assignment)
+      : kinship(names.node, wish);
   if (tags.length > 0) value.arriving = { since: before?.arriving?.since ?? now, tags };
   if (value.arriving && !before?.arriving) return lookAgain(view, key, value);
 
   const result = isObjection(wish) ? wish : admit(view, key, assignment, wish, node, active(before));
   if (isObjection(result)) return outcome(context, value, result, generation);
   const state = advance(machine, previous?.state, { verdict: 'admitted', running: true });
-  const condition = ready('Admitted', `${names.assignment} is admitted on ${names.node}`, { observedGeneration: generation });
+  const condition = ready('Admitted', `${names.assignment} is admitted on ${names.node}`, {
+    observedGeneration: generation,
+  });
   return { state, value: { ...names, module, admitted: result }, conditions: [condition] };
 }
 
-function admit(view: View, key: string, assignment: Resource<'Assignment'>, wish: Wish, node: Node | undefined, standing: Admission | undefined): Admission | Objection {
+function admit(
+  view: View,
+  key: string,
+  assignment: Resource<'Assignment'>,
+  wish: Wish,
+  node: Node | undefined,
+  standing: Admission | undefined,
+): Admission | Objection {
   const { name, spec, generation } = assignment;
   if (!node) {
-    const fix = choose(spec.node ?? '', allWanted(view, 'Node').map((it) => it.name), 'Add a Node of that name to the store.', false);
-    return refuse('UnknownNode', `${name} is for the node "${spec.node}", and the store has no valid Node of that name.`, fix, inAssignment(name, 'node'));
+    const fix = choose(
+      spec.node ?? '',
+      allWanted(view, 'Node').map((it) => it.name),
+      'Add a Node of that name to the store.',
+      false,
+    );
+    return refuse(
+      'UnknownNode',
+      `${name} is for the node "${spec.node}", and the store has no valid Node of that name.`,
+      fix,
+      inAssignment(name, 'node'),
+    );
   }
   if (!node.facts) {
-    return { verdict: 'waiting', condition: notReady('WaitingForNode', `${name} waits for ${node.name} to join`, { waitsFor: { type: nodes.name, key: node.name } }) };
+    return {
+      verdict: 'waiting',
+      condition: notReady('WaitingForNode', `${name} waits for ${node.name} to join`, {
+        waitsFor: { type: nodes.name, key: node.name },
+      }),
+    };
   }
   const candidate: Candidate = { key, wish, spec, node: node.name, facts: node.facts, standing };
   const taken = node.spec.taken.includes(name);
@@ -74,20 +108,35 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
   const { view, previous, now } = context;
   const before = previous?.value;
   if (!before?.admitted) return 'gone';
-  if (!before.unwanted) return lookAgain(view, key, { ...before, unwanted: { since: now, removedBefore: removedLately(view) } });
+  if (!before.unwanted)
+    return lookAgain(view, key, { ...before, unwanted: { since: now, removedBefore: removedLately(view) } });
 
   const { assignment, unwanted } = before;
   const delay = movedTo && !before.leaving && !node?.leaving && refusedSuccessor(view, before, movedTo);
   if (delay) return outcome(context, before, delay);
   // A node that leaves was asked to by name, or its deletion was confirmed.
-  const judgement = before.leaving ? 'harmless' : node?.leaving ? 'confirmed' : judgeRemoval(view, key, before, before.admitted);
+  const judgement = before.leaving
+    ? 'harmless'
+    : node?.leaving
+      ? 'confirmed'
+      : judgeRemoval(view, key, before, before.admitted);
   if (typeof judgement === 'object') {
-    return outcome(context, before, { verdict: 'held', hold: judgement, condition: heldCondition(judgement, 'undo the edit') });
+    return outcome(context, before, {
+      verdict: 'held',
+      hold: judgement,
+      condition: heldCondition(judgement, 'undo the edit'),
+    });
   }
   if (before.leaving && !view.document(releases, key)) return 'gone';
   if (!before.leaving) view.get(instances, key);
-  const value: Instance = { ...before, leaving: true, unwanted: judgement === 'confirmed' ? { ...unwanted, excused: true } : unwanted };
-  const condition = notReady('Leaving', `${assignment} is being removed from ${before.node}`, { waitsFor: { type: releases.name, key } });
+  const value: Instance = {
+    ...before,
+    leaving: true,
+    unwanted: judgement === 'confirmed' ? { ...unwanted, excused: true } : unwanted,
+  };
+  const condition = notReady('Leaving', `${assignment} is being removed from ${before.node}`, {
+    waitsFor: { type: releases.name, key },
+  });
   return outcome(context, value, { verdict: 'leaving', condition });
 }
 
@@ -100,7 +149,12 @@ function lookAgain(view: View, key: string, value: Instance): Outcome<Instance> 
   return { value };
 }
 
-function outcome({ previous }: Context<Instance>, value: Instance, objection: Objection, observedGeneration?: number): Outcome<Instance> {
+function outcome(
+  { previous }: Context<Instance>,
+  value: Instance,
+  objection: Objection,
+  observedGeneration?: number,
+): Outcome<Instance> {
   const { verdict, condition, hold } = objection;
   const state = advance(machine, previous?.state, { verdict, running: value.admitted !== undefined });
   return { state, value, conditions: [{ ...condition, observedGeneration }], holds: hold && [hold] };

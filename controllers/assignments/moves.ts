@@ -13,7 +13,9 @@ import { dataNames } from './wish.ts';
 type Keeper = Pick<Admission, 'id' | 'moduleName' | 'inline' | 'module' | 'data'>;
 
 const arrivals = defineIndex(instances, ({ arriving }) => arriving?.tags ?? []);
-const departures = defineIndex(instances, ({ node, admitted, unwanted, leaving }) => (admitted && unwanted && !leaving ? kinship(node, admitted) : []));
+const departures = defineIndex(instances, ({ node, admitted, unwanted, leaving }) =>
+  admitted && unwanted && !leaving ? kinship(node, admitted) : [],
+);
 
 /** What an instance with data shares with itself moved to another node, and with itself renamed. */
 export function kinship(node: string, keeper: Keeper): string[] {
@@ -33,17 +35,27 @@ export function refusedSuccessor(view: View, { assignment, node }: Instance, mov
   const key = instanceKey(assignment, movedTo);
   if ((view.document(instances, key)?.state ?? 'refused') !== 'refused') return undefined;
   const message = `${assignment} keeps running on ${node}, since it is not admitted on ${movedTo}`;
-  return { verdict: 'waiting', condition: notReady('WaitingForMove', message, { waitsFor: { type: instances.name, key } }) };
+  return {
+    verdict: 'waiting',
+    condition: notReady('WaitingForMove', message, { waitsFor: { type: instances.name, key } }),
+  };
 }
 
 /** Of an unwanted instance: why removing it would leave its data behind for a successor that starts with none. */
-export function leavesDataBehind(view: View, { assignment, node, admitted, unwanted }: Instance, ids: (name: string) => Keeper | undefined): string | undefined {
+export function leavesDataBehind(
+  view: View,
+  { assignment, node, admitted, unwanted }: Instance,
+  ids: (name: string) => Keeper | undefined,
+): string | undefined {
   if (!admitted || !unwanted) return undefined;
   for (const { value: next } of kinship(node, admitted).flatMap((tag) => view.find(arrivals, tag))) {
     const successor = ids(next.assignment);
     if ((next.arriving?.since ?? 0) < unwanted.since - WINDOW) continue;
     if (!successor) return `${next.assignment} looks like ${assignment} renamed, and is refused as it is written`;
-    const lost = next.node === node ? belongings(admitted).filter((it) => !belongings(successor).includes(it)) : dataPaths(admitted);
+    const lost =
+      next.node === node
+        ? belongings(admitted).filter((it) => !belongings(successor).includes(it))
+        : dataPaths(admitted);
     if (lost.length === 0) continue;
     return next.node === node
       ? `${next.assignment} looks like ${assignment} renamed, and would start without the data in ${lost.join(', ')} on ${node}. \`id: ${admitted.id}\` would keep it`
@@ -53,11 +65,20 @@ export function leavesDataBehind(view: View, { assignment, node, admitted, unwan
 }
 
 /** Holds an instance that would come to run on other data than it, or the one that it follows, has now. */
-export function partsFromData(view: View, { key, wish, node, standing }: Candidate, generation: number): Objection | undefined {
+export function partsFromData(
+  view: View,
+  { key, wish, node, standing }: Candidate,
+  generation: number,
+): Objection | undefined {
   if (!standing) {
     const [before] = kinship(node, wish).flatMap((tag) => view.find(departures, tag));
     const message = `${wish.assignment} on ${node} waits, since it may be taking over from ${before?.key}`;
-    return before && { verdict: 'held', condition: notReady('Held', message, { waitsFor: { type: instances.name, key: before.key } }) };
+    return (
+      before && {
+        verdict: 'held',
+        condition: notReady('Held', message, { waitsFor: { type: instances.name, key: before.key } }),
+      }
+    );
   }
   const [was, will] = [belongings(standing), belongings(wish)];
   const lost = was.filter((path) => !will.includes(path));
@@ -70,7 +91,8 @@ export function partsFromData(view: View, { key, wish, node, standing }: Candida
 
 /** An inline module has no name of its own, so it is known by what it keeps. */
 function renamedTag(node: string, module: string | ModuleSpec): string {
-  const known = typeof module === 'string' ? [module] : ['inline', ...dataNames({ spec: module }), ...Object.keys(module.requires)];
+  const known =
+    typeof module === 'string' ? [module] : ['inline', ...dataNames({ spec: module }), ...Object.keys(module.requires)];
   return `renamed ${node} ${known.join(' ')}`;
 }
 

@@ -13,9 +13,17 @@ export function reconcilePlacement(name: string, { view }: Context<Placement>): 
   const wish = wishOf(view, name);
   if (!assignment || !wish) return 'gone';
   const { spec, generation } = assignment;
-  const placed = spec.node ? [spec.node] : view.derive(labelled).flatMap((node) => (isFor(spec, node.name, node) ? [node.name] : []));
-  const fine = placed.length > 0 ? ready('Placed', `${name} is for ${placed.length === 1 ? placed[0] : `${placed.length} nodes`}`) : ready('NoNodes', `${name} selects no node`);
-  return { value: { nodes: placed }, conditions: [{ ...(isObjection(wish) ? wish.condition : fine), observedGeneration: generation }] };
+  const placed = spec.node
+    ? [spec.node]
+    : view.derive(labelled).flatMap((node) => (isFor(spec, node.name, node) ? [node.name] : []));
+  const fine =
+    placed.length > 0
+      ? ready('Placed', `${name} is for ${placed.length === 1 ? placed[0] : `${placed.length} nodes`}`)
+      : ready('NoNodes', `${name} selects no node`);
+  return {
+    value: { nodes: placed },
+    conditions: [{ ...(isObjection(wish) ? wish.condition : fine), observedGeneration: generation }],
+  };
 }
 
 type Selectable = Pick<Node, 'name' | 'labels' | 'leaving'>;

@@ -10,7 +10,9 @@ import { counted, isOperators } from './tally.ts';
 import { isObjection, type Wish } from './verdict.ts';
 import { wishOf } from './wish.ts';
 
-const staying = defineIndex(instances, ({ admitted, unwanted }) => (admitted && !unwanted && isOperators(admitted) ? ['staying'] : []));
+const staying = defineIndex(instances, ({ admitted, unwanted }) =>
+  admitted && !unwanted && isOperators(admitted) ? ['staying'] : [],
+);
 
 /** How many of the operator's instances have been let go in the last ten minutes. */
 export function removedLately(view: View): number {
@@ -19,19 +21,32 @@ export function removedLately(view: View): number {
 }
 
 /** Whether an unwanted instance may go. `confirmed` is that it may only because the operator said so. */
-export function judgeRemoval(view: View, key: string, instance: Instance, admitted: Admission): Hold | 'confirmed' | 'harmless' {
+export function judgeRemoval(
+  view: View,
+  key: string,
+  instance: Instance,
+  admitted: Admission,
+): Hold | 'confirmed' | 'harmless' {
   const wishFor = (assignment: string): Wish | undefined => {
     const wish = view.derive(wishOf, assignment);
     return wish && !isObjection(wish) ? wish : undefined;
   };
   const change = ['remove', key, instance.unwanted?.since];
   if (!unlessConfirmed(view, change, '')) return 'confirmed';
-  const cause = stopsUs(instance, admitted) ?? leavesDataBehind(view, instance, wishFor) ?? stillProvides(view, key, instance) ?? vacates(view, key, instance, admitted) ?? unfilters(view, key, instance, admitted) ?? tooMany(view, instance, admitted);
+  const cause =
+    stopsUs(instance, admitted) ??
+    leavesDataBehind(view, instance, wishFor) ??
+    stillProvides(view, key, instance) ??
+    vacates(view, key, instance, admitted) ??
+    unfilters(view, key, instance, admitted) ??
+    tooMany(view, instance, admitted);
   return (cause && unlessConfirmed(view, change, cause)) || 'harmless';
 }
 
 function stopsUs({ assignment, node }: Instance, { builtIn, moduleName }: Admission): string | undefined {
-  return builtIn && moduleName === 'control-plane' ? `removing ${assignment} from ${node} would stop the control plane itself` : undefined;
+  return builtIn && moduleName === 'control-plane'
+    ? `removing ${assignment} from ${node} would stop the control plane itself`
+    : undefined;
 }
 
 /** A consumer that is unwanted too counts until it is leaving, since its own removal may be held. */
@@ -43,9 +58,14 @@ function stillProvides(view: View, key: string, { assignment, node }: Instance):
 
 function vacates(view: View, key: string, { assignment, node }: Instance, { holds }: Admission): string | undefined {
   const vacated = holds.filter(
-    (seat) => meshSeats[seat] === 'mesh' && holderOf(view, seat)?.instance === key && view.find(claimants, seat).every(({ value }) => value.unwanted),
+    (seat) =>
+      meshSeats[seat] === 'mesh' &&
+      holderOf(view, seat)?.instance === key &&
+      view.find(claimants, seat).every(({ value }) => value.unwanted),
   );
-  return vacated.length > 0 ? `removing ${assignment} from ${node} would leave nobody to hold ${vacated.join(' and ')}` : undefined;
+  return vacated.length > 0
+    ? `removing ${assignment} from ${node} would leave nobody to hold ${vacated.join(' and ')}`
+    : undefined;
 }
 
 function unfilters(view: View, key: string, { assignment, node }: Instance, admitted: Admission): string | undefined {

@@ -17,7 +17,9 @@ type Tally = Record<string, number>;
 
 /** Remembers removals for a while after their instances have gone. */
 export function reconcileTally(_key: string, { view, previous, now }: Context<Tally>): Step<Tally> {
-  const leaving = view.find(counted, 'leaving').map(({ key, value }): [string, number] => [key, value.unwanted?.since ?? now]);
+  const leaving = view
+    .find(counted, 'leaving')
+    .map(({ key, value }): [string, number] => [key, value.unwanted?.since ?? now]);
   const recent = [...Object.entries(previous?.value ?? {}), ...leaving].filter(([key, at]) => {
     const instance = view.get(instances, key);
     return at > now - WINDOW && (!instance || instance.unwanted);

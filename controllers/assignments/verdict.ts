@@ -1,4 +1,5 @@
 import { type Condition, type FieldRef, notReady } from '../../resources/conditions.ts';
+import { closest } from '../../resources/parse/suggest.ts';
 import type { Admission, InstanceState } from '../../resources/records/instance.ts';
 import type { Hold } from '../../resources/records/record.ts';
 
@@ -12,18 +13,29 @@ export interface Objection {
 /** An assignment with its module, before any node is considered. */
 export type Wish = Omit<Admission, 'seats' | 'dependsOn' | 'yields'> & { assignment: string; nodeSeats: string[] };
 
+export type Named = Pick<Wish, 'inline' | 'assignment' | 'moduleName'>;
+
 type Path = (string | number)[];
 
 export function refuse(reason: string, message: string, fix: string, at?: FieldRef): Objection {
   return { verdict: 'refused', condition: notReady(reason, message, { fix, at }) };
 }
 
+/** The way out for a name that is not among those known. */
+export function choose(given: string, known: string[], otherwise: string, list = true): string {
+  const near = closest(given, known);
+  if (near) return `Did you mean "${near}"?`;
+  return list && known.length > 0 ? `It has: ${known.join(', ')}. ${otherwise}` : otherwise;
+}
+
 export function inAssignment(name: string, ...path: Path): FieldRef {
   return { kind: 'Assignment', name, path: ['spec', ...path] };
 }
 
-export function inModule({ inline, assignment, moduleName }: Pick<Wish, 'inline' | 'assignment' | 'moduleName'>, ...path: Path): FieldRef {
-  return inline ? inAssignment(assignment, 'module', ...path) : { kind: 'Module', name: moduleName, path: ['spec', ...path] };
+export function inModule({ inline, assignment, moduleName }: Named, ...path: Path): FieldRef {
+  return inline
+    ? inAssignment(assignment, 'module', ...path)
+    : { kind: 'Module', name: moduleName, path: ['spec', ...path] };
 }
 
 export function isObjection(value: object): value is Objection {

@@ -1,12 +1,18 @@
 import type { AssignmentSpec, Variant } from '../../resources/kinds/index.ts';
-import { closest } from '../../resources/parse/suggest.ts';
-import type { BoundEndpoint } from '../../resources/records/instance.ts';
-import { allWanted, type Resource, resources, wanted } from '../../resources/records/resource.ts';
-import { meshSeats, type Scope } from '../../resources/records/seat.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
-import { inAssignment, inModule, isObjection, type Objection, refuse, type Wish } from './verdict.ts';
-
-const declaring = defineIndex(resources.Module, ({ spec, deleted }) => (deleted === undefined ? spec.seats.map(({ name }) => name) : []));
+import { allWanted, wanted } from '../../resources/records/resource.ts';
+import type { View } from '../../resources/stage.ts';
+import { seatsOf, unsuspendable } from './claims.ts';
+import { bind } from './endpoints.ts';
+import {
+  choose,
+  inAssignment,
+  inModule,
+  isObjection,
+  type Named,
+  type Objection,
+  refuse,
+  type Wish,
+} from './verdict.ts';
 
 /** Checks all that does not depend on a node. Use it through `derive`, so that it runs once for all instances. */
 export function wishOf(view: View, name: string): Wish | Objection | undefined {
@@ -17,29 +23,62 @@ export function wishOf(view: View, name: string): Wish | Objection | undefined {
   const moduleName = typeof spec.module === 'string' ? spec.module : name;
   const content = inline ? assignment.content : wanted(view, 'Module', moduleName)?.content;
   if (!content) {
-    const fix = choose(moduleName, allWanted(view, 'Module').map((it) => it.name), 'Add a folder with its module.yaml to the store.', false);
-    return refuse('UnknownModule', `${name} names the module "${moduleName}", and the store has no valid module of that name.`, fix, inAssignment(name, 'module'));
+    const fix = choose(
+      moduleName,
+      allWanted(view, 'Module').map((it) => it.name),
+      'Add a folder with its module.yaml to the store.',
+      false,
+    );
+    return refuse(
+      'UnknownModule',
+      `${name} names the module "${moduleName}", and the store has no valid module of that name.`,
+      fix,
+      inAssignment(name, 'module'),
+    );
   }
-  const module = spec.selection === undefined ? content.base : new Map(Object.entries(content.selections)).get(spec.selection);
+  const module =
+    spec.selection === undefined ? content.base : new Map(Object.entries(content.selections)).get(spec.selection);
   if (!module) {
-    const fix = choose(spec.selection ?? '', Object.keys(content.selections), 'Remove `selection`, or add the folder under selections/.');
-    return refuse('UnknownSelection', `${moduleName} has no selection "${spec.selection}".`, fix, inAssignment(name, 'selection'));
+    const fix = choose(
+      spec.selection ?? '',
+      Object.keys(content.selections),
+      'Remove `selection`, or add the folder under selections/.',
+    );
+    return refuse(
+      'UnknownSelection',
+      `${moduleName} has no selection "${spec.selection}".`,
+      fix,
+      inAssignment(name, 'selection'),
+    );
   }
   const named = { assignment: name, moduleName, inline };
-  const objection = (content.builtIn ? unrunnable(name, moduleName, spec) : undefined) ?? undeclared(name, moduleName, spec, module) ?? unset(name, spec, module) ?? cycle(view, named, module);
+  const objection =
+    (content.builtIn ? unrunnable(name, moduleName, spec) : undefined) ??
+    unsuspendable(name, spec) ??
+    undeclared(name, moduleName, spec, module) ??
+    unset(name, spec, module) ??
+    cycle(view, named, module);
   if (objection) return objection;
   const nodeSeats = seatsOf(view, named, spec, module);
   if (isObjection(nodeSeats)) return nodeSeats;
   const endpoints = bind(assignment, module);
   if (isObjection(endpoints)) return endpoints;
   const { id = name, team, selection, env, data, providers, holds, suspend } = spec;
-  return { ...named, id, team, builtIn: content.builtIn, selection, module, env, data, providers, holds, suspend, nodeSeats, endpoints: Object.fromEntries(endpoints) };
-}
-
-export function choose(given: string, known: string[], otherwise: string, list = true): string {
-  const near = closest(given, known);
-  if (near) return `Did you mean "${near}"?`;
-  return list && known.length > 0 ? `It has: ${known.join(', ')}. ${otherwise}` : otherwise;
+  return {
+    ...named,
+    id,
+    team,
+    builtIn: content.builtIn,
+    selection,
+    module,
+    env,
+    data,
+    providers,
+    holds,
+    suspend,
+    nodeSeats,
+    endpoints: Object.fromEntries(endpoints),
+  };
 }
 
 export function dataNames({ spec }: Pick<Variant, 'spec'>): string[] {
@@ -57,15 +96,34 @@ function undeclared(name: string, moduleName: string, spec: AssignmentSpec, modu
     const stray = Object.keys(spec[field]).find((key) => !known.includes(key));
     if (stray === undefined) continue;
     const fix = choose(stray, known, 'Declare it in the module, or remove it here.');
-    return refuse(`Undeclared${reason}`, `${name} sets "${stray}", and the module ${moduleName} declares no such ${noun}.`, fix, inAssignment(name, field, stray));
+    return refuse(
+      `Undeclared${reason}`,
+      `${name} sets "${stray}", and the module ${moduleName} declares no such ${noun}.`,
+      fix,
+      inAssignment(name, field, stray),
+    );
   }
   return undefined;
 }
 
 function unrunnable(name: string, moduleName: string, { suspend, nodes }: AssignmentSpec): Objection | undefined {
   if (moduleName !== 'control-plane') return undefined;
-  if (suspend) return refuse('ControlPlane', `${name} cannot be suspended: nothing would be left to resume it.`, 'Remove `suspend`.', inAssignment(name, 'suspend'));
-  return nodes && refuse('ControlPlane', `${name} runs on the one node that has the store.`, 'Name that one with `node`.', inAssignment(name, 'nodes'));
+  if (suspend)
+    return refuse(
+      'ControlPlane',
+      `${name} cannot be suspended: nothing would be left to resume it.`,
+      'Remove `suspend`.',
+      inAssignment(name, 'suspend'),
+    );
+  return (
+    nodes &&
+    refuse(
+      'ControlPlane',
+      `${name} runs on the one node that has the store.`,
+      'Name that one with `node`.',
+      inAssignment(name, 'nodes'),
+    )
+  );
 }
 
 function unset(name: string, spec: AssignmentSpec, module: Variant): Objection | undefined {
@@ -73,17 +131,22 @@ function unset(name: string, spec: AssignmentSpec, module: Variant): Objection |
     typeof source === 'object' && 'required' in source && !Object.hasOwn(spec.env, variable) ? [variable] : [],
   );
   if (missing.length === 0) return undefined;
-  return refuse('MissingVariable', `${name} must set ${missing.join(', ')}: the module gives no default.`, 'Add a value under `env`.', inAssignment(name, 'env'));
+  return refuse(
+    'MissingVariable',
+    `${name} must set ${missing.join(', ')}: the module gives no default.`,
+    'Add a value under `env`.',
+    inAssignment(name, 'env'),
+  );
 }
-
-type Named = Pick<Wish, 'inline' | 'assignment' | 'moduleName'>;
 
 function cycle(view: View, named: Named, module: Variant): Objection | undefined {
   const cleared = new Set<string>();
   const walk = (path: string[], dependsOn: string[]): string[] | undefined => {
     for (const next of dependsOn) {
       if (path.includes(next)) return [...path, next];
-      const found = cleared.has(next) ? undefined : walk([...path, next], wanted(view, 'Module', next)?.spec.dependsOn ?? []);
+      const found = cleared.has(next)
+        ? undefined
+        : walk([...path, next], wanted(view, 'Module', next)?.spec.dependsOn ?? []);
       if (found) return found;
       cleared.add(next);
     }
@@ -91,51 +154,13 @@ function cycle(view: View, named: Named, module: Variant): Objection | undefined
   };
   const found = walk([named.moduleName], module.spec.dependsOn);
   const at = inModule(named, 'dependsOn', module.spec.dependsOn.indexOf(found?.[1] ?? ''));
-  return found && refuse('Cycle', `these modules depend on each other in a cycle: ${found.join(' -> ')}.`, 'Remove one of them from `dependsOn`.', at);
-}
-
-/** Those in `holds` that are of node scope. */
-function seatsOf(view: View, named: Named, { holds }: AssignmentSpec, { spec }: Variant): string[] | Objection {
-  const scopes = new Map<string, Scope>();
-  for (const [index, seat] of spec.claims.entries()) {
-    const declared = [spec, ...view.find(declaring, seat).map(({ value }) => value.spec)].flatMap((it) => it.seats.filter(({ name }) => name === seat));
-    const found = new Set([Object.hasOwn(meshSeats, seat) ? meshSeats[seat] : undefined, wanted(view, 'Seat', seat)?.spec.scope, ...declared.map(({ scope }) => scope)]);
-    const [scope, other] = [...found].filter((it) => it !== undefined);
-    const at = inModule(named, 'claims', index);
-    if (!scope) {
-      const fix = choose(seat, [...Object.keys(meshSeats), ...allWanted(view, 'Seat').map(({ name }) => name)], 'Declare it under `seats` in a module, or as a Seat resource.', false);
-      return refuse('UnknownSeat', `${named.moduleName} claims the seat "${seat}", which nothing declares.`, fix, at);
-    }
-    if (other) return refuse('SeatScopes', `the seat "${seat}" is declared at mesh scope and at node scope.`, 'Give it one scope wherever it is declared.', at);
-    scopes.set(seat, scope);
-  }
-  const index = holds.findIndex((seat) => !scopes.has(seat));
-  if (index < 0) return holds.filter((seat) => scopes.get(seat) === 'node');
-  const fix = choose(holds[index] ?? '', spec.claims, "Add it to the module's `claims`, or remove it from `holds`.", false);
-  const message = `${named.assignment} cannot hold "${holds[index]}": the module ${named.moduleName} does not claim it.`;
-  return refuse('UnclaimedSeat', message, fix, inAssignment(named.assignment, 'holds', index));
-}
-
-function bind({ name, spec }: Resource<'Assignment'>, module: Variant): [string, BoundEndpoint][] | Objection {
-  const bound: [string, BoundEndpoint][] = [];
-  for (const [endpoint, { container, port, protocol, route }] of Object.entries(module.spec.endpoints)) {
-    const binding = Object.hasOwn(spec.endpoints, endpoint) ? spec.endpoints[endpoint] : undefined;
-    const label = binding?.label ?? route;
-    const reach = binding?.reach ?? (label ? 'mesh' : 'team');
-    const onMachine = container === undefined || module.spec.containers[container]?.hostNetwork;
-    const at = inAssignment(name, 'endpoints', endpoint, 'port');
-    if (binding?.port !== undefined && onMachine && binding.port !== port) {
-      return refuse('FixedPort', `the endpoint ${endpoint} listens on the machine's own port ${port}, which cannot be mapped.`, 'Remove `port` here.', at);
-    }
-    if (binding?.port !== undefined && (binding.reach ?? 'team') === 'team') {
-      return refuse('NoReach', `${name} gives ${endpoint} a port, and does not say how far that reaches.`, 'Add `reach: machine`, `mesh`, `lan` or `public`.', at);
-    }
-    if (binding?.label && reach === 'team') {
-      return refuse('NoReach', `${name} gives ${endpoint} a label, but nothing is routed at reach team.`, 'Remove `label`, or widen `reach`.', inAssignment(name, 'endpoints', endpoint, 'label'));
-    }
-    const published = reach !== 'team' && (!label || binding?.port !== undefined);
-    const machinePort = onMachine ? port : published ? (binding?.port ?? port) : undefined;
-    bound.push([endpoint, { container, port, protocol, reach, machinePort, label: reach === 'team' ? undefined : label }]);
-  }
-  return bound;
+  return (
+    found &&
+    refuse(
+      'Cycle',
+      `these modules depend on each other in a cycle: ${found.join(' -> ')}.`,
+      'Remove one of them from `dependsOn`.',
+      at,
+    )
+  );
 }

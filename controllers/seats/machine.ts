@@ -23,13 +23,28 @@ export const machine = setup({
   initial: 'vacant',
   states: {
     vacant: {
-      on: { observed: [{ guard: 'taken', target: 'held' }, { guard: 'wanted', target: 'handingOver' }] },
+      on: {
+        observed: [
+          { guard: 'taken', target: 'held' },
+          { guard: 'wanted', target: 'handingOver' },
+        ],
+      },
     },
     held: {
-      on: { observed: [{ guard: 'passedOn', target: 'handingOver' }, { guard: 'givenUp', target: 'vacant' }] },
+      on: {
+        observed: [
+          { guard: 'passedOn', target: 'handingOver' },
+          { guard: 'givenUp', target: 'vacant' },
+        ],
+      },
     },
     handingOver: {
-      on: { observed: [{ guard: 'taken', target: 'held' }, { guard: 'givenUp', target: 'vacant' }] },
+      on: {
+        observed: [
+          { guard: 'taken', target: 'held' },
+          { guard: 'givenUp', target: 'vacant' },
+        ],
+      },
     },
   },
 });

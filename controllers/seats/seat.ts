@@ -20,14 +20,26 @@ export function reconcileSeat(key: string, { view, previous }: Context<Seat>): S
   const [first] = asking;
   if (found === 'vacant' || !first) return 'gone';
   // The old holder's last record and the new one's first are one write, so nobody ever sees two holders, or none.
-  const holder = found === 'held' && standing ? standing : { instance: first.key, assignment: first.value.assignment, node: first.value.node };
+  const holder =
+    found === 'held' && standing
+      ? standing
+      : { instance: first.key, assignment: first.value.assignment, node: first.value.node };
   const refused = asking.filter((it) => it.key !== holder.instance);
-  const value: Seat = { name, scope: node === undefined ? 'mesh' : 'node', node, holder, refused: refused.map((it) => it.key) };
+  const value: Seat = {
+    name,
+    scope: node === undefined ? 'mesh' : 'node',
+    node,
+    holder,
+    refused: refused.map((it) => it.key),
+  };
   const handedOver = { reason: 'HandedOver', message: `from ${standing?.instance} to ${holder.instance}` };
   return {
     state: observe(found, holder),
     value,
-    conditions: [ready('Taken', `${holder.assignment} on ${holder.node} holds ${name}`), ...refusal(value, holder, refused[0])],
+    conditions: [
+      ready('Taken', `${holder.assignment} on ${holder.node} holds ${name}`),
+      ...refusal(value, holder, refused[0]),
+    ],
     events: standing && standing.instance !== holder.instance ? [handedOver] : [],
   };
 }
@@ -36,6 +48,10 @@ function refusal({ name, scope }: Seat, holder: Holder, newcomer: Entry<Instance
   if (!newcomer) return [];
   const { assignment, node, admitted } = newcomer.value;
   const { message, fix } = secondHolder({ assignment, node }, name, scope, holder);
-  const at = { kind: 'Assignment' as const, name: assignment, path: ['spec', 'holds', admitted?.holds.indexOf(name) ?? 0] };
+  const at = {
+    kind: 'Assignment' as const,
+    name: assignment,
+    path: ['spec', 'holds', admitted?.holds.indexOf(name) ?? 0],
+  };
   return [{ ...notReady('SeatTaken', message, { fix, at }), type: 'Undisputed' }];
 }

@@ -2,7 +2,9 @@ import { expect } from 'chai';
 import { instances, placements } from '../../../resources/records/instance.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 
-const node = (name, spec = {}, labels = undefined) => ({ [`nodes/${name}.yaml`]: resource('Node', name, spec, labels) });
+const node = (name, spec = {}, labels = undefined) => ({
+  [`nodes/${name}.yaml`]: resource('Node', name, spec, labels),
+});
 const assign = (name, spec) => ({ [`assignments/${name}.yaml`]: resource('Assignment', name, spec) });
 const module = (name, spec = {}) => ({ [`modules/${name}/module.yaml`]: resource('Module', name, spec) });
 const web = {
@@ -21,13 +23,24 @@ describe('admission', () => {
     ['an undeclared variable', { env: { GRETING: 'x' } }, 'UndeclaredVariable', 'Did you mean "GREETING"?'],
     ['an undeclared endpoint', { endpoints: { http: { reach: 'public' } } }, 'UndeclaredEndpoint', 'It has: ssh'],
     ['a seat that the module does not claim', { holds: ['mesh-store'] }, 'UnclaimedSeat', '`claims`'],
+    [
+      'suspending what would go on running',
+      { module: 'nftables', holds: ['mesh-filter'], suspend: true },
+      'HoldsSeat',
+      '`holds`',
+    ],
     ['a port without a reach', { endpoints: { ssh: { port: 2222 } } }, 'NoReach', 'Add `reach'],
     ['a reach that nothing enforces', { endpoints: { ssh: { reach: 'mesh' } } }, 'NoFilter', 'nftables'],
   ];
   for (const [what, change, reason, fix] of refusals) {
     it(`refuses ${what}, with its position, and nothing else`, async () => {
       const good = { module: 'web', node: 'ace' };
-      const mesh = await memoryMesh({ ...node('ace'), ...module('web', web), ...assign('good', good), ...assign('bad', { ...good, ...change }) });
+      const mesh = await memoryMesh({
+        ...node('ace'),
+        ...module('web', web),
+        ...assign('good', good),
+        ...assign('bad', { ...good, ...change }),
+      });
       const [problem, ...others] = await mesh.problems();
       expect(others).to.deep.equal([]);
       expect(problem).to.include({ file: 'assignments/bad.yaml', name: 'bad' });
@@ -39,7 +52,11 @@ describe('admission', () => {
   }
 
   it('keeps the last admitted version running through a refused edit', async () => {
-    const mesh = await memoryMesh({ ...node('ace'), ...module('web', web), ...assign('web', { module: 'web', node: 'ace' }) });
+    const mesh = await memoryMesh({
+      ...node('ace'),
+      ...module('web', web),
+      ...assign('web', { module: 'web', node: 'ace' }),
+    });
     const before = mesh.declaration('ace');
     expect(mesh.shapes('ace', 'container')).to.have.length(1);
     await mesh.save(assign('web', { module: 'web', node: 'ace', env: { NOPE: '1' } }));
@@ -50,15 +67,24 @@ describe('admission', () => {
   });
 
   it('reports what is wrong with an assignment that selects no node', async () => {
-    const mesh = await memoryMesh({ ...module('web', web), ...assign('web', { module: 'web', nodes: 'all', env: { NOPE: '1' } }) });
+    const mesh = await memoryMesh({
+      ...module('web', web),
+      ...assign('web', { module: 'web', nodes: 'all', env: { NOPE: '1' } }),
+    });
     expect(mesh.ready(placements, 'web').reason).to.equal('UndeclaredVariable');
   });
 
   it('follows labels, and passes over a node that lacks a shape', async () => {
     const role = { role: 'web' };
     const files = { ...node('ace', {}, role), ...node('pi', {}, role), ...node('db'), ...module('web', web) };
-    const mesh = await memoryMesh({ ...files, ...assign('web', { module: 'web', nodes: { matchLabels: role } }) }, { profiles: { pi: partial } });
-    expect(mesh.state.list(instances).map(({ key, state }) => [key, state])).to.deep.equal([['web.ace', 'admitted'], ['web.pi', 'passed']]);
+    const mesh = await memoryMesh(
+      { ...files, ...assign('web', { module: 'web', nodes: { matchLabels: role } }) },
+      { profiles: { pi: partial } },
+    );
+    expect(mesh.state.list(instances).map(({ key, state }) => [key, state])).to.deep.equal([
+      ['web.ace', 'admitted'],
+      ['web.pi', 'passed'],
+    ]);
     await mesh.save({ ...node('db', {}, role), ...node('ace') });
     expect(mesh.state.keys(instances)).to.deep.equal(['web.db', 'web.pi']);
     expect(mesh.shapes('ace', 'container')).to.deep.equal([]);
@@ -67,7 +93,10 @@ describe('admission', () => {
   it('refuses up front what a node lacks, and never evicts when its profile changes', async () => {
     const needy = { ...web, needs: { memory: '1Gi', arch: ['x86_64'] } };
     const profiles = { ace: { arch: 'x86_64' }, small: { memory: 2 ** 29 }, arm: { arch: 'aarch64' }, pi: partial };
-    const each = Object.keys(profiles).map((name) => ({ ...node(name), ...assign(`on-${name}`, { module: 'web', node: name }) }));
+    const each = Object.keys(profiles).map((name) => ({
+      ...node(name),
+      ...assign(`on-${name}`, { module: 'web', node: name }),
+    }));
     const mesh = await memoryMesh(Object.assign(module('web', needy), ...each), { profiles });
     const reasons = Object.keys(profiles).map((name) => mesh.ready(instances, `on-${name}.${name}`).reason);
     expect(reasons).to.deep.equal(['Admitted', 'NotEnoughMemory', 'WrongArchitecture', 'MissingShape']);
@@ -82,11 +111,17 @@ describe('admission', () => {
     expect(mesh.ready(instances, 'abe.ace').message).to.include('zed has it');
     await mesh.save(assign('abe', publish(2223)));
     await mesh.save({ ...assign('abe', publish(2222)), ...assign('zed', publish(2223)) });
-    expect(['abe.ace', 'zed.ace'].map((key) => mesh.value(instances, key).admitted.endpoints.ssh.machinePort)).to.deep.equal([2222, 2223]);
+    expect(
+      ['abe.ace', 'zed.ace'].map((key) => mesh.value(instances, key).admitted.endpoints.ssh.machinePort),
+    ).to.deep.equal([2222, 2223]);
   });
 
   it('refuses the newcomer to a path, unless both want the same file', async () => {
-    const motd = (name, text) => ({ ...module(name), [`modules/${name}/files/etc/motd`]: text, ...assign(name, { module: name, node: 'ace' }) });
+    const motd = (name, text) => ({
+      ...module(name),
+      [`modules/${name}/files/etc/motd`]: text,
+      ...assign(name, { module: name, node: 'ace' }),
+    });
     const mesh = await memoryMesh({ ...node('ace'), ...motd('zed', 'one') });
     await mesh.save({ ...motd('abe', 'two'), ...motd('same', 'one') });
     expect(mesh.ready(instances, 'abe.ace').reason).to.equal('PathTaken');
@@ -107,8 +142,14 @@ describe('admission', () => {
   });
 
   it('holds what would take a port, or bring the filter, on an adopted node until it is taken', async () => {
-    const busy = { busy: ['nginx listens on 2222'], listening: [{ port: 2222, protocol: 'tcp', address: '0.0.0.0', process: 'nginx', ours: false }] };
-    const assigned = { ...assign('web', publish(2222)), ...assign('nftables', { module: 'nftables', node: 'ace', holds: ['mesh-filter'] }) };
+    const busy = {
+      busy: ['nginx listens on 2222'],
+      listening: [{ port: 2222, protocol: 'tcp', address: '0.0.0.0', process: 'nginx', ours: false }],
+    };
+    const assigned = {
+      ...assign('web', publish(2222)),
+      ...assign('nftables', { module: 'nftables', node: 'ace', holds: ['mesh-filter'] }),
+    };
     const mesh = await memoryMesh({ ...node('ace'), ...module('web', web), ...assigned }, { profiles: { ace: busy } });
     const states = () => ['web.ace', 'nftables.ace'].map((key) => mesh.record(instances, key).state);
     expect(states()).to.deep.equal(['held', 'held']);

@@ -6,13 +6,19 @@ const base = {
   'ace.yaml': resource('Node', 'ace'),
   'bee.yaml': resource('Node', 'bee'),
   'web/module.yaml': resource('Module', 'web', { containers: { app: { image: 'busybox' } } }),
-  'notes/module.yaml': resource('Module', 'notes', { containers: { app: { image: 'busybox', data: { pages: { path: '/data' } } } } }),
+  'notes/module.yaml': resource('Module', 'notes', {
+    containers: { app: { image: 'busybox', data: { pages: { path: '/data' } } } },
+  }),
 };
 const assign = (name, spec) => ({ [`${name}.yaml`]: resource('Assignment', name, { node: 'ace', ...spec }) });
-const webs = (count) => Object.assign({}, ...Array.from({ length: count }, (_, index) => assign(`w${index}`, { module: 'web' })));
+const webs = (count) =>
+  Object.assign({}, ...Array.from({ length: count }, (_, index) => assign(`w${index}`, { module: 'web' })));
 const without = (...names) => Object.fromEntries(names.map((name) => [`${name}.yaml`, null]));
 const running = (mesh, node = 'ace') => mesh.shapes(node, 'container').length;
-const consumer = { containers: { app: { image: 'busybox' } }, requires: { 'postgres-database': { env: { DB: 'host' } } } };
+const consumer = {
+  containers: { app: { image: 'busybox' } },
+  requires: { 'postgres-database': { env: { DB: 'host' } } },
+};
 const filter = assign('nftables', { module: 'nftables', holds: ['mesh-filter'] });
 const isFiltered = (mesh) => mesh.shapes('ace', 'service').some(({ name }) => name.includes('filter'));
 
@@ -23,7 +29,9 @@ describe('holds on removals', () => {
     await mesh.restart();
     await mesh.pass(3_600_000);
     expect(running(mesh)).to.equal(5);
-    expect(mesh.holds().map(({ message }) => message)).to.have.length(3).and.to.include('removing w0 from ace makes 3 of your 5 instances within ten minutes');
+    expect(mesh.holds().map(({ message }) => message))
+      .to.have.length(3)
+      .and.to.include('removing w0 from ace makes 3 of your 5 instances within ten minutes');
     await mesh.confirm();
     expect(running(mesh)).to.equal(2);
     await mesh.save(without('w3'));
@@ -49,7 +57,10 @@ describe('holds on removals', () => {
   });
 
   it('counts removals made one by one, for ten minutes', async () => {
-    for (const [pause, left] of [[0, 2], [11 * 60_000, 1]]) {
+    for (const [pause, left] of [
+      [0, 2],
+      [11 * 60_000, 1],
+    ]) {
       const mesh = await memoryMesh({ ...base, ...webs(4) });
       await mesh.save(without('w0'));
       await mesh.save(without('w1'));
@@ -78,7 +89,11 @@ describe('holds on removals', () => {
   });
 
   it('holds removing a provider that is bound', async () => {
-    const mesh = await memoryMesh({ ...base, ...assign('db', { module: 'postgres' }), ...assign('app', { module: consumer }) });
+    const mesh = await memoryMesh({
+      ...base,
+      ...assign('db', { module: 'postgres' }),
+      ...assign('app', { module: consumer }),
+    });
     await mesh.save(without('db'));
     expect(mesh.holds()[0].message).to.include('would cut off app');
     expect(running(mesh)).to.equal(2);
@@ -90,12 +105,19 @@ describe('holds on removals', () => {
     ['a rename', { ...without('wiki'), ...assign('docs', { module: 'notes' }) }, '`id: wiki` would keep it'],
     ['a move', assign('wiki', { module: 'notes', node: 'bee' }), 'would move from ace to bee'],
     ['a new id', assign('wiki', { module: 'notes', id: 'other' }), 'for /var/lib/mesh/data/other/pages'],
-    ['a new hostPath', assign('wiki', { module: 'notes', data: { pages: { hostPath: '/mnt/pages' } } }), 'for /mnt/pages'],
+    [
+      'a new hostPath',
+      assign('wiki', { module: 'notes', data: { pages: { hostPath: '/mnt/pages' } } }),
+      'for /mnt/pages',
+    ],
   ];
   for (const [what, edit, says] of partings) {
     it(`holds ${what} away from the data`, async () => {
       const mesh = await memoryMesh({ ...base, ...assign('wiki', { module: 'notes' }) });
-      const sources = () => ['ace', 'bee'].flatMap((node) => mesh.shapes(node, 'container').map(({ mounts }) => `${node} ${mounts[0].source}`));
+      const sources = () =>
+        ['ace', 'bee'].flatMap((node) =>
+          mesh.shapes(node, 'container').map(({ mounts }) => `${node} ${mounts[0].source}`),
+        );
       await mesh.save(edit);
       expect(mesh.holds()[0].message).to.include(says);
       expect(sources()).to.deep.equal(['ace /var/lib/mesh/data/wiki/pages']);
@@ -116,7 +138,11 @@ describe('holds on removals', () => {
   });
 
   it('keeps a provider for a consumer whose own removal is held', async () => {
-    const mesh = await memoryMesh({ ...base, ...assign('db', { module: 'postgres' }), ...assign('app', { module: consumer }) });
+    const mesh = await memoryMesh({
+      ...base,
+      ...assign('db', { module: 'postgres' }),
+      ...assign('app', { module: consumer }),
+    });
     await mesh.save({ ...without('app', 'db'), ...assign('shop', { module: consumer }) });
     expect(mesh.ready(instances, 'db.ace').message).to.include('would cut off app');
     expect(running(mesh)).to.equal(2);
@@ -125,7 +151,10 @@ describe('holds on removals', () => {
   const slips = [
     ['a mistyped node', { node: 'bea' }],
     ['a move with an undeclared variable', { node: 'bee', env: { NOPE: '1' } }],
-    ['a selector with an undeclared variable', { node: undefined, nodes: { matchLabels: { a: 'b' } }, env: { NOPE: '1' } }],
+    [
+      'a selector with an undeclared variable',
+      { node: undefined, nodes: { matchLabels: { a: 'b' } }, env: { NOPE: '1' } },
+    ],
   ];
   for (const [what, slip] of slips) {
     it(`leaves an instance running through ${what}, and still holds the move once that is mended`, async () => {
@@ -133,7 +162,10 @@ describe('holds on removals', () => {
       const before = mesh.shapes('ace', 'container');
       await mesh.save({ ...assign('w0', { module: 'web', ...slip }), ...assign('wiki', { module: 'notes', ...slip }) });
       expect(mesh.shapes('ace', 'container')).to.deep.equal(before);
-      await mesh.save({ ...assign('w0', { module: 'web', node: 'bee' }), ...assign('wiki', { module: 'notes', node: 'bee' }) });
+      await mesh.save({
+        ...assign('w0', { module: 'web', node: 'bee' }),
+        ...assign('wiki', { module: 'notes', node: 'bee' }),
+      });
       expect(mesh.holds()[0].message).to.include('wiki would move from ace to bee');
       expect([running(mesh), running(mesh, 'bee')]).to.deep.equal([1, 1]);
     });
@@ -148,10 +180,17 @@ describe('holds on removals', () => {
     expect(mesh.record(instances, 'yard.ace').state).to.equal('held');
   });
 
-  for (const [what, edit] of [['removing', without('nftables')], ['unseating', assign('nftables', { module: 'nftables' })]]) {
+  for (const [what, edit] of [
+    ['removing', without('nftables')],
+    ['unseating', assign('nftables', { module: 'nftables' })],
+  ]) {
     it(`holds ${what} the filter while it keeps a published port to its reach`, async () => {
       const module = { containers: { app: { image: 'busybox' } }, endpoints: { db: { container: 'app', port: 5432 } } };
-      const mesh = await memoryMesh({ ...base, ...filter, ...assign('db', { module, endpoints: { db: { reach: 'mesh' } } }) });
+      const mesh = await memoryMesh({
+        ...base,
+        ...filter,
+        ...assign('db', { module, endpoints: { db: { reach: 'mesh' } } }),
+      });
       await mesh.save(edit);
       expect(mesh.holds()[0].message).to.include('open port 5432 of db to everyone');
       expect(isFiltered(mesh)).to.equal(true);
@@ -173,6 +212,8 @@ describe('holds on removals', () => {
     const mesh = await memoryMesh({ ...base, ...assign('wiki', { module: 'notes' }) });
     await mesh.save({ ...without('wiki'), ...assign('docs', { module: 'notes', id: 'wiki' }) });
     expect(mesh.state.keys(instances)).to.deep.equal(['docs.ace']);
-    expect(mesh.shapes('ace', 'container').map(({ mounts }) => mounts[0].source)).to.deep.equal(['/var/lib/mesh/data/wiki/pages']);
+    expect(mesh.shapes('ace', 'container').map(({ mounts }) => mounts[0].source)).to.deep.equal([
+      '/var/lib/mesh/data/wiki/pages',
+    ]);
   });
 });

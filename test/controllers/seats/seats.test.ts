@@ -3,9 +3,19 @@ import { instances } from '../../../resources/records/instance.ts';
 import { seats } from '../../../resources/records/seat.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 
-const forge = { claims: ['forge'], seats: [{ name: 'forge', scope: 'mesh' }], containers: { app: { image: 'busybox' } } };
-const base = { 'ace.yaml': resource('Node', 'ace'), 'hub.yaml': resource('Node', 'hub'), 'forge/module.yaml': resource('Module', 'forge', forge) };
-const assign = (name, node, holds, module = 'forge') => ({ [`${name}.yaml`]: resource('Assignment', name, { module, node, holds }) });
+const forge = {
+  claims: ['forge'],
+  seats: [{ name: 'forge', scope: 'mesh' }],
+  containers: { app: { image: 'busybox' } },
+};
+const base = {
+  'ace.yaml': resource('Node', 'ace'),
+  'hub.yaml': resource('Node', 'hub'),
+  'forge/module.yaml': resource('Module', 'forge', forge),
+};
+const assign = (name, node, holds, module = 'forge') => ({
+  [`${name}.yaml`]: resource('Assignment', name, { module, node, holds }),
+});
 const holder = (mesh, key = 'forge') => mesh.value(seats, key)?.holder.assignment;
 
 describe('seats', () => {
@@ -41,8 +51,15 @@ describe('seats', () => {
   });
 
   it("has a holder on each node for an operator's seat of node scope", async () => {
-    const tools = { 'seat.yaml': resource('Seat', 'python', { scope: 'node' }), 'uv/module.yaml': resource('Module', 'uv', { claims: ['python'] }) };
-    const holders = { ...assign('a1', 'ace', ['python'], 'uv'), ...assign('a2', 'ace', ['python'], 'uv'), ...assign('h1', 'hub', ['python'], 'uv') };
+    const tools = {
+      'seat.yaml': resource('Seat', 'python', { scope: 'node' }),
+      'uv/module.yaml': resource('Module', 'uv', { claims: ['python'] }),
+    };
+    const holders = {
+      ...assign('a1', 'ace', ['python'], 'uv'),
+      ...assign('a2', 'ace', ['python'], 'uv'),
+      ...assign('h1', 'hub', ['python'], 'uv'),
+    };
     const mesh = await memoryMesh({ ...base, ...tools, ...holders });
     expect([holder(mesh, 'python.ace'), holder(mesh, 'python.hub')]).to.deep.equal(['a1', 'h1']);
     expect(mesh.value(seats, 'python.ace').refused).to.deep.equal(['a2.ace']);
