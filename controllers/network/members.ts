@@ -1,4 +1,5 @@
 import { type Condition, notReady } from '../../resources/conditions.ts';
+import { peerings } from '../../resources/records/network.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { holderOf, seatsByName } from '../../resources/records/seat.ts';
 import type { View } from '../../resources/stage.ts';
@@ -22,25 +23,18 @@ export function isWireguardKey(text: unknown): text is string {
   return typeof text === 'string' && /^[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=$/.test(text);
 }
 
-/** WireGuard silently gives a key or an address to the last peer that names it, so only the first is listed. */
+/** WireGuard silently gives a key or an address to the last peer that names it, so only one of those is listed. */
 export function membership(view: View): Membership {
-  const members: Member[] = [];
-  const clashes: Record<string, Condition> = {};
+  const all = view.find(seatsByName, 'mesh-overlay').flatMap(({ value }) => memberOf(view, value.holder?.node) ?? []);
+  const clashes = new Map<string, Condition>();
   const owners = new Map<string, string>();
-  for (const { value: seat } of view.find(seatsByName, 'mesh-overlay')) {
-    const node = seat.holder && view.get(nodes, seat.holder.node);
-    const key = node?.facts?.keys.wireguard;
-    if (!node || node.leaving || !isWireguardKey(key)) continue;
-    const { endpoint, site } = node.spec;
-    const atSite = site && { name: site.name, address: site.address.split('/')[0]! };
-    const member = { name: node.name, key, address: node.address, endpoint, site: atSite };
+  for (const member of contenders(view, all)) {
     const claims = claimsOf(member);
     const taken = claims.find(({ claim }) => owners.has(claim));
-    if (taken) clashes[member.name] = clashOf(member.name, owners.get(taken.claim)!, taken);
-    else members.push(member);
-    if (!taken) for (const { claim } of claims) owners.set(claim, member.name);
+    if (taken) clashes.set(member.name, clashOf(member.name, owners.get(taken.claim)!, taken));
+    else for (const { claim } of claims) owners.set(claim, member.name);
   }
-  return { members, clashes };
+  return { members: all.filter(({ name }) => !clashes.has(name)), clashes: Object.fromEntries(clashes) };
 }
 
 export function clashesOf(view: View): Record<string, Condition> {
@@ -60,6 +54,26 @@ export function hiddenElsewhere(view: View, site: string): string[] {
     if (!member.endpoint && member.site?.name !== site && found.push(member.name) === 2) break;
   }
   return found;
+}
+
+function memberOf(view: View, name: string | undefined): Member | undefined {
+  const node = name === undefined ? undefined : view.get(nodes, name);
+  const key = node?.facts?.keys.wireguard;
+  if (!node || node.leaving || !isWireguardKey(key)) return undefined;
+  const { endpoint, site } = node.spec;
+  const atSite = site && { name: site.name, address: site.address.split('/')[0]! };
+  return { name: node.name, key, address: node.address, endpoint, site: atSite };
+}
+
+/** The members that share a claim. Those on the overlay come first, so that a newcomer loses, and of those the hub. */
+function contenders(view: View, members: Member[]): Member[] {
+  const counts = new Map<string, number>();
+  for (const { claim } of members.flatMap(claimsOf)) counts.set(claim, (counts.get(claim) ?? 0) + 1);
+  const rank = ({ name }: Member): number =>
+    (view.get(peerings, name)?.overlay ? 0 : 2) + (holderOf(view, 'mesh-hub')?.node === name ? 0 : 1);
+  return members
+    .filter((member) => claimsOf(member).some(({ claim }) => counts.get(claim) !== 1))
+    .sort((a, b) => rank(a) - rank(b));
 }
 
 interface Claim {

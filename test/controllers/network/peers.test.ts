@@ -90,6 +90,19 @@ describe('peers', () => {
     expect(peersIn(mesh, 'vps')).to.have.keys('ace', 'hub', 'vps');
   });
 
+  it('leaves out the newcomer to an endpoint, whatever its name, and across restarts', async () => {
+    const mesh = await memoryMesh(store);
+    const before = mesh.declaration('lap');
+    await mesh.save({
+      'abe.yaml': resource('Node', 'abe', { endpoint: '2001:db8::7' }),
+      'ann.yaml': resource('Node', 'ann', { endpoint: 'hub.example.org' }),
+    });
+    await mesh.restart();
+    const reasons = ['abe', 'ann', 'hub', 'vps'].map((node) => mesh.ready(peerings, node).reason);
+    expect(reasons).to.deep.equal(['AddressClash', 'AddressClash', 'Confirmed', 'Confirmed']);
+    expect(mesh.shape('lap', PEERS)).to.deep.equal(before.shapes.find(({ id }) => id === PEERS));
+  });
+
   it('sets up no tunnel over a range that the machine uses, and keeps one that it has', async () => {
     const networks = [{ range: '10.99.4.0/24', interface: 'eth1' }];
     const mesh = await memoryMesh(store, { profiles: { lap: { networks } } });
