@@ -110,7 +110,7 @@ describe('importing', () => {
       await mesh.cli('import', 'container', `${machine.name}/${name}`, '--yes');
       expect(await page(machine, 8081)).to.equal(before);
       const script =
-        'test -s /os && test -e /dev/kmsg -o -e /dev/fuse && echo $MODE $API_TOKEN $(cat /proc/sys/net/ipv4/ip_default_ttl)';
+        'test -s /os && mount -t tmpfs privileged /tmp && echo $MODE $API_TOKEN $(cat /proc/sys/net/ipv4/ip_default_ttl)';
       expect(await inside(name, script)).to.equal('live s3 $cret 77');
       const { spec } = await mesh.get('module', name);
       expect(spec.env).to.deep.equal({ API_TOKEN: { secret: `${name}-api-token` }, MODE: 'live' });

@@ -16,6 +16,7 @@ const DATA_NAME =
   /(^|[_.-])(\w*data(base)?|db|logs?|cache|uploads?|storage|backups?|media|downloads|letsencrypt|state)$/i;
 const DATA_TARGET = /^\/(var\/(lib|log|cache|spool)\/|data\/|config$|etc\/pihole$)/;
 const CONFIG_TARGET = /^\/(etc|docker-entrypoint[\w.-]*|usr\/share|usr\/local\/etc)(\/|$)/;
+const CODE_NAME = /^(src|source|app|lib|code)$/;
 const STATE_FILE = /\.(db|sqlite3?)$|^acme\.json$/;
 
 export function carryProjectPath(project: Project, service: Service, mount: Mount): void {
@@ -28,7 +29,9 @@ export function carryProjectPath(project: Project, service: Service, mount: Moun
   if (stats ? !stats.isDirectory() : named) return carryFile(project, service, mount, path);
 
   const context = contextOf(service.field);
-  const isCode = context !== undefined && `${path}/`.startsWith(`${context}/`);
+  // Any other folder in the context may be where the container keeps something.
+  const inContext = context !== undefined && path.startsWith(`${context}/`);
+  const isCode = path === context || (inContext && (readOnly || CODE_NAME.test(basename(path))));
   const isData = !readOnly && (DATA_TARGET.test(target) || [path, target].some((it) => DATA_NAME.test(basename(it))));
   const withheld: string[] = [];
   const skips = (below: string): boolean => {
@@ -54,14 +57,14 @@ export function carryProjectPath(project: Project, service: Service, mount: Moun
     draft.notes.add(
       'dropped',
       field,
-      `${source} is part of the build context`,
-      'Check that the Dockerfile copies it into the image.',
+      `${source} is part of the build context, and is not mounted`,
+      'Check that the Dockerfile copies it, and give what the container writes there a `data` directory.',
     );
   } else if (!stats && !isData && (readOnly || CONFIG_TARGET.test(target))) {
     draft.notes.add('needs', field, `${source} is not there`, `Put its files in ${place}/.`);
   } else {
     const name = addData(project, service, mount, path, basename(path));
-    const cause = stats ? `what ${source} holds was not copied` : `${source} is not there`;
+    const cause = stats ? `${source} was not copied` : `${source} is not there`;
     draft.notes.add(
       stats ? 'differs' : 'needs',
       field,

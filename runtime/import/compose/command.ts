@@ -29,7 +29,7 @@ export async function importCompose(paths: string[], options: ComposeOptions): P
   const next =
     notes.of('blocks').length > 0
       ? `${name} is suspended. See to what is needed, then take \`suspend\` out of assignments/${name}.yaml.`
-      : `A mesh on ${shown(destination.store)} starts it at once: \`mesh wait assignment/${name}\` follows that.`;
+      : `It starts as soon as a mesh runs on this store. \`mesh wait assignment/${name}\` follows that.`;
   process.stderr.write(`\n${next}\n`);
 }
 

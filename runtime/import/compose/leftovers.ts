@@ -92,7 +92,7 @@ export function noteLeftovers({ root, draft: { notes } }: Project): void {
       const key = field.key ?? '';
       const known = KNOWN.find(([keys]) => keys.split(' ').includes(key));
       if (field.read) visit(field);
-      else if (key.startsWith('x-') || (known && [null, 'false'].includes(field.value as string | null))) continue;
+      else if (key.startsWith('x-') || (known && asksNothing(field))) continue;
       else if (known) notes.add(known[3] ?? 'dropped', field, known[1], known[2]);
       else {
         const meant = closest(key, parent.asked);
@@ -101,4 +101,8 @@ export function noteLeftovers({ root, draft: { notes } }: Project): void {
     }
   };
   visit(root);
+}
+
+function asksNothing({ value }: Field): boolean {
+  return value === null || value === 'false' || value.length === 0;
 }

@@ -35,6 +35,8 @@ export function carrySettings(project: Project, service: Service): void {
   each({ entrypoint: 'entrypoint', command: 'command' }, service.field, (field, to) => {
     const words = typeof field.value === 'string' ? field.text().trim() || [] : field.items().map((it) => it.text());
     draft.set(service, field, to, words);
+    if (typeof words === 'string' && words.includes('\u00a0'))
+      draft.notes.add('needs', field, 'a non-breaking space in it does not part words', 'Replace it with a plain one.');
   });
   each(VALUES, service.field, single);
   const resources = service.field.get('deploy')?.get('resources');

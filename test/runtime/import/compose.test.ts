@@ -147,6 +147,12 @@ describe('importing a Compose file', () => {
     expect(read('modules/app/images/a/Dockerfile')).to.equal('ARG V="a \\$b"\nFROM scratch AS one\nARG V="a \\$b"\n');
   });
 
+  it('keeps a writable folder inside a build context as data', async () => {
+    const text = 'services: {web: {build: ., volumes: ["./instance:/app/instance", "./src:/app/src"]}}';
+    const { module } = await imported({ 'compose.yaml': text, Dockerfile: 'FROM scratch' });
+    expect(module.containers.web.data).to.deep.equal({ instance: { path: '/app/instance' } });
+  });
+
   it('suspends the assignment while something is missing that it cannot run without', async () => {
     const { assignment, notes } = await imported(
       'services:\n  web:\n    build: web\n    env_file: web.env\n    user: ${WHO:?}\n',
