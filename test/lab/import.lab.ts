@@ -101,7 +101,8 @@ describe('importing', () => {
     it(`takes over a container of ${runtime} with its data, and keeps the old one stopped`, async () => {
       const [machine, name] = [runtime === 'docker' ? ace : pod, `wiki-${runtime}`];
       const options =
-        "-e MODE=live -e 'API_TOKEN=s3 $cret' --privileged --sysctl net.ipv4.ip_default_ttl=77 -v /etc/os-release:/os:ro";
+        "-e MODE=live -e 'API_TOKEN=s3 $cret' --privileged --sysctl net.ipv4.ip_default_ttl=77 -v /srv/motd:/motd:ro";
+      await machine.write('/srv/motd', 'bound');
       const before = await startByHand(machine, runtime, name, 8081, { options });
       const unasked = await mesh.cli('import', 'container', `${machine.name}/${name}`, { reject: false });
       expect(unasked.stderr).to.include('Add --yes');
@@ -109,9 +110,11 @@ describe('importing', () => {
 
       await mesh.cli('import', 'container', `${machine.name}/${name}`, '--yes');
       expect(await page(machine, 8081)).to.equal(before);
-      const script =
-        'test -s /os && mount -t tmpfs privileged /tmp && echo $MODE $API_TOKEN $(cat /proc/sys/net/ipv4/ip_default_ttl)';
-      expect(await inside(name, script)).to.equal('live s3 $cret 77');
+      const script = 'echo $MODE $API_TOKEN $(cat /proc/sys/net/ipv4/ip_default_ttl /motd)';
+      expect(await inside(name, script)).to.equal('live s3 $cret 77 bound');
+      expect(await out(machine, `${runtime} inspect -f '{{.HostConfig.Privileged}}' mesh_${name}_${name}`)).to.equal(
+        'true',
+      );
       const { spec } = await mesh.get('module', name);
       expect(spec.env).to.deep.equal({ API_TOKEN: { secret: `${name}-api-token` }, MODE: 'live' });
       expect(await life(machine, runtime, name)).to.equal('exited no');
