@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { codeOf, isFailure, messageOf } from '../../resources/failure.ts';
+import { codeOf, Failure, isFailure, messageOf } from '../../resources/failure.ts';
+import { didYouMean } from '../../resources/parse/suggest.ts';
 import { plain } from '../describe/text/lines.ts';
 import * as backup from './commands/backup.ts';
 import * as host from './commands/host.ts';
@@ -36,6 +37,17 @@ Examples:
 
 Exit code 0 is success, 1 is "no" (invalid, not ready, differs, not found), 2 is wrong usage or a failure to run.`;
 
+/** Commands of kubectl and Compose that `mesh` does without, and what takes their place. */
+const habits: [string[], string][] = [
+  [['apply', 'create', 'edit'], 'Save the file in the store: that applies it. `mesh wait --all` follows it.'],
+  [['delete', 'rm', 'down'], 'Delete the resource from the store. Its data stays until `mesh purge`.'],
+  [['stop', 'start'], 'Set `suspend: true` in the assignment to stop it, and take that out to start it.'],
+  [['restart'], 'Set `suspend: true` in the assignment, run `mesh wait NAME`, and take it out again.'],
+  [['status', 'ls', 'list'], 'Run `mesh describe`, or `mesh get all`.'],
+  [['rollout', 'rollback'], '`mesh wait NAME` follows a rollout. To go back, undo the edit in the store.'],
+  [['pull'], "Change the image's tag or digest in the store, and the node pulls it."],
+];
+
 export function createProgram(): Command {
   const program = new Command('mesh')
     .description('Runs a mesh of ordinary Linux machines from a folder of resource files.')
@@ -46,6 +58,13 @@ export function createProgram(): Command {
     .exitOverride();
   for (const group of groups) group.register(program);
   arrange(program);
+  program.on('command:*', ([word = '']: string[]) => {
+    const instead = habits.find(([words]) => words.includes(word))?.[1];
+    if (instead) throw new Failure(`There is no command "${word}".`, instead);
+    throw new Failure(`There is no command "${word}".`, didYouMean(word, program.commands.map((each) => each.name())));
+  });
+  for (const each of program.commands.filter((one) => ['exec', 'call'].includes(one.name())))
+    each.showHelpAfterError('Put -- before a command or arguments with options of their own. Add --help for examples.');
   return program;
 }
 

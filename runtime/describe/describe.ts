@@ -58,7 +58,7 @@ export function description(records: Records, plane: Plane, words: string[]): Li
     );
     throw new Failure(word ? `There is no type of record "${word}".` : 'Name a type of record.', fix);
   }
-  const asked = parseSubjects([first, ...rest]);
+  const asked = parseSubjects([first, ...rest], records);
   const statuses = asked.flatMap(({ kind, name }) =>
     name === undefined ? statusesOf(records, kind) : lookUp(records, { kind, name }),
   );

@@ -27,9 +27,9 @@ export interface EventOptions extends Where {
 type Happening = RecordEvent & { record: string };
 
 export async function events(words: string[], options: EventOptions): Promise<void> {
-  const asked = words.length > 0 ? parseSubjects(words) : undefined;
   const opened = openMesh(options);
   const { state } = opened;
+  const asked = words.length > 0 ? parseSubjects(words, new Records(state)) : undefined;
   warnOf(await lookAtPlane(opened));
   for (const { kind, name } of asked ?? []) if (name !== undefined) requireStatus(new Records(state), { kind, name });
   const from = options.since === undefined ? 0 : Date.now() - options.since;

@@ -21,10 +21,11 @@ export interface GetOptions extends Where {
 }
 
 export async function get(words: string[], options: GetOptions): Promise<void> {
-  const asked = parseSubjects(words.length === 1 && words[0] === 'all' ? ['nodes,assignments,routes,seats'] : words);
   const selects = options.selector === undefined ? () => true : parseSelector(options.selector);
-  const kinds = asked.map(({ kind }) => plural(kind)).join(' or ');
   const opened = openMesh(options);
+  const all = words.length === 1 && words[0] === 'all';
+  const asked = parseSubjects(all ? ['nodes,assignments,routes,seats'] : words, new Records(opened.state));
+  const kinds = asked.map(({ kind }) => plural(kind)).join(' or ');
   const plane = await lookAtPlane(opened);
   warnOf(plane);
   const find = (records: Records, lookUp: typeof statusOf): Status[] =>

@@ -38,15 +38,18 @@ export async function wait(words: string[], options: WaitOptions): Promise<void>
       'For example `mesh wait assignment/web` or `mesh wait --all`.',
     );
   }
-  const goal: Goal = {
-    subjects: options.all ? 'all' : parseSubjects(words),
-    until: options.for,
-    skipAway: options.skipDisconnected,
-  };
   const deadline = performance.now() + options.timeout;
   const folder = locate(options).state;
   const paused = await syncStore(folder, deadline, STARTING);
-  const last = await follow({ folder, state: openState(folder) }, goal, {
+  const state = openState(folder);
+  // What has been deleted no longer says which kind it was.
+  const records = options.for === 'deleted' ? undefined : new Records(state);
+  const goal: Goal = {
+    subjects: options.all ? 'all' : parseSubjects(words, records),
+    until: options.for,
+    skipAway: options.skipDisconnected,
+  };
+  const last = await follow({ folder, state }, goal, {
     deadline,
     paused,
     report: options.quiet ? undefined : reporter(),

@@ -22,6 +22,7 @@ export function register(program: Command): void {
     'mesh describe',
     'mesh describe assignment forge',
     'mesh describe node/hub',
+    'mesh describe forge                # whatever has that name',
     'mesh describe backend forge.hub    # any record of a controller',
   ]).action(async (kind: string | undefined, names: string[], options) =>
     (await inspect()).describe(kind ? [kind, ...names] : [], options),

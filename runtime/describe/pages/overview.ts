@@ -99,14 +99,14 @@ function briefly({ trouble, affects }: Finding): Line {
   return [toned('warn', '… '), affects.length > 0 ? `${some(affects, 2)}: ` : '', trouble.cause.message];
 }
 
-/** A table where there is room. Otherwise those that are not ready have rows, and the others share a line. */
+/** A table where there is room. Otherwise those that are not ready have rows, faults first, and the rest a line. */
 function listing(records: Records, plane: Plane, statuses: Status[], room: number): Line[] {
   const [first] = statuses;
   if (!first) return [];
   const fits = statuses.length <= room;
-  const rows = (fits ? statuses : statuses.filter((status) => !isReadyNow(status)).slice(0, Math.max(room - 2, 0))).map(
-    (status) => rowOf(records, status, plane),
-  );
+  const isFaulty = ({ troubles }: Status): number => Number(troubles.some(({ gravity }) => gravity !== 'progress'));
+  const unready = statuses.filter((status) => !isReadyNow(status)).sort((a, b) => isFaulty(b) - isFaulty(a));
+  const rows = (fits ? statuses : unready.slice(0, Math.max(room - 2, 0))).map((each) => rowOf(records, each, plane));
   const shown = new Set(rows.map(({ NAME }) => NAME));
   const others = (ready: boolean): Line[] => {
     const names = statuses
