@@ -20,6 +20,20 @@ export interface Drawing {
   initial?: string;
 }
 
+/** Several machines as frames of one drawing, since a renderer takes one from a file. */
+export function together(name: string, machines: Drawing[]): Drawing {
+  if (machines.length === 1) return machines[0]!;
+  const framed = machines.map(({ name: group, boxes, arrows, initial = '' }) => {
+    const own = (id: string): string => `${group}/${id}`;
+    const steps = [{ from: '', to: initial, label: '' }, ...arrows];
+    return {
+      boxes: [{ id: '', label: '(start)' }, ...boxes].map((box) => ({ ...box, id: own(box.id), group })),
+      arrows: steps.map(({ from, to, label }) => ({ from: own(from), to: own(to), label })),
+    };
+  });
+  return { name, boxes: framed.flatMap(({ boxes }) => boxes), arrows: framed.flatMap(({ arrows }) => arrows) };
+}
+
 export function asMermaid(drawing: Drawing): string {
   const { boxes, arrows, initial } = drawing;
   if (initial !== undefined) {
@@ -35,7 +49,9 @@ export function asMermaid(drawing: Drawing): string {
   return lines([
     'flowchart LR',
     ...grouped(boxes, box, (group, index) => `subgraph g${index}[${text(group)}]`, 'end'),
-    ...drawn(drawing).map(({ from, to, label }) => `  ${ids.get(from)} -->|${text(label)}| ${ids.get(to)}`),
+    ...drawn(drawing).map(
+      ({ from, to, label }) => `  ${ids.get(from)} -->${label && `|${text(label)}|`} ${ids.get(to)}`,
+    ),
     ...(boxes.some(({ look }) => look === 'troubled') ? ['  classDef troubled stroke:#c00,stroke-width:2px'] : []),
   ]);
 }

@@ -9,7 +9,7 @@ import { openMesh } from '../open.ts';
 import { lookAtPlane } from '../plane.ts';
 import { Records } from '../records.ts';
 import { statusOf } from '../status/status.ts';
-import { type Arrow, asDot, asMermaid, type Box, type Drawing } from './drawing.ts';
+import { type Arrow, asDot, asMermaid, type Box, type Drawing, together } from './drawing.ts';
 import { machinesOf } from './machines.ts';
 
 export async function graph(
@@ -17,7 +17,7 @@ export async function graph(
   options: Where & { output?: 'mermaid' | 'dot' },
 ): Promise<void> {
   const draw = options.output === 'dot' ? asDot : asMermaid;
-  if (controller) return void process.stdout.write((await machinesOf(controller)).map(draw).join('\n'));
+  if (controller) return void process.stdout.write(draw(together(controller, await machinesOf(controller))));
   const opened = openMesh(options);
   warnOf(await lookAtPlane(opened));
   process.stdout.write(draw(meshDrawing(new Records(opened.state))));

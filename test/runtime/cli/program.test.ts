@@ -22,6 +22,14 @@ describe('the command line', () => {
       .and.not.match(/^(More|Commands):/m);
   });
 
+  it('says what takes the place of a command of kubectl or Compose, or which was meant', () => {
+    for (const [word, fix] of Object.entries({ restart: 'suspend: true', apply: 'Save the file', descibe: '"describe"' }))
+      expect(() => createProgram().parse([word, '-f', '.'], { from: 'user' }))
+        .to.throw(`There is no command "${word}"`)
+        .with.property('fix')
+        .that.includes(fix);
+  });
+
   it('completes commands, options, their choices, kinds and files', async () => {
     const offered = (line) => complete(createProgram(), line.split(' '));
     expect(await offered('des')).to.eql(['describe']);

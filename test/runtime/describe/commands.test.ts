@@ -52,7 +52,7 @@ describe("the operator's commands, on real processes", function () {
     );
     for (const text of ['two', 'three']) {
       plane.save({ ...motd(text), 'flag.yaml': resource('Assignment', 'flag', { module: {}, node: 'ace' }) });
-      expect(await cli('wait', 'assignments', 'motd', '--timeout', '60s')).to.include({
+      expect(await cli('wait', ...(text === 'two' ? ['assignments'] : []), 'motd', '--timeout', '60s')).to.include({
         exitCode: 0,
         stdout: 'assignment/motd is ready',
       });

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { reports } from '../../../resources/records/link.ts';
 import { releases } from '../../../resources/records/release.ts';
 import { SEAL_PREFIX } from '../../../resources/shapes/text.ts';
-import { asDot, asMermaid } from '../../../runtime/describe/graph/drawing.ts';
+import { asDot, asMermaid, together } from '../../../runtime/describe/graph/drawing.ts';
 import { meshDrawing } from '../../../runtime/describe/graph/graph.ts';
 import { machinesOf } from '../../../runtime/describe/graph/machines.ts';
 import { recordTypes } from '../../../runtime/describe/record-types.ts';
@@ -101,6 +101,14 @@ describe('describe, of one thing', () => {
       .that.includes('"assignment"');
   });
 
+  it('takes a name without its kind, and says where the kinds of kubectl are', () => {
+    expect(described(mesh, 'forge')).to.match(/^Assignment forge: Ready\n/);
+    const headlines = described(mesh, 'hub', 'forge.ace').match(/^\w+ [\w.]+(?=: )/gm);
+    expect(headlines).to.eql(['Assignment hub', 'Node hub', 'Instance forge.ace']);
+    for (const [word, fix] of Object.entries({ froge: '"forge"', pods: 'mesh get instances' }))
+      expect(() => described(mesh, word)).to.throw(`"${word}"`).with.property('fix').that.includes(fix);
+  });
+
   it('shows any record, and no secret in any of them, sealed or open', () => {
     const { KEY, DB_PASSWORD } = mesh.value(releases, 'forge.ace').env;
     const everything = [
@@ -130,6 +138,11 @@ describe('describe, of one thing', () => {
       .and.match(/n\d+ -->\|"public, by hub"\| n\d+/);
     const [rollout] = await machinesOf('containers');
     expect(asMermaid(rollout)).to.include('[*] --> waiting').and.include('starting --> switching: healthy');
+    const both = together('installs', await machinesOf('installs'));
+    expect([asDot(both).match(/digraph|subgraph/g), asMermaid(both).match(/flowchart|subgraph/g)]).to.eql([
+      ['digraph', 'subgraph', 'subgraph'],
+      ['flowchart', 'subgraph', 'subgraph'],
+    ]);
   });
 
   it('keeps showing the last good version of a resource whose file is broken', async () => {
