@@ -6,7 +6,15 @@ import { eachResult, resultOf, Setback } from '../setback.ts';
 import { create, destroy, passing } from './create.ts';
 import { followEvents } from './events.ts';
 import { type Arrival, fixedAddresses, type Fleet, fleetOf } from './fleet.ts';
-import { checkNames, type ContainerItem, type ContainerMemory, heldClaims, isCurrent, networksOf } from './identity.ts';
+import {
+  checkNames,
+  type ContainerItem,
+  type ContainerMemory,
+  fingerprintOf,
+  heldClaims,
+  isCurrent,
+  networksOf,
+} from './identity.ts';
 import type { Pull } from './images.ts';
 import { type Container, inspectContainers } from './inspect.ts';
 import { Life } from './life.ts';
@@ -98,11 +106,12 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
       if (failure) throw failure;
       if (!finished) throw new Setback({ state: 'applying', reason: 'Pulling', message: progress, checkIn: 1000 });
     }
+    const image = imageAhead(fleet, item);
     let container = await standing(fleet, item);
     if (container && !fleet.owns(container)) throw nameTaken(fleet, shape.name);
     if (container?.status === 'passing') throw passing(shape.name);
     let started = true;
-    if (!container || !isCurrent(container, shape)) container = await create(fleet, item, container);
+    if (!container || !isCurrent(container, shape)) container = await create(fleet, item, container, await image);
     else if (restart || isIdle(container, lifeOf(fleet, item, container))) {
       started = restart || container.status !== 'paused';
       container = await revive(fleet, item, container);
@@ -177,6 +186,12 @@ async function standing(fleet: Fleet, { shape: { name }, memory }: ContainerItem
   if (!life?.destroyed) return found;
   fleet.forget(name);
   return found?.id === life.id ? undefined : found;
+}
+
+/** A container that is about to be replaced has its image looked for while it is being inspected. */
+async function imageAhead(fleet: Fleet, { shape }: ContainerItem): Promise<string | undefined> {
+  const made = fleet.lives.get(shape.name)?.fingerprint;
+  return made && made !== fingerprintOf(shape) ? fleet.images.find(shape.image).catch(() => undefined) : undefined;
 }
 
 function lifeOf(fleet: Fleet, { shape }: ContainerItem, container: Container): Life {

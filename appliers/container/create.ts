@@ -14,14 +14,22 @@ const NO_IMAGE = /no such image|image not known/i;
 const NO_NETWORK = /network (\S+ )?not found|no such network|no configured subnet|invalid address/i;
 const roles = new Map<string, Turns>();
 
-/** Makes and starts a container, in place of `old` if there is one. Nothing is stopped until the image is here. */
-export async function create(fleet: Fleet, item: ContainerItem, old?: Container): Promise<Container | undefined> {
+/**
+ * Makes and starts a container, in place of `old` if there is one. Nothing is stopped until the image is here, which it
+ * is if it has just been `found`.
+ */
+export async function create(
+  fleet: Fleet,
+  item: ContainerItem,
+  old?: Container,
+  found?: string,
+): Promise<Container | undefined> {
   const { shape } = item;
   passEnvironment(shape.env ?? {});
   prepareProbe(shape.health);
   const exclusive = claimsOf(shape).length > 0;
   const stopsAnother = old !== undefined || (exclusive && hasSibling(fleet, item));
-  const image = (!stopsAnother && fleet.images.guess(shape.image)) || (await findImage(fleet, item));
+  const image = found ?? ((!stopsAnother && fleet.images.guess(shape.image)) || (await findImage(fleet, item)));
   if (!exclusive) return replace(fleet, item, image, old);
   if (!roles.has(shape.role)) roles.set(shape.role, turns());
   return roles.get(shape.role)!(async () => {

@@ -1,5 +1,6 @@
 import type { Monitor } from './health.ts';
 import type { Container } from './inspect.ts';
+import { label } from './runtime.ts';
 
 /** A container that has run this long is no longer in a crash loop. */
 export const STEADY = 10_000;
@@ -18,6 +19,7 @@ export class Life {
   /** The runtime has said that it is gone, so its repair need not ask. */
   destroyed = false;
   monitor?: { of: string; checks: Monitor };
+  readonly fingerprint?: string;
   private restarts: number;
   /** The end of the run that was last counted, before the runtime had counted it too. */
   private counted?: number;
@@ -27,6 +29,7 @@ export class Life {
     readonly id: string,
     first: Container,
   ) {
+    this.fingerprint = first.labels[label.fingerprint];
     this.restarts = first.status === 'running' && Date.now() - first.startedAt < STEADY ? 0 : first.restarts;
     if (first.status === 'restarting') this.crashes = first.restarts;
   }
