@@ -14,6 +14,10 @@ export interface Target {
 
 /** One check. Gives what is wrong, or nothing. */
 export async function probe(health: Health, target: Target, timeout: number): Promise<string | undefined> {
+  for (const port of health.listens ?? []) {
+    const trouble = await dial(target.address, port, timeout);
+    if (trouble) return `${trouble}, and a route leads to it`;
+  }
   if ('http' in health) return get(target.address, health.port, health.http, timeout);
   if ('tcp' in health) return dial(target.address, health.tcp, timeout);
   const ran = await run([target.runtime.name, 'exec', '--', target.id, ...health.command], { timeout });

@@ -81,6 +81,8 @@ export type Health = ({ http: string; port: number } | { tcp: number } | { comma
   timeout?: number;
   retries?: number;
   startPeriod?: number;
+  /** Further ports that must accept a connection. */
+  listens?: number[];
 };
 
 /** Starts the interface name of each of our bridges, so that a filter can match them all. */
