@@ -9,6 +9,7 @@ import { type Figure, type Options, table } from './figures.ts';
 import { files } from './files.ts';
 import { idleHost } from './idle-host.ts';
 import { idlePlane } from './idle-plane.ts';
+import { scale, scaleStarter } from './scale/scale.ts';
 
 const PEERS = ['docker', 'compose', 'swarm', 'nomad', 'cfengine', 'puppet'];
 
@@ -18,6 +19,8 @@ const benches: Record<string, { measure(options: Options): Promise<Figure[]>; in
   files: { measure: files, inLab: true },
   'idle-host': { measure: idleHost, inLab: true },
   'idle-plane': { measure: idlePlane },
+  scale: { measure: scale },
+  'scale-starter': { measure: scaleStarter },
 };
 
 program
