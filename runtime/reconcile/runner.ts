@@ -19,6 +19,8 @@ import { Sources } from './sources.ts';
 const MOST_VISITS = 200;
 /** A resync goes in passes of this many keys, so that an edit need not wait for all of it. */
 const RESYNC_AT_ONCE = 200;
+/** Milliseconds between turns of the event loop in a long pass. The link accepts only one connection in each turn. */
+const BREATH = 3;
 const RETRY_AFTER_ERROR = 30_000;
 
 export interface Surroundings {
@@ -186,8 +188,7 @@ export class StageRunner {
       this.#significant ||= moved;
       this.#change(key, document);
     }
-    if (performance.now() - this.#breathedAt > 100) {
-      // A long pass must not look like a hung process.
+    if (performance.now() - this.#breathedAt > BREATH) {
       if (this.#queue.length() > 0) await breathe();
       this.#breathedAt = performance.now();
     }

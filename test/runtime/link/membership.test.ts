@@ -5,6 +5,7 @@ import { closeCodes, linkPaths } from '../../../resources/link.ts';
 import { declarations } from '../../../resources/records/declaration.ts';
 import { credentials, profiles, reports, requests } from '../../../resources/records/link.ts';
 import { nodes } from '../../../resources/records/node.ts';
+import { seats } from '../../../resources/records/seat.ts';
 import { callControl, sendRequest } from '../../../runtime/control/control.ts';
 import { requestToken } from '../../../runtime/control/token.ts';
 import { limits } from '../../../runtime/link/limits.ts';
@@ -98,6 +99,17 @@ describe('membership of a mesh', function () {
       ]);
       expect(state.get(requests, 'leave.guest')).to.equal(undefined);
       expect((await rejection(node.connect())).message).to.include('401');
+    });
+
+    it('refuses a node that holds a seat of the whole mesh', async () => {
+      declare('keeper');
+      await linked(plane, 'keeper');
+      const seat = { module: { claims: ['mesh-store'] }, node: 'keeper', holds: ['mesh-store'] };
+      plane.save({ 'seat.yaml': resource('Assignment', 'seat', seat) });
+      await eventually(() => expect(state.get(seats, 'mesh-store')?.value.holder?.node).to.equal('keeper'));
+      const { exitCode, stderr } = await plane.cli('leave', 'keeper', { reject: false });
+      expect(stderr).to.include('keeper cannot leave yet: it holds mesh-store.');
+      expect([exitCode, state.get(requests, 'leave.keeper')]).to.eql([1, undefined]);
     });
 
     it('takes --force for a node that is gone', async () => {
