@@ -54,6 +54,8 @@ export interface BoundEndpoint {
   machinePort?: number;
   /** Its route's label, if it has one. */
   label?: string;
+  /** It is routed, and its assignment names no `port`: `machinePort` is only where the proxy finds it. */
+  behindProxy?: true;
 }
 
 /** `waiting` is for a node that has not linked, or a runtime on its way; `passed` for one that a selector passes over. */
