@@ -84,7 +84,15 @@ export class Admission {
   async commit(folder: string, units: Map<string, Unit | undefined>): Promise<Change[]> {
     const slots = new Set([...this.#due, ...this.leaving.keys(), ...this.#claims.update(units)]);
     this.#due = new Set();
-    for (const slot of slots) await this.#decide(slot);
+    const isAssignment = (slot: string): boolean => slot.startsWith('Assignment/');
+    const arriving = new Set([...slots].filter((slot) => isAssignment(slot) && !this.#standing.has(slot)));
+    for (const slot of slots) if (!arriving.has(slot)) await this.#decide(slot);
+    // A rename is an arrival and a deletion. Only in one batch can it be held before the new name starts without data.
+    const mayBeRenamed = [...this.leaving.keys()].some(isAssignment);
+    for (const slot of arriving) {
+      if (mayBeRenamed) this.#due.add(slot);
+      else await this.#decide(slot);
+    }
     return this.#save({ folder, problems: this.#problems() });
   }
 
@@ -155,7 +163,7 @@ export class Admission {
       if (!isFailure(error)) throw error;
       return objection('age', error.message, error.fix);
     }
-    for (const bytes of unit.blobs?.values() ?? []) this.#state.content.put(bytes);
+    if (unit.blobs?.size) await this.#state.content.putAll(unit.blobs.values());
     if (!resource.content?.builtIn) unit.blobs = undefined;
     if (standing && standing.name !== name) this.#bury(standing);
     const before = standing?.name === name ? standing : this.#tombstones.get(`${kind}/${name}`);
