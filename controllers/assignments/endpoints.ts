@@ -38,9 +38,10 @@ export function bind({ name, spec }: Resource<'Assignment'>, module: Variant): [
     }
     const published = reach !== 'team' && (!label || binding?.port !== undefined);
     const machinePort = onMachine ? port : published ? (binding?.port ?? port) : undefined;
+    const behindProxy = (onMachine && label !== undefined && binding?.port === undefined) || undefined;
     bound.push([
       endpoint,
-      { container, port, protocol, reach, machinePort, label: reach === 'team' ? undefined : label },
+      { container, port, protocol, reach, machinePort, label: reach === 'team' ? undefined : label, behindProxy },
     ]);
   }
   return bound;

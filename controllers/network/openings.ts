@@ -42,9 +42,11 @@ type Wish = Opening & { bound?: true };
 function ofInstances(view: View, node: string): Wish[] {
   return view.find(instancesByNode, node).flatMap(({ value: { admitted } }) => {
     if (!admitted || admitted.suspend) return [];
-    const bound = Object.values(admitted.endpoints).flatMap(({ machinePort, protocol, reach }): Wish[] =>
-      machinePort ? [{ port: machinePort, protocol, from: reach, bound: true }] : [],
-    );
+    const bound = Object.values(admitted.endpoints).flatMap(({ machinePort, protocol, reach, behindProxy }): Wish[] => {
+      // It is the route that is public, and not the plain HTTP port behind it.
+      const from = behindProxy && reach === 'public' ? 'mesh' : reach;
+      return machinePort ? [{ port: machinePort, protocol, from, bound: true }] : [];
+    });
     return [...bound, ...admitted.module.spec.firewall];
   });
 }

@@ -46,6 +46,24 @@ describe('the filter', () => {
     expect(mesh.value(peerings, 'ace').open).to.have.members([...always, '443/tcp from lan']);
   });
 
+  it("opens a host-network app's own port to everyone only when its public route also names the port", async () => {
+    const module = {
+      containers: { app: { image: 'busybox', hostNetwork: true } },
+      endpoints: { web: { container: 'app', port: 8123, route: 'home' } },
+    };
+    const home = (more) => ({
+      'home.yaml': resource('Assignment', 'home', {
+        module,
+        node: 'ace',
+        endpoints: { web: { reach: 'public', ...more } },
+      }),
+    });
+    const mesh = await memoryMesh({ ...store, ...ace({ publicDomain: 'example.org' }), ...home() });
+    expect(mesh.value(peerings, 'ace').open).to.have.members([...always, '8123/tcp from mesh']);
+    await mesh.save(home({ port: 8123 }));
+    expect(mesh.value(peerings, 'ace').open).to.have.members([...always, '8123/tcp from public']);
+  });
+
   it("never closes the link's or the tunnel's port, nor sshd's unless the Node says so", async () => {
     const narrow = [
       { port: 7443, from: 'machine' },
