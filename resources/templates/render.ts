@@ -32,11 +32,18 @@ export function renderTemplate(text: string, scope: Record<string, unknown>): st
   } catch (error) {
     throw explained(error);
   }
-  if (output.length <= TEMPLATE_LIMITS.output) return output;
-  throw new TemplateError(
-    `its output is over the limit of ${TEMPLATE_LIMITS.output / 2 ** 20} MiB`,
-    'Make it write less.',
-  );
+  if (output.length > TEMPLATE_LIMITS.output) throw tooMuchOutput();
+  return output;
+}
+
+function tooSlow(line?: number, column?: number): TemplateError {
+  const message = `it runs past the limit of ${TEMPLATE_LIMITS.milliseconds / 1000} s`;
+  return new TemplateError(message, 'Make its loops shorter.', line, column);
+}
+
+function tooMuchOutput(line?: number, column?: number): TemplateError {
+  const message = `its output is over the limit of ${TEMPLATE_LIMITS.output / 2 ** 20} MiB`;
+  return new TemplateError(message, 'Make it write less.', line, column);
 }
 
 interface Variable {
@@ -76,7 +83,8 @@ function checkKnown({ segments: [top, name], location }: Variable, scope: Record
 }
 
 function explained(error: unknown): unknown {
-  if (!LiquidError.is(error)) return error;
+  // Between two outermost tags, the engine gives the error no place.
+  if (!LiquidError.is(error)) return /render limit/.test(messageOf(error)) ? tooSlow() : error;
   const { originalError } = error;
   if (originalError?.name === 'Trouble') return originalError;
   const [line, column] = error.token.getPosition();
@@ -84,10 +92,10 @@ function explained(error: unknown): unknown {
     .replace(/, line:\d+, col:\d+$/, '')
     .slice(0, 200);
   const said = (message: string, fix: string): TemplateError => new TemplateError(message, fix, line, column);
-  const { milliseconds, memory } = TEMPLATE_LIMITS;
-  if (/render limit/.test(cause))
-    return said(`it runs past the limit of ${milliseconds / 1000} s`, 'Make its loops shorter.');
-  if (/memory alloc limit|Invalid string length/.test(cause)) {
+  const { memory } = TEMPLATE_LIMITS;
+  if (/render limit/.test(cause)) return tooSlow(line, column);
+  if (/Invalid string length/.test(cause)) return tooMuchOutput(line, column);
+  if (/memory alloc limit/.test(cause)) {
     return said(`it needs more than the limit of ${memory / 2 ** 20} MiB`, 'Make its ranges and strings smaller.');
   }
   if (cause.startsWith('ENOENT')) return said('a template cannot read another file', 'Put the text in the template.');

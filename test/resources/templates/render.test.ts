@@ -41,6 +41,8 @@ describe('templates', () => {
       const loops =
         '{% assign all = (1..2000) %}{% for a in all %}{% for b in all %}{% for c in all %} {% endfor %}{% endfor %}{% endfor %}';
       expect(() => renderTemplate(loops, scope)).to.throw(TemplateError, 'runs past the limit');
+      TEMPLATE_LIMITS.milliseconds = -1;
+      expect(() => renderTemplate('{{ 1 }}', scope)).to.throw(TemplateError, 'runs past the limit');
     } finally {
       TEMPLATE_LIMITS.milliseconds = milliseconds;
     }
