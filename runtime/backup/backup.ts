@@ -21,10 +21,17 @@ export async function backup(file: string | undefined, options: Where): Promise<
   if (target === '-' && process.stdout.isTTY)
     throw new Failure('A backup is not text.', 'Name a file, or redirect it.');
   const snapshot = await takeSnapshot(state);
-  for (const [path, { bytes }] of snapshot) {
-    if (path.endsWith('.json') && !isJson(bytes))
-      process.stderr.write(`warning: ${path} is damaged, and is saved as it is.\n`);
+  const damaged = [...snapshot].flatMap(([path, { bytes }]) =>
+    path.endsWith('.json') && !isJson(bytes) ? [path] : [],
+  );
+  const lost = damaged.find((path) => isLost(path, damaged));
+  if (lost && target !== '-' && existsSync(target)) {
+    throw new Failure(
+      `${join(state, lost)} is damaged and has no good copy, so ${target}, which may hold one, was not replaced.`,
+      'Restore a backup, or name a new file to save the state as it is.',
+    );
   }
+  for (const path of damaged) process.stderr.write(`warning: ${path} is damaged, and is saved as it is.\n`);
   const archive = await writeArchive(recipient, id, filesOf(state, snapshot));
   if (target === '-') await pipeline(archive, process.stdout);
   else await save(resolve(target), archive);
@@ -72,6 +79,11 @@ async function isReplaceable(path: string): Promise<boolean> {
   const file = await open(path);
   const { buffer, bytesRead } = await file.read(Buffer.alloc(AGE_MAGIC.length)).finally(() => file.close());
   return bytesRead === 0 || buffer.toString() === AGE_MAGIC;
+}
+
+/** Keys are kept once, and the records that cannot be derived again twice. */
+function isLost(path: string, damaged: string[]): boolean {
+  return path.startsWith('keys/') || (path.startsWith('spare/') && damaged.includes(path.replace('spare', 'records')));
 }
 
 function isJson(bytes: Buffer): boolean {

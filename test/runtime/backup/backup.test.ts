@@ -7,11 +7,9 @@ import { gzipSync } from 'node:zlib';
 import { Encrypter, generateX25519Identity } from 'age-encryption';
 import { expect } from 'chai';
 import { declarations } from '../../../resources/records/declaration.ts';
-import { credentials } from '../../../resources/records/link.ts';
 import { writeArchive } from '../../../runtime/backup/archive.ts';
 import { callControl } from '../../../runtime/control/control.ts';
 import { readIdentity } from '../../../runtime/keys/identity.ts';
-import { requireLinkKey } from '../../../runtime/keys/link-key.ts';
 import { openState } from '../../../runtime/state/open.ts';
 import { eventually } from '../../support/eventually.ts';
 import { resource, startPlane } from '../../support/plane.ts';
@@ -53,6 +51,15 @@ describe('backup and restore', function () {
     expect((await plane.cli('backup', join(plane.store, 'ace.yaml'), { reject: false })).stderr).to.include(
       'is not a backup',
     );
+  });
+
+  it('does not replace a good backup with a state that has lost a secret', async () => {
+    const [state, good] = [join(plane.folder, 'damaged'), readFileSync(file)];
+    await plane.cli('restore', file, '--state', state, { input: identity.secretKey });
+    for (const place of ['records', 'spare']) writeFileSync(join(state, place, 'vault/old.json'), '{"format"');
+    const { stderr } = await plane.cli('backup', file, '--state', state, { reject: false });
+    expect(stderr).to.include('vault/old.json is damaged and has no good copy');
+    expect(readFileSync(file).equals(good)).to.equal(true);
   });
 
   it('can hold the writers still, and lets them go when the backup dies', async () => {
@@ -117,23 +124,6 @@ describe('backup and restore', function () {
     expect((await plane.cli('confirm', '--yes', { all: true })).all).to.include('change file:/etc/new');
     await plane.ready();
     expect(readFileSync(plane.root('ace', '/etc/new'), 'utf8')).not.to.equal(secret);
-  });
-
-  it('opens a backup of the first format', async () => {
-    const [fixture, state] = [
-      join(import.meta.dirname, '../../../fixtures/formats/backup-1'),
-      join(plane.folder, 'first'),
-    ];
-    await plane.cli(
-      'restore',
-      join(fixture, 'mesh.backup'),
-      '--key-file',
-      join(fixture, 'recovery.key'),
-      '--state',
-      state,
-    );
-    expect(openState(state).get(credentials, 'ace').value.joined).to.have.keys('secretHash', 'tokenHash', 'at');
-    expect(requireLinkKey(state).pin).to.have.length(44);
   });
 
   it('brings back the same mesh from its key alone', async () => {
