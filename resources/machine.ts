@@ -12,19 +12,37 @@ export function advance<M extends AnyStateMachine, State extends string = string
   from: string | undefined,
   facts: Omit<EventFromLogic<M>, 'type'>,
 ): State {
-  const event = { type: 'observed', ...facts };
-  // A fact that is a function is asked only when a guard needs it, so it says nothing beforehand.
-  if (Object.values(facts).some((fact) => typeof fact === 'function')) return rest(machine, from, event) as State;
-  const known = outcomes.get(machine) ?? new Map<string, string>();
+  const known = outcomes.get(machine) ?? new Map<string, Next>();
   outcomes.set(machine, known);
-  const key = `${from} ${JSON.stringify(facts)}`;
   if (known.size > REMEMBERED) known.clear();
-  if (!known.has(key)) known.set(key, rest(machine, from, event));
-  return known.get(key) as State;
+  // A fact that is a function is asked only when a guard needs it. JSON leaves it out, and its answer extends the key.
+  const lazy = facts as Record<string, () => unknown>;
+  const start = `${from} ${JSON.stringify(facts)}`;
+  const answers: unknown[] = [];
+  for (let key = start, next = known.get(key); next; next = known.get(key)) {
+    if ('state' in next) return next.state as State;
+    answers.push(lazy[next.ask]!());
+    key += ` ${JSON.stringify(answers.at(-1))}`;
+  }
+
+  let key = start;
+  const ask = (name: string) => (): unknown => {
+    known.set(key, { ask: name });
+    const answer = answers.length > 0 ? answers.shift() : lazy[name]!();
+    key += ` ${JSON.stringify(answer)}`;
+    return answer;
+  };
+  const asked = Object.keys(facts).flatMap((name) => (typeof lazy[name] === 'function' ? [[name, ask(name)]] : []));
+  const state = rest(machine, from, { type: 'observed', ...facts, ...Object.fromEntries(asked) });
+  known.set(key, { state });
+  return state as State;
 }
 
+/** What a machine does with the facts so far. */
+type Next = { ask: string } | { state: string };
+
 /** A step is pure and its facts are few, so thousands of keys share a handful of outcomes. */
-const outcomes = new WeakMap<AnyStateMachine, Map<string, string>>();
+const outcomes = new WeakMap<AnyStateMachine, Map<string, Next>>();
 const REMEMBERED = 2000;
 
 function rest(logic: AnyStateMachine, from: string | undefined, event: { type: string }): string {

@@ -57,6 +57,39 @@ describe('the controller harness', () => {
     expect([largest.callCount, runner.visits]).to.deep.equal([3, 4]);
   });
 
+  it('disturbs the reader of one entry of a map only when that entry changes, comes or goes', async () => {
+    const { state, put, run } = rig();
+    const runner = run({
+      reads: [inputs, middles],
+      reconcile: (key, { view }) => ({ value: view.member(middles, 'all', 'sizes', key) ?? 'none' }),
+    });
+    await put({ a: {}, b: {}, constructor: {} });
+    const after = async (value) => {
+      const { visits } = runner;
+      await put({ all: value }, middles);
+      await runner.pass();
+      return [runner.visits - visits, ...state.list(outputs).map((it) => it.value)];
+    };
+    expect(await after({ sizes: { a: 1 } })).to.deep.equal([3, 1, 'none', 'none']);
+    expect(await after({ sizes: { a: 1, b: 2, other: 3 } })).to.deep.equal([1, 1, 2, 'none']);
+    expect(await after({ sizes: { a: 4, b: 2 } })).to.deep.equal([1, 4, 2, 'none']);
+    expect(await after(undefined)).to.deep.equal([2, 'none', 'none', 'none']);
+  });
+
+  it('takes an edit in the middle of a resync, and still reaches every key', async () => {
+    const { state, put, run } = rig();
+    const runner = run({ reconcile: copy });
+    await put(Object.fromEntries(Array.from({ length: 500 }, (_, n) => [`k${n}`, { n }])));
+    await runner.pass();
+    await put({ k98: undefined }, outputs);
+    runner.resync();
+    await put({ k99: { n: -1 } });
+    await runner.pass();
+    expect([state.get(outputs, 'k99').value.n, state.get(outputs, 'k98')]).to.deep.equal([-1, undefined]);
+    while (runner.queued > 0) await runner.pass();
+    expect(state.get(outputs, 'k98').value).to.deep.equal({ n: 98 });
+  });
+
   it('never shows a stage half of an edit', async () => {
     const { put, run } = rig();
     const middle = run({ writes: middles, reconcile: copy });
