@@ -7,7 +7,7 @@ import { instances } from '../../resources/records/instance.ts';
 import type { Release, ReleasedContainer } from '../../resources/records/release.ts';
 import { isServed, routesByInstance } from '../../resources/records/route.ts';
 import { holderOf } from '../../resources/records/seat.ts';
-import type { ContainerShape } from '../../resources/shapes/container.ts';
+import type { ContainerShape, Health } from '../../resources/shapes/container.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { View } from '../../resources/stage.ts';
 
@@ -28,7 +28,7 @@ export function lineupOf(view: View, key: string, release: Release, install: Ins
   for (const [name, shape] of named) {
     const { prerequisites, dependsOn, health } = release.containers[name]!;
     const own = endpoints.filter(([, { container }]) => container === name);
-    const routedPort = own.find(([endpoint]) => routed.includes(endpoint))?.[1].port;
+    const routedPorts = own.flatMap(([endpoint, { port }]) => (routed.includes(endpoint) ? [port] : []));
     const narrowed = own.some(([, it]) => it.machinePort !== undefined && (it.reach === 'mesh' || it.reach === 'lan'));
     // Such a port is open on every address, and only the filter keeps it to its reach.
     const filter = narrowed && holderOf(view, 'mesh-filter', release.node) ? [FILTER] : [];
@@ -37,8 +37,7 @@ export function lineupOf(view: View, key: string, release: Release, install: Ins
     containers[name] = {
       shape: {
         ...shape,
-        // Without a check, the proxy would be switched to a process that has yet to listen.
-        health: health ?? (routedPort ? { tcp: routedPort } : undefined),
+        health: covering(health, routedPorts),
         needs: needs.length > 0 ? needs : undefined,
       },
       prerequisites,
@@ -87,4 +86,13 @@ function unorderedShape(id: string, container: string, released: ReleasedContain
 /** Of all that makes the host create a container anew. */
 function definitionOf({ id, name, needs, health, auth, ...definition }: Partial<ContainerShape>): string {
   return digestOf(definition).slice(0, 8);
+}
+
+/** Checks every routed port, or the proxy would be switched to one where nothing listens yet, or ever will. */
+function covering(own: Health | undefined, ports: number[]): Health | undefined {
+  const health = own ?? (ports[0] ? { tcp: ports[0] } : undefined);
+  if (!health) return undefined;
+  const checked = 'http' in health ? health.port : 'tcp' in health ? health.tcp : undefined;
+  const listens = [...new Set(ports)].filter((port) => port !== checked);
+  return listens.length > 0 ? { ...health, listens } : health;
 }
