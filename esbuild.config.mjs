@@ -1,6 +1,6 @@
 // Each runtime/<folder>/main.ts becomes dist/<folder>.cjs. A process loads only the bundles that it imports, so the
 // host holds no controller and `mesh --help` holds little more than its own text.
-import { chmodSync, copyFileSync, existsSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import { build } from 'esbuild';
@@ -20,11 +20,12 @@ const separateEntries = {
   },
 };
 
-await build({
+const { outputFiles } = await build({
   absWorkingDir: root,
   entryPoints: Object.fromEntries(entries.map((name) => [name, `runtime/${name}/main.ts`])),
   outdir: 'dist',
   outExtension: { '.js': '.cjs' },
+  write: false,
   bundle: true,
   platform: 'node',
   format: 'cjs',
@@ -38,6 +39,17 @@ await build({
   plugins: [separateEntries],
   logLevel: 'warning',
 });
-chmodSync(join(root, 'dist/cli.cjs'), 0o755);
-copyFileSync(createRequire(import.meta.url).resolve('postject'), join(root, 'dist/postject.cjs'));
-copyFileSync(join(root, 'resources/substrate.lock'), join(root, 'dist/substrate.lock'));
+
+for (const { path, contents } of outputFiles) put(basename(path), contents);
+put('postject.cjs', readFileSync(createRequire(import.meta.url).resolve('postject')));
+put('substrate.lock', readFileSync(join(root, 'resources/substrate.lock')));
+
+/** Whole or not at all, and only if it differs: something may be running from dist/, or copying it. */
+function put(name, bytes) {
+  const path = join(root, 'dist', name);
+  if (existsSync(path) && readFileSync(path).equals(bytes)) return;
+  const temporary = `${path}.${process.pid}`;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(temporary, bytes, { mode: name === 'cli.cjs' ? 0o755 : 0o644 });
+  renameSync(temporary, path);
+}
