@@ -178,10 +178,11 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
   }
 }
 
-/** What has the shape's name. A name that is new or was just freed is almost always free, and `run` says if it is not. */
+/** What has the shape's name. One that is new or was just freed is almost always free, and `run` says if not. */
 async function standing(fleet: Fleet, { shape: { name }, memory }: ContainerItem): Promise<Container | undefined> {
   const life = fleet.lives.get(name);
   if (!memory && !life && !fleet.roles.has(name)) return undefined;
+  if (life?.ready === false && !life.destroyed) await fleet.starts.lull();
   const found = life?.destroyed ? undefined : await fleet.inspect(name);
   if (!life?.destroyed) return found;
   fleet.forget(name);

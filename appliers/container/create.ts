@@ -103,6 +103,7 @@ async function replace(fleet: Fleet, item: ContainerItem, image: string, old?: C
   const { shape } = item;
   let ran = await start(fleet, item, image, old);
   if (ran.code !== 0 && NO_IMAGE.test(ran.stderr)) ran = await start(fleet, item, await findImage(fleet, item));
+  if (ran.code === 0) await fleet.starts.lull();
   let made = await fleet.inspect(shape.name);
   if (ran.code !== 0 && NO_NETWORK.test(ran.stderr) && (!made || fleet.owns(made))) {
     fleet.networks.forget();
@@ -144,7 +145,7 @@ async function start(fleet: Fleet, item: ContainerItem, image: string, old?: Con
     ...variables.options,
     ...imageAndCommand(image, shape),
   ];
-  return fleet.starting(async () => {
+  return fleet.starts.add(async () => {
     let ran = await fleet.run(args, { env: variables.env }).finally(variables.discard);
     for (const step of later.length > 0 ? [...later, ['start', shape.name]] : []) {
       if (ran.code === 0) ran = await fleet.run(step);

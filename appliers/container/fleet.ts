@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Machine } from '../applier.ts';
 import { pathOf } from '../installed.ts';
 import { type Ran, run, type RunOptions } from '../program.ts';
-import { together, turns } from '../turns.ts';
+import { together } from '../turns.ts';
 import { Leases } from './addresses.ts';
 import { Images, type Pull } from './images.ts';
 import { type Container, inspectContainers, listContainers } from './inspect.ts';
@@ -11,6 +11,7 @@ import type { Life } from './life.ts';
 import { Networks } from './networks.ts';
 import { atLeast, findRuntime, label, noRuntime, type Runtime } from './runtime.ts';
 import { Scratch } from './scratch.ts';
+import { Starts } from './starts.ts';
 
 export interface Arrival {
   id: string;
@@ -45,8 +46,7 @@ export class Fleet {
   readonly roles = new Map<string, string | undefined>();
   /** Those that are about to start, each with the pull that it waits for. */
   readonly arriving = new Map<string, Arrival>();
-  /** More at once only makes each slower. */
-  readonly starting = turns(8);
+  readonly starts = new Starts();
   /** Added to the environment of every command that may start a container. */
   readonly env: Record<string, string> = {};
   private readonly look: (names: string[]) => Promise<Map<string, Container>>;

@@ -66,7 +66,8 @@ async function condition(
   const looping = life.crashes > (health ? 2 : proven ? 1 : 0);
   if (!running || !health) life.stopChecks();
   if (!running) {
-    if (looping) return crashLoop(Math.max(life.restingUntil - performance.now(), 0) || 250 * Math.min(life.crashes, 20));
+    const rest = Math.max(life.restingUntil - performance.now(), 0);
+    if (looping) return crashLoop(rest || 250 * Math.min(life.crashes, 20));
     return { state: 'applying', reason: 'Restarting', message: `${name} ${life.lastExit || 'stopped'}`, checkIn: 150 };
   }
   if (!health) {

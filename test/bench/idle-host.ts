@@ -22,7 +22,7 @@ export async function idleHost({ idle }: Options): Promise<Figure[]> {
       const machine = await lab.boot(name, { runtime: 'docker' });
       await machine.loadImage('busybox');
       await machine.run('cd /usr/local/bin && cp node own && mv own node');
-      const webs = Array.from({ length: 20 }, (_, at) => ({ name: `${name}-${at}`, port: 8000 + at, greeting: 'idle' }));
+      const webs = [...Array(20).keys()].map((at) => ({ name: `${name}-${at}`, port: 8000 + at, greeting: 'idle' }));
       await mesh.save({
         [`${name}.yaml`]: resource('Node', name) + webs.map((web) => webAssignment(web, name, name)).join(''),
         [`${name}/module.yaml`]: resource('Module', name, module),

@@ -11,7 +11,8 @@ const nodes = Array.from({ length: 10 }, (_, index) => `node-${index}`);
 
 /** The real control plane and real link connections, on loopback. The nodes only confirm what they are sent. */
 export async function idlePlane({ idle }: Options): Promise<Figure[]> {
-  const [empty, unpacked, packed] = await Promise.all([watchEmptyNode(idle), watch([], idle), watch(['--packed'], idle)]);
+  const watched = [watchEmptyNode(idle), watch([], idle), watch(['--packed'], idle)] as const;
+  const [empty, unpacked, packed] = await Promise.all(watched);
   return [...usageFigures('unpacked', unpacked, empty, 10, 1), ...usageFigures('--packed', packed, empty, 5, 1)];
 }
 
