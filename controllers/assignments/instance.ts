@@ -19,7 +19,7 @@ import { type Candidate, dependenciesOf, lacks } from './fitness.ts';
 import { machine } from './machine.ts';
 import { kinship, kinshipAsWritten, partsFromData, refusedSuccessor } from './moves.ts';
 import { isFor } from './placement.ts';
-import { judgeRemoval, removedLately } from './removal.ts';
+import { censusFor, judgeRemoval, removedLately } from './removal.ts';
 import { choose, inAssignment, isObjection, type Objection, refuse, type Wish } from './verdict.ts';
 import { wishOf } from './wish.ts';
 
@@ -37,7 +37,7 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
 
   const { spec, generation } = assignment;
   const module = typeof spec.module === 'string' ? spec.module : names.assignment;
-  const value: Instance = { ...names, module, admitted: before?.admitted, leaving: before?.leaving };
+  const value: Instance = { ...names, module, admitted: before?.admitted, since: before?.since, leaving: before?.leaving };
   const tags = before?.admitted
     ? []
     : isObjection(wish)
@@ -52,7 +52,7 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
   const condition = ready('Admitted', `${names.assignment} is admitted on ${names.node}`, {
     observedGeneration: generation,
   });
-  return { state, value: { ...names, module, admitted: result }, conditions: [condition] };
+  return { state, value: { ...names, module, admitted: result, since: before?.admitted ? before.since : now }, conditions: [condition] };
 }
 
 function admit(
@@ -121,7 +121,8 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
       ? 'confirmed'
       : judgeRemoval(view, key, before, before.admitted);
   if (typeof judgement === 'object') {
-    return outcome(context, before, {
+    const { going, kept } = censusFor(view, before);
+    return outcome(context, { ...before, unwanted: { among: going + kept, ...unwanted } }, {
       verdict: 'held',
       hold: judgement,
       condition: heldCondition(judgement, 'undo the edit'),

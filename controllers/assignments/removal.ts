@@ -10,6 +10,9 @@ import { counted, isOperators } from './tally.ts';
 import { isObjection, type Wish } from './verdict.ts';
 import { wishOf } from './wish.ts';
 
+/** The store admits a deletion a little later than the new files that came with it. */
+const SAME_EDIT = 5000;
+
 const staying = defineIndex(instances, ({ admitted, unwanted }) =>
   admitted && !unwanted && isOperators(admitted) ? ['staying'] : [],
 );
@@ -74,14 +77,23 @@ function unfilters(view: View, key: string, { assignment, node }: Instance, admi
 }
 
 /** Built-in modules are not counted, but stay for as long as what went with them is held: that still needs them. */
-function tooMany(view: View, { assignment, node, unwanted }: Instance, admitted: Admission): string | undefined {
-  const { going, kept } = view.derive(census);
-  const removed = going + (unwanted?.removedBefore ?? 0);
+function tooMany(view: View, instance: Instance, admitted: Admission): string | undefined {
+  const { assignment, node, unwanted } = instance;
+  const { going, kept } = censusFor(view, instance);
+  // Those that were confirmed one by one still count, so that confirming one lets no other go.
+  const removed = Math.max(going, (unwanted?.among ?? 0) - kept) + (unwanted?.removedBefore ?? 0);
   if (going === 0 || removed <= 2 || removed <= kept) return undefined;
   const verb = isOperators(admitted) ? 'makes' : 'comes with removing';
   return `removing ${assignment} from ${node} ${verb} ${removed} of your ${removed + kept} instances within ten minutes`;
 }
 
-function census(view: View): { going: number; kept: number } {
-  return { going: view.find(counted, 'held').length, kept: view.find(staying, 'staying').length };
+/** What came with a removal, as with the checkout of another branch, does not make it a smaller share. */
+export function censusFor(view: View, { since = 0, unwanted }: Instance): { going: number; kept: number } {
+  const arrivedBy = Math.max((unwanted?.since ?? 0) - SAME_EDIT, since + 1000);
+  return view.derive(census, String(Math.ceil(arrivedBy / 1000) * 1000));
+}
+
+function census(view: View, arrivedBy: string): { going: number; kept: number } {
+  const kept = view.find(staying, 'staying').filter(({ value }) => (value.since ?? 0) <= Number(arrivedBy));
+  return { going: view.find(counted, 'held').length, kept: kept.length };
 }

@@ -13,8 +13,10 @@ export interface Instance {
   leaving?: true;
   /** The module that its assignment names now, admitted or not. */
   module?: string;
-  /** From when it was found to be unwanted, which is before any hold on removing it. */
-  unwanted?: { since: number; removedBefore: number; excused?: true };
+  /** When it was first admitted. */
+  since?: number;
+  /** From when it was found to be unwanted, before any hold. `among` is how many instances the operator had then. */
+  unwanted?: { since: number; removedBefore: number; among?: number; excused?: true };
   /** Of one with data, until it is admitted: what an instance that it might be taking over from would share with it. */
   arriving?: { since: number; tags: string[] };
 }

@@ -26,7 +26,10 @@ export async function simulate(seed, trace = undefined) {
     await world.save(unitsOf(model));
   };
   await save([...Object.keys(model.assignments), 'db']);
-  if (dice.chance(0.6)) await world.rest();
+  if (dice.chance(0.6)) {
+    await world.rest();
+    world.watchman.rested();
+  }
 
   world.stormy = true;
   for (let count = 0; count < EDITS; count++) {

@@ -47,6 +47,16 @@ describe('holds on removals', () => {
     expect(mesh.declaration('ace')).to.deep.equal(before);
   });
 
+  it('holds swapping all for as many others, and lets only the one go that is confirmed', async () => {
+    const mesh = await memoryMesh({ ...base, ...webs(3) });
+    await mesh.pass(60_000);
+    const others = Object.assign({}, ...['x', 'y', 'z'].map((name) => assign(name, { module: 'web' })));
+    await mesh.save({ ...without('w0', 'w1', 'w2'), ...others });
+    expect(running(mesh)).to.equal(6);
+    await mesh.request('confirm', mesh.holds()[0].id);
+    expect(running(mesh)).to.equal(5);
+  });
+
   it('lets two go, or half', async () => {
     const few = await memoryMesh({ ...base, ...webs(2) });
     await few.save(without('w0', 'w1'));
