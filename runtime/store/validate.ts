@@ -30,7 +30,10 @@ export async function validateStore(dir: string, identity?: Identity): Promise<V
     missing.some(
       ({ kind, name }) => message.toLowerCase().includes(kind!.toLowerCase()) && message.includes(`"${name}"`),
     );
-  const all = [...unread, ...(await refusalsIn(state)).filter((refusal) => !follows(refusal))].sort(byPlace);
+  // Without the key a Secret stands for a made-up value, of which nothing can be said.
+  const unopened = ({ message }: Problem): boolean => !identity && /^the Secret \S+ does not hold /.test(message);
+  const refusals = (await refusalsIn(state)).filter((refusal) => !follows(refusal) && !unopened(refusal));
+  const all = [...unread, ...refusals].sort(byPlace);
   return {
     resources: KINDS.flatMap((kind) => state.list<Resource>(resources[kind])).filter(
       ({ value }) => !value?.content?.builtIn,
