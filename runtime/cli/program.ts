@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { codeOf, Failure, isFailure, messageOf } from '../../resources/failure.ts';
-import { didYouMean } from '../../resources/parse/suggest.ts';
+import { closest } from '../../resources/parse/suggest.ts';
 import { plain } from '../describe/text/lines.ts';
 import * as backup from './commands/backup.ts';
 import * as host from './commands/host.ts';
@@ -59,9 +59,10 @@ export function createProgram(): Command {
   for (const group of groups) group.register(program);
   arrange(program);
   program.on('command:*', ([word = '']: string[]) => {
-    const instead = habits.find(([words]) => words.includes(word))?.[1];
-    if (instead) throw new Failure(`There is no command "${word}".`, instead);
-    throw new Failure(`There is no command "${word}".`, didYouMean(word, program.commands.map((each) => each.name())));
+    const names = program.commands.map((each) => each.name());
+    const meant = closest(word, names);
+    const guess = meant ? `Did you mean "${meant}"?` : '`mesh --help` lists them.';
+    throw new Failure(`There is no command "${word}".`, habits.find(([words]) => words.includes(word))?.[1] ?? guess);
   });
   for (const each of program.commands.filter((one) => ['exec', 'call'].includes(one.name())))
     each.showHelpAfterError('Put -- before a command or arguments with options of their own. Add --help for examples.');

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect } from 'chai';
 import { nodes } from '../../../resources/records/node.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
@@ -6,7 +7,7 @@ import { app, described, file, judged, proxies, routed, twoNodes } from './meshe
 const failing = (matches, report) => (_node, shape) => (matches(shape) ? { state: 'failed', ...report } : undefined);
 const motd = { 'motd/module.yaml': Object.values(file('Module', 'motd'))[0], 'motd/files/etc/motd': 'hello\n' };
 
-/** `final` is whether only the operator can help, so that `mesh wait` gives up at once. */
+/** `final`: only the operator can help, so that `mesh wait` gives up at once. `lasting`: no edit undoes it. */
 const breakages = {
   'a misspelt field': {
     cause: /web\.assignment\.yaml:\d+:\d+ .*nod\b/,
@@ -76,15 +77,6 @@ const breakages = {
     final: true,
     edit: (mesh) => mesh.save({ 'ace.node.yaml': null }),
   },
-  'a damaged record': {
-    cause: /the node record of ace is damaged: it is cut short/,
-    fix: /backup/,
-    final: true,
-    edit(mesh) {
-      const document = { format: 1, type: 'node', key: 'ace', damaged: 'it is cut short' };
-      return mesh.state.put(nodes.journal, [{ type: nodes, key: 'ace', document }]);
-    },
-  },
   'a full disk on a node': {
     cause: /file:\/etc\/motd on ace: no space left on device/,
     fix: /Remove that cause on ace/,
@@ -107,13 +99,41 @@ const breakages = {
       await mesh.save(app('web', { image: 'web:2', module: routed('web') }));
     },
   },
+  'a damaged record': {
+    cause: /the node record of ace is damaged: it is cut short/,
+    fix: /backup/,
+    lasting: true,
+    final: true,
+    edit(mesh) {
+      const document = { format: 1, type: 'node', key: 'ace', damaged: 'it is cut short' };
+      return mesh.state.put(nodes.journal, [{ type: nodes, key: 'ace', document }]);
+    },
+  },
 };
 
 describe('bare describe', () => {
   const store = { ...twoNodes, ...proxies, ...app('web', { module: routed('web') }) };
+  let mended;
+
+  /** Making a mesh's certificates costs more than a breakage, so one mesh serves for as long as it can be mended. */
+  async function goodMesh() {
+    const mesh = mended ?? (await memoryMesh(store, { profiles: { new: null } }));
+    mended = undefined;
+    return mesh;
+  }
+
+  async function mend(mesh) {
+    mesh.answer = undefined;
+    const added = readdirSync(mesh.store).filter((name) => name.endsWith('.yaml') && !(name in store));
+    await mesh.link('ace');
+    await mesh.save({ ...Object.fromEntries(added.map((name) => [name, null])), ...store });
+    expect(described(mesh)).to.match(/^Mesh: all is ready/);
+    mended = mesh;
+  }
 
   it('says that all is ready, and lists nodes, assignments and names', async () => {
-    const text = described(await memoryMesh(store));
+    mended = await goodMesh();
+    const text = described(mended);
     expect(text).to.match(/^Mesh: all is ready \(2\/2 nodes and 3\/3 assignments ready\)/);
     expect(text)
       .to.match(/ace +Ready +2\/2/)
@@ -122,9 +142,9 @@ describe('bare describe', () => {
     expect(text).not.to.match(/Trouble|Fix/);
   });
 
-  for (const [what, { edit, cause, fix, final = false }] of Object.entries(breakages)) {
+  for (const [what, { edit, cause, fix, final = false, lasting = false }] of Object.entries(breakages)) {
     it(`names the cause and the fix for ${what}, once and first`, async () => {
-      const mesh = await memoryMesh(store, { profiles: { new: null } });
+      const mesh = await goodMesh();
       await edit(mesh);
       const text = described(mesh);
       const [headline, trouble] = text.split('\n\n');
@@ -134,6 +154,7 @@ describe('bare describe', () => {
         .and.match(cause);
       expect(/Fix: (.*)/.exec(trouble)?.[1], text).to.match(fix);
       expect(judged(mesh, 'all').blocked).to.equal(final);
+      if (!lasting) await mend(mesh);
     });
   }
 

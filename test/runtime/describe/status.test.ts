@@ -166,21 +166,21 @@ describe('a status', () => {
   });
 
   it('reads as many records for one resource in a large mesh as in a small one', async () => {
+    const mesh = await memoryMesh({ ...twoNodes, ...proxies, ...app('web', { module: routed('web') }) });
     const reads = async (size) => {
       const others = Array.from({ length: size }, (_, index) => ({
         ...file('Node', `n${index}`),
         ...app(`a${index}`, { node: `n${index}` }),
       }));
-      const { state } = await memoryMesh(
-        Object.assign({}, twoNodes, proxies, app('web', { module: routed('web') }), ...others),
-      );
+      await mesh.save(Object.assign({}, ...others));
+      const { state } = mesh;
       let count = 0;
       const counting = { keys: state.keys, get: (type, key) => (count++, state.get(type, key)) };
       for (const words of ['assignment/web', 'node/ace', 'route/web', 'seat/mesh-ingress'])
         description(new Records(counting), healthy, [words]);
       return count;
     };
-    expect(await reads(5)).to.equal(await reads(1));
+    expect(await reads(1)).to.equal(await reads(5));
   });
 });
 
