@@ -23,7 +23,8 @@ describe('the command line', () => {
   });
 
   it('says what takes the place of a command of kubectl or Compose, or which was meant', () => {
-    for (const [word, fix] of Object.entries({ restart: 'suspend: true', apply: 'Save the file', descibe: '"describe"' }))
+    const fixes = { restart: 'suspend: true', apply: 'Save the file', descibe: '"describe"', bogus: '--help' };
+    for (const [word, fix] of Object.entries(fixes))
       expect(() => createProgram().parse([word, '-f', '.'], { from: 'user' }))
         .to.throw(`There is no command "${word}"`)
         .with.property('fix')
