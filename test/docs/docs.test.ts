@@ -37,7 +37,7 @@ describe('the docs', () => {
       .flatMap(({ name, stages }) => stages.map((stage) => ({ name, ...stage })))
       .sort((a, b) => a.writes.rank - b.writes.rank)
       .map(({ name, writes, reads, feedback }) => `| \`${writes.name}\` | ${name} | ${names(reads)} | ${names(feedback)} |`);
-    const drawn = controllers.filter(({ stages }) => stages.some(({ machine }) => machine));
+    const drawn = controllers.flatMap(({ stages }) => stages.flatMap(({ machine, writes }) => (machine ? [writes] : [])));
     const drawings = await Promise.all(drawn.map(({ name }) => execa(process.execPath, [cliPath, 'graph', name])));
     const diagrams = drawings.flatMap(({ stdout }) => stdout.split(/^%% /m).slice(1)).map((drawing) => {
       const [title, ...lines] = drawing.trim().split('\n');
