@@ -69,6 +69,10 @@ export async function rotateSecret(target: string, word: string | undefined, opt
     );
   }
   process.stderr.write(`Rotated ${name}/${chosen}. \`mesh wait assignment/${name}\` returns once it is in use.\n`);
+  if (generated.some(([it]) => it === chosen))
+    process.stderr.write(
+      'If the app stored the old value, as a database does at its first start, change it there too.\n',
+    );
 }
 
 /** From the files, so that it needs no running control plane and is never behind a `secret set`. */
