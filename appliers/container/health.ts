@@ -60,7 +60,13 @@ export class Monitor {
     this.trouble = trouble ?? '';
     if (this.verdict !== before && this.timer) (this.waiting ?? this.changed)();
     this.pause = Math.min(this.pause * 1.25, 1000, this.interval);
-    const wait = this.verdict === 'starting' ? this.pause : this.interval;
+    const wait = this.verdict === 'starting' ? this.pause : this.untilNext();
     this.timer = setTimeout(() => void this.round(), wait).unref();
+  }
+
+  /** Waking costs more than a connection does, so healthy containers are all checked on the same beat. */
+  private untilNext(): number {
+    if (this.failures > 0 || 'command' in this.health) return this.interval;
+    return Math.ceil(this.interval * 1.1 - ((performance.now() + this.interval * 0.1) % this.interval));
   }
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { callHost } from '../../runtime/host/client.ts';
 import { cgroupOf } from '../lab/computer.ts';
 import { openLab } from '../lab/lab.ts';
 import { startMesh } from '../lab/mesh.ts';
@@ -29,11 +30,14 @@ export async function idleHost({ idle }: Options): Promise<Figure[]> {
       });
       await mesh.join(machine);
       const service = join(cgroupOf(lab.name), name, 'system/system.slice/mesh-host.service/cgroup.procs');
-      return () => parseInt(readFileSync(service, 'utf8'));
+      return { root: machine.root, service };
     };
-    const pids = await Promise.all(hosts.map(start));
+    const started = await Promise.all(hosts.map(start));
     await mesh.ready();
-    const [empty, ...used] = await Promise.all([watchEmptyNode(idle), ...pids.map((pid) => watchIdle(pid(), idle))]);
+    // The first sweep finds out whose the new ports are, which belongs to starting them.
+    for (const { root } of started) await callHost('sweep', {}, undefined, root);
+    const pids = started.map(({ service }) => parseInt(readFileSync(service, 'utf8')));
+    const [empty, ...used] = await Promise.all([watchEmptyNode(idle), ...pids.map((pid) => watchIdle(pid, idle))]);
     await mesh.ready();
     return hosts.flatMap(({ work }, index) => usageFigures(work, used[index]!, empty!, 2, 0.2));
   } finally {
