@@ -22,7 +22,7 @@ export interface Issue {
 
 /** A root that can vouch for `suffix` and the names below it, for no address, and for no other authority. */
 export async function createRoot(mesh: string, suffix: string, issue: Issue): Promise<Root> {
-  const x509 = await library();
+  const x509 = await x509Library();
   const key = keyFrom(issue.random(32));
   const publicKey = new x509.PublicKey(createPublicKey(key).export({ type: 'spki', format: 'der' }));
   const name: X509.JsonName = [{ O: ['Meshwright'] }, { CN: [`Mesh ${mesh}`.slice(0, 64)] }];
@@ -46,7 +46,7 @@ export async function createRoot(mesh: string, suffix: string, issue: Issue): Pr
 
 /** A certificate, as PEM, for a public key (SPKI in PEM) whose private half stays on its node. */
 export async function certify(root: Root, publicKey: string, names: string[], issue: Issue): Promise<string> {
-  const x509 = await library();
+  const x509 = await x509Library();
   const subject: X509.JsonName = [{ O: ['Meshwright'] }, { OU: [(names[0] ?? '').slice(0, 64)] }];
   const issuer = await issuerOf(root);
   const certificate = await x509.X509CertificateGenerator.create({
@@ -69,7 +69,7 @@ const NAME_CONSTRAINTS = '2.5.29.30';
 const ECDSA = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 
 /** It is large, and needed a few times a year. */
-async function library(): Promise<typeof X509> {
+export async function x509Library(): Promise<typeof X509> {
   await import('reflect-metadata');
   return import('@peculiar/x509');
 }
@@ -79,7 +79,7 @@ let lastIssuer: { root: Root; key: webcrypto.CryptoKey; name: X509.Name; identif
 /** Reading the root costs more than signing with it, and a mesh has one. */
 async function issuerOf(root: Root): Promise<NonNullable<typeof lastIssuer>> {
   if (lastIssuer?.root.certificate === root.certificate && lastIssuer.root.key === root.key) return lastIssuer;
-  const x509 = await library();
+  const x509 = await x509Library();
   const { subjectName: name, publicKey } = new x509.X509Certificate(root.certificate);
   const identifier = await x509.AuthorityKeyIdentifierExtension.create(publicKey);
   return (lastIssuer = { root, key: await forSigning(createPrivateKey(root.key)), name, identifier });

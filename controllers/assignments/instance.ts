@@ -19,7 +19,7 @@ import { type Candidate, dependenciesOf, lacks } from './fitness.ts';
 import { machine } from './machine.ts';
 import { kinship, kinshipAsWritten, partsFromData, refusedSuccessor } from './moves.ts';
 import { isFor } from './placement.ts';
-import { censusFor, judgeRemoval, removedLately } from './removal.ts';
+import { censusFor, goesFirst, judgeRemoval, removedLately } from './removal.ts';
 import { choose, inAssignment, isObjection, type Objection, refuse, type Wish } from './verdict.ts';
 import { wishOf } from './wish.ts';
 
@@ -127,6 +127,13 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
       hold: judgement,
       condition: heldCondition(judgement, 'undo the edit'),
     });
+  }
+  const first = before.leaving ? undefined : goesFirst(view, key);
+  if (first) {
+    const condition = notReady('WaitingForRemoval', `${assignment} goes from ${before.node} after ${first}`, {
+      waitsFor: { type: instances.name, key: first },
+    });
+    return outcome(context, before, { verdict: 'waiting', condition });
   }
   if (before.leaving && !view.document(releases, key)) return 'gone';
   if (!before.leaving) view.get(instances, key);

@@ -17,6 +17,8 @@ const staying = defineIndex(instances, ({ admitted, unwanted }) =>
   admitted && !unwanted && isOperators(admitted) ? ['staying'] : [],
 );
 
+const dependants = defineIndex(instances, (instance) => active(instance)?.dependsOn ?? []);
+
 /** How many of the operator's instances have been let go in the last ten minutes. */
 export function removedLately(view: View): number {
   const tallied = view.glance(tallies).flatMap(({ value }) => Object.keys(value));
@@ -40,6 +42,7 @@ export function judgeRemoval(
     stopsUs(instance, admitted) ??
     leavesDataBehind(view, instance, wishFor) ??
     stillProvides(view, key, instance) ??
+    stillNeeded(view, key, instance) ??
     vacates(view, key, instance, admitted) ??
     unfilters(view, key, instance, admitted) ??
     tooMany(view, instance, admitted);
@@ -57,6 +60,20 @@ function stillProvides(view: View, key: string, { assignment, node }: Instance):
   const consumers = view.find(consumersOf, key).filter((consumer) => active(view.get(instances, consumer.key)));
   if (consumers.length === 0) return undefined;
   return `removing ${assignment} from ${node} would cut off ${[...new Set(consumers.map(({ value }) => value.assignment))].join(', ')}, which it provides for`;
+}
+
+function stillNeeded(view: View, key: string, { assignment, node }: Instance): string | undefined {
+  const names = view.find(dependants, key).map(({ value }) => value.assignment);
+  return names.length > 0 ? `removing ${assignment} from ${node} would take it from under ${names.join(', ')}` : undefined;
+}
+
+/** One that uses this instance and is to go too, but has not been let go yet. Whichever is confirmed first, it goes first. */
+export function goesFirst(view: View, key: string): string | undefined {
+  const users = [...view.find(dependants, key), ...view.find(consumersOf, key)].map((user) => user.key);
+  return users.find((user) => {
+    const instance = view.get(instances, user);
+    return user !== key && active(instance) && instance?.unwanted;
+  });
 }
 
 function vacates(view: View, key: string, { assignment, node }: Instance, { holds }: Admission): string | undefined {

@@ -1,7 +1,6 @@
 // Making keys takes two large libraries, and happens once in a mesh's life, so it is a bundle of its own.
-import 'reflect-metadata';
 import { KeyObject, webcrypto } from 'node:crypto';
-import { X509CertificateGenerator } from '@peculiar/x509';
+import { x509Library } from '../../resources/certificates.ts';
 import { writeDocument } from '../state/document.ts';
 import { linkKeyPath, type StoredLinkKey } from './link-key.ts';
 
@@ -11,6 +10,7 @@ export { createIdentity } from './identity.ts';
 export async function createLinkKey(state: string): Promise<void> {
   const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
   const keys = await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
+  const { X509CertificateGenerator } = await x509Library();
   const certificate = await X509CertificateGenerator.createSelfSigned(
     {
       name: 'CN=Meshwright link',

@@ -57,6 +57,15 @@ describe('holds on removals', () => {
     expect(running(mesh)).to.equal(5);
   });
 
+  it('holds removing what another module depends on, and lets both go together', async () => {
+    const app = { dependsOn: ['web'], containers: { app: { image: 'busybox' } } };
+    const mesh = await memoryMesh({ ...base, ...webs(1), ...assign('app', { module: app }) });
+    await mesh.save(without('w0'));
+    expect(mesh.holds()[0].message).to.include('from under app');
+    await mesh.save(without('app'));
+    expect(running(mesh)).to.equal(0);
+  });
+
   it('lets two go, or half', async () => {
     const few = await memoryMesh({ ...base, ...webs(2) });
     await few.save(without('w0', 'w1'));
