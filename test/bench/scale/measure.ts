@@ -7,7 +7,7 @@ import { Plane } from '../../support/plane.ts';
 import { median } from '../figures.ts';
 import { Fleet } from './fleet.ts';
 import { assignmentFile, assignmentName, nodeFile, nodeName, PER_NODE, storeOf } from './store.ts';
-import { memoryOf, now, processesOf, processorOf, rested, total } from './usage.ts';
+import { now, processesOf, processorOf, rested, total, watchMemory } from './usage.ts';
 
 const EDITS = 15;
 const READS = 5;
@@ -19,7 +19,10 @@ export async function measure(nodes, { starter = false, note = () => undefined }
   const figures = { nodes, instances: nodes * PER_NODE, starter };
   try {
     for (const [name, step] of Object.entries({ firstStart, edit, read, joinOne, reconnect, restart })) {
-      figures[name] = await step(mesh);
+      // Reading memory takes time, which would show in the short steps.
+      const stop = step === edit || step === read ? undefined : watchMemory(() => mesh.processes);
+      figures[name] = await step(mesh).finally(stop);
+      figures[name].memory = stop?.();
       note(name, figures[name]);
     }
     return figures;
@@ -38,9 +41,9 @@ async function firstStart(mesh) {
   const failedDials = await fleet.join(plane.state, Array.from({ length: nodes }, (_, node) => nodeName(node)));
   const full = () => new Set(fleet.heard.filter((it) => it.containers === PER_NODE).map((it) => it.node)).size;
   const time = (await rested(mesh.processes, () => full() === nodes)) - began;
-  const used = { processor: processorOf(mesh.processes), memory: memoryOf(mesh.processes) };
+  const processor = processorOf(mesh.processes);
   await plane.cli('wait', '--all', '--timeout', '5m', { timeout: 0 });
-  return { time, ...used, failedDials, ...fleet.take() };
+  return { time, processor, failedDials, ...fleet.take() };
 }
 
 /** One variable of one assignment: until the host is told the new container, and until it is told to remove the old. */
@@ -100,19 +103,19 @@ async function reconnect({ fleet, processes }) {
   const began = now();
   const failedDials = await fleet.link();
   const linked = now() - began;
-  return { linked, time: (await rested(processes)) - began, failedDials, ...fleet.take(), memory: memoryOf(processes) };
+  return { linked, time: (await rested(processes)) - began, failedDials, ...fleet.take() };
 }
 
 /** `mesh up` on the state that it left, until every host is back and every controller has checked every record. */
 async function restart(mesh) {
   await processesOf(mesh.plane);
+  mesh.processes = {};
   await mesh.plane.stop();
   const began = now();
   await start(mesh);
   const failedDials = await mesh.fleet.link();
   const time = (await rested(mesh.processes)) - began;
-  const { processes } = mesh;
-  return { time, processor: processorOf(processes), memory: memoryOf(processes), failedDials, ...mesh.fleet.take() };
+  return { time, processor: processorOf(mesh.processes), failedDials, ...mesh.fleet.take() };
 }
 
 /** As `plane.start`, with the patience that a large mesh needs on a busy machine. */

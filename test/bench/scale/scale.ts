@@ -29,7 +29,9 @@ export async function compare(nodes: number, starter: boolean): Promise<Figure[]
     ...growth(work, (run) => run[step].time, 'ms', tenth, 12),
     { ...each(`${work}: processor`, (run) => total(run[step].processor), 'ms'), note: shares(large[step].processor) },
   ];
-  const memory = (run) => Math.max(...['firstStart', 'reconnect', 'restart'].map((step) => total(run[step].memory)));
+  const peak = (run) =>
+    ['firstStart', 'joinOne', 'reconnect', 'restart'].map((step) => run[step].memory).sort((a, b) => total(b) - total(a))[0];
+  const memory = (run) => total(peak(run));
   const { joinOne, reconnect, restart } = large;
   return [
     each('size', (run) => run.nodes, 'nodes, with 10 instances each'),
@@ -41,8 +43,8 @@ export async function compare(nodes: number, starter: boolean): Promise<Figure[]
     ...starts('first start', 'firstStart'),
     ...starts('restart', 'restart'),
     atMost('restart: declarations sent', restart.declarations, 0, ''),
-    ...growth('memory', memory, 'MiB', tenth, 12),
-    { ...atMost('memory in all', memory(large), 2048, ' MiB'), note: shares(large.reconnect.memory) },
+    ...growth('peak memory', memory, 'MiB', tenth, 12),
+    { ...atMost('peak memory in all', memory(large), 2048, ' MiB'), note: shares(peak(large)) },
     each('one joins', (run) => run.joinOne.time, 'ms'),
     each('one joins: declarations sent', (run) => run.joinOne.declarations, ''),
     atMost('one joins: containers started or stopped', joinOne.started + joinOne.stopped, 0, ''),

@@ -21,9 +21,18 @@ export async function processesOf(plane) {
   return { supervisor: plane.up.pid, ...Object.fromEntries(children.map(({ name, pid }) => [name, pid])) };
 }
 
-/** By name, MiB of proportional set size. */
-export function memoryOf(processes) {
-  return each(processes, (pid) => Number(/^Pss: +(\d+)/m.exec(proc(pid, 'smaps_rollup'))[1]) / 1024);
+/** Looks each second. What it gives stops that, and gives each process's MiB of PSS when their sum was largest. */
+export function watchMemory(processes) {
+  let peak = {};
+  const look = () => {
+    const memory = each(processes(), (pid) => Number(/^Pss: +(\d+)/m.exec(proc(pid, 'smaps_rollup'))[1]) / 1024);
+    return (peak = total(memory) > total(peak) ? memory : peak);
+  };
+  const timer = setInterval(look, 1000);
+  return () => {
+    clearInterval(timer);
+    return look();
+  };
 }
 
 /** By name, the milliseconds of processor time that all its threads have used. */
