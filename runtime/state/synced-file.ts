@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, fdatasync, fsync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { close, closeSync, constants, existsSync, fdatasync, fsync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -25,7 +25,7 @@ export async function replaceFile(path: string, data: string | Uint8Array): Prom
   try {
     writeFileSync(file, data);
     await syncData(file);
-    renameSync(temporary, path);
+    renameOver(temporary, path);
   } catch (error) {
     rmSync(temporary, { force: true });
     throw error;
@@ -47,6 +47,21 @@ export async function syncFolder(path: string): Promise<void> {
 export async function writeSynced(path: string, data: string | Uint8Array): Promise<void> {
   await replaceFile(path, data);
   await syncFolder(dirname(path));
+}
+
+/** Freeing the old file's blocks can wait for the disk. While that file is open, it is left to whichever thread closes it. */
+function renameOver(from: string, path: string): void {
+  let old: number | undefined;
+  try {
+    if (existsSync(path)) old = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  } catch {
+    // One that cannot be opened is replaced all the same.
+  }
+  try {
+    renameSync(from, path);
+  } finally {
+    if (old !== undefined) close(old, () => undefined);
+  }
 }
 
 async function makeFolder(path: string): Promise<void> {
