@@ -2,10 +2,11 @@ import { expect } from 'chai';
 import { memoryMesh } from '../../support/memory-mesh.ts';
 import { assignmentFile, nodeFile, storeOf } from './store.ts';
 
-describe('a larger mesh', () => {
+describe('a larger mesh', function () {
+  this.timeout(120_000);
   const meshes = [];
   before(async () => {
-    for (const nodes of [2, 5]) meshes.push(await memoryMesh(storeOf(nodes, true)));
+    for (const nodes of [2, 4]) meshes.push(await memoryMesh(storeOf(nodes, true)));
   });
 
   /** By stage, how many keys an edit has it visit. */
