@@ -71,7 +71,8 @@ export function toRelays(pool: string, relays: Relay[]): Json {
         client_certificate_key_file: hostPaths.tlsKey,
       },
     },
-    ...(relays.length > 1 && sharing),
+    // A relay that reloads closes the connections that we keep to it, perhaps under a GET, which is then sent again.
+    ...(relays.length > 1 ? sharing : { load_balancing: { retries: 2, try_interval: '50ms' } }),
   };
 }
 
