@@ -8,6 +8,7 @@ import type { Log } from '../log/entry.ts';
 import { openState } from '../state/open.ts';
 import type { State } from '../state/state.ts';
 import { loadStages } from './controllers.ts';
+import { boundLargeHeap } from './heap.ts';
 import type { ControllerName } from './names.ts';
 import { StageRunner, type Surroundings } from './runner.ts';
 import { createTools } from './tools.ts';
@@ -87,6 +88,7 @@ class Loop {
     clearTimeout(this.#timer);
     while (this.#again && !this.#stopped) {
       this.#again = false;
+      boundLargeHeap();
       try {
         await this.runner.pass();
         this.error = undefined;
