@@ -1,7 +1,8 @@
+import { availableParallelism } from 'node:os';
 import { turns } from '../turns.ts';
 
-/** More at once only makes each slower. */
-const AT_ONCE = 8;
+/** With more at once they contend in the daemon, and the last one is later. */
+const AT_ONCE = Math.min(2 * availableParallelism(), 8);
 /** A read-back gives way to this many starts or more, and for no longer than this. */
 const RUSH = { starts: 2, patience: 1500 };
 

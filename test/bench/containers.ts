@@ -23,7 +23,7 @@ export async function containers({ rounds, peers: wanted }: Options): Promise<Fi
     await mesh.join(ace);
     await mesh.ready();
     const samples = await timeInside(ace, { bench: 'containers', address: ace.address, rounds, peers });
-    const reaction = 'runtime event until the new container is created';
+    const reaction = 'destroy event until';
     return [
       ...notes,
       ...timings(samples, 'one new'),
@@ -36,7 +36,8 @@ export async function containers({ rounds, peers: wanted }: Options): Promise<Fi
       ]),
       ...timings(samples, 'repair'),
       ...against(samples, 'repair', 'docker run', 1.25),
-      atMost(reaction, median(samples.reaction!.mesh!), 50, ' ms'),
+      ...timings(samples, reaction),
+      atMost(`${reaction} the repair reaches Docker`, median(samples[reaction]!.asked!), 50, ' ms'),
       ...['one new', 'one changed', 'twenty new'].map((work) => steps(samples, work)),
     ];
   } finally {

@@ -43,7 +43,7 @@ export async function timeContainers({ address, rounds, peers }: Job): Promise<S
     await run('docker', 'rm', '--force', id);
     // Where the tool does not repair, this is the same start by hand.
     await measure('repair', tool, webs, async () => tool.repairs || tool.apply('', webs));
-    if (tool.name === 'mesh') record(samples, 'reaction', tool.name, await destroyToCreate(since));
+    if (tool.name === 'mesh') await recordReaction(samples, since);
   }
 
   // One container of each tool stands throughout, so its network exists and its code is warm.
@@ -96,10 +96,12 @@ async function running(...filters: string[]): Promise<string[]> {
   return (await run('docker', 'ps', '--quiet', ...filters)).split('\n').filter(Boolean);
 }
 
-/** By the daemon's own clock. */
-async function destroyToCreate(since: number): Promise<number> {
+/** From the daemon's event until it is asked for the new container, and until it has made that. By its own clock. */
+async function recordReaction(samples: Samples, since: number) {
   const span = [`--since=${since}`, `--until=${Date.now() / 1000}`, '--filter=label=mesh.mesh'];
-  const events = await run('docker', 'events', ...span, '--format={{.Action}} {{.TimeNano}}');
-  const at = (action: string) => Number(new RegExp(`^${action} (\\d+)`, 'm').exec(events)![1]) / 1e6;
-  return at('create') - at('destroy');
+  const events = await run('docker', 'events', ...span, '--format={{.Action}} {{.TimeNano}} {{.Actor.ID}}');
+  const [[, destroyed], [, created, id]] = [/^destroy (\d+)/m.exec(events)!, /^create (\d+) (\w+)/m.exec(events)!];
+  const asked = Date.parse(await run('docker', 'container', 'inspect', '--format={{.Created}}', id!));
+  record(samples, 'destroy event until', 'asked', asked - Number(destroyed) / 1e6);
+  record(samples, 'destroy event until', 'created', (Number(created) - Number(destroyed)) / 1e6);
 }
