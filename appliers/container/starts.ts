@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { turns } from '../turns.ts';
 
-/** With more at once they contend in the daemon, and the last one is later. */
+/** Starting is bound by the processor, so more at once only makes each slower. */
 const AT_ONCE = Math.min(2 * availableParallelism(), 8);
 /** A read-back gives way to this many starts or more, and for no longer than this. */
 const RUSH = { starts: 2, patience: 1500 };
