@@ -11,6 +11,8 @@ for (let seed = first; seed < first + count; seed++) {
     failed += 1;
     console.log(`seed ${seed}: ${count === 1 ? error.stack : error.message.replace(/\s+/g, ' ').slice(0, 300)}`);
   }
+  const played = seed - first + 1;
+  if (played % 250 === 0) console.error(`${played} played, ${failed} failed`);
 }
 console.log(`${count - failed} passed, ${failed} failed`);
 console.log(`in ${Math.round((performance.now() - started) / 1000)} s`);
