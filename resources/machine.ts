@@ -46,7 +46,8 @@ const outcomes = new WeakMap<AnyStateMachine, Map<string, Next>>();
 const REMEMBERED = 2000;
 
 function rest(logic: AnyStateMachine, from: string | undefined, event: { type: string }): string {
-  let snapshot = from && from in logic.states ? logic.resolveState({ value: from, context: {} }) : initialTransition(logic)[0];
+  let snapshot =
+    from && from in logic.states ? logic.resolveState({ value: from, context: {} }) : initialTransition(logic)[0];
   const passed: unknown[] = [];
   for (;;) {
     passed.push(snapshot.value);

@@ -69,7 +69,12 @@ export interface Outcome<T> {
 export interface View {
   get<T>(type: RecordType<T>, key: string): T | undefined;
   /** One entry of a map in a record's value, such as one shape of a report. No other entry disturbs its reader. */
-  member<T, F extends keyof T & string>(type: RecordType<T>, key: string, field: F, name: string): Member<T[F]> | undefined;
+  member<T, F extends keyof T & string>(
+    type: RecordType<T>,
+    key: string,
+    field: F,
+    name: string,
+  ): Member<T[F]> | undefined;
   /** With state, conditions and operations. */
   document<T>(type: RecordType<T>, key: string): Document<T> | undefined;
   /** In the order of their keys, as is `find`. */

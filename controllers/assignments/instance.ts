@@ -37,7 +37,13 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
 
   const { spec, generation } = assignment;
   const module = typeof spec.module === 'string' ? spec.module : names.assignment;
-  const value: Instance = { ...names, module, admitted: before?.admitted, since: before?.since, leaving: before?.leaving };
+  const value: Instance = {
+    ...names,
+    module,
+    admitted: before?.admitted,
+    since: before?.since,
+    leaving: before?.leaving,
+  };
   const tags = before?.admitted
     ? []
     : isObjection(wish)
@@ -52,7 +58,11 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
   const condition = ready('Admitted', `${names.assignment} is admitted on ${names.node}`, {
     observedGeneration: generation,
   });
-  return { state, value: { ...names, module, admitted: result, since: before?.admitted ? before.since : now }, conditions: [condition] };
+  return {
+    state,
+    value: { ...names, module, admitted: result, since: before?.admitted ? before.since : now },
+    conditions: [condition],
+  };
 }
 
 function admit(
@@ -122,11 +132,15 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
       : judgeRemoval(view, key, before, before.admitted);
   if (typeof judgement === 'object') {
     const { going, kept } = censusFor(view, before);
-    return outcome(context, { ...before, unwanted: { among: going + kept, ...unwanted } }, {
-      verdict: 'held',
-      hold: judgement,
-      condition: heldCondition(judgement, 'undo the edit'),
-    });
+    return outcome(
+      context,
+      { ...before, unwanted: { among: going + kept, ...unwanted } },
+      {
+        verdict: 'held',
+        hold: judgement,
+        condition: heldCondition(judgement, 'undo the edit'),
+      },
+    );
   }
   const first = before.leaving ? undefined : goesFirst(view, key);
   if (first) {

@@ -64,7 +64,9 @@ function stillProvides(view: View, key: string, { assignment, node }: Instance):
 
 function stillNeeded(view: View, key: string, { assignment, node }: Instance): string | undefined {
   const names = view.find(dependants, key).map(({ value }) => value.assignment);
-  return names.length > 0 ? `removing ${assignment} from ${node} would take it from under ${names.join(', ')}` : undefined;
+  return names.length > 0
+    ? `removing ${assignment} from ${node} would take it from under ${names.join(', ')}`
+    : undefined;
 }
 
 /** One that uses this instance and is to go too, but has not been let go yet. Whichever is confirmed first, it goes first. */

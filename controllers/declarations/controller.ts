@@ -14,12 +14,29 @@ import { reconcileDeclaration } from './declaration.ts';
 import { reconcileDelivery } from './delivery.ts';
 
 /** Every record that may hold operations. */
-const operating: RecordType[] = [vaults, names, installs, grants, images, backends, proxies, issuances, trusts, upstreams, zones, resolutions, peerings];
+const operating: RecordType[] = [
+  vaults,
+  names,
+  installs,
+  grants,
+  images,
+  backends,
+  proxies,
+  issuances,
+  trusts,
+  upstreams,
+  zones,
+  resolutions,
+  peerings,
+];
 
 /** A node that is gone may still be named by removals, which are settled here. */
 const namedIn = (type: RecordType): Source => ({
   type,
-  keys: (key, view) => (view.document(type, key)?.operations ?? []).flatMap(({ op, node }) => (op === 'remove' && node !== EVERY_NODE ? [node] : [])),
+  keys: (key, view) =>
+    (view.document(type, key)?.operations ?? []).flatMap(({ op, node }) =>
+      op === 'remove' && node !== EVERY_NODE ? [node] : [],
+    ),
 });
 
 const declarationStage: Stage = {

@@ -23,13 +23,26 @@ export function reconcileDeclaration(node: string, { view, previous, tools }: Co
   // Where it never linked, or has left, nobody is there to confirm a removal.
   const hostless = !known?.facts;
   if (hostless) rest.moot = tokens;
-  const wanted: Declaration = { ...head, serial: before?.declaration.serial ?? 0, shapes, removals: hostless ? [] : removals };
+  const wanted: Declaration = {
+    ...head,
+    serial: before?.declaration.serial ?? 0,
+    shapes,
+    removals: hostless ? [] : removals,
+  };
   const { declaration, hold, checked } = afterRestore(view, wanted, before);
   const changed = !equal({ ...declaration, serial: 0 }, { ...before?.declaration, serial: 0 });
-  const value = { ...rest, checked, declaration: { ...declaration, serial: declaration.serial + (changed && !hold ? 1 : 0) } };
+  const value = {
+    ...rest,
+    checked,
+    declaration: { ...declaration, serial: declaration.serial + (changed && !hold ? 1 : 0) },
+  };
   if (!hold) return { value, conditions: [ready('Declared', `${node} has its declaration`)] };
   const { detail, ...held } = hold;
-  return { value, holds: [held], conditions: [notReady('Held', hold.message, { fix: 'Run `mesh confirm` to send it.', detail })] };
+  return {
+    value,
+    holds: [held],
+    conditions: [notReady('Held', hold.message, { fix: 'Run `mesh confirm` to send it.', detail })],
+  };
 }
 
 function networkOf(view: View): string | undefined {

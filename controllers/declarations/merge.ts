@@ -12,7 +12,10 @@ export interface Claim {
 type Ensure = Operation & { op: 'ensure' };
 
 /** Equal ensures merge, a differing one loses to the standing owner, and a removal waits for the last owner. */
-export function merge(claims: Claim[], standing: Merged | undefined): Omit<Merged, 'declaration'> & { shapes: Declared[]; removals: Removal[] } {
+export function merge(
+  claims: Claim[],
+  standing: Merged | undefined,
+): Omit<Merged, 'declaration'> & { shapes: Declared[]; removals: Removal[] } {
   const ensures = new Map<string, { owner: string; ensure: Ensure }[]>();
   for (const { owner, operation } of claims) {
     if (operation.op !== 'ensure') continue;
@@ -29,7 +32,8 @@ export function merge(claims: Claim[], standing: Merged | undefined): Omit<Merge
     const { digest, shape } = winner.ensure;
     shapes.push({ ...shape, digest });
     owners[id] = rivals.filter(({ ensure }) => ensure.digest === digest).map(({ owner }) => owner);
-    for (const { ensure } of rivals) if (ensure.digest !== digest) conflicts.push({ id, digest: ensure.digest, owner: winner.owner });
+    for (const { ensure } of rivals)
+      if (ensure.digest !== digest) conflicts.push({ id, digest: ensure.digest, owner: winner.owner });
   }
 
   const removals = new Map<string, Removal>();

@@ -25,9 +25,12 @@ export function afterRestore(view: View, wanted: Declaration, before: Merged | u
 
   const report = view.get(reports, node);
   // The report that came with the backup is not the host's word.
-  if (!report || (unchecked && report.afterRestore !== restoredAt)) return { declaration: wanted, checked: before?.checked };
+  if (!report || (unchecked && report.afterRestore !== restoredAt))
+    return { declaration: wanted, checked: before?.checked };
   if (!unchecked && !ahead) {
-    const standing = leftovers.filter(({ id, token }) => report.shapes[id]?.digest !== token || report.shapes[id].state !== 'removed');
+    const standing = leftovers.filter(
+      ({ id, token }) => report.shapes[id]?.digest !== token || report.shapes[id].state !== 'removed',
+    );
     return { declaration: withRemovals(wanted, standing), checked: before?.checked };
   }
 
@@ -51,7 +54,9 @@ function isAhead(view: View, node: string): boolean {
 
 function differences({ shapes, removals }: Declaration, report: Report): { detail: string[]; strays: string[] } {
   const known = new Set([...shapes, ...removals].map(({ id }) => id));
-  const strays = Object.entries(report.shapes).flatMap(([id, { state }]) => (known.has(id) || state === 'removed' ? [] : [id]));
+  const strays = Object.entries(report.shapes).flatMap(([id, { state }]) =>
+    known.has(id) || state === 'removed' ? [] : [id],
+  );
   const detail = shapes.flatMap(({ id, digest }) => {
     const has = report.shapes[id];
     return has?.digest === digest ? [] : [`${has && has.state !== 'removed' ? 'change' : 'add'} ${id}`];

@@ -5,7 +5,9 @@ import { resources } from '../../resources/records/resource.ts';
 import { defineIndex, type View } from '../../resources/stage.ts';
 
 const nodesByAddress = defineIndex(nodes, ({ address }) => [address]);
-const askingFor = defineIndex(resources.Node, ({ spec, deleted }) => (spec.address && deleted === undefined ? [spec.address] : []));
+const askingFor = defineIndex(resources.Node, ({ spec, deleted }) =>
+  spec.address && deleted === undefined ? [spec.address] : [],
+);
 
 export interface Allocation {
   /** Absent only when the network is full. */
@@ -14,7 +16,13 @@ export interface Allocation {
 }
 
 /** The address that it asks for, else the one that it has, else the first that nobody has or asks for. */
-export function allocate(view: View, name: string, network: string, asked: string | undefined, has: string | undefined): Allocation {
+export function allocate(
+  view: View,
+  name: string,
+  network: string,
+  asked: string | undefined,
+  has: string | undefined,
+): Allocation {
   const { first, last } = rangeOf(network);
   const usable = (address: string): boolean => addressToNumber(address) > first && addressToNumber(address) < last;
   const at = { kind: 'Node' as const, name, path: ['spec', 'address'] };
@@ -22,11 +30,17 @@ export function allocate(view: View, name: string, network: string, asked: strin
   if (asked) {
     const other = view.find(nodesByAddress, asked).find(({ key }) => key !== name)?.key;
     if (usable(asked) && !other) return { address: asked };
-    const cause = other ? `${other} has it` : `it is ${overlaps(asked, network) ? 'at an end of' : 'outside'} the mesh's network, ${network}`;
-    refusal = notReady(other ? 'AddressTaken' : 'AddressOutside', `${name} cannot have the address ${asked}: ${cause}.`, {
-      fix: `Give it a free address in ${network}, or remove \`address\` to have one allocated.`,
-      at,
-    });
+    const cause = other
+      ? `${other} has it`
+      : `it is ${overlaps(asked, network) ? 'at an end of' : 'outside'} the mesh's network, ${network}`;
+    refusal = notReady(
+      other ? 'AddressTaken' : 'AddressOutside',
+      `${name} cannot have the address ${asked}: ${cause}.`,
+      {
+        fix: `Give it a free address in ${network}, or remove \`address\` to have one allocated.`,
+        at,
+      },
+    );
   }
   if (has && usable(has)) return { address: has, refusal };
 
@@ -39,6 +53,9 @@ export function allocate(view: View, name: string, network: string, asked: strin
   }
   // Read to be visited again when an address comes free.
   view.list(nodes);
-  const full = notReady('NetworkFull', `there is no free address for ${name} in ${network}.`, { fix: 'Give the Mesh a larger `network`.', at });
+  const full = notReady('NetworkFull', `there is no free address for ${name} in ${network}.`, {
+    fix: 'Give the Mesh a larger `network`.',
+    at,
+  });
   return { refusal: full };
 }

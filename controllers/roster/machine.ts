@@ -27,7 +27,12 @@ export const machine = setup({
   initial: 'invited',
   states: {
     invited: {
-      on: { observed: [{ guard: 'toLeave', target: 'leaving' }, { guard: 'joined', target: 'linked' }] },
+      on: {
+        observed: [
+          { guard: 'toLeave', target: 'leaving' },
+          { guard: 'joined', target: 'linked' },
+        ],
+      },
     },
     linked: {
       on: {
@@ -48,7 +53,12 @@ export const machine = setup({
       },
     },
     leaving: {
-      on: { observed: [{ guard: 'toStay', target: 'invited' }, { guard: 'cleared', target: 'left' }] },
+      on: {
+        observed: [
+          { guard: 'toStay', target: 'invited' },
+          { guard: 'cleared', target: 'left' },
+        ],
+      },
     },
     left: {
       on: { observed: { guard: 'toStay', target: 'invited' } },

@@ -17,7 +17,12 @@ export function reconcileNames(_key: string, { view, tools }: Context<Names>): S
   // The link and the tunnel are dialled by name too. Those names must keep their public address, or both would loop.
   const dialled = new Set([URL.parse(link)?.hostname, ...view.list(nodes).map(({ value }) => value.spec.endpoint)]);
   const addresses = new Map(
-    view.list(nodes).map(({ key, value }) => [key, holderOf(view, 'mesh-overlay', key) ? value.address : (value.directAddress ?? value.address)]),
+    view
+      .list(nodes)
+      .map(({ key, value }) => [
+        key,
+        holderOf(view, 'mesh-overlay', key) ? value.address : (value.directAddress ?? value.address),
+      ]),
   );
   const value: Names = {
     suffix,
@@ -47,5 +52,7 @@ export function reconcileNames(_key: string, { view, tools }: Context<Names>): S
 function routedNames(view: View): { name: string; node: string; internal: boolean }[] {
   const all = view.list(routes).flatMap(({ value }) => value.names);
   all.sort((a, b) => compare(a.name, b.name) || compare(a.node, b.node));
-  return all.filter(({ name }, index) => name !== all[index - 1]?.name).map(({ name, node, internal }) => ({ name, node, internal }));
+  return all
+    .filter(({ name }, index) => name !== all[index - 1]?.name)
+    .map(({ name, node, internal }) => ({ name, node, internal }));
 }

@@ -36,7 +36,11 @@ export function reconcileNode(name: string, { view, previous }: Context<Node>): 
   });
   if (!resource) {
     if (!before || state === 'left') return 'gone';
-    return { state, value: { ...before, facts: undefined, leaving: true }, conditions: [presenceCondition(name, state, presence)] };
+    return {
+      state,
+      value: { ...before, facts: undefined, leaving: true },
+      conditions: [presenceCondition(name, state, presence)],
+    };
   }
 
   const { network, nodeDefaults } = settingsOf(view);
@@ -95,7 +99,10 @@ function presenceCondition(name: string, state: NodeState, presence: Presence | 
       });
     default:
       return notReady('Leaving', `${name} is leaving the mesh`, {
-        fix: presence?.connected === false ? `It is disconnected. If it is gone for good, run \`mesh leave ${name} --force\`.` : undefined,
+        fix:
+          presence?.connected === false
+            ? `It is disconnected. If it is gone for good, run \`mesh leave ${name} --force\`.`
+            : undefined,
       });
   }
 }

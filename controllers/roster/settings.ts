@@ -24,17 +24,27 @@ export function reconcileSettings(_key: string, { view, previous, tools }: Conte
   const resource = known.find(({ deleted }) => deleted === undefined);
   const spec = resource?.spec ?? defaultMesh;
   const before = previous?.value;
-  const value: Settings = { ...spec, name: resource?.name ?? 'mesh', link: spec.link ?? tools.listen, linkWritten: spec.link !== undefined };
+  const value: Settings = {
+    ...spec,
+    name: resource?.name ?? 'mesh',
+    link: spec.link ?? tools.listen,
+    linkWritten: spec.link !== undefined,
+  };
   const observedGeneration = resource?.generation;
 
   // A link that only follows --listen is changed by starting `mesh up` anew, which is confirmation enough.
   const changed = guarded.filter(
-    (field) => before && before[field] !== value[field] && (field !== 'link' || before.linkWritten || value.linkWritten),
+    (field) =>
+      before && before[field] !== value[field] && (field !== 'link' || before.linkWritten || value.linkWritten),
   );
   if (before && changed.length > 0 && view.derive(anyJoined)) {
     const changes = changed.map((field) => `${field} from ${before[field]} to ${value[field]}`).join(', and its ');
     const generations = known.map(({ name, generation }) => [name, generation]);
-    const hold = unlessConfirmed(view, ['mesh', generations, changes], `changing the mesh's ${changes} affects every node`);
+    const hold = unlessConfirmed(
+      view,
+      ['mesh', generations, changes],
+      `changing the mesh's ${changes} affects every node`,
+    );
     if (hold) {
       const { link, linkWritten, network, suffix } = before;
       const conditions = [heldCondition(hold, 'undo the edit', { observedGeneration })];

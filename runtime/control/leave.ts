@@ -104,6 +104,8 @@ function reliedOn(state: State, node: string): string[] {
       .map(({ provider }) => `${value?.assignment} is bound to ${provider}`),
   );
   const others = state.list(nodes).some(({ key, value }) => key !== node && value?.facts && !value.leaving);
-  const held = state.list(seats).filter(({ value }) => others && value?.scope === 'mesh' && value.holder?.node === node);
+  const held = state
+    .list(seats)
+    .filter(({ value }) => others && value?.scope === 'mesh' && value.holder?.node === node);
   return [...new Set([...bound, ...held.map(({ key }) => `it holds ${key}`)])];
 }

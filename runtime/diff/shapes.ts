@@ -94,7 +94,12 @@ function changeOf(
     return {
       action: runsAtOnce(now) ? 'run' : 'add',
       target,
-      why: now?.type === 'container' ? [`image ${now.image}`] : now?.type === 'directory' && now.existing ? ['it must be there already, and is not made'] : [],
+      why:
+        now?.type === 'container'
+          ? [`image ${now.image}`]
+          : now?.type === 'directory' && now.existing
+            ? ['it must be there already, and is not made']
+            : [],
       diff,
     };
   if (!now)

@@ -25,7 +25,10 @@ export function readIdentity(state: string): Identity | undefined {
 export function requireIdentity(state: string): Identity {
   const identity = readIdentity(state);
   if (identity) return identity;
-  throw new Failure(`There is no mesh in ${state}.`, 'Start one with `mesh up`, or name its state folder with --state.');
+  throw new Failure(
+    `There is no mesh in ${state}.`,
+    'Start one with `mesh up`, or name its state folder with --state.',
+  );
 }
 
 /** Makes a new key, unless given the recovery key of a mesh that existed. */

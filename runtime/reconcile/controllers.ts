@@ -15,7 +15,9 @@ const loaders: Record<ControllerName, () => Promise<{ controller: Controller }>>
   declarations: () => import('../../controllers/declarations/controller.ts'),
 };
 
-export async function loadControllers(names: readonly ControllerName[] = [...controllerNames, 'declarations']): Promise<Controller[]> {
+export async function loadControllers(
+  names: readonly ControllerName[] = [...controllerNames, 'declarations'],
+): Promise<Controller[]> {
   return Promise.all(names.map(async (name) => (await loaders[name]()).controller));
 }
 

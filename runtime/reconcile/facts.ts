@@ -46,7 +46,8 @@ export class Facts {
 
   table(type: RecordType): Table {
     const table = this.#tables.get(type.name);
-    if (!table) throw new Error(`the ${this.#stage} stage read ${type.name} records, and does not declare that it reads them`);
+    if (!table)
+      throw new Error(`the ${this.#stage} stage read ${type.name} records, and does not declare that it reads them`);
     return table;
   }
 
@@ -73,10 +74,12 @@ export class Facts {
       get: <T>(type: RecordType<T>, key: string) => this.table(type).one(key, 'value', reader)?.value as T | undefined,
       member: <T, F extends keyof T & string>(type: RecordType<T>, key: string, field: F, name: string) =>
         this.table(type).member(key, field, name, reader) as Member<T[F]> | undefined,
-      document: <T>(type: RecordType<T>, key: string) => this.table(type).one(key, 'document', reader) as Document<T> | undefined,
+      document: <T>(type: RecordType<T>, key: string) =>
+        this.table(type).one(key, 'document', reader) as Document<T> | undefined,
       list: <T>(type: RecordType<T>) => this.table(type).all(reader, true) as Entry<T>[],
       glance: <T>(type: RecordType<T>) => this.table(type).all(reader, false) as Entry<T>[],
-      find: <T>(index: Index<T>, tag: string) => entries(this.table(index.type).tagged(index, tag, reader)) as Entry<T>[],
+      find: <T>(index: Index<T>, tag: string) =>
+        entries(this.table(index.type).tagged(index, tag, reader)) as Entry<T>[],
       derive: <R>(compute: (view: View, argument: string, tools: Tools) => R, argument = '') =>
         this.#derive(compute, argument, reader) as R,
       operations: (node) => this.#operations(node, reader),
@@ -96,7 +99,11 @@ export class Facts {
 
   #derive(compute: Compute, argument: string, reader: Reader): unknown {
     let family = this.#families.get(compute);
-    if (!family) this.#families.set(compute, (family = { compute, results: new Map(), readers: new Readers(), stale: this.#stale }));
+    if (!family)
+      this.#families.set(
+        compute,
+        (family = { compute, results: new Map(), readers: new Readers(), stale: this.#stale }),
+      );
     let derived = family.results.get(argument);
     if (!derived) family.results.set(argument, (derived = new Derived(family, argument)));
     const result = derived.result && !this.#stale.has(derived) ? derived.result : this.#compute(derived);

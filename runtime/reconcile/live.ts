@@ -32,10 +32,17 @@ export async function runControllers(
 ): Promise<RunningControllers> {
   const stages = await loadStages(names);
   const identity = requireIdentity(options.state);
-  const state = options.opened ?? openState(options.state, (type) => stages.some(({ writes }) => writes.name === type.name));
-  const tools = createTools(state.content, createSealer(identity.secretKey), { mesh: identity.id, listen: options.listen });
+  const state =
+    options.opened ?? openState(options.state, (type) => stages.some(({ writes }) => writes.name === type.name));
+  const tools = createTools(state.content, createSealer(identity.secretKey), {
+    mesh: identity.id,
+    listen: options.listen,
+  });
   // Watched first, so that a stage and those that read it start from the same objects.
-  const unwatch = state.watch(stages.map(({ writes }) => writes), () => undefined);
+  const unwatch = state.watch(
+    stages.map(({ writes }) => writes),
+    () => undefined,
+  );
   const loops = stages.map((stage) => new Loop(stage, { state, tools, now: Date.now }, log));
   const quiet = { info: () => undefined, warn: () => undefined, debug: () => undefined, error: () => undefined };
   const resync = cron.schedule(RESYNC, () => loops.forEach(({ runner }) => runner.resync()), { logger: quiet });
@@ -48,7 +55,12 @@ export async function runControllers(
       unwatch();
     },
     stats: () =>
-      Object.fromEntries(loops.map(({ runner, error }) => [runner.stage.writes.name, { queued: runner.queued, visits: runner.visits, error }])),
+      Object.fromEntries(
+        loops.map(({ runner, error }) => [
+          runner.stage.writes.name,
+          { queued: runner.queued, visits: runner.visits, error },
+        ]),
+      ),
   };
 }
 
@@ -67,7 +79,8 @@ class Loop {
     this.runner = new StageRunner(stage, {
       ...around,
       wake: () => this.#wake(),
-      failed: (key, error) => log.warn('a key is held after an error', { stage: stage.writes.name, key, error: messageOf(error) }),
+      failed: (key, error) =>
+        log.warn('a key is held after an error', { stage: stage.writes.name, key, error: messageOf(error) }),
     });
     this.#wake();
   }
@@ -96,7 +109,8 @@ class Loop {
         if (this.#again) await breathe();
       } catch (error) {
         const stage = this.runner.stage.writes.name;
-        if (this.error === undefined) this.#log.error('a stage cannot commit, and will try again', { stage, error: messageOf(error) });
+        if (this.error === undefined)
+          this.#log.error('a stage cannot commit, and will try again', { stage, error: messageOf(error) });
         this.error = messageOf(error);
         break;
       }

@@ -1,7 +1,13 @@
 import { type Condition, notReady, readyOf } from '../../resources/conditions.ts';
 import { compare, digestOf } from '../../resources/digest.ts';
 import { deliveries } from '../../resources/records/declaration.ts';
-import { type Document, EVERY_NODE, type Operation, RECORD_FORMAT, type RecordEvent } from '../../resources/records/record.ts';
+import {
+  type Document,
+  EVERY_NODE,
+  type Operation,
+  RECORD_FORMAT,
+  type RecordEvent,
+} from '../../resources/records/record.ts';
 import { shapeDigest } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { conditionOf, reportOf } from '../../resources/sighting.ts';
@@ -49,7 +55,10 @@ export function documentAfter(step: Step<unknown>, situation: Situation): Docume
   };
 }
 
-function operationsAfter(shapes: Record<string, Shape[]> | undefined, { type, key, previous, view, now }: Situation): Operation[] {
+function operationsAfter(
+  shapes: Record<string, Shape[]> | undefined,
+  { type, key, previous, view, now }: Situation,
+): Operation[] {
   const standing = (previous?.operations ?? []).filter(
     (it) => it.op === 'ensure' || !view.get(deliveries, it.node)?.settled.includes(it.token),
   );
@@ -61,7 +70,8 @@ function operationsAfter(shapes: Record<string, Shape[]> | undefined, { type, ke
       const operation: Operation = { op: 'ensure', node, digest: shapeDigest(shape), shape };
       const target = targetOf(operation);
       const [twin, old] = [after.get(target), before.get(target)];
-      if (twin?.op === 'ensure' && twin.digest !== operation.digest) throw new Error(`${shape.id} is declared twice, differently`);
+      if (twin?.op === 'ensure' && twin.digest !== operation.digest)
+        throw new Error(`${shape.id} is declared twice, differently`);
       after.set(target, old?.op === 'ensure' && old.digest === operation.digest ? old : operation);
     }
   }
@@ -91,12 +101,19 @@ function stamped(condition: Condition, previous: Document | undefined, now: numb
   return { ...condition, lastTransitionTime: since ?? new Date(now).toISOString() };
 }
 
-function eventsAfter(outcome: Outcome<unknown>, conditions: Condition[], previous: Document | undefined, now: number): RecordEvent[] {
+function eventsAfter(
+  outcome: Outcome<unknown>,
+  conditions: Condition[],
+  previous: Document | undefined,
+  now: number,
+): RecordEvent[] {
   const events = [...(previous?.events ?? [])];
   const [was, is] = [readyOf(previous?.conditions), readyOf(conditions)];
   // A stage may give the same events on each visit; they are news only until they have been noted.
   const recent = events.filter(({ at }) => at === events.at(-1)?.at);
-  const news = (outcome.events ?? []).filter((event) => !recent.some((it) => it.reason === event.reason && it.message === event.message));
+  const news = (outcome.events ?? []).filter(
+    (event) => !recent.some((it) => it.reason === event.reason && it.message === event.message),
+  );
   const passing = is?.status !== 'True' && !is?.fix && IN_PASSING.includes(is?.reason ?? '');
   if (is && !passing && is.reason !== was?.reason && !news.some(({ reason }) => reason === is.reason)) {
     news.push({ reason: is.reason, message: is.message, warning: is.status !== 'True' && is.fix ? true : undefined });

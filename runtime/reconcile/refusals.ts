@@ -7,7 +7,9 @@ import { loadStages } from './controllers.ts';
 export async function refusalsIn(state: State): Promise<Problem[]> {
   const found = new Map<string, Problem>();
   for (const { writes } of await loadStages()) {
-    for (const { status, at, reason, message, fix } of state.list(writes).flatMap(({ conditions = [] }) => conditions)) {
+    for (const { status, at, reason, message, fix } of state
+      .list(writes)
+      .flatMap(({ conditions = [] }) => conditions)) {
       const resource = at && status === 'False' ? state.get<Resource>(resources[at.kind], at.name)?.value : undefined;
       if (!at || !resource) continue;
       // An assignment on many nodes is refused on each of them for one cause.

@@ -82,7 +82,12 @@ export class Rehearsal {
     const changes = this.state.list(resources.Node).flatMap(({ key, value }): Change[] => {
       if (value?.deleted !== undefined || this.state.get(profiles, key)) return [];
       const profile = (this.#options.profile ?? willingProfile)(key);
-      const presence: Presence | undefined = profile && { profile, connected: true, since: this.now, from: '192.0.2.1' };
+      const presence: Presence | undefined = profile && {
+        profile,
+        connected: true,
+        since: this.now,
+        from: '192.0.2.1',
+      };
       return presence ? [{ type: profiles, key, document: documentOf(profiles, key, presence) }] : [];
     });
     if (changes.length > 0) await this.state.put(profiles.journal, changes);

@@ -61,7 +61,8 @@ export class StageRunner {
     this.#types = inputsOf(stage);
     this.#facts = new Facts(stage.writes.name, [stage.writes, ...this.#types], around.tools);
     this.#sources = new Sources(stage.sources, this.#facts);
-    for (const { journal, live } of stage.reads) if (!live && journal !== stage.writes.journal) this.#marks.set(journal, undefined);
+    for (const { journal, live } of stage.reads)
+      if (!live && journal !== stage.writes.journal) this.#marks.set(journal, undefined);
     for (const document of around.state.list(stage.writes)) {
       // A damaged record that can be derived again is; a precious one stays damaged, and holds what reads it.
       if (document.damaged && !stage.writes.precious) this.#change(document.key, undefined);
@@ -139,7 +140,9 @@ export class StageRunner {
       .filter((type) => type.journal === journal)
       .flatMap((type) => {
         const present = new Set(all.filter((it) => it.type.name === type.name).map(({ key }) => key));
-        return [...this.#facts.table(type).documents.keys()].filter((key) => !present.has(key)).map((key) => ({ type, key }));
+        return [...this.#facts.table(type).documents.keys()]
+          .filter((key) => !present.has(key))
+          .map((key) => ({ type, key }));
       });
   }
 
@@ -205,9 +208,17 @@ export class StageRunner {
 /** Refuses a stage that waits on its own rank or above, since two such could wait for each other for ever. */
 function inputsOf({ writes, reads, feedback = [], operates, sources }: Stage): RecordType[] {
   const upward = reads.find((type) => type.rank >= writes.rank && !type.live && type.name !== writes.name);
-  if (upward) throw new Error(`the ${writes.name} stage reads ${upward.name}, which is not of a lower rank: declare it as feedback`);
-  const all = [...reads, ...feedback, ...(operates ? [reports, deliveries] : [])].filter(({ name }) => name !== writes.name);
+  if (upward)
+    throw new Error(
+      `the ${writes.name} stage reads ${upward.name}, which is not of a lower rank: declare it as feedback`,
+    );
+  const all = [...reads, ...feedback, ...(operates ? [reports, deliveries] : [])].filter(
+    ({ name }) => name !== writes.name,
+  );
   const stray = sources.find(({ type }) => !all.some(({ name }) => name === type.name));
-  if (stray) throw new Error(`the ${writes.name} stage takes keys from ${stray.type.name}, and does not declare that it reads it`);
+  if (stray)
+    throw new Error(
+      `the ${writes.name} stage takes keys from ${stray.type.name}, and does not declare that it reads it`,
+    );
   return [...new Map(all.map((type) => [type.name, type])).values()];
 }

@@ -88,7 +88,8 @@ export class Table {
       const readers = byKey.get(key);
       if (!readers || readers.empty) byKey.delete(key);
       for (const name of readers?.names() ?? []) {
-        if (after?.damaged || !equal(memberOf(before, field, name), memberOf(after, field, name))) readers?.changed(name);
+        if (after?.damaged || !equal(memberOf(before, field, name), memberOf(after, field, name)))
+          readers?.changed(name);
       }
     }
   }
@@ -104,7 +105,11 @@ export class Table {
   #build(index: Index<unknown> | 'operations'): Lookup {
     const lookup: Lookup = {
       tags: ({ key, value, operations = [] }) =>
-        index === 'operations' ? [...new Set(operations.map(({ node }) => node))] : value === undefined ? [] : index.tags(value, key),
+        index === 'operations'
+          ? [...new Set(operations.map(({ node }) => node))]
+          : value === undefined
+            ? []
+            : index.tags(value, key),
       keys: new Map(),
       readers: new Readers(),
     };

@@ -19,7 +19,9 @@ export function createTools(content: ContentStore, sealer: Sealer, known: Pick<T
     },
     content(given) {
       const bytes = Buffer.from(given);
-      return bytes.length <= INLINE && isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : { blob: content.put(bytes) };
+      return bytes.length <= INLINE && isUtf8(bytes) && !bytes.includes(0)
+        ? bytes.toString()
+        : { blob: content.put(bytes) };
     },
   };
 }

@@ -14,7 +14,9 @@ let tlsKey: string | undefined;
 
 /** A machine that has everything, to stand for a node whose own profile is not known. */
 export function willingProfile(node: string): Profile {
-  tlsKey ??= generateKeyPairSync('ec', { namedCurve: 'P-256' }).publicKey.export({ type: 'spki', format: 'pem' }).toString();
+  tlsKey ??= generateKeyPairSync('ec', { namedCurve: 'P-256' })
+    .publicKey.export({ type: 'spki', format: 'pem' })
+    .toString();
   return {
     os: { family: 'debian', id: 'debian' },
     serviceManager: 'systemd',
@@ -52,5 +54,8 @@ function confirm(shape: Declared, known: ShapeReport | undefined): ShapeReport {
   if (shape.type === 'action') return { ...report, facts: { output: `sha256:${digestOfBytes(shape.digest)}` } };
   if (shape.type !== 'container') return report;
   const madeUp = numberToAddress(0x0ad00000 + (parseInt(digestOfBytes(shape.id).slice(0, 4), 16) | 2));
-  return { ...report, facts: { wasReady: true, address: shape.hostNetwork ? undefined : (known?.facts?.address ?? madeUp) } };
+  return {
+    ...report,
+    facts: { wasReady: true, address: shape.hostNetwork ? undefined : (known?.facts?.address ?? madeUp) },
+  };
 }

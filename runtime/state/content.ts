@@ -1,5 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import fastq from 'fastq';
 import { type Digest, digestOfBytes } from '../../resources/digest.ts';
@@ -9,7 +20,8 @@ import { replaceFile, syncFolder } from './synced-file.ts';
 
 /** Files named by their digest. A file whose bytes no longer match its name counts as absent. */
 export function openContent(folder: string): ContentStore {
-  const pathOf = (digest: Digest): string | undefined => (/^[0-9a-f]{64}$/.test(digest) ? join(folder, digest) : undefined);
+  const pathOf = (digest: Digest): string | undefined =>
+    /^[0-9a-f]{64}$/.test(digest) ? join(folder, digest) : undefined;
 
   function get(digest: Digest): Uint8Array | undefined {
     const path = pathOf(digest);
@@ -54,8 +66,13 @@ export function openContent(folder: string): ContentStore {
       if (get(digest)) utimesSync(join(folder, digest), new Date(), new Date());
       else absent.set(digest, bytes);
     }
-    const queue = fastq.promise(([digest, bytes]: [Digest, Uint8Array]) => replaceFile(join(folder, digest), bytes), 16);
-    const failed = (await Promise.allSettled([...absent].map((it) => queue.push(it)))).find((it) => it.status === 'rejected');
+    const queue = fastq.promise(
+      ([digest, bytes]: [Digest, Uint8Array]) => replaceFile(join(folder, digest), bytes),
+      16,
+    );
+    const failed = (await Promise.allSettled([...absent].map((it) => queue.push(it)))).find(
+      (it) => it.status === 'rejected',
+    );
     if (failed) throw failed.reason;
     if (absent.size > 0) await syncFolder(folder);
   }

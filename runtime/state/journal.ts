@@ -33,7 +33,9 @@ export class JournalWriter {
   append(changes: Change[], mark: Mark): void {
     const ending = `#\t${JSON.stringify(mark)}\n`;
     const lines = (): string =>
-      changes.map(({ type, key, document }) => `${type.name}\t${JSON.stringify(key)}\t${JSON.stringify(document ?? null)}\n`).join('');
+      changes
+        .map(({ type, key, document }) => `${type.name}\t${JSON.stringify(key)}\t${JSON.stringify(document ?? null)}\n`)
+        .join('');
     try {
       // Cut short or deleted by something else, it would leave its readers waiting for ever.
       if (this.#open && statSync(this.#path, { throwIfNoEntry: false })?.size !== this.#open.size) this.break();
@@ -116,7 +118,7 @@ export class JournalReader {
     this.#open.offset = from + end;
     // A reader that has fallen behind parses only the last version of each record.
     const latest = new Map<string, { type: RecordType; tab: number; second: number; stop: number }>();
-    for (let start = bytes.indexOf(10) + 1; start < end; ) {
+    for (let start = bytes.indexOf(10) + 1; start < end;) {
       const stop = bytes.indexOf(10, start);
       const tab = bytes.indexOf(9, start);
       const name = bytes.toString('utf8', start, tab);

@@ -14,7 +14,8 @@ export function memoryState(base?: State): State {
     return found as Map<string, Document<T>>;
   }
 
-  const list = <T>(type: RecordType<T>): Document<T>[] => [...table(type).values()].sort((a, b) => compare(a.key, b.key));
+  const list = <T>(type: RecordType<T>): Document<T>[] =>
+    [...table(type).values()].sort((a, b) => compare(a.key, b.key));
 
   return {
     get: (type, key) => table(type).get(key),
@@ -38,7 +39,8 @@ export function memoryState(base?: State): State {
       const names = new Set(types.map(({ name }) => name));
       const journals = new Set(types.map(({ journal }) => journal));
       const watcher = (journal: string, changes: Change[], mark: Mark): void => {
-        if (journals.has(journal)) listener({ journal, changes: changes.filter(({ type }) => names.has(type.name)), mark });
+        if (journals.has(journal))
+          listener({ journal, changes: changes.filter(({ type }) => names.has(type.name)), mark });
       };
       watchers.add(watcher);
       for (const journal of journals) {

@@ -79,7 +79,11 @@ export function openState(folder: string, writer?: (type: RecordType) => boolean
     mkdirSync(journals, { recursive: true, mode: 0o700 });
     watching ??= { events: watch(journals, (_event, name) => wake(name)), timer: setInterval(() => wake(null), POLL) };
     const stops = [...new Set(types.map(({ journal }) => journal))].map((journal) =>
-      follow(journal, types.filter((type) => type.journal === journal), listener),
+      follow(
+        journal,
+        types.filter((type) => type.journal === journal),
+        listener,
+      ),
     );
     return () => {
       stops.forEach((stop) => stop());

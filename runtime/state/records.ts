@@ -26,16 +26,22 @@ export class RecordFiles {
   }
 
   keys(type: RecordType): string[] {
-    return this.#names(type).map((name) => keyOf(name) ?? this.#read(type, name)?.key ?? name).sort(compare);
+    return this.#names(type)
+      .map((name) => keyOf(name) ?? this.#read(type, name)?.key ?? name)
+      .sort(compare);
   }
 
   list<T>(type: RecordType<T>): Document<T>[] {
-    return this.#names(type).flatMap((name) => this.#read(type, name) ?? []).sort((a, b) => compare(a.key, b.key));
+    return this.#names(type)
+      .flatMap((name) => this.#read(type, name) ?? [])
+      .sort((a, b) => compare(a.key, b.key));
   }
 
   /** Changes when a record of the type is written or deleted. Undefined while the last change is too new to tell. */
   stamp(type: RecordType): string | undefined {
-    const folders = places(type).map((place) => statSync(join(this.#folder, place, type.name), { throwIfNoEntry: false }));
+    const folders = places(type).map((place) =>
+      statSync(join(this.#folder, place, type.name), { throwIfNoEntry: false }),
+    );
     if (folders.some((stats) => stats && Date.now() - stats.ctimeMs < CLOCK_GRAIN)) return undefined;
     return folders.map((stats) => `${stats?.ino} ${stats?.ctimeMs}`).join(' ');
   }
@@ -52,7 +58,9 @@ export class RecordFiles {
       }
     }, 16);
     // All are let finish, so that no late write lands on top of a retry.
-    const failed = (await Promise.allSettled(changes.map((change) => queue.push(change)))).find((it) => it.status === 'rejected');
+    const failed = (await Promise.allSettled(changes.map((change) => queue.push(change)))).find(
+      (it) => it.status === 'rejected',
+    );
     if (failed) throw failed.reason;
     await Promise.all([...folders].map((folder) => syncFolder(folder).catch(unlessMissing)));
   }
@@ -68,7 +76,9 @@ export class RecordFiles {
         damaged ??= messageOf(error);
       }
     }
-    return damaged === undefined ? undefined : { format: RECORD_FORMAT, type: type.name, key: keyOf(name) ?? name, damaged };
+    return damaged === undefined
+      ? undefined
+      : { format: RECORD_FORMAT, type: type.name, key: keyOf(name) ?? name, damaged };
   }
 
   #names(type: RecordType): string[] {

@@ -54,7 +54,10 @@ export async function makeDisk(folder: string, name: string, layers: Layers, dis
 async function copyProduct(upper: string) {
   await (built ??= execa(process.execPath, ['esbuild.config.mjs'], { cwd: project }));
   for (const path of ['dist', 'resources/modules', 'package.json'].filter((path) => existsSync(join(project, path)))) {
-    cpSync(join(project, path), join(upper, 'usr/local/lib/node_modules/meshwright', path), { recursive: true, filter: (from) => !from.endsWith('dist/packages') });
+    cpSync(join(project, path), join(upper, 'usr/local/lib/node_modules/meshwright', path), {
+      recursive: true,
+      filter: (from) => !from.endsWith('dist/packages'),
+    });
   }
   mkdirSync(join(upper, 'usr/local/bin'));
   symlinkSync('../lib/node_modules/meshwright/dist/cli.cjs', join(upper, 'usr/local/bin/mesh'));

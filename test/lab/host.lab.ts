@@ -13,7 +13,8 @@ describe('a host', () => {
   let lab, mesh, ace, bee, machines, pristine;
   const onEach = (act) => Promise.all(machines.map(act));
   const stdout = async (machine, command) => (await machine.run(command)).stdout;
-  const etc = (machine) => stdout(machine, 'find /etc -type f -exec md5sum {} + -o -type l -printf "%p -> %l\\n" | sort');
+  const etc = (machine) =>
+    stdout(machine, 'find /etc -type f -exec md5sum {} + -o -type l -printf "%p -> %l\\n" | sort');
   const containers = (machine, name = 'web') =>
     stdout(machine, `${machine.runtime} ps -q --no-trunc --filter name=${name}`);
   const daemon = (machine) => stdout(machine, ['pgrep', '-xf', 'sleep 86400']);
@@ -181,7 +182,10 @@ describe('a host', () => {
         '',
       ]);
       const only = (a, b) => a.split('\n').filter((line) => !b.split('\n').includes(line));
-      const changed = (await onEach(etc)).flatMap((now, at) => [...only(now, pristine[at]), ...only(pristine[at], now)]);
+      const changed = (await onEach(etc)).flatMap((now, at) => [
+        ...only(now, pristine[at]),
+        ...only(pristine[at], now),
+      ]);
       expect(changed).to.eql([]);
     });
   });

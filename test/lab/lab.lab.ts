@@ -42,7 +42,9 @@ describe('the lab', () => {
 
   it('masquerades, and lets nobody in but through a forwarded port', async () => {
     expect(await fetch(podman, docker.address)).to.equal('docker');
-    expect((await docker.run('docker logs web')).stderr).to.contain(nat.address).and.not.contain(podman.address);
+    expect((await docker.run('docker logs web')).stderr)
+      .to.contain(nat.address)
+      .and.not.contain(podman.address);
     await stranger.run(`ip route add ${nat.range} via ${nat.address}`);
     expect((await stranger.run(['curl', '-m', '1', podman.address], { reject: false })).exitCode).to.equal(28);
     await nat.forward(8080, podman, { toPort: 80 });

@@ -26,7 +26,8 @@ const assignment = (env) => `${head('Assignment', 'web')}spec:
 describe('the main job', () => {
   let lab, ace, mesh, byHand;
   const out = async (command) => (await ace.run(command)).stdout.trim();
-  const page = async () => (await mesh.machine.run(['curl', '-fsS', '-m', '5', `http://${ace.address}:8080/`])).stdout.trim();
+  const page = async () =>
+    (await mesh.machine.run(['curl', '-fsS', '-m', '5', `http://${ace.address}:8080/`])).stdout.trim();
   const life = (ids) => out(`docker inspect -f '{{.Id}} {{.State.Running}} {{.State.StartedAt}}' ${ids}`);
   const ours = () => out('docker ps -aq --filter label=mesh.mesh');
   const said = async (...words) => (await mesh.cli('describe', ...words, { reject: false })).stdout;
@@ -37,7 +38,10 @@ describe('the main job', () => {
     await ace.loadImage('busybox');
     await ace.run('docker run -d --init --name by-hand busybox:1 sleep 100000');
     byHand = await life('by-hand');
-    mesh = await startMesh(lab, { packed: false, store: { 'ace.yaml': head('Node', 'ace'), 'web/module.yaml': module } });
+    mesh = await startMesh(lab, {
+      packed: false,
+      store: { 'ace.yaml': head('Node', 'ace'), 'web/module.yaml': module },
+    });
     await mesh.join(ace);
   });
 
@@ -47,7 +51,11 @@ describe('the main job', () => {
     await mesh.save({ 'web.yaml': assignment('GREETING: one') });
     await mesh.ready();
     expect(await page()).to.equal('one');
-    expect((await mesh.get('assignment', 'web')).status.conditions[0]).to.include({ type: 'Ready', status: 'True', observedGeneration: 1 });
+    expect((await mesh.get('assignment', 'web')).status.conditions[0]).to.include({
+      type: 'Ready',
+      status: 'True',
+      observedGeneration: 1,
+    });
   });
 
   it('replaces it when one variable changes', async () => {
@@ -55,12 +63,17 @@ describe('the main job', () => {
     await mesh.save({ 'web.yaml': assignment('GREETING: two') });
     await mesh.ready('assignment/web');
     expect(await page()).to.equal('two');
-    expect((await ours()).split('\n')).to.have.length(1).and.not.to.include(before);
+    expect((await ours()).split('\n'))
+      .to.have.length(1)
+      .and.not.to.include(before);
   });
 
   it('keeps the last good version running through a bad edit, and says where it is bad', async () => {
     const before = await life(await ours());
-    for (const [text, where] of [[assignment('GREETING: [half'), /web\.yaml:\d+:\d+/], [assignment('GRETING: x'), /web\.yaml:7:\d+/]]) {
+    for (const [text, where] of [
+      [assignment('GREETING: [half'), /web\.yaml:\d+:\d+/],
+      [assignment('GRETING: x'), /web\.yaml:7:\d+/],
+    ]) {
       await mesh.save({ 'web.yaml': text });
       expect((await mesh.cli('wait', 'assignment/web', { reject: false })).exitCode).to.equal(1);
       expect(await said('assignment', 'web')).to.match(where);
@@ -73,7 +86,10 @@ describe('the main job', () => {
 
   it('restarts a killed process alone, and changes nothing on the machine', async () => {
     const processes = async () => JSON.parse((await mesh.cli('ps', '-o', 'json')).stdout);
-    const machine = async () => [await life(await ours()), await out('stat -c "%i %y" /etc/hosts /var/lib/mesh/host/desired.json')];
+    const machine = async () => [
+      await life(await ours()),
+      await out('stat -c "%i %y" /etc/hosts /var/lib/mesh/host/desired.json'),
+    ];
     const before = await machine();
     for (const { name } of await processes()) {
       const standing = await processes();

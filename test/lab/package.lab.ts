@@ -14,7 +14,8 @@ const sources = {
     const { stdout } = await execa('npm', ['pack', '--silent', '--pack-destination', folder], { cwd: checkout });
     return join(folder, stdout.trim().split('\n').at(-1));
   },
-  'a git URL': async () => `git+file://${checkout}#${(await execa('git', ['rev-parse', 'HEAD'], { cwd: checkout })).stdout}`,
+  'a git URL': async () =>
+    `git+file://${checkout}#${(await execa('git', ['rev-parse', 'HEAD'], { cwd: checkout })).stdout}`,
 };
 
 describe('the npm package', () => {

@@ -16,7 +16,11 @@ npm run lab -- down                removes them, and the store with them`;
 
 const [verb = 'up', ...words] = process.argv.slice(2);
 try {
-  const action = new Map([['up', up], ['in', enter], ['down', down]]).get(verb);
+  const action = new Map([
+    ['up', up],
+    ['in', enter],
+    ['down', down],
+  ]).get(verb);
   const trouble = action ? obstacle() : `There is no "${verb}".\n${usage}`;
   if (trouble) throw new Error(trouble);
   await action!();

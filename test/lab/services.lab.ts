@@ -135,7 +135,8 @@ for (const [base, manager] of Object.entries(managers)) {
         ours('once', sh('echo "bad $TOKEN"; test -e /tmp/mended'), { env, oneshot: true }),
       ];
       await driver.call('declare', ...shapes);
-      for (const shape of shapes) expect((await driver.until(shape, 'Crashed')).facts.logs).to.include('bad [redacted]');
+      for (const shape of shapes)
+        expect((await driver.until(shape, 'Crashed')).facts.logs).to.include('bad [redacted]');
       await machine.run('touch /tmp/mended');
       await driver.call('signal', shapes[0].id, 'restart');
       await driver.until(shapes[0]);

@@ -8,13 +8,21 @@ import './hooks.ts';
 const here = import.meta.dirname;
 const lanes = Number(process.env.MESH_LAB_LANES ?? 3);
 const names = process.argv.slice(2);
-const files = (names.length > 0 ? names.map((name) => `${name}.lab.ts`) : readdirSync(here).filter((file) => file.endsWith('.lab.ts')))
+const files = (
+  names.length > 0
+    ? names.map((name) => `${name}.lab.ts`)
+    : readdirSync(here).filter((file) => file.endsWith('.lab.ts'))
+)
   // The longest first, so that none is left to run alone at the end.
   .sort((a, b) => statSync(join(here, b)).size - statSync(join(here, a)).size);
 
 async function run(file: string) {
   const options = { cwd: join(here, '../..'), preferLocal: true, all: true, reject: false, stdin: 'ignore' } as const;
-  const { all, failed, durationMs } = await execa('mocha', ['--config', join(here, 'mocharc.json'), join(here, file)], options);
+  const { all, failed, durationMs } = await execa(
+    'mocha',
+    ['--config', join(here, 'mocharc.json'), join(here, file)],
+    options,
+  );
   console.log(`${all.trimEnd()}\n== ${file} ${failed ? 'FAILED after' : 'took'} ${Math.round(durationMs / 1000)} s`);
   const count = (word: string) => Number(new RegExp(`^ +(\\d+) ${word}`, 'm').exec(all)?.[1] ?? 0);
   return { passed: count('passing'), failed: Math.max(count('failing'), failed ? 1 : 0), skipped: count('pending') };

@@ -76,7 +76,8 @@ export class Machine {
       }
       this.things.set(shape.id, shape);
       if (type !== 'container') return { state: 'ready', started };
-      if (shape.image === 'broken') return { state: 'failed', started, reason: 'CrashLoop', message: 'it exits at once' };
+      if (shape.image === 'broken')
+        return { state: 'failed', started, reason: 'CrashLoop', message: 'it exits at once' };
       const [high, low] = Buffer.from(digestOf(shape.id), 'hex');
       return { state: 'ready', started, facts: { wasReady: true, address: `10.210.${high}.${low}` } };
     };

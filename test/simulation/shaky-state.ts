@@ -28,18 +28,27 @@ export function shakyState(dice, standing) {
 
     async put(journal, changes, progress) {
       if (dice.chance(state.crashOdds)) {
-        await disk.put(journal, changes.filter(() => dice.chance(0.5)));
+        await disk.put(
+          journal,
+          changes.filter(() => dice.chance(0.5)),
+        );
         broken.add(journal);
         throw new Crash();
       }
       await disk.put(journal, changes);
       const afresh = broken.delete(journal);
-      const mark = nextMark(marks.get(journal), changes.length > 0, afresh ? { ...progress, significant: true } : progress);
+      const mark = nextMark(
+        marks.get(journal),
+        changes.length > 0,
+        afresh ? { ...progress, significant: true } : progress,
+      );
       marks.set(journal, mark);
       for (const feed of feeds) {
         if (feed.journal !== journal) continue;
         const names = feed.types.map(({ name }) => name);
-        feed.queue.push(afresh ? whole(feed) : { journal, mark, changes: changes.filter(({ type }) => names.includes(type.name)) });
+        feed.queue.push(
+          afresh ? whole(feed) : { journal, mark, changes: changes.filter(({ type }) => names.includes(type.name)) },
+        );
       }
       return mark;
     },
@@ -63,7 +72,8 @@ export function shakyState(dice, standing) {
         hasNews: () => own.some(({ queue }) => queue.length > 0),
         hear(some) {
           for (const { queue, listener } of own) {
-            if (queue.length > 0) queue.splice(0, some && dice.chance(0.2) ? dice.below(queue.length) : queue.length).forEach(listener);
+            if (queue.length > 0)
+              queue.splice(0, some && dice.chance(0.2) ? dice.below(queue.length) : queue.length).forEach(listener);
           }
         },
       };

@@ -41,14 +41,28 @@ export async function simulate(seed, trace = undefined) {
   do await world.rest();
   while (await world.confirm());
 
-  const unready = world.workers.flatMap(({ stage }) => world.state.list(stage.writes)).filter(({ conditions }) => readyOf(conditions)?.status === 'False');
-  assert(unready.length === 0, unready.map(({ type, key, conditions }) => `${type}/${key}: ${readyOf(conditions).message}`).reverse().join('\n'));
+  const unready = world.workers
+    .flatMap(({ stage }) => world.state.list(stage.writes))
+    .filter(({ conditions }) => readyOf(conditions)?.status === 'False');
+  assert(
+    unready.length === 0,
+    unready
+      .map(({ type, key, conditions }) => `${type}/${key}: ${readyOf(conditions).message}`)
+      .reverse()
+      .join('\n'),
+  );
   const fresh = await freshRun(unitsOf(model), world, await root);
   for (const { machine } of world.links) {
     const has = essence([...machine.things.values()]);
     const should = essence(fresh.get(declarations, machine.node).value.declaration.shapes);
-    const odd = [...has.filter((it) => !should.includes(it)), ...should.filter((it) => !has.includes(it)).map((it) => `no ${it}`)];
-    assert(odd.length === 0 && has.length === should.length, `unlike a fresh run, ${machine.node} has ${odd.join(' and ') || 'one twice'}`);
+    const odd = [
+      ...has.filter((it) => !should.includes(it)),
+      ...should.filter((it) => !has.includes(it)).map((it) => `no ${it}`),
+    ];
+    assert(
+      odd.length === 0 && has.length === should.length,
+      `unlike a fresh run, ${machine.node} has ${odd.join(' and ') || 'one twice'}`,
+    );
   }
 
   // Nothing is edited any more, so whatever goes wrong now, no container may start again unless it was removed by hand.
@@ -66,7 +80,10 @@ async function makeRoot() {
 async function freshRun(units, { mesh, tools }, standing) {
   const state = memoryState();
   await state.put(authorities.journal, standing);
-  await new Admission(state, { sealer }).commit('/store', new Map(Object.entries(units).map(([path, files]) => [path, parseUnit(path, files)])));
+  await new Admission(state, { sealer }).commit(
+    '/store',
+    new Map(Object.entries(units).map(([path, files]) => [path, parseUnit(path, files)])),
+  );
   await (await Rehearsal.open(state, sealer, { mesh, listen: tools.listen, now: START })).settle();
   return state;
 }
@@ -80,6 +97,11 @@ function essence(shapes) {
       .replace(/-----BEGIN.*-----END/g, '…')
       .replace(/(?<![a-z0-9])[0-9a-f]{6,}\b/g, '…');
   // A proxy's config holds certificates and containers' addresses. Its routes were found ready above.
-  const comparable = (shape) => (shape.path?.startsWith('/etc/mesh/proxy') || shape.type === 'action' ? { id: shape.id } : shape);
-  return shapes.filter(({ keep }) => !keep).map(comparable).map(masked).sort();
+  const comparable = (shape) =>
+    shape.path?.startsWith('/etc/mesh/proxy') || shape.type === 'action' ? { id: shape.id } : shape;
+  return shapes
+    .filter(({ keep }) => !keep)
+    .map(comparable)
+    .map(masked)
+    .sort();
 }

@@ -14,7 +14,10 @@ const MODULES = {
     selections: true,
   }),
   notes: (edition) => ({
-    'module.yaml': { env: { ...env, EDITION: `${edition}` }, containers: { app: app({ data: { pages: { path: '/data' } } }) } },
+    'module.yaml': {
+      env: { ...env, EDITION: `${edition}` },
+      containers: { app: app({ data: { pages: { path: '/data' } } }) },
+    },
     selections: true,
   }),
   shop: (edition) => ({
@@ -25,14 +28,24 @@ const MODULES = {
     },
   }),
   motd: (edition) => ({
-    'module.yaml': { env: { VALUE: '0' }, claims: ['banner'], seats: [{ name: 'banner', scope: 'mesh' }], packages: ['figlet'] },
+    'module.yaml': {
+      env: { VALUE: '0' },
+      claims: ['banner'],
+      seats: [{ name: 'banner', scope: 'mesh' }],
+      packages: ['figlet'],
+    },
     [`files/etc/motd-${edition}.liquid`]: '{{ node.name }}\n',
     'daemon/run': '#!/bin/sh\nexec sleep 1000\n',
   }),
 };
 
 export function firstModel(dice) {
-  const model = { editions: { site: 0, notes: 0, shop: 0, motd: 0 }, web: ['ace', 'bee'], assignments: {}, garbled: [] };
+  const model = {
+    editions: { site: 0, notes: 0, shop: 0, motd: 0 },
+    web: ['ace', 'bee'],
+    assignments: {},
+    garbled: [],
+  };
   model.proxied = dice.chance(0.2);
   model.database = dice.chance(0.25);
   for (let count = 2 + dice.below(2); count > 0; count--) add(model, dice);
@@ -43,7 +56,8 @@ export function firstModel(dice) {
 export function edit(model, dice) {
   const name = dice.pick(Object.keys(model.assignments));
   const it = model.assignments[name];
-  const using = (module) => Object.keys(model.assignments).filter((other) => model.assignments[other].module === module);
+  const using = (module) =>
+    Object.keys(model.assignments).filter((other) => model.assignments[other].module === module);
   if (!it) return [add(model, dice)];
   const own = (change) => () => (change(), [name]);
   return dice.weighted([
@@ -55,7 +69,13 @@ export function edit(model, dice) {
     [1, own(() => (it.broken = ['site', 'notes'].includes(it.module) && !it.broken))],
     [1, own(() => it.module !== 'shop' && (it.node = dice.pick(NODES)))],
     [1, own(() => (it.refused = !it.refused))],
-    [1, () => ((model.web = NODES.filter(() => dice.chance(0.6))), Object.keys(model.assignments).filter((other) => !model.assignments[other].node))],
+    [
+      1,
+      () => (
+        (model.web = NODES.filter(() => dice.chance(0.6))),
+        Object.keys(model.assignments).filter((other) => !model.assignments[other].node)
+      ),
+    ],
     [1, () => (using('motd').forEach((other) => (model.assignments[other].holds = dice.chance(0.5))), [])],
     [1, own(() => (model.garbled = model.garbled.includes(name) ? [] : [name]))],
     [0.3, () => Object.keys(model.assignments).filter((other) => delete model.assignments[other])],
@@ -74,9 +94,15 @@ export function mend(model) {
 /** By unit of the store (a file, or a module's folder), its files. */
 export function unitsOf(model) {
   const units = {};
-  const file = (kind, name, spec, labels) => (units[`${name}.yaml`] = { [`${name}.yaml`]: resource(kind, name, spec, labels) });
+  const file = (kind, name, spec, labels) =>
+    (units[`${name}.yaml`] = { [`${name}.yaml`]: resource(kind, name, spec, labels) });
   NODES.forEach((node, index) =>
-    file('Node', node, { address: `10.99.0.${index + 1}`, endpoint: `192.0.2.${index + 1}` }, model.web.includes(node) ? { role: 'web' } : {}),
+    file(
+      'Node',
+      node,
+      { address: `10.99.0.${index + 1}`, endpoint: `192.0.2.${index + 1}` },
+      model.web.includes(node) ? { role: 'web' } : {},
+    ),
   );
   for (const [name, make] of Object.entries(MODULES)) {
     const { 'module.yaml': spec, selections, ...rest } = make(model.editions[name]);
@@ -99,7 +125,8 @@ export function unitsOf(model) {
       suspend: it.suspend,
       endpoints: it.module === 'site' ? { web: { label: name } } : {},
     });
-    if (model.garbled.includes(name)) units[`${name}.yaml`][`${name}.yaml`] = `apiVersion: mesh/v1\nkind: Assignment\nmetadata: {name: ${name}`;
+    if (model.garbled.includes(name))
+      units[`${name}.yaml`][`${name}.yaml`] = `apiVersion: mesh/v1\nkind: Assignment\nmetadata: {name: ${name}`;
   }
   return units;
 }

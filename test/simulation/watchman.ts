@@ -31,7 +31,9 @@ export class Watchman {
     this.#allowance.set(key, this.#allowance.get(key) - 1);
 
     for (const { source } of shape.mounts?.filter(({ data }) => data) ?? []) {
-      const users = [...machine.things.values()].filter(({ mounts }) => mounts?.some((mount) => mount.source === source));
+      const users = [...machine.things.values()].filter(({ mounts }) =>
+        mounts?.some((mount) => mount.source === source),
+      );
       assert.equal(users.length, 1, `two containers are on ${source}`);
     }
     for (const name of ['KEY', 'DB_PASSWORD', 'POSTGRES_PASSWORD']) {

@@ -32,27 +32,41 @@ export class World {
   constructor(dice, stages, trace = () => undefined, standing = []) {
     Object.assign(this, { dice, trace, state: shakyState(dice, standing) });
     const random = (bytes) => Uint8Array.from({ length: bytes }, () => dice.below(256));
-    this.tools = { ...createTools(this.state.content, sealer, { mesh: this.mesh, listen: 'https://192.0.2.3:7443' }), random };
+    this.tools = {
+      ...createTools(this.state.content, sealer, { mesh: this.mesh, listen: 'https://192.0.2.3:7443' }),
+      random,
+    };
     this.admission = new Admission(this.state, { sealer });
     this.workers = stages.map((stage) => this.#start({ stage, speed: dice.pick([0.2, 1, 1, 3]) }));
     this.links = NODES.map((node) => ({ machine: new Machine(node, this), connected: false, down: [], up: [] }));
   }
 
   async save(units) {
-    const changed = Object.keys({ ...this.#units, ...units }).filter((path) => JSON.stringify(units[path]) !== JSON.stringify(this.#units[path]));
+    const changed = Object.keys({ ...this.#units, ...units }).filter(
+      (path) => JSON.stringify(units[path]) !== JSON.stringify(this.#units[path]),
+    );
     this.#units = units;
-    await this.admission.commit('/store', new Map(changed.map((path) => [path, units[path] && parseUnit(path, units[path])])));
+    await this.admission.commit(
+      '/store',
+      new Map(changed.map((path) => [path, units[path] && parseUnit(path, units[path])])),
+    );
   }
 
   async confirm() {
-    const ids = this.workers.flatMap(({ stage }) => this.state.list(stage.writes).flatMap(({ holds = [] }) => holds.map(({ id }) => id)));
-    for (const subject of ids) await this.#put(requests, requestKey('confirm', subject), { kind: 'confirm', subject, at: this.now });
+    const ids = this.workers.flatMap(({ stage }) =>
+      this.state.list(stage.writes).flatMap(({ holds = [] }) => holds.map(({ id }) => id)),
+    );
+    for (const subject of ids)
+      await this.#put(requests, requestKey('confirm', subject), { kind: 'confirm', subject, at: this.now });
     return ids.length > 0;
   }
 
   /** Takes one step. False if there is none to take before time passes. */
   async step() {
-    const steps = [...this.workers.flatMap((worker) => this.#workOf(worker)), ...this.links.flatMap((link) => this.#trafficOf(link))];
+    const steps = [
+      ...this.workers.flatMap((worker) => this.#workOf(worker)),
+      ...this.links.flatMap((link) => this.#trafficOf(link)),
+    ];
     if (steps.length === 0) return false;
     this.now += 1;
     await (this.stormy && this.dice.chance(0.02) ? this.#mishap() : this.dice.weighted(steps)());
@@ -77,7 +91,10 @@ export class World {
     for (let steps = 0; ; steps++) {
       assert(steps < 50_000, 'the mesh never comes to rest');
       if (await this.step()) continue;
-      const next = Math.min(...this.workers.map(({ runner }) => runner.nextAlarm ?? Infinity), ...this.links.flatMap(({ machine }) => [...machine.timers].map(({ at }) => at)));
+      const next = Math.min(
+        ...this.workers.map(({ runner }) => runner.nextAlarm ?? Infinity),
+        ...this.links.flatMap(({ machine }) => [...machine.timers].map(({ at }) => at)),
+      );
       if (next > until) break;
       this.now = Math.max(this.now, next);
     }
@@ -101,8 +118,13 @@ export class World {
   #start(worker) {
     worker.runner?.stop();
     const state = this.state.for();
-    const failed = (key, error) => this.#faults.push(new Error(`${worker.stage.writes.name}/${key}: ${error.message}`, { cause: error }));
-    return Object.assign(worker, { state, fresh: true, runner: new StageRunner(worker.stage, { state, tools: this.tools, now: () => this.now, failed }) });
+    const failed = (key, error) =>
+      this.#faults.push(new Error(`${worker.stage.writes.name}/${key}: ${error.message}`, { cause: error }));
+    return Object.assign(worker, {
+      state,
+      fresh: true,
+      runner: new StageRunner(worker.stage, { state, tools: this.tools, now: () => this.now, failed }),
+    });
   }
 
   #workOf(worker) {
@@ -132,13 +154,22 @@ export class World {
     const declaration = record?.holds ? undefined : record?.value?.declaration;
     const due = [...machine.timers].find(({ at }) => at <= this.now);
     const take = (queue) => (this.stormy && this.dice.chance(0.05) ? queue[0] : queue.shift());
-    const send = () => down.push((link.sent = mapSealed(declaration, (sealed) => ({ plain: sealer.open({ sealed }) }))));
+    const send = () =>
+      down.push((link.sent = mapSealed(declaration, (sealed) => ({ plain: sealer.open({ sealed }) }))));
     const steps = [
       [!connected, 0.2, () => this.#connect(link)],
       [connected && declaration && declaration.serial !== link.sent?.serial, 1, send],
       [down.length > 0, 1, () => machine.receive(take(down))],
       [up.length > 0, 1, () => this.#hear(link, take)],
-      [machine.turns.length > 0, 3, () => (this.stormy && this.dice.chance(0.5) ? machine.turns.splice(this.dice.below(machine.turns.length), 1) : machine.turns.splice(0)).forEach((act) => act())],
+      [
+        machine.turns.length > 0,
+        3,
+        () =>
+          (this.stormy && this.dice.chance(0.5)
+            ? machine.turns.splice(this.dice.below(machine.turns.length), 1)
+            : machine.turns.splice(0)
+          ).forEach((act) => act()),
+      ],
       [due, 1, () => (machine.timers.delete(due), due.act())],
     ];
     return steps.filter(([possible]) => possible).map(([, weight, act]) => [weight, act]);
@@ -147,7 +178,10 @@ export class World {
   async #connect(link) {
     const { machine } = link;
     Object.assign(link, { connected: true, sent: machine.received?.declaration });
-    await this.#put(reports, machine.node, { serial: link.sent?.serial ?? 0, shapes: Object.fromEntries(machine.engine.reports) });
+    await this.#put(reports, machine.node, {
+      serial: link.sent?.serial ?? 0,
+      shapes: Object.fromEntries(machine.engine.reports),
+    });
     await this.#presence(link);
   }
 
@@ -156,7 +190,10 @@ export class World {
     const report = { ...this.state.get(reports, machine.node).value };
     do {
       const { serial, shapes } = take(up);
-      Object.assign(report, { serial, shapes: Object.fromEntries(Object.entries({ ...report.shapes, ...shapes }).filter(([, it]) => it)) });
+      Object.assign(report, {
+        serial,
+        shapes: Object.fromEntries(Object.entries({ ...report.shapes, ...shapes }).filter(([, it]) => it)),
+      });
     } while (up.length > 0 && (!this.stormy || this.dice.chance(0.7)));
     return this.#put(reports, machine.node, report);
   }
@@ -180,7 +217,9 @@ export class World {
         replay: () => link.old && machine.receive(link.old),
         remember: () => (link.old = machine.received?.declaration),
         wait: () => (this.now += this.dice.below(30_000)),
-        drift: () => container && (this.watchman.allow([machine.node], [container.role.split('/')[0]], 1), machine.lose(container.id)),
+        drift: () =>
+          container &&
+          (this.watchman.allow([machine.node], [container.role.split('/')[0]], 1), machine.lose(container.id)),
       }),
     );
     this.trace('mishap', name, machine.node);
@@ -188,7 +227,12 @@ export class World {
   }
 
   #presence({ machine, connected }) {
-    return this.#put(profiles, machine.node, { profile: willingProfile(machine.node), connected, since: this.now, from: '192.0.2.1' });
+    return this.#put(profiles, machine.node, {
+      profile: willingProfile(machine.node),
+      connected,
+      since: this.now,
+      from: '192.0.2.1',
+    });
   }
 
   #put(type, key, value) {

@@ -68,7 +68,8 @@ export async function memoryMesh(files, options = {}) {
       await state.put(requests.journal, [{ type: requests, key, document: documentOf(requests, key, value) }]);
       await mesh.settle();
     },
-    holds: () => mesh.rehearsal.runners.flatMap(({ stage }) => state.list(stage.writes).flatMap(({ holds = [] }) => holds)),
+    holds: () =>
+      mesh.rehearsal.runners.flatMap(({ stage }) => state.list(stage.writes).flatMap(({ holds = [] }) => holds)),
     async confirm() {
       for (const { id } of mesh.holds()) await mesh.request('confirm', id);
     },
@@ -85,11 +86,16 @@ export async function memoryMesh(files, options = {}) {
     value: (type, key) => state.get(type, key)?.value,
     ready: (type, key) => readyOf(state.get(type, key)?.conditions),
     declaration: (node) => state.get(declarations, node)?.value?.declaration,
-    shapes: (node, type = undefined) => (mesh.declaration(node)?.shapes ?? []).filter((shape) => !type || shape.type === type),
+    shapes: (node, type = undefined) =>
+      (mesh.declaration(node)?.shapes ?? []).filter((shape) => !type || shape.type === type),
     shape: (node, id) => mesh.shapes(node).find((shape) => shape.id === id),
     /** Any content or text as a string, secrets opened. */
     text: (content) =>
-      typeof content === 'string' ? content : isSecret(content) ? sealer.open(content) : Buffer.from(state.content.get(content.blob)).toString(),
+      typeof content === 'string'
+        ? content
+        : isSecret(content)
+          ? sealer.open(content)
+          : Buffer.from(state.content.get(content.blob)).toString(),
     /** What `mesh validate` would say. */
     problems: async () => [...state.get(storeStatus, 'store').value.problems, ...(await refusalsIn(state))],
   };

@@ -38,7 +38,10 @@ async function firstStart(mesh) {
   const { plane, fleet, nodes } = mesh;
   const began = now();
   await start(mesh);
-  const failedDials = await fleet.join(plane.state, Array.from({ length: nodes }, (_, node) => nodeName(node)));
+  const failedDials = await fleet.join(
+    plane.state,
+    Array.from({ length: nodes }, (_, node) => nodeName(node)),
+  );
   const full = () => new Set(fleet.heard.filter((it) => it.containers === PER_NODE).map((it) => it.node)).size;
   const time = (await rested(mesh.processes, () => full() === nodes)) - began;
   const processor = processorOf(mesh.processes);

@@ -30,7 +30,9 @@ export async function compare(nodes: number, starter: boolean): Promise<Figure[]
     { ...each(`${work}: processor`, (run) => total(run[step].processor), 'ms'), note: shares(large[step].processor) },
   ];
   const peak = (run) =>
-    ['firstStart', 'joinOne', 'reconnect', 'restart'].map((step) => run[step].memory).sort((a, b) => total(b) - total(a))[0];
+    ['firstStart', 'joinOne', 'reconnect', 'restart']
+      .map((step) => run[step].memory)
+      .sort((a, b) => total(b) - total(a))[0];
   const memory = (run) => total(peak(run));
   const { joinOne, reconnect, restart } = large;
   return [

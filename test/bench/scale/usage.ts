@@ -50,7 +50,7 @@ export function total(byName) {
 /** Waits until `done` holds and the processes have come to rest, and gives the time at which they did. */
 export async function rested(processes, done = () => true) {
   const deadline = now() + PATIENCE;
-  for (let [last, since, still] = [demand(processes), now(), 0]; now() < deadline; ) {
+  for (let [last, since, still] = [demand(processes), now(), 0]; now() < deadline;) {
     await pause(STEP);
     const wanted = demand(processes);
     const resting = wanted - last < STEP / 20 && !anyBusy(processes) && done();

@@ -26,7 +26,9 @@ describe('a container whose health check is not on its routed port', () => {
     await new Promise((resolve) => closed.close(resolve));
     try {
       expect(await probe(await healthWith(port), { address: '127.0.0.1' }, 20_000)).to.equal(undefined);
-      expect(await probe(await healthWith(silent), { address: '127.0.0.1' }, 20_000)).to.include(`port ${silent} refused`);
+      expect(await probe(await healthWith(silent), { address: '127.0.0.1' }, 20_000)).to.include(
+        `port ${silent} refused`,
+      );
     } finally {
       server.close();
     }

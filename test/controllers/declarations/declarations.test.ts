@@ -6,9 +6,16 @@ import { documentOf } from '../../../resources/records/record.ts';
 import { loadStages } from '../../../runtime/reconcile/controllers.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 
-const ensure = (owner, digest) => ({ owner, operation: { op: 'ensure', node: 'ace', digest, shape: { id: 'file:/a' } } });
+const ensure = (owner, digest) => ({
+  owner,
+  operation: { op: 'ensure', node: 'ace', digest, shape: { id: 'file:/a' } },
+});
 const remove = (owner) => ({ owner, operation: { op: 'remove', node: 'ace', id: 'file:/a', token: owner } });
-const web = (greeting) => resource('Assignment', 'web', { node: 'ace', module: { env: { GREETING: greeting }, containers: { app: { image: 'busybox' } } } });
+const web = (greeting) =>
+  resource('Assignment', 'web', {
+    node: 'ace',
+    module: { env: { GREETING: greeting }, containers: { app: { image: 'busybox' } } },
+  });
 const store = { 'ace.yaml': resource('Node', 'ace'), 'web.yaml': web('hello') };
 
 describe('declarations', () => {
@@ -20,7 +27,9 @@ describe('declarations', () => {
 
   it('merges equal claims, refuses a differing newcomer, and removes after the last owner', () => {
     const standing = { owners: { 'file:/a': ['zed'] }, declaration: { shapes: [{ id: 'file:/a', digest: 'one' }] } };
-    expect(merge([ensure('abe', 'two'), ensure('mid', 'one'), ensure('zed', 'one'), remove('old')], standing)).to.deep.equal({
+    expect(
+      merge([ensure('abe', 'two'), ensure('mid', 'one'), ensure('zed', 'one'), remove('old')], standing),
+    ).to.deep.equal({
       shapes: [{ id: 'file:/a', digest: 'one' }],
       owners: { 'file:/a': ['mid', 'zed'] },
       conflicts: [{ id: 'file:/a', digest: 'two', owner: 'zed' }],
@@ -44,8 +53,12 @@ describe('declarations', () => {
   it("declares a container in the same bytes with one node or fifty, and an edit reaches only that container's node", async () => {
     const mesh = await memoryMesh(store);
     const before = JSON.stringify(mesh.shapes('ace', 'container'));
-    await mesh.save(Object.fromEntries(Array.from({ length: 49 }, (_, n) => [`n${n}.yaml`, resource('Node', `n${n}`)])));
-    expect(JSON.stringify(mesh.shapes('ace', 'container'))).to.equal(before).and.not.to.match(/\.internal|10\.99\./);
+    await mesh.save(
+      Object.fromEntries(Array.from({ length: 49 }, (_, n) => [`n${n}.yaml`, resource('Node', `n${n}`)])),
+    );
+    expect(JSON.stringify(mesh.shapes('ace', 'container')))
+      .to.equal(before)
+      .and.not.to.match(/\.internal|10\.99\./);
     mesh.history.length = 0;
     await mesh.save({ 'web.yaml': web('changed') });
     expect([...new Set(mesh.history.map(({ node }) => node))]).to.deep.equal(['ace']);
@@ -54,7 +67,11 @@ describe('declarations', () => {
   it('sends nothing to a host that is ahead of restored state until that is confirmed', async () => {
     const mesh = await memoryMesh(store);
     const { shapes, serial } = mesh.value(reports, 'ace');
-    const ahead = { afterRestore: mesh.rehearsal.now, serial: serial + 5, shapes: { ...shapes, 'container:later': { digest: 'x', state: 'ready' } } };
+    const ahead = {
+      afterRestore: mesh.rehearsal.now,
+      serial: serial + 5,
+      shapes: { ...shapes, 'container:later': { digest: 'x', state: 'ready' } },
+    };
     await mesh.state.put('report', [{ type: reports, key: 'ace', document: documentOf(reports, 'ace', ahead) }]);
     await mesh.request('restore', 'mesh');
     expect(mesh.ready(declarations, 'ace')).to.deep.include({ reason: 'Held', detail: ['remove container:later'] });

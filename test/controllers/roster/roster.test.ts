@@ -6,7 +6,9 @@ import { nodes, settings } from '../../../resources/records/node.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 
 const node = (name, spec = {}) => ({ [`${name}.yaml`]: resource('Node', name, spec) });
-const web = { 'web.yaml': resource('Assignment', 'web', { node: 'ace', module: { containers: { app: { image: 'busybox' } } } }) };
+const web = {
+  'web.yaml': resource('Assignment', 'web', { node: 'ace', module: { containers: { app: { image: 'busybox' } } } }),
+};
 const hosts = (mesh, name) => mesh.text(mesh.shape(name, 'file:/etc/hosts#meshwright').content);
 const address = (mesh, name) => mesh.value(nodes, name).address;
 
@@ -19,7 +21,11 @@ describe('the roster', () => {
     const mesh = await memoryMesh({ ...node('mid'), ...node('zed', { address: '10.99.0.1' }) });
     await mesh.save(node('ace'));
     await mesh.restart();
-    expect(['ace', 'mid', 'zed'].map((name) => address(mesh, name))).to.deep.equal(['10.99.0.3', '10.99.0.2', '10.99.0.1']);
+    expect(['ace', 'mid', 'zed'].map((name) => address(mesh, name))).to.deep.equal([
+      '10.99.0.3',
+      '10.99.0.2',
+      '10.99.0.1',
+    ]);
   });
 
   it('refuses the newcomer to an address, and one outside the network', async () => {
@@ -33,15 +39,24 @@ describe('the roster', () => {
   });
 
   it('names each node in full and bare, by its overlay address or else its endpoint', async () => {
-    const overlay = { 'wg.yaml': resource('Assignment', 'wg', { module: 'wireguard', node: 'ace', holds: ['mesh-overlay'] }) };
-    const mesh = await memoryMesh({ ...node('ace', { endpoint: '203.0.113.1' }), ...node('bee', { endpoint: '203.0.113.2' }), ...overlay });
+    const overlay = {
+      'wg.yaml': resource('Assignment', 'wg', { module: 'wireguard', node: 'ace', holds: ['mesh-overlay'] }),
+    };
+    const mesh = await memoryMesh({
+      ...node('ace', { endpoint: '203.0.113.1' }),
+      ...node('bee', { endpoint: '203.0.113.2' }),
+      ...overlay,
+    });
     expect(hosts(mesh, 'bee')).to.equal('10.99.0.1 ace.internal ace\n203.0.113.2 bee.internal bee\n');
     expect(hosts(mesh, 'ace')).to.equal(hosts(mesh, 'bee'));
   });
 
   it('follows presence without changing any declaration', async () => {
     const mesh = await memoryMesh({ ...node('ace'), ...web }, { profiles: { ace: null } });
-    expect([mesh.record(nodes, 'ace').state, mesh.record(instances, 'web.ace').state]).to.deep.equal(['invited', 'waiting']);
+    expect([mesh.record(nodes, 'ace').state, mesh.record(instances, 'web.ace').state]).to.deep.equal([
+      'invited',
+      'waiting',
+    ]);
     await mesh.link('ace');
     const before = mesh.declaration('ace');
     await mesh.link('ace', {}, { connected: false, since: Date.UTC(2030, 0, 2) });
@@ -52,7 +67,10 @@ describe('the roster', () => {
   });
 
   it('holds the removal of a linked node, and not of one that never joined', async () => {
-    const mesh = await memoryMesh({ ...node('ace'), ...node('bee'), ...node('new'), ...web }, { profiles: { new: null } });
+    const mesh = await memoryMesh(
+      { ...node('ace'), ...node('bee'), ...node('new'), ...web },
+      { profiles: { new: null } },
+    );
     mesh.answer = (name) => (name === 'ace' ? 'pending' : undefined);
     await mesh.save({ 'ace.yaml': null, 'new.yaml': null });
     expect(hosts(mesh, 'bee')).to.include('ace.internal').and.not.to.include('new.internal');
@@ -69,14 +87,22 @@ describe('the roster', () => {
   });
 
   it('does not wait for a dead node to confirm what is removed from it', async () => {
-    const motd = { 'motd/module.yaml': resource('Module', 'motd'), 'motd/files/etc/motd': 'hi', 'motd.yaml': resource('Assignment', 'motd', { module: 'motd', node: 'ace' }) };
+    const motd = {
+      'motd/module.yaml': resource('Module', 'motd'),
+      'motd/files/etc/motd': 'hi',
+      'motd.yaml': resource('Assignment', 'motd', { module: 'motd', node: 'ace' }),
+    };
     const mesh = await memoryMesh({ ...node('ace'), ...motd });
     await mesh.request('leave', 'ace', { force: true });
     expect(mesh.record(nodes, 'ace').state).to.equal('left');
     expect(mesh.history.flatMap(({ removals }) => removals)).to.deep.equal([]);
   });
 
-  for (const change of [{ suffix: 'lan.example' }, { network: '10.98.0.0/16' }, { link: 'https://other.example:7443' }]) {
+  for (const change of [
+    { suffix: 'lan.example' },
+    { network: '10.98.0.0/16' },
+    { link: 'https://other.example:7443' },
+  ]) {
     const [[field, value]] = Object.entries(change);
     it(`holds a change of the mesh's ${field}, and lets the rest of the edit through`, async () => {
       const mesh = await memoryMesh({ ...node('ace'), 'mesh.yaml': resource('Mesh', 'home') });

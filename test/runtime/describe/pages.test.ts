@@ -106,7 +106,10 @@ describe('describe, of one thing', () => {
     const headlines = described(mesh, 'hub', 'forge.ace').match(/^\w+ [\w.]+(?=: )/gm);
     expect(headlines).to.eql(['Assignment hub', 'Node hub', 'Instance forge.ace']);
     for (const [word, fix] of Object.entries({ froge: '"forge"', pods: 'mesh get instances' }))
-      expect(() => described(mesh, word)).to.throw(`"${word}"`).with.property('fix').that.includes(fix);
+      expect(() => described(mesh, word))
+        .to.throw(`"${word}"`)
+        .with.property('fix')
+        .that.includes(fix);
   });
 
   it('shows any record, and no secret in any of them, sealed or open', () => {

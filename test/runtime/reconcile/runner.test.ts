@@ -19,8 +19,15 @@ function rig() {
     state,
     clock,
     put: (values, type = inputs) =>
-      state.put(type.journal, Object.entries(values).map(([key, value]) => ({ type, key, document: value && documentOf(type, key, value) }))),
-    run: (stage) => new StageRunner({ writes: outputs, reads: [inputs], sources: [sameKey(inputs)], ...stage }, { state, tools: {}, now: () => clock.now }),
+      state.put(
+        type.journal,
+        Object.entries(values).map(([key, value]) => ({ type, key, document: value && documentOf(type, key, value) })),
+      ),
+    run: (stage) =>
+      new StageRunner(
+        { writes: outputs, reads: [inputs], sources: [sameKey(inputs)], ...stage },
+        { state, tools: {}, now: () => clock.now },
+      ),
   };
 }
 
@@ -30,7 +37,9 @@ describe('the controller harness', () => {
   it('visits only the keys whose inputs changed, and writes nothing when nothing did', async () => {
     const { state, put, run } = rig();
     const byColour = defineIndex(inputs, ({ colour }) => [colour]);
-    const reconcile = sinon.spy((key, { view }) => ({ value: view.find(byColour, view.get(inputs, key).colour).length }));
+    const reconcile = sinon.spy((key, { view }) => ({
+      value: view.find(byColour, view.get(inputs, key).colour).length,
+    }));
     const runner = run({ reconcile });
     await put({ a: { colour: 'red' }, b: { colour: 'red' }, c: { colour: 'blue' }, d: { colour: 'green' } });
     await runner.pass();
@@ -94,14 +103,20 @@ describe('the controller harness', () => {
     const { put, run } = rig();
     const middle = run({ writes: middles, reconcile: copy });
     const seen = [];
-    const last = run({ reads: [inputs, middles], reconcile: (key, { view }) => (seen.push([view.get(inputs, key).n, view.get(middles, key)?.n]), {}) });
+    const last = run({
+      reads: [inputs, middles],
+      reconcile: (key, { view }) => (seen.push([view.get(inputs, key).n, view.get(middles, key)?.n]), {}),
+    });
     for (const n of [1, 2]) {
       await put({ a: { n } });
       await last.pass();
       await middle.pass();
       await last.pass();
     }
-    expect(seen).to.deep.equal([[1, 1], [2, 2]]);
+    expect(seen).to.deep.equal([
+      [1, 1],
+      [2, 2],
+    ]);
   });
 
   it('refuses reads that a stage does not declare', async () => {
@@ -147,7 +162,9 @@ describe('the controller harness', () => {
     const runner = run({ reconcile: copy });
     await put({ a: { n: 1 } });
     await runner.pass();
-    await state.put('input', [{ type: inputs, key: 'a', document: { format: 1, type: 'input', key: 'a', damaged: 'cut short' } }]);
+    await state.put('input', [
+      { type: inputs, key: 'a', document: { format: 1, type: 'input', key: 'a', damaged: 'cut short' } },
+    ]);
     await runner.pass();
     expect(state.get(outputs, 'a').value).to.deep.equal({ n: 1 });
     expect(readyOf(state.get(outputs, 'a').conditions).message).to.include('cut short');
@@ -166,7 +183,9 @@ describe('the controller harness', () => {
 
   it('visits a key again at the time that it asked for', async () => {
     const { state, clock, put, run } = rig();
-    const runner = run({ reconcile: (_key, { now }) => (now < 5000 ? { value: 'early', wakeAt: 5000 } : { value: 'due' }) });
+    const runner = run({
+      reconcile: (_key, { now }) => (now < 5000 ? { value: 'early', wakeAt: 5000 } : { value: 'due' }),
+    });
     await put({ a: {} });
     await runner.pass();
     expect(runner.nextAlarm).to.equal(5000);

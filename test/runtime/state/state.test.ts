@@ -10,7 +10,8 @@ import { scratch } from '../../support/folder.ts';
 
 const notes = defineRecord({ name: 'note', rank: 1, writer: 'notes' });
 const keys = defineRecord({ name: 'key', rank: 1, writer: 'notes', precious: true });
-const put = (state, type, key, value) => state.put(type.journal, [{ type, key, document: value && documentOf(type, key, value) }]);
+const put = (state, type, key, value) =>
+  state.put(type.journal, [{ type, key, document: value && documentOf(type, key, value) }]);
 const writer = (folder) => openState(folder, (type) => type.writer === 'notes');
 
 function follow(folder) {
@@ -104,7 +105,9 @@ describe('the state', () => {
     await put(writer(folder), notes, 'a', { n: 1 });
     const state = writer(folder);
     const seen = [[], []];
-    const stops = seen.map((all) => state.watch([notes], ({ changes }) => all.push(...changes.map((it) => it.document))));
+    const stops = seen.map((all) =>
+      state.watch([notes], ({ changes }) => all.push(...changes.map((it) => it.document))),
+    );
     await put(state, notes, 'b', { n: 2 });
     expect(seen[0].map(({ value }) => value.n)).to.deep.equal([1, 2]);
     expect(seen[1]).to.have.ordered.members(seen[0]).and.to.have.ordered.members(state.list(notes));
