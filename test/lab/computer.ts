@@ -7,7 +7,14 @@ import { home } from './cache.ts';
 export const power = join(import.meta.dirname, 'power.sh');
 export const labs = join(home, 'labs');
 
-const programs = { mmdebstrap: 'mmdebstrap', ip: 'iproute2', nft: 'nftables', sysctl: 'procps', curl: 'curl' };
+const programs = {
+  mmdebstrap: 'mmdebstrap',
+  ip: 'iproute2',
+  nft: 'nftables',
+  sysctl: 'procps',
+  curl: 'curl',
+  zstd: 'zstd',
+};
 
 /** Why no lab can run here, if so. */
 export function obstacle(): string | undefined {

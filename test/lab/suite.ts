@@ -14,7 +14,12 @@ const files = (
     : readdirSync(here).filter((file) => file.endsWith('.lab.ts'))
 )
   // The longest first, so that none is left to run alone at the end.
-  .sort((a, b) => statSync(join(here, b)).size - statSync(join(here, a)).size);
+  .sort((a, b) => weightOf(b) - weightOf(a));
+
+/** A file's size, but for the one that spends minutes on its kills. */
+function weightOf(file: string) {
+  return file === 'faults.lab.ts' ? Number.MAX_SAFE_INTEGER : statSync(join(here, file)).size;
+}
 
 async function run(file: string) {
   const options = { cwd: join(here, '../..'), preferLocal: true, all: true, reject: false, stdin: 'ignore' } as const;
@@ -30,6 +35,12 @@ async function run(file: string) {
 
 const queue = fastq.promise(run, lanes);
 const results = await Promise.all(files.map((file) => queue.push(file)));
+// Side by side they share the processors, and one can starve another past a deadline. Alone, a failure is its own.
+for (const [index, file] of files.entries()) {
+  if (lanes === 1 || files.length === 1 || results[index].failed === 0) continue;
+  console.log(`\n== ${file} failed beside others, and runs once more alone`);
+  results[index] = await run(file);
+}
 const total = (part: 'passed' | 'failed' | 'skipped') => results.reduce((sum, result) => sum + result[part], 0);
 console.log(`\nlab: ${total('passed')} passed, ${total('failed')} failed, ${total('skipped')} skipped`);
 process.exitCode = total('failed') > 0 ? 1 : 0;
