@@ -2,7 +2,7 @@ import { ready } from '../../resources/conditions.ts';
 import { wholeFile } from '../../resources/node-scripts.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { type Zone, zones } from '../../resources/records/network.ts';
-import { type Names, names, nodes, settings } from '../../resources/records/node.ts';
+import { names } from '../../resources/records/node.ts';
 import { EVERY_NODE } from '../../resources/records/record.ts';
 import type { Content } from '../../resources/shapes/text.ts';
 import { sameKey, type Stage, type Tools, type View } from '../../resources/stage.ts';
@@ -11,11 +11,11 @@ import { renderNames } from './dnsmasq.ts';
 /** Writes the names on every node, resolver or not, so that a resolver of the operator's choice can read them. */
 export const zone: Stage<Zone> = {
   writes: zones,
-  reads: [settings, nodes, names],
+  reads: [names],
   operates: true,
   sources: [sameKey(names)],
   reconcile(_key, { view, tools }) {
-    const served = view.derive(servedNames);
+    const served = view.get(names, 'mesh');
     const forDnsmasq = view.derive(namesForDnsmasq);
     if (!served || !forDnsmasq) return {};
     const asJson = tools.content(`${JSON.stringify({ format: 1, ...served }, undefined, 2)}\n`);
@@ -33,16 +33,6 @@ export const zone: Stage<Zone> = {
 };
 
 export function namesForDnsmasq(view: View, _argument: string, tools: Tools): Content | undefined {
-  const served = view.derive(servedNames);
+  const served = view.get(names, 'mesh');
   return served && tools.content(renderNames(served));
-}
-
-/** The link and the tunnel are dialled by name too. Those names must keep their public address, or both would loop. */
-function servedNames(view: View): Names | undefined {
-  const all = view.get(names, 'mesh');
-  const link = view.get(settings, 'mesh')?.link;
-  if (!all || link === undefined) return undefined;
-  const dialled = new Set(view.list(nodes).map(({ value }) => value.spec.endpoint));
-  if (URL.canParse(link)) dialled.add(new URL(link).hostname);
-  return { ...all, routes: all.routes.filter(({ name }) => !dialled.has(name)) };
 }

@@ -48,8 +48,6 @@ export interface Hop {
 export const routes = defineRecord<Route>({ name: 'route', rank: 4, writer: 'routes' });
 
 export const routesByInstance = defineIndex(routes, ({ target }) => ('instance' in target ? [target.instance] : []));
-/** By `Assignment/<name>` or `Route/<name>`. */
-export const routesByResource = defineIndex(routes, ({ from }) => [`${from.kind}/${from.name}`]);
 export const routesByName = defineIndex(routes, ({ names }) => names.map(({ name }) => name));
 /** The routes that a node's proxy has a part in. */
 export const routesByProxy = defineIndex(routes, (route) => (isServed(route) ? proxiesOf(route) : []));
