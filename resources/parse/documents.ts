@@ -33,12 +33,16 @@ export function* documentsOf(file: string, bytes: Uint8Array): Generator<Parsed>
     .replace(/\r\n?/g, '\n')
     .replace(/^\ufeff/gm, '')
     .replace(/(?<=\n)\p{Cc}(?<!\s)\n?$/u, '');
+  const pieces = text.split(/(?<=\n)(?=---(?:[ \t\n]|$))/, LIMITS.documents + 1);
+  if (pieces.length > LIMITS.documents) {
+    const line = pieces.slice(0, -1).join('').split('\n').length;
+    return yield { text: '', problem: { file, line, column: 1, ...TOO_LONG } };
+  }
   let [line, count] = [0, 0];
   let piece = '';
   // Each is parsed by itself, or a quote that is left open would swallow all that follow.
-  for (const next of text.split(/(?<=\n)(?=---(?:[ \t\n]|$))/, LIMITS.documents + 1)) {
-    if (++count > LIMITS.documents)
-      return yield { text: '', problem: { file, line: line + 1, column: 1, ...TOO_LONG } };
+  for (const next of pieces) {
+    count++;
     piece += next;
     if (count === 1 && /^%(YAML|TAG) /m.test(piece) && piece.length < text.length) continue;
     yield* parsePiece(file, piece, line);

@@ -1,6 +1,6 @@
 import { digestOf, equal } from '../../resources/digest.ts';
 import { isFailure } from '../../resources/failure.ts';
-import { KINDS } from '../../resources/kinds/index.ts';
+import { type AssignmentSpec, KINDS } from '../../resources/kinds/index.ts';
 import { byPlace } from '../../resources/parse/problem.ts';
 import type { Resource as Parsed } from '../../resources/parse/resource.ts';
 import { documentOf, type RecordType } from '../../resources/records/record.ts';
@@ -16,6 +16,7 @@ import type { Identity } from '../keys/identity.ts';
 import { createSealer, type Sealer } from '../keys/sealer.ts';
 import type { Change, State } from '../state/state.ts';
 import { type Claim, Claims, slotOf } from './claims.ts';
+import { mayBeRenamed, takesAway } from './losses.ts';
 import { damagedRecord, duplicate, keptBecause, problemsOf } from './objections.ts';
 import { decryptSecret } from './secrets.ts';
 import type { Unit } from './unit.ts';
@@ -25,8 +26,6 @@ export interface AdmissionOptions {
   identity?: Pick<Identity, 'recipient' | 'secretKey'>;
   /** Default: the identity's. */
   sealer?: Sealer;
-  /** How long a resource must be gone before it is deleted. */
-  grace?: number;
 }
 
 const TOMBSTONE = 24 * 3_600_000;
@@ -34,8 +33,6 @@ const MOST_PROBLEMS = 2000;
 
 /** Keeps the last good version of every resource in the state. After an error from `commit`, make a new one. */
 export class Admission {
-  /** Slots whose resource is gone from its file, and when to believe that. */
-  readonly leaving = new Map<string, number>();
   readonly #state: State;
   readonly #options: AdmissionOptions;
   readonly #sealer: Sealer;
@@ -80,19 +77,28 @@ export class Admission {
     return this.#status;
   }
 
-  /** Admits what changed, as one batch. Gives the changes that it made. */
-  async commit(folder: string, units: Map<string, Unit | undefined>): Promise<Change[]> {
-    const slots = new Set([...this.#due, ...this.leaving.keys(), ...this.#claims.update(units)]);
-    this.#due = new Set();
-    const isAssignment = (slot: string): boolean => slot.startsWith('Assignment/');
-    const arriving = new Set([...slots].filter((slot) => isAssignment(slot) && !this.#standing.has(slot)));
-    for (const slot of slots) if (!arriving.has(slot)) await this.#decide(slot);
-    // A rename is an arrival and a deletion. Only in one batch can it be held before the new name starts without data.
-    const mayBeRenamed = [...this.leaving.keys()].some(isAssignment);
-    for (const slot of arriving) {
-      if (mayBeRenamed) this.#due.add(slot);
-      else await this.#decide(slot);
+  /** Takes in changed units, for the next commit. */
+  stage(units: Map<string, Unit | undefined>): void {
+    for (const slot of this.#claims.update(units)) this.#due.add(slot);
+  }
+
+  /** Whether the next commit may remove, move or rename something. */
+  get takesAway(): boolean {
+    const arriving: Parsed[] = [];
+    for (const slot of this.#due) {
+      const { own, claims, chosen, kept } = this.#choose(slot);
+      if (own && !kept && (!chosen || takesAway(own, chosen.resource))) return true;
+      if (!own && claims[0]?.resource.kind === 'Assignment') arriving.push(claims[0].resource);
     }
+    return arriving.length > 0 && this.#mayRename(arriving);
+  }
+
+  /** Admits what changed, and what was staged, as one batch. Gives the changes that it made. */
+  async commit(folder: string, units: Map<string, Unit | undefined> = new Map()): Promise<Change[]> {
+    this.stage(units);
+    const slots = this.#due;
+    this.#due = new Set();
+    for (const slot of slots) await this.#decide(slot);
     return this.#save({ folder, problems: this.#problems() });
   }
 
@@ -111,32 +117,46 @@ export class Admission {
     }
   }
 
-  async #decide(slot: string): Promise<void> {
+  #mayRename(arriving: Parsed[]): boolean {
+    for (const standing of this.#standing.values()) {
+      if (standing.kind !== 'Assignment') continue;
+      const { module } = standing.spec as AssignmentSpec;
+      const { content } = (typeof module === 'string' && this.#standing.get(`Module/${module}`)) || standing;
+      if (arriving.some((it) => it.kind === 'Assignment' && mayBeRenamed(standing, it.spec, content))) return true;
+    }
+    return false;
+  }
+
+  /** The claim that follows the operator's `own` standing resource. That is `kept` while its file cannot be read. */
+  #choose(slot: string): { own?: Resource; claims: Claim[]; chosen?: Claim; kept: boolean } {
     const claims = this.#claims.good(slot);
     const standing = this.#standing.get(slot);
-    const own = standing?.content?.builtIn ? undefined : standing;
-    const same = own && claims.filter(({ resource }) => sameMeaning(resource, own));
-    const atHome = (claim: Claim): boolean => claim.resource.file === own?.file;
+    if (!standing || standing.content?.builtIn) return { claims, kept: false };
+    const same = claims.filter(({ resource }) => sameMeaning(resource, standing));
+    const atHome = (claim: Claim): boolean => claim.resource.file === standing.file;
+    const broken = this.#claims.broken(slot);
     // The same resource in another file has moved there, unless that is a copy which was refused before.
-    const moved = this.#contested.has(slot) || this.#claims.broken(slot) ? undefined : same?.[0];
-    let chosen = same?.find(atHome) ?? claims.find(atHome) ?? moved;
+    const moved = this.#contested.has(slot) || broken ? undefined : same[0];
+    const chosen = same.find(atHome) ?? claims.find(atHome) ?? moved;
+    const kept = !chosen && (this.#claims.troubleAt(standing.file) !== undefined || (claims.length === 0 && broken));
+    return { own: standing, claims, chosen, kept };
+  }
+
+  async #decide(slot: string): Promise<void> {
+    const choice = this.#choose(slot);
+    const { own, claims } = choice;
+    const standing = this.#standing.get(slot);
+    const chosen = choice.kept ? undefined : (choice.chosen ?? claims[0] ?? this.#claims.builtIn(slot));
     const objections: Problem[] = [];
-    const until = this.leaving.get(slot) ?? performance.now() + (this.#options.grace ?? 0);
-    this.leaving.delete(slot);
-    const trouble = own && !chosen ? this.#claims.troubleAt(own.file) : undefined;
-    if (own && !chosen && (trouble || (claims.length === 0 && this.#claims.broken(slot)))) {
+    if (own && choice.kept) {
       this.#due.add(slot);
-      if (!this.#claims.broken(slot)) objections.push(keptBecause(trouble!, own));
-    } else if (own && !chosen && performance.now() < until) this.leaving.set(slot, until);
-    else {
-      chosen ??= claims[0] ?? this.#claims.builtIn(slot);
-      if (chosen) objections.push(...(await this.#admit(chosen, standing)));
-      else if (standing) this.#bury(standing);
-    }
+      if (!this.#claims.broken(slot)) objections.push(keptBecause(this.#claims.troubleAt(own.file)!, own));
+    } else if (chosen) objections.push(...(await this.#admit(chosen, standing)));
+    else if (standing) this.#bury(standing);
     const kept = chosen?.resource ?? own;
-    const others = kept && !this.leaving.has(slot) ? claims.filter((claim) => claim !== chosen) : [];
+    const others = kept ? claims.filter((claim) => claim !== chosen) : [];
     if (others.length > 0) this.#contested.add(slot);
-    else if (!this.leaving.has(slot)) this.#contested.delete(slot);
+    else this.#contested.delete(slot);
     objections.push(...others.map(({ resource }) => duplicate(resource, kept!)));
     if (objections.length > 0) this.#objections.set(slot, objections);
     else this.#objections.delete(slot);

@@ -6,18 +6,33 @@ import type { StoreStatus } from '../../resources/records/resource.ts';
 import type { Log } from '../log/entry.ts';
 import type { Change, State } from '../state/state.ts';
 import { Admission, type AdmissionOptions } from './admission.ts';
+import { Burst } from './burst.ts';
 import { lookAtGit } from './git.ts';
 import { unreadableStore } from './load.ts';
 import { report } from './report.ts';
 import { Scanner } from './scanner.ts';
 import { Watchers } from './watchers.ts';
 
-/** How long something must be gone before it counts as deleted. */
+/** How long the store must be quiet before an edit that takes something away is admitted. */
 export const GRACE = 1000;
 /** The quiet that is waited for after a save, and after a change to a folder, which is seldom the only one. */
 const QUIET = { file: 2, folder: 50, most: 1000 };
 /** The kernel drops events when too many queue up, and does not say which. */
 const MOST_HINTS = 1000;
+/** For this long after git has finished, events of its work may still be on their way. */
+const AFTER_GIT = 2000;
+const RESTLESS = {
+  message: 'No edit is admitted yet, because files in the store keep changing.',
+  fix: 'Let the copy or the script finish. All of it is then admitted as one edit.',
+};
+
+type Watching = Pick<Watchers, 'exhausted' | 'watch' | 'unwatch' | 'close'>;
+
+export interface FollowerOptions extends AdmissionOptions {
+  grace?: number;
+  /** Where hints of changes come from. Default: the kernel. */
+  watchers?(folder: string, hint: (path: string) => void): Watching;
+}
 
 /** Follows a store, and commits what changes in it to the state. */
 export class Follower {
@@ -27,24 +42,31 @@ export class Follower {
   readonly #state: State;
   readonly #log: Log;
   readonly #options: AdmissionOptions & { grace: number };
-  readonly #watchers: Watchers;
+  readonly #watchers: Watching;
+  readonly #burst: Burst;
   #scanner: Scanner;
   #admission: Admission;
   #scopes = new Set(['.']);
   #hints = { count: 0, first: 0, quietAt: 0 };
   #rescanAt = 0;
+  /** Of an edit that has been read and is not over: when to look again. */
+  #openUntil: number | undefined;
+  #takesAway = false;
+  #gitStamp = '';
   #stalledSince: number | undefined;
   #timer: NodeJS.Timeout | undefined;
   #last: Promise<unknown> = Promise.resolve();
   #stopped = false;
 
-  constructor(folder: string, state: State, log: Log, options: AdmissionOptions = {}) {
+  constructor(folder: string, state: State, log: Log, options: FollowerOptions = {}) {
     this.#folder = folder;
     this.#state = state;
     this.#log = log;
     this.#options = { grace: GRACE, ...options };
     this.#admission = new Admission(state, this.#options);
-    this.#watchers = new Watchers(folder, (path) => this.#hint(path));
+    this.#burst = new Burst(folder, this.#options.grace);
+    const hint = (path: string): void => this.#hint(path);
+    this.#watchers = options.watchers?.(folder, hint) ?? new Watchers(folder, hint);
     this.#scanner = this.#newScanner();
   }
 
@@ -58,20 +80,26 @@ export class Follower {
     await this.#run(true);
     while (!this.#stopped && performance.now() < deadline) {
       const unannounced = this.#stalledSince !== undefined && !this.paused;
-      if (!unannounced && (this.#stalledSince !== undefined || this.#deadlines().length === 0)) return;
-      await pause(Math.min(100, ...this.#deadlines().map((at) => Math.max(10, at - performance.now()))));
+      if (!unannounced && (this.#stalledSince !== undefined || this.#openUntil === undefined)) return;
+      await pause(Math.min(100, Math.max(10, (this.#openUntil ?? Infinity) - performance.now())));
       await this.#run(false);
     }
+  }
+
+  /** Resolves once the pass that is under way has ended. */
+  async idle(): Promise<void> {
+    await this.#last;
   }
 
   async stop(): Promise<void> {
     this.#stopped = true;
     clearTimeout(this.#timer);
-    await this.#last;
+    await this.idle();
     this.#watchers.close();
   }
 
   #hint(path: string): void {
+    this.#burst.touched(path, performance.now());
     const crowded = ++this.#hints.count > MOST_HINTS;
     const scope = crowded ? '.' : this.#scanner.scopeOf(path);
     if (scope === undefined) return;
@@ -100,7 +128,7 @@ export class Follower {
         this.error = undefined;
         const retry = this.paused ? Math.min(10_000, 250 + 10 * (performance.now() - started)) : 20;
         if (this.#stalledSince !== undefined) this.#wakeAt(performance.now() + retry);
-        else if (this.#scopes.size === 0) this.#wakeAt(Math.min(this.#rescanAt, ...this.#deadlines()));
+        else if (this.#scopes.size === 0) this.#wakeAt(Math.min(this.#rescanAt, this.#openUntil ?? Infinity));
       } catch (error) {
         if (this.error === undefined) this.#log.error('edits cannot be saved to the state', { error });
         this.error = messageOf(error);
@@ -117,13 +145,14 @@ export class Follower {
   }
 
   async #pass(whole: boolean): Promise<void> {
-    if (whole) this.#scopes.add('.');
+    // Before anything is taken away, all is looked over: the rest of the edit may be in events that have yet to come.
+    if (whole || (this.#takesAway && performance.now() >= (this.#openUntil ?? Infinity))) this.#scopes.add('.');
     const before = this.#admission.status;
     const obstacle = this.#scan();
     let changes: Change[] = [];
     if (!obstacle) {
       this.#stalledSince = undefined;
-      changes = await this.#admission.commit(this.#folder, this.#scanner.takeChanges());
+      changes = await this.#admitIfOver();
     } else {
       this.#stalledSince ??= performance.now();
       this.#scopes = new Set(['.']);
@@ -134,16 +163,36 @@ export class Follower {
     report(this.#log, changes, before, this.#admission.status);
   }
 
+  /** Nothing of an edit is admitted before all of it, so that the holds are judged on the whole. */
+  async #admitIfOver(): Promise<Change[]> {
+    const now = performance.now();
+    const doubts = [...this.#scanner.doubts.values()].map(({ until }) => until);
+    this.#burst.changed(this.#scanner.takeNews(), now);
+    this.#admission.stage(this.#scanner.takeChanges());
+    this.#takesAway = doubts.length > 0 || this.#admission.takesAway;
+    const endsAt = this.#burst.endsAt(this.#takesAway, now);
+    if (endsAt <= now && (doubts.length === 0 || this.#burst.drags(now))) {
+      this.#burst.end();
+      this.#openUntil = doubts.length > 0 ? doubts.reduce((a, b) => Math.min(a, b)) : undefined;
+      return this.#admission.commit(this.#folder);
+    }
+    this.#openUntil = doubts.reduce((a, b) => Math.min(a, b), endsAt > now ? endsAt : Infinity);
+    if (this.#burst.drags(now)) await this.#admission.pause(this.#folder, RESTLESS);
+    return [];
+  }
+
   /** Reads what may have changed. Gives the reason if what it read cannot be believed. */
   #scan(): StoreStatus['paused'] {
     const started = performance.now();
     const due = [...this.#scanner.doubts].filter(([, { until }]) => until <= started).map(([path]) => path);
-    const scopes = this.#scopes.has('.') ? ['.'] : [...this.#scopes, ...due];
+    let scopes = this.#scopes.has('.') ? ['.'] : [...this.#scopes, ...due];
     this.#scopes = new Set();
     this.#hints = { count: 0, first: 0, quietAt: 0 };
     try {
       const before = lookAtGit(this.#folder, this.#scanner.checkouts);
       if (before.busy) return before.busy;
+      if (before.stamp !== this.#gitStamp && Date.now() - before.endedAt < AFTER_GIT) scopes = ['.'];
+      this.#gitStamp = before.stamp;
       for (const path of scopes) this.#scanner.scan(this.#scanner.scopeOf(path));
       const after = lookAtGit(this.#folder, this.#scanner.checkouts);
       if (after.busy) return after.busy;
@@ -165,11 +214,6 @@ export class Follower {
       message: `The store ${this.#folder} has no resource file left. All that it held is kept.`,
       fix: 'Put the files back, or mount their disk. To remove everything, leave one file, such as mesh.yaml.',
     };
-  }
-
-  #deadlines(): number[] {
-    const all = [...this.#admission.leaving.values(), ...[...this.#scanner.doubts.values()].map(({ until }) => until)];
-    return all.length > 0 ? [all.reduce((a, b) => Math.min(a, b))] : [];
   }
 
   #newScanner(): Scanner {

@@ -23,6 +23,8 @@ export interface GitView {
   busy?: NonNullable<StoreStatus['paused']>;
   /** Differs between two views if an operation ran from start to end between them. */
   stamp: string;
+  /** When the last one ended. */
+  endedAt: number;
 }
 
 /** Looks at the repository that the store is in, and at the checkouts inside it. It runs no git. */
@@ -31,20 +33,22 @@ export function lookAtGit(store: string, checkouts: Iterable<string>): GitView {
     enclosing(realpathSync(store)),
     ...[...checkouts].map((path) => gitFolderOf(join(store, path))),
   ]);
-  let stamp = '';
+  let [stamp, endedAt] = ['', 0];
   for (const folder of [...folders].filter((each) => each !== undefined)) {
     for (const [marker, [cause, fix]] of MARKERS) {
       const path = join(folder, marker);
       if (existsSync(path))
         return {
           stamp,
+          endedAt,
           busy: { message: `No edit is admitted, because ${cause}.`, fix: fix.replace('FILE', () => path) },
         };
     }
     const index = existsSync(join(folder, 'index')) ? statSync(join(folder, 'index')) : undefined;
     stamp += `${index?.ino} ${index?.ctimeMs};`;
+    endedAt = Math.max(endedAt, index?.ctimeMs ?? 0);
   }
-  return { stamp };
+  return { stamp, endedAt };
 }
 
 function enclosing(folder: string): string | undefined {

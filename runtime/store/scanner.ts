@@ -41,6 +41,7 @@ export class Scanner {
   readonly #folders = new Map<string, { id: string; names: Set<string> }>();
   readonly #known = new Map<string, Known>();
   #changed = new Map<string, Unit | undefined>();
+  #news = new Set<string>();
   #entries = 0;
 
   constructor(root: string, options: ScanOptions = {}) {
@@ -57,6 +58,13 @@ export class Scanner {
     const changed = this.#changed;
     this.#changed = new Map();
     return changed;
+  }
+
+  /** The paths that were found different since the last call, whether or not that is believed yet. */
+  takeNews(): Set<string> {
+    const news = this.#news;
+    this.#news = new Set();
+    return news;
   }
 
   /** What must be scanned when something happens at `path`. Undefined if that does not count. */
@@ -147,7 +155,7 @@ export class Scanner {
       });
     if (stats.size > LIMITS.fileBytes) return this.#fail(path, tooLarge(path, stats.size));
     const stamp = stampOf(stats);
-    if (stamp && stamp === this.#known.get(path)?.stamp) return;
+    if (stamp && stamp === this.#known.get(path)?.stamp) return void this.doubts.delete(path);
     const bytes = readFileSync(join(this.#root, path));
     const known = { stamp, digest: digestOfBytes(bytes), heads: new Map([['', headOf(bytes)]]), module: false };
     this.#update(path, known, () => ({ path, ...parseResourceFile(path, bytes) }));
@@ -159,7 +167,7 @@ export class Scanner {
     const listing = listModule(absolute, path, this.#options.watch);
     const stamps = [...listing.files].map(([name, stats]) => [name, stampOf(stats)]);
     const stamp = stamps.every(([, each]) => each) && listing.problems.length === 0 ? digestOf(stamps) : undefined;
-    if (stamp && stamp === this.#known.get(path)?.stamp) return;
+    if (stamp && stamp === this.#known.get(path)?.stamp) return void this.doubts.delete(path);
     const files = readModule(absolute, path, listing);
     const { problems } = listing;
     const digest = digestOf([
@@ -179,6 +187,7 @@ export class Scanner {
   #update(path: string, now: Known, parse: () => Unit): void {
     const before = this.#known.get(path);
     if (before?.digest !== now.digest) {
+      if (this.doubts.get(path)?.digest !== now.digest) this.#news.add(path);
       if (before && lostSomething(before, now) && this.#doubted(path, now.digest)) return;
       this.#dropBelow(path);
       this.#changed.set(path, parse());
@@ -208,7 +217,9 @@ export class Scanner {
 
   #forget(path: string): void {
     this.doubts.delete(path);
-    if (this.#known.delete(path)) this.#changed.set(path, undefined);
+    if (!this.#known.delete(path)) return;
+    this.#changed.set(path, undefined);
+    this.#news.add(path);
   }
 }
 

@@ -80,15 +80,18 @@ describe('following a store', () => {
       'm/module.yaml': document('Module', 'm'),
     };
     const { save, get, follower } = await follow(files, { grace: 60_000 });
+    const looks = sinon.spy(Scanner.prototype, 'takeChanges');
     save({
       'a.yaml': null,
       'b.yaml': files['b.yaml'].replace(/ {2}endpoint.*\n/, ''),
       'm/files/a': null,
       'z.yaml': node('seen'),
     });
-    await soon(() => expect(get('seen')).to.be.an('object'));
+    await soon(() => expect(looks.returnValues.some((units) => units.has('z.yaml'))).to.equal(true));
+    looks.restore();
     save(files);
     await follower.sync();
+    expect(get('seen')).to.be.an('object');
     expect([get('ace'), get('bee'), get('cat'), get('m', 'Module')].map(({ generation }) => generation)).to.deep.equal([
       1, 1, 1, 1,
     ]);
