@@ -12,6 +12,8 @@ export interface MachineFacts {
   memory: number;
   /** The shapes that this host applies. */
   shapes: ShapeType[];
+  /** What its host understands: see `capability.ts`. */
+  capability?: number;
   /** Set for a host under `--root`. */
   root?: string;
   runtime?: { name: 'docker' | 'podman'; version: string; swarm?: boolean };

@@ -1,3 +1,4 @@
+import { upgradeFix } from './capability.ts';
 import { type Condition, notReady } from './conditions.ts';
 import { type Conflict, deliveries } from './records/declaration.ts';
 import { reports } from './records/link.ts';
@@ -14,6 +15,10 @@ export interface Sighting extends Omit<ShapeReport, 'state' | 'digest'> {
 export function sighting(view: View, node: string, shape: Shape): Sighting {
   const digest = shapeDigest(shape);
   const conflict = view.derive(conflictsOn, node).find((it) => it.id === shape.id && it.digest === digest);
+  if (conflict?.unknownKey) {
+    const message = `its host is too old to know \`${conflict.unknownKey}\``;
+    return { state: 'refused', reason: 'HostTooOld', message, fix: upgradeFix(node) };
+  }
   if (conflict) {
     return {
       state: 'conflict',

@@ -1,4 +1,6 @@
+import { HOST_CAPABILITY } from '../../resources/capability.ts';
 import { hostPaths } from '../../resources/paths.ts';
+import { unknownKey } from '../../resources/shapes/keys.ts';
 import { type Shape, shapeTypes } from '../../resources/shapes/shape.ts';
 import type { Result } from '../applier.ts';
 import type { Appliers } from './surroundings.ts';
@@ -30,6 +32,8 @@ export function refusalOf(shape: Shape, appliers: Appliers): Result | undefined 
   if (shape.type === 'action' && !TRIGGERS.some((trigger) => trigger in (shape.when ?? {}))) {
     return refused('UnknownShape', 'this host does not know when this action is to run', UPGRADE);
   }
+  const key = unknownKey(shape, HOST_CAPABILITY);
+  if (key) return refused('UnknownField', `this host knows no ${shape.type} with the field ${quoted(key)}`, UPGRADE);
   const fault = faultsOf(shape).find(Boolean);
   return fault ? refused('InvalidName', fault, 'Correct it in the module that declares it.') : undefined;
 }

@@ -19,7 +19,8 @@ export function reconcileDeclaration(node: string, { view, previous, tools }: Co
   const tokens = own.flatMap(({ operation }) => (operation.op === 'remove' ? [operation.token] : []));
   if (!known && tokens.length === 0) return 'gone';
 
-  const { shapes, removals, ...rest } = merge(known ? [...view.operations(EVERY_NODE), ...own] : [], before);
+  const claims = known ? [...view.operations(EVERY_NODE), ...own] : [];
+  const { shapes, removals, ...rest } = merge(claims, before, known?.facts?.capability ?? 0);
   // Where it never linked, or has left, nobody is there to confirm a removal.
   const hostless = !known?.facts;
   if (hostless) rest.moot = tokens;

@@ -1,7 +1,9 @@
+import { HOST_CAPABILITY } from '../../resources/capability.ts';
 import type { Removal } from '../../resources/declaration.ts';
 import { compare } from '../../resources/digest.ts';
 import type { Conflict, Merged } from '../../resources/records/declaration.ts';
 import type { Operation } from '../../resources/records/record.ts';
+import { unknownKey } from '../../resources/shapes/keys.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 
 export interface Claim {
@@ -15,6 +17,7 @@ type Ensure = Operation & { op: 'ensure' };
 export function merge(
   claims: Claim[],
   standing: Merged | undefined,
+  capability: number,
 ): Omit<Merged, 'declaration'> & { shapes: Declared[]; removals: Removal[] } {
   const ensures = new Map<string, { owner: string; ensure: Ensure }[]>();
   for (const { owner, operation } of claims) {
@@ -30,7 +33,11 @@ export function merge(
     const winner = earlier.find(({ ensure }) => ensure.digest === applied.get(id)) ?? earlier[0] ?? rivals[0];
     if (!winner) continue;
     const { digest, shape } = winner.ensure;
-    shapes.push({ ...shape, digest });
+    const key = capability < HOST_CAPABILITY ? unknownKey(shape, capability) : undefined;
+    // The host keeps the version that it has.
+    const kept = key ? standing?.declaration.shapes.find((it) => it.id === id) : { ...shape, digest };
+    if (kept && !(key && unknownKey(kept, capability))) shapes.push(kept);
+    if (key) conflicts.push({ id, digest, owner: winner.owner, unknownKey: key });
     owners[id] = rivals.filter(({ ensure }) => ensure.digest === digest).map(({ owner }) => owner);
     for (const { ensure } of rivals)
       if (ensure.digest !== digest) conflicts.push({ id, digest: ensure.digest, owner: winner.owner });

@@ -80,8 +80,9 @@ function directAddress({ endpoint, site }: NodeSpec, presence: Presence | undefi
   return site?.address.split('/')[0];
 }
 
-function stableFacts({ os, serviceManager, arch, memory, shapes, root, runtime, keys }: Profile): MachineFacts {
-  return { os, serviceManager, arch, memory, shapes, root, runtime, keys };
+function stableFacts(profile: Profile): MachineFacts {
+  const { os, serviceManager, arch, memory, shapes, capability, root, runtime, keys } = profile;
+  return { os, serviceManager, arch, memory, shapes, capability, root, runtime, keys };
 }
 
 function presenceCondition(name: string, state: NodeState, presence: Presence | undefined): Condition {

@@ -14,11 +14,13 @@ export interface Merged {
   checked?: number;
 }
 
-/** A shape that was left out because `owner` already has its target, differently. */
+/** A shape that was left out because `owner` already has its target, differently, or its host is too old for it. */
 export interface Conflict {
   id: string;
   digest: Digest;
   owner: string;
+  /** The key that the host would ignore. */
+  unknownKey?: string;
 }
 
 export const declarations = defineRecord<Merged>({ name: 'declaration', rank: 9, writer: 'link' });

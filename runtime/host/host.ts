@@ -10,6 +10,7 @@ import type { Inventory } from '../../appliers/queues/inventory.ts';
 import { systemClock } from '../../appliers/queues/surroundings.ts';
 import type { System } from '../../appliers/system.ts';
 import manifest from '../../package.json' with { type: 'json' };
+import { HOST_CAPABILITY } from '../../resources/capability.ts';
 import type { Declaration } from '../../resources/declaration.ts';
 import { equal } from '../../resources/digest.ts';
 import { messageOf } from '../../resources/failure.ts';
@@ -229,6 +230,7 @@ export class Host {
       ...system,
       ...(await this.equipment.prober.probe()),
       shapes: shapeTypes.filter((type) => this.equipment.appliers[type]),
+      capability: HOST_CAPABILITY,
       root: places.root || undefined,
       keys,
       hostVersion: manifest.version,

@@ -70,6 +70,7 @@ const profile = z
     arch: word,
     memory: count,
     shapes: z.array(word),
+    capability: maybe(count),
     root: maybe(line),
     runtime: maybe(z.looseObject({ name: z.enum(['docker', 'podman']), version: line, swarm: maybe(z.boolean()) })),
     keys: z.object({

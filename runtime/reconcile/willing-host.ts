@@ -1,5 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { numberToAddress } from '../../resources/addresses.ts';
+import { HOST_CAPABILITY } from '../../resources/capability.ts';
 import type { Declaration } from '../../resources/declaration.ts';
 import { digestOfBytes } from '../../resources/digest.ts';
 import type { Profile } from '../../resources/profile.ts';
@@ -23,6 +24,7 @@ export function willingProfile(node: string): Profile {
     arch: 'any',
     memory: Number.MAX_SAFE_INTEGER,
     shapes: [...shapeTypes],
+    capability: HOST_CAPABILITY,
     runtime: { name: 'docker', version: '26' },
     keys: { wireguard: Buffer.from(digestOfBytes(node), 'hex').toString('base64'), tls: tlsKey },
     hostVersion: '0',

@@ -28,7 +28,7 @@ describe('declarations', () => {
   it('merges equal claims, refuses a differing newcomer, and removes after the last owner', () => {
     const standing = { owners: { 'file:/a': ['zed'] }, declaration: { shapes: [{ id: 'file:/a', digest: 'one' }] } };
     expect(
-      merge([ensure('abe', 'two'), ensure('mid', 'one'), ensure('zed', 'one'), remove('old')], standing),
+      merge([ensure('abe', 'two'), ensure('mid', 'one'), ensure('zed', 'one'), remove('old')], standing, 1),
     ).to.deep.equal({
       shapes: [{ id: 'file:/a', digest: 'one' }],
       owners: { 'file:/a': ['mid', 'zed'] },
@@ -36,7 +36,7 @@ describe('declarations', () => {
       removals: [],
       moot: ['old'],
     });
-    expect(merge([remove('zed')], standing).removals).to.deep.equal([{ id: 'file:/a', token: 'zed' }]);
+    expect(merge([remove('zed')], standing, 1).removals).to.deep.equal([{ id: 'file:/a', token: 'zed' }]);
   });
 
   it('gives equal bytes for equal input, and rewrites nothing on a restart or a resync', async () => {
