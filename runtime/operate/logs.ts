@@ -9,6 +9,7 @@ import type { Release } from '../../resources/records/release.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import { type CallIo, callNode } from '../control/control.ts';
 import { attach, type Exited } from './attach.ts';
+import { colourOnly } from './colour-only.ts';
 import { type Mesh, type OnNode, openMesh, partOf, releasesOf, splitTarget } from './target.ts';
 
 export interface LogsOptions extends OnNode {
@@ -29,7 +30,7 @@ export async function logs(target: string, part: string | undefined, options: Lo
   const { follow, tail } = options;
   const read = ({ node, params }: Source, io: CallIo): Promise<Exited> =>
     callNode(mesh.folder, node, 'logs', { ...params, follow, tail }, io);
-  await attach(async (io) => {
+  const readAll = async (io: CallIo): Promise<Exited> => {
     if (sources.length === 1) return read(sources[0]!, io);
     const width = Math.max(...sources.map(({ label }) => label.length));
     const codes = await Promise.all(
@@ -40,12 +41,25 @@ export async function logs(target: string, part: string | undefined, options: Lo
           stderr!.write(`${messageOf(error)}\n`);
           return { exitCode: 1 };
         });
-        await Promise.all([stdout!, stderr!].map((stream) => new Promise((resolve) => stream.end(resolve))));
+        await endAll([stdout!, stderr!]);
         return exitCode;
       }),
     );
     return { exitCode: Math.max(...codes) };
-  }, false);
+  };
+  const colour = !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+  const [stdout, stderr] = [process.stdout, process.stderr].map((to) =>
+    to.isTTY ? colourOnly(to, colour) : undefined,
+  );
+  try {
+    await attach((io) => readAll({ ...io, ...(stdout && { stdout }), ...(stderr && { stderr }) }), false);
+  } finally {
+    await endAll([stdout, stderr].filter((stream) => stream !== undefined));
+  }
+}
+
+async function endAll(streams: Writable[]): Promise<void> {
+  await Promise.all(streams.map((stream) => new Promise((resolve) => stream.end(resolve))));
 }
 
 function sourcesOf(mesh: Mesh, target: string, word: string | undefined, node: string | undefined): Source[] {
