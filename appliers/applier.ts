@@ -60,5 +60,7 @@ export interface Machine {
   /** Ranges that our subnets stay out of. */
   reserved(): string[];
   bytes(content: Content): Promise<Uint8Array>;
+  /** The path of a file with this digest, which is fetched if need be. */
+  cached(digest: string): Promise<string>;
   log(level: 'debug' | 'info' | 'warn', message: string, fields?: Record<string, unknown>): void;
 }

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { equal } from '../../resources/digest.ts';
 import type { FileShape } from '../../resources/shapes/shape.ts';
 import { isSecret } from '../../resources/shapes/text.ts';
-import type { Thing } from './disk.ts';
+import { hasSameContent, isFile, type Thing } from './disk.ts';
 import { parseKeys } from './json-keys.ts';
 import { type Plan, textOf } from './plan.ts';
 
@@ -26,12 +26,12 @@ export async function conflictOf(
       clashing.map((key) => `"${key}": ${JSON.stringify(keys[key])}\n`).join('');
     return diff(shape.path, only(theirs), only(next));
   }
-  if (found.kind === 'file' && wanted.kind === 'file' ? found.bytes.equals(wanted.bytes) : equal(found, wanted))
-    return undefined;
+  if (isFile(found) && isFile(wanted) ? hasSameContent(found, wanted) : equal(found, wanted)) return undefined;
   if (shape.form === 'whole' && isSecret(shape.content))
     return `${shape.path} differs. It holds a secret, so no line is shown.\n`;
   if (found.kind === 'file' && (found.mode & 0o004) === 0)
     return `${shape.path} differs. It is private, so no line is shown.\n`;
+  if (found.kind === 'large' || wanted.kind === 'large') return `${shape.path} differs. It is too large to be shown.\n`;
   return diff(shape.path, shown(found), shown(wanted));
 }
 

@@ -2,20 +2,45 @@ import * as fs from 'node:fs';
 import { open } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { digestOfBytes } from '../../resources/digest.ts';
+import { type Digest, digestOfBytes } from '../../resources/digest.ts';
 import { codeOf, Failure } from '../../resources/failure.ts';
 import { groupCommit } from '../queues/group-commit.ts';
 import { type Ids, isPrivileged } from './accounts.ts';
+import { digestOfFile, PIECE_BYTES, piecesOf } from './pieces.ts';
 
 /** What is at a path, or is to be. A link is never followed. */
-export type Thing =
-  { kind: 'absent' } | { kind: 'link'; target: string } | ({ kind: 'file'; bytes: Buffer; mode: number } & Ids);
+export type Thing = { kind: 'absent' } | { kind: 'link'; target: string } | File;
+
+/** The bytes of a large one stay on disk, at `source`. */
+type File = ({ kind: 'file'; bytes: Buffer } | { kind: 'large'; source: string; digest: Digest }) &
+  Ids & { mode: number };
 
 export const ABSENT: Thing = { kind: 'absent' };
 
 const MOST_LINKS = 16;
 const datasync = promisify(fs.fdatasync);
 const folderSyncs = new Map<string, () => Promise<void>>();
+
+/** For a path whose content is only compared or copied, and may be of any size. */
+export function glance(path: string): Thing {
+  const stats = fs.lstatSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.size <= PIECE_BYTES) return look(path);
+  const { mode, uid, gid } = stats;
+  return { kind: 'large', source: path, digest: digestOfFile(path), mode: mode & 0o7777, uid, gid };
+}
+
+export function isFile(thing: Thing): thing is File {
+  return thing.kind === 'file' || thing.kind === 'large';
+}
+
+export function digestOfContent(file: File): Digest {
+  return file.kind === 'large' ? file.digest : digestOfBytes(file.bytes);
+}
+
+export function hasSameContent(one: File, other: File): boolean {
+  if (one.kind === 'file' && other.kind === 'file') return one.bytes.equals(other.bytes);
+  return digestOfContent(one) === digestOfContent(other);
+}
 
 export function look(path: string): Thing {
   const stats = fs.lstatSync(path, { throwIfNoEntry: false });
@@ -30,9 +55,9 @@ export function look(path: string): Thing {
 /** An owner that `wanted` leaves out may be any. */
 export function isSame(found: Thing, wanted: Thing): boolean {
   if (found.kind === 'link' && wanted.kind === 'link') return found.target === wanted.target;
-  if (found.kind !== 'file' || wanted.kind !== 'file') return found.kind === wanted.kind;
+  if (!isFile(found) || !isFile(wanted)) return found.kind === wanted.kind;
   const { uid = found.uid, gid = found.gid } = wanted;
-  return found.mode === wanted.mode && found.uid === uid && found.gid === gid && found.bytes.equals(wanted.bytes);
+  return found.mode === wanted.mode && found.uid === uid && found.gid === gid && hasSameContent(found, wanted);
 }
 
 /** Where a chain of links ends. It does not leave `root`. */
@@ -58,12 +83,12 @@ export async function put(path: string, wanted: Thing, approve?: (candidate: str
     // A host that was killed may have left one.
     fs.rmSync(candidate, { force: true });
     if (wanted.kind === 'link') fs.symlinkSync(wanted.target, candidate);
-    if (wanted.kind === 'file') await write(fs.openSync(candidate, 'wx', 0o600), wanted);
+    if (isFile(wanted)) await write(fs.openSync(candidate, 'wx', 0o600), wanted);
     await approve?.(candidate);
     if (wanted.kind === 'absent') fs.rmSync(path, { force: true });
     else fs.renameSync(candidate, path);
   } catch (error) {
-    if (codeOf(error) !== 'EBUSY' || wanted.kind !== 'file') throw error;
+    if (codeOf(error) !== 'EBUSY' || !isFile(wanted)) throw error;
     await overwrite(path, wanted);
   } finally {
     fs.rmSync(candidate, { force: true });
@@ -91,11 +116,11 @@ export function octal(mode: number): string {
 }
 
 /** A bind mount cannot be renamed over. It grows first, so that a full disk fails early. */
-async function overwrite(path: string, wanted: Thing & { kind: 'file' }): Promise<void> {
+async function overwrite(path: string, wanted: File): Promise<void> {
   const file = fs.openSync(path, 'r+');
   const { size } = fs.fstatSync(file);
   try {
-    if (wanted.bytes.length > size) fs.writeSync(file, wanted.bytes, size, wanted.bytes.length - size, size);
+    writeFrom(file, wanted, size);
   } catch (error) {
     fs.ftruncateSync(file, size);
     fs.closeSync(file);
@@ -104,10 +129,10 @@ async function overwrite(path: string, wanted: Thing & { kind: 'file' }): Promis
   await write(file, wanted);
 }
 
-async function write(file: number, { bytes, mode, uid = -1, gid = -1 }: Thing & { kind: 'file' }): Promise<void> {
+async function write(file: number, wanted: File): Promise<void> {
+  const { mode, uid = -1, gid = -1 } = wanted;
   try {
-    fs.writeFileSync(file, bytes);
-    fs.ftruncateSync(file, bytes.length);
+    fs.ftruncateSync(file, writeFrom(file, wanted, 0));
     // Before the mode, since a change of owner clears the set-id bits.
     if (isPrivileged()) fs.fchownSync(file, uid, gid);
     fs.fchmodSync(file, mode);
@@ -115,4 +140,14 @@ async function write(file: number, { bytes, mode, uid = -1, gid = -1 }: Thing & 
   } finally {
     fs.closeSync(file);
   }
+}
+
+/** Writes the content from `start` on, in its place, and gives where it ended. */
+function writeFrom(file: number, wanted: File, start: number): number {
+  let at = start;
+  for (const piece of wanted.kind === 'large' ? piecesOf(wanted.source, start) : [wanted.bytes.subarray(start)]) {
+    for (let done = 0; done < piece.length;) done += fs.writeSync(file, piece, done, piece.length - done, at + done);
+    at += piece.length;
+  }
+  return at;
 }

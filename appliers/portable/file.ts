@@ -7,7 +7,7 @@ import type { Applier, Item, Machine, Result } from '../applier.ts';
 import { lastLines, run } from '../program.ts';
 import { isPrivileged } from './accounts.ts';
 import { conflictOf } from './conflict.ts';
-import { ABSENT, isSame, look, octal, put, type Thing } from './disk.ts';
+import { ABSENT, glance, isFile, isSame, look, octal, put, type Thing } from './disk.ts';
 import { Originals, type Part } from './originals.ts';
 import type { Parents } from './parents.ts';
 import { isShared, placeOf, type Plan, planOf, withoutPart } from './plan.ts';
@@ -92,7 +92,7 @@ export class FileApplier implements Applier<FileShape, Memory> {
       if (changes) await this.#parents.holding(plan.path, () => this.#replace(item, plan));
       else await this.#keepOriginal(item, plan);
       await this.#releaseKeys(shape, plan);
-      const found = look(plan.path);
+      const found = glance(plan.path);
       if (!isSame(found, plan.wanted)) throw new Failure(`${shape.path} was changed again as soon as it was written`);
       this.#right.set(shape.id, shape);
       return { state: 'ready', facts: { readBack: readBack(shape, found) } };
@@ -107,7 +107,7 @@ export class FileApplier implements Applier<FileShape, Memory> {
       if (shape.validate) await validate(commandBelow(this.#machine.root, shape.validate), candidate, shape.path);
       await Promise.all([this.#keepOriginal(item, plan), item.changing()]);
       // Whoever wrote in between would lose what they wrote.
-      if (!isSame(look(plan.path), plan.found)) throw new Failure(`${shape.path} is being changed by something else`);
+      if (!isSame(glance(plan.path), plan.found)) throw new Failure(`${shape.path} is being changed by something else`);
     });
   }
 
@@ -119,7 +119,9 @@ export class FileApplier implements Applier<FileShape, Memory> {
       if (equal(original?.parts?.[id], part)) return;
       return this.#originals.save(path, { thing: original?.thing ?? found, parts: { ...original?.parts, [id]: part } });
     }
-    if (!original && found.kind !== 'absent') await this.#originals.save(path, { thing: found });
+    if (!original && found.kind !== 'absent') {
+      await this.#originals.save(path, { thing: found.kind === 'large' ? look(found.source) : found });
+    }
     await item.remember({ wasAbsent: !original && found.kind === 'absent' });
   }
 
@@ -142,13 +144,13 @@ export class FileApplier implements Applier<FileShape, Memory> {
     // With nothing on record, it was never written or has been put back already.
     if (isShared(shape) ? !part : !original && !memory?.wasAbsent) return { state: 'removed' };
     const path = placeOf(this.#machine, shape);
-    const found = look(path);
+    const found = isShared(shape) ? look(path) : glance(path);
     const wanted = isShared(shape) ? withoutPart(found, shape.path, shape.id, original!) : (original?.thing ?? ABSENT);
     if (!isSame(found, wanted)) {
       await item.changing();
       await this.#parents.holding(path, () =>
         put(path, wanted, async () => {
-          if (!isSame(look(path), found)) throw new Failure(`${shape.path} is being changed by something else`);
+          if (!isSame(glance(path), found)) throw new Failure(`${shape.path} is being changed by something else`);
         }),
       );
     }
@@ -161,10 +163,7 @@ export class FileApplier implements Applier<FileShape, Memory> {
   async #isRight(shape: FileShape): Promise<boolean> {
     try {
       // What has drifted is fetched by the repair, and not by the look.
-      const machine = {
-        ...this.#machine,
-        bytes: shape.form === 'whole' ? () => Promise.reject(new Error()) : this.#machine.bytes,
-      };
+      const machine = { ...this.#machine, cached: () => Promise.reject(new Error()) };
       const { found, wanted } = await planOf(machine, shape, this.#partOf(shape));
       if (this.#right.has(shape.id)) this.#follow(shape);
       return isSame(found, wanted);
@@ -212,7 +211,7 @@ function explained(error: unknown): Result {
 }
 
 function readBack(shape: FileShape, found: Thing): string {
-  if (found.kind !== 'file') return found.kind === 'link' ? `a link to ${found.target}` : 'absent';
+  if (!isFile(found)) return found.kind === 'link' ? `a link to ${found.target}` : 'absent';
   const owner =
     shape.owner === undefined
       ? ''

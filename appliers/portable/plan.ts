@@ -1,11 +1,12 @@
 // What a file shape asks of a path, worked out without changing anything.
-import { digestOfBytes, equal } from '../../resources/digest.ts';
+import { equal } from '../../resources/digest.ts';
+import { Failure } from '../../resources/failure.ts';
 import type { FileShape } from '../../resources/shapes/shape.ts';
-import { plainText } from '../../resources/shapes/text.ts';
+import { type Content, plainText } from '../../resources/shapes/text.ts';
 import type { Machine } from '../applier.ts';
 import { type Ids, ownerIds } from './accounts.ts';
 import { withBlock, withoutBlock } from './block.ts';
-import { ABSENT, followLinks, look, type Thing } from './disk.ts';
+import { ABSENT, digestOfContent, followLinks, glance, isFile, look, type Thing } from './disk.ts';
 import { type Keys, openKeys, parseKeys, withKeys } from './json-keys.ts';
 import type { Original, Part } from './originals.ts';
 
@@ -31,14 +32,11 @@ export async function planOf(machine: Machine, shape: FileShape, part?: Part): P
   const path = placeOf(machine, shape);
   if (shape.form === 'link') {
     const target = shape.target.startsWith('/') ? machine.root + shape.target : shape.target;
-    return { path, found: look(path), wanted: { kind: 'link', target } };
+    return { path, found: glance(path), wanted: { kind: 'link', target } };
   }
   const ids = await ownerIds(shape.owner);
   const mode = shape.mode === undefined ? undefined : parseInt(shape.mode, 8);
-  if (shape.form === 'whole') {
-    const bytes = await wholeBytes(machine, shape, path);
-    return { path, found: look(path), wanted: { kind: 'file', bytes, mode: mode ?? 0o644, ...ids } };
-  }
+  if (shape.form === 'whole') return wholePlan(machine, shape.content, path, { mode: mode ?? 0o644, ...ids });
   const block = shape.form === 'block' ? Buffer.from(await machine.bytes(shape.content)).toString('latin1') : '';
   const found = look(path);
   const access = part?.access ?? ((shape.mode ?? shape.owner) === undefined ? undefined : true);
@@ -82,11 +80,22 @@ export function textOf(thing: Thing, encoding: 'utf8' | 'latin1' = 'utf8'): stri
 }
 
 /** A file that is right needs no fetch, so it stays right with no link and no cache. */
-async function wholeBytes(machine: Machine, { content }: FileShape & { form: 'whole' }, path: string): Promise<Buffer> {
-  if (typeof content === 'string' || !('blob' in content)) return Buffer.from(plainText(content));
-  const found = look(path);
-  if (found.kind === 'file' && digestOfBytes(found.bytes) === content.blob) return found.bytes;
-  return Buffer.from(await machine.bytes(content));
+async function wholePlan(
+  machine: Machine,
+  content: Content,
+  path: string,
+  { mode, uid, gid }: Ids & { mode: number },
+): Promise<Plan> {
+  const found = glance(path);
+  if (typeof content === 'string' || !('blob' in content)) {
+    return { path, found, wanted: { kind: 'file', bytes: Buffer.from(plainText(content)), mode, uid, gid } };
+  }
+  if (isFile(found) && digestOfContent(found) === content.blob)
+    return { path, found, wanted: { ...found, mode, uid, gid } };
+  const cached = glance(await machine.cached(content.blob));
+  if (!isFile(cached) || digestOfContent(cached) !== content.blob)
+    throw new Failure('its content was changed as soon as it was fetched');
+  return { path, found: glance(path), wanted: { ...cached, mode, uid, gid } };
 }
 
 function without(found: Thing, path: string, { marker, keys }: Part): Thing {

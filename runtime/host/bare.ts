@@ -4,14 +4,15 @@ import type { Places } from './places.ts';
 
 /** The appliers and probes of a machine, for a command that runs beside its host or before it. It writes nothing. */
 export async function bareEquipment(places: Places, { mesh, node } = { mesh: '', node: '' }): Promise<Equipment> {
-  const bytes = (): Promise<Uint8Array> => Promise.reject(new Error('there is no content without a host'));
+  const absent = (): Promise<never> => Promise.reject(new Error('there is no content without a host'));
   const machine = {
     root: places.root,
     mesh,
     node,
     stateFolder: places.state,
     reserved: () => [],
-    bytes,
+    bytes: absent,
+    cached: absent,
     log: () => undefined,
   };
   return equip(machine, await detectSystem(places.root));

@@ -79,6 +79,7 @@ export class Host {
       stateFolder: places.state,
       reserved: () => this.#received?.declaration.reserved ?? [],
       bytes: (content) => this.#content.bytes(content),
+      cached: (digest) => this.#content.path(digest),
       log: (level, message, fields) => log[level](message, this.engine?.secrets.redact(fields) ?? fields),
     };
     this.equipment = equip(machine, options.system, () => this.engine.shapes());

@@ -22,7 +22,7 @@ const [syncData, syncAll] = [promisify(fdatasync), promisify(fsync)];
  * Replaces a file whole or not at all. Its new name lasts only once `syncFolder` has followed. Only the sync waits for
  * the disk, so only that goes to another thread: handing a call over costs more than making any of the others.
  */
-export async function replaceFile(path: string, data: string | Uint8Array): Promise<void> {
+export async function replaceFile(path: string, data: string | Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
   const folder = dirname(path);
   const temporary = join(folder, `.${randomUUID().replaceAll('-', '')}.tmp`);
   let file: number;
@@ -34,7 +34,8 @@ export async function replaceFile(path: string, data: string | Uint8Array): Prom
     file = openSync(temporary, 'wx', 0o600);
   }
   try {
-    writeFileSync(file, data);
+    if (typeof data === 'string' || data instanceof Uint8Array) writeFileSync(file, data);
+    else for await (const piece of data) writeFileSync(file, piece);
     await syncData(file);
     renameOver(temporary, path);
   } catch (error) {

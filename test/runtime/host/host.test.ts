@@ -113,6 +113,26 @@ describe('a host', () => {
       await eventually(() => expect(stateOf(motd)).to.equal('ready'));
     });
 
+    it('fetches, writes, repairs and removes a large file without ever holding it', async () => {
+      const peak = () => 1024 * Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${host.pid}/status`, 'utf8'))[1]);
+      const bytes = Buffer.alloc(120 * 2 ** 20 + 1, 'no multiple of a piece');
+      const large = { ...motd, id: 'file:/etc/large', path: '/etc/large', content: { blob: digestOfBytes(bytes) } };
+      const isWhole = () => expect(fs.readFileSync(path(large.path)).equals(bytes)).to.equal(true);
+      const [before, original] = [peak(), 'theirs\n'.repeat(200_000)];
+      fs.writeFileSync(path(large.path), original);
+      link.content.set(large.content.blob, bytes);
+      link.declare([motd, greet, large]);
+      await eventually(() => expect(stateOf(large)).to.equal('ready'));
+      isWhole();
+      link.content.delete(large.content.blob);
+      fs.writeFileSync(path(large.path), 'X', { flag: 'r+' });
+      await eventually(isWhole, { interval: 400 });
+      link.declare([motd, greet], { removals: [{ id: large.id, token: 'gone' }] });
+      await eventually(() => expect(fs.statSync(path(large.path)).size).to.equal(original.length), { interval: 100 });
+      expect(read(large.path)).to.equal(original);
+      expect(peak() - before).to.be.below(bytes.length);
+    });
+
     it('refuses a declaration that is foreign, older or of an unknown version, and keeps what it has', async () => {
       const removals = [{ id: motd.id, token: 'gone' }];
       const odd = {
@@ -125,7 +145,7 @@ describe('a host', () => {
         link.declare([], { removals, ...fields });
         await eventually(() => expect(link.report.refusal).to.include(cause));
       }
-      expect([read('/etc/motd'), link.report.serial]).to.eql(['by digest', 1001]);
+      expect([read('/etc/motd'), link.report.serial]).to.eql(['by digest', 1003]);
     });
 
     it('runs an action for the callers that it admits, and carries a call up the link', async () => {
