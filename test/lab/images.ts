@@ -1,12 +1,13 @@
 // Nothing can be pulled in the lab, so these stand in for the images of the same names, made of Debian's packages.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { appImages } from './apps/images.ts';
 import { core, withArchive } from './bases.ts';
 import { cached, quote } from './cache.ts';
+import { busybox, type ImageRecipe, path } from './image-parts.ts';
 
 export type ImageName = keyof typeof images;
 
-const path = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 const pgdata = '/var/lib/postgresql/data';
 
 const images = {
@@ -38,40 +39,46 @@ const images = {
     },
     fill: registry,
   },
-};
+  ...appImages,
+} satisfies Record<string, ImageRecipe>;
 
 /** An archive for `docker load` and `podman load`, and the first of its tags. */
 export async function image(name: ImageName): Promise<{ archive: string; tag: string }> {
-  const { config, fill } = images[name];
-  const tags = images[name].tags.map((tag) => `docker.io/library/${name}:${tag}`);
-  const description = {
-    architecture: process.arch === 'x64' ? 'amd64' : process.arch,
-    os: 'linux',
-    created: '2025-01-01T00:00:00Z',
-    config,
-    rootfs: { type: 'layers', diff_ids: ['sha256:LAYER'] },
-    history: [{ created: '2025-01-01T00:00:00Z', created_by: 'lab' }],
-  };
-  const recipe = `
+  const { repository = `library/${name}`, tags: versions, config, fill, next }: ImageRecipe = images[name];
+  const tagOf = (version: string) => `docker.io/${repository}:${version}`;
+  const tags = versions.map(tagOf);
+  const created = '2025-01-01T00:00:00Z';
+  const describe = (...layers: string[]) =>
+    quote(
+      JSON.stringify({
+        architecture: process.arch === 'x64' ? 'amd64' : process.arch,
+        os: 'linux',
+        created,
+        config,
+        rootfs: { type: 'layers', diff_ids: layers.map((layer) => `sha256:${layer}`) },
+        history: layers.map(() => ({ created, created_by: 'lab' })),
+      }),
+    );
+  const manifest = [{ Config: 'config.json', RepoTags: tags, Layers: ['layer.tar'] }];
+  let recipe = `
     tree=$work/tree && mkdir "$tree"
     ${await fill()}
     cd "$work"
     tar --numeric-owner -C "$tree" -cf layer.tar .
-    echo ${quote(JSON.stringify(description))} | sed "s/LAYER/$(sha256sum layer.tar | cut -c -64)/" >config.json
-    echo ${quote(JSON.stringify([{ Config: 'config.json', RepoTags: tags, Layers: ['layer.tar'] }]))} >manifest.json
-    tar -cf "$out/image.tar" manifest.json config.json layer.tar`;
+    echo ${describe('LAYER')} | sed "s/LAYER/$(sha256sum layer.tar | cut -c -64)/" >config.json`;
+  if (next) {
+    manifest.push({ Config: 'next.json', RepoTags: [tagOf(next.tag)], Layers: ['layer.tar', 'next.tar'] });
+    recipe += `
+    tree=$work/next && mkdir -p "$tree/etc" && echo ${quote(next.tag)} >"$tree/etc/next-release"
+    ${next.fill?.() ?? ''}
+    tar --numeric-owner -C "$tree" -cf next.tar .
+    echo ${describe('LAYER', 'NEXT')} |
+      sed "s/LAYER/$(sha256sum layer.tar | cut -c -64)/; s/NEXT/$(sha256sum next.tar | cut -c -64)/" >next.json`;
+  }
+  recipe += `
+    echo ${quote(JSON.stringify(manifest))} >manifest.json
+    tar -cf "$out/image.tar" manifest.json config.json layer.tar${next ? ' next.json next.tar' : ''}`;
   return { archive: join(await cached(`image-${name}`, recipe), 'image.tar'), tag: tags[0]! };
-}
-
-async function busybox(): Promise<string> {
-  const [debian] = await core();
-  return `
-    mkdir -p "$tree"/{bin,etc,root,home,var/www,usr/bin} && mkdir -m 1777 "$tree/tmp"
-    cp ${debian}/usr/bin/busybox "$tree/bin/"
-    chroot "$tree" /bin/busybox --list | grep -vx busybox | while read -r name; do ln -s busybox "$tree/bin/$name"; done
-    ln -s /bin/env "$tree/usr/bin/env"
-    printf 'root:x:0:0::/root:/bin/sh\\nnobody:x:65534:65534::/home:/bin/false\\n' >"$tree/etc/passwd"
-    printf 'root:x:0:\\nnogroup:x:65534:\\n' >"$tree/etc/group"`;
 }
 
 async function postgres(): Promise<string> {

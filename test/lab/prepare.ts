@@ -15,6 +15,11 @@ const builds = await Promise.allSettled([
   image('busybox'),
   image('postgres'),
   image('registry'),
+  image('miniflux'),
+  image('mariadb'),
+  image('wordpress'),
+  image('nginx'),
+  image('gitea'),
   tool('pebble'),
   tool('caddy'),
 ]);

@@ -11,12 +11,7 @@ const recipes = {
     return `${withArchive(await core(), '$work/upper', unpack)}\ncp "$root"/tmp/usr/bin/* "$out"`;
   },
   async caddy() {
-    return `
-      if ! command -v micromamba; then
-        echo 'A current Caddy comes from conda-forge. Install micromamba (see its manual), and put it on PATH.'
-        exit 1
-      fi
-      micromamba create --quiet --yes --prefix "$work/caddy" --override-channels --channel conda-forge 'caddy>=2.11'
+    return `${fromCondaForge('$work/caddy', 'caddy>=2.11')}
       cp -L "$work/caddy/bin/caddy" "$out"`;
   },
 };
@@ -25,4 +20,14 @@ const recipes = {
 export async function tool(name: ToolName): Promise<string[]> {
   const folder = await cached(`tool-${name}`, await recipes[name]());
   return readdirSync(folder).map((program) => join(folder, program));
+}
+
+/** Recipe lines that install a package of conda-forge in the folder `prefix`. */
+export function fromCondaForge(prefix: string, spec: string, ...options: string[]): string {
+  return `
+    if ! command -v micromamba; then
+      echo '${spec} comes from conda-forge. Install micromamba (see its manual), and put it on PATH.'
+      exit 1
+    fi
+    micromamba create --quiet --yes --prefix "${prefix}" --override-channels --channel conda-forge ${options.join(' ')} '${spec}'`;
 }
