@@ -72,6 +72,31 @@ describe('the profile', () => {
     ).to.eql([2222]);
   });
 
+  it('finds the ports on which systemd listens for an SSH server', () => {
+    const stock = {
+      'usr/lib/systemd/system/ssh.socket': '[Socket]\nListenStream=22\n',
+      'etc/systemd/system/ssh.socket.d/port.conf':
+        '[Socket]\nListenStream=\nListenStream=2222\nListenStream=[::]:2223\nListenStream=127.0.0.1:2224\n',
+    };
+    const enabled = { ...stock, 'etc/systemd/system/sockets.target.wants/ssh.socket': '' };
+    expect(sshPorts(scratch(stock), []), 'not enabled').to.eql([22]);
+    expect(sshPorts(scratch(enabled), [])).to.eql([2222, 2223]);
+    const ownName = {
+      'etc/systemd/system/door.socket': '[Socket]\nListenStream=0.0.0.0:8022\nAccept=yes\n',
+      'etc/systemd/system/door@.service': '[Service]\nExecStart=-/usr/sbin/sshd -i\n',
+      'etc/systemd/system/web.socket': '[Socket]\nListenStream=8080\n',
+      'run/systemd/units/invocation:door.socket': '',
+      'run/systemd/units/invocation:web.socket': '',
+      'run/systemd/units/invocation:ssh.service': '',
+    };
+    expect(sshPorts(scratch(ownName), [])).to.eql([22, 8022]);
+  });
+
+  it("follows what sshd's configuration includes", () => {
+    const files = { 'etc/ssh/sshd_config': 'Include /srv/ssh/* sshd_config\n', 'srv/ssh/port': 'Port 2200\n' };
+    expect(sshPorts(scratch(files), [])).to.eql([2200]);
+  });
+
   it('calls a machine busy for its servers and containers, and not for what every system runs', () => {
     const listener = (port, process, address = '0.0.0.0') => ({ port, process, address, protocol: 'tcp', ours: false });
     const listening = [
