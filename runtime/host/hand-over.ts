@@ -1,4 +1,5 @@
-// The host's part in `mesh import container`: the only place where it touches a container that the mesh did not make.
+// The host's part in `mesh import`: the only place where it touches a container that the mesh did not make.
+import { statSync } from 'node:fs';
 import { inspect, inspectContainers, listContainers } from '../../appliers/container/inspect.ts';
 import { findRuntime, label, type Runtime } from '../../appliers/container/runtime.ts';
 import { run } from '../../appliers/program.ts';
@@ -18,10 +19,30 @@ export interface Survey {
   mountedOnDemand: string[];
   /** The files that it has added or changed outside its mounts. */
   written: string[];
+  /** Of the volumes that are mounted on demand, those that only stand for a folder of the machine. */
+  bound?: Record<string, string>;
+  /** The sources of its binds that are no folders. */
+  files?: string[];
 }
 
+/** Each container that Compose made, by its id. */
+export type Projects = { project: string; container: string }[];
+
+const PROJECT = 'com.docker.compose.project';
+
 interface Mounts {
-  Mounts?: { Type: string; Name?: string; Destination: string }[];
+  Mounts?: { Type: string; Name?: string; Source: string; Destination: string }[];
+}
+
+export async function composeProjects(host: Host): Promise<Projects> {
+  const runtime = host.equipment.appliers.container && (await findRuntime());
+  if (!runtime) throw noContainers();
+  const containers = await listContainers(runtime, [`label=${PROJECT}`]);
+  // An image that Compose built hands the label down to any container of it.
+  const made = containers.filter(
+    ({ labels }) => 'com.docker.compose.container-number' in labels || 'com.docker.compose.oneoff' in labels,
+  );
+  return made.map(({ id, labels }) => ({ project: labels[PROJECT]!, container: id }));
 }
 
 export async function handOver(host: Host, request: HandOver): Promise<Survey | object> {
@@ -63,6 +84,14 @@ async function survey(runtime: Runtime, id: string): Promise<Survey> {
     runtime: runtime.name,
     mountedOnDemand: volumes.filter((it) => it.Driver !== 'local' || it.Options?.device).map(({ Name }) => Name),
     written: changes.filter((path) => !parents.has(path) && !mounted(path) && !passing.test(path)).slice(0, 1000),
+    bound: Object.fromEntries(
+      volumes.flatMap(({ Name, Driver, Options }) =>
+        Driver === 'local' && /\br?bind\b/.test(Options?.o ?? '') && Options?.device ? [[Name, Options.device]] : [],
+      ),
+    ),
+    files: mounts
+      .filter(({ Type, Source }) => Type === 'bind' && !statSync(Source, { throwIfNoEntry: false })?.isDirectory())
+      .map(({ Source }) => Source),
   };
 }
 

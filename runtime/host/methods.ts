@@ -5,7 +5,7 @@ import { containerLogs, execInRole, inspectContainer, type LogOptions, serviceLo
 import { Failure } from '../../resources/failure.ts';
 import type { Call, Methods } from '../control/call.ts';
 import { noContainers } from './equipment.ts';
-import { type HandOver, handOver } from './hand-over.ts';
+import { composeProjects, type HandOver, handOver } from './hand-over.ts';
 import type { Host } from './host.ts';
 import { inTerminal, type Size } from './terminal.ts';
 
@@ -40,6 +40,7 @@ export function linkMethods(host: Host, leave: () => Promise<unknown>): Methods 
       return {};
     },
     handOver: (request: HandOver) => handOver(host, request),
+    composeProjects: () => composeProjects(host),
     rescue: () => rescue(host),
     leave,
   };
