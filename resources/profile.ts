@@ -32,4 +32,14 @@ export interface Profile extends MachineFacts {
   sshPorts: number[];
   /** What the machine was already doing when it joined, a phrase each. Empty on a bare machine. */
   busy: string[];
+  /** Absent while all is well. */
+  vitals?: Vitals;
+}
+
+/** What is wrong with a machine as a whole. */
+export interface Vitals {
+  /** It has not answered since then. */
+  runtime?: { since: number; cause: string };
+  /** For each disk that has no room left, a path on it. */
+  fullDisks?: string[];
 }

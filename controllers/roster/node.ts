@@ -3,6 +3,7 @@ import { type Condition, notReady, ready } from '../../resources/conditions.ts';
 import { heldCondition, unlessConfirmed } from '../../resources/holds.ts';
 import type { NodeDefaults, NodeSpec } from '../../resources/kinds/index.ts';
 import { advance } from '../../resources/machine.ts';
+import { unansweredSince } from '../../resources/presence.ts';
 import type { MachineFacts, Profile } from '../../resources/profile.ts';
 import { instancesByNode } from '../../resources/records/instance.ts';
 import { type Presence, profiles, requested } from '../../resources/records/link.ts';
@@ -30,7 +31,7 @@ export function reconcileNode(name: string, { view, previous }: Context<Node>): 
   const occupied = toLeave && view.find(instancesByNode, name).length > 0;
   const state = advance<typeof machine, NodeState>(machine, previous?.state, {
     joined: presence !== undefined,
-    connected: presence?.connected ?? false,
+    connected: presence !== undefined && unansweredSince(presence) === undefined,
     toLeave,
     cleared: !occupied,
   });
@@ -86,7 +87,7 @@ function stableFacts(profile: Profile): MachineFacts {
 }
 
 function presenceCondition(name: string, state: NodeState, presence: Presence | undefined): Condition {
-  const since = new Date(presence?.since ?? 0).toISOString().replace(/\.\d+Z$/, 'Z');
+  const since = new Date(unansweredSince(presence) ?? 0).toISOString().replace(/\.\d+Z$/, 'Z');
   switch (state) {
     case 'invited':
       return notReady('Invited', `${name} has not joined yet`, {
@@ -95,13 +96,17 @@ function presenceCondition(name: string, state: NodeState, presence: Presence | 
     case 'linked':
       return ready('Linked', `${name} is linked`);
     case 'disconnected':
-      return notReady('Disconnected', `${name} has been disconnected since ${since}. It keeps running what it has`, {
-        fix: `Check that the machine is on, that its mesh-host service runs, and that it can reach the link. If it is gone for good, run \`mesh leave ${name} --force\`.`,
-      });
+      return notReady(
+        'Disconnected',
+        `${name} ${presence?.connected ? 'has not answered' : 'has been disconnected'} since ${since}`,
+        {
+          fix: `Check that the machine is on, that its mesh-host service runs, and that it can reach the link. If it is gone for good, run \`mesh leave ${name} --force\`.`,
+        },
+      );
     default:
       return notReady('Leaving', `${name} is leaving the mesh`, {
         fix:
-          presence?.connected === false
+          unansweredSince(presence) !== undefined
             ? `It is disconnected. If it is gone for good, run \`mesh leave ${name} --force\`.`
             : undefined,
       });

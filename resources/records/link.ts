@@ -10,6 +10,8 @@ export interface Presence {
   connected: boolean;
   /** When `connected` last changed. */
   since: number;
+  /** It is connected, and has answered no ping since then. */
+  silentSince?: number;
   /** The address that it last dialled from. */
   from: string;
 }

@@ -8,6 +8,7 @@ import { instanceState, labelsOf, seatScope } from './manifest.ts';
 import type { Plane } from './plane.ts';
 import type { Records } from './records.ts';
 import { isPassed, summaryOf } from './status/conditions.ts';
+import { isSuspended } from './status/evidence.ts';
 import { instanceParts, routeKeysOf, seatKeysOf } from './status/parts.ts';
 import { type Status, troublesOf } from './status/status.ts';
 import type { Span } from './text/lines.ts';
@@ -43,7 +44,10 @@ export function rowOf(
 /** How many of these instances are ready, of how many. Those passed over are not counted. */
 export function readyShare(records: Records, keys: string[]): string {
   const chains = keys.map((key) => instanceParts(records, key)).filter((chain) => !chain.some(isPassed));
-  return `${chains.filter((chain) => troublesOf(records, chain).length === 0).length}/${chains.length}`;
+  const ready = chains.filter(
+    (chain) => troublesOf(records, chain).length === 0 && !isSuspended(records, chain[0]?.key ?? ''),
+  );
+  return `${ready.length}/${chains.length}`;
 }
 
 /** What a module was found to contain, each with its names. */

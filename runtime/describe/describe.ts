@@ -8,13 +8,15 @@ import { assignmentPage, instancePage } from './pages/instance.ts';
 import { meshPage } from './pages/mesh.ts';
 import { modulePage } from './pages/module.ts';
 import { nodePage } from './pages/node.ts';
-import { overview } from './pages/overview.ts';
+import { type Description, overview } from './pages/overview.ts';
 import { recordPage } from './pages/record.ts';
 import { routePage } from './pages/route.ts';
 import { seatPage } from './pages/seat.ts';
 import { lookAtPlane, type Plane } from './plane.ts';
 import { recordTypes } from './record-types.ts';
 import { Records } from './records.ts';
+import { objectionOf } from './status/cause.ts';
+import { isFailedJob } from './status/jobs.ts';
 import { type Status, statusOf } from './status/status.ts';
 import { requireStatus, statusesOf } from './status/subjects.ts';
 import { parseSubjects, plural, type Subject, type SubjectKind, subjectKindOf } from './subject.ts';
@@ -31,14 +33,20 @@ const pages: Record<SubjectKind, (records: Records, status: Status, plane: Plane
   Secret: (_records, { name }) => ({ facts: { Value: 'never shown here' }, next: [`mesh secret get ${name}`] }),
 };
 
-export async function describe(words: string[], where: Where): Promise<void> {
-  const opened = openMesh(where);
+export async function describe(words: string[], options: Where & { check?: boolean }): Promise<void> {
+  const opened = openMesh(options);
   const plane = await lookAtPlane(opened);
-  print(description(new Records(opened.state), plane, words));
+  const { lines, well } = examination(new Records(opened.state), plane, words);
+  print(lines);
+  if (options.check && !well) process.exitCode = 1;
+}
+
+export function description(records: Records, plane: Plane, words: string[]): Line[] {
+  return examination(records, plane, words).lines;
 }
 
 /** Of the mesh, of `KIND [NAME…]`, or of `[record] TYPE [KEY…]`. */
-export function description(records: Records, plane: Plane, words: string[]): Line[] {
+export function examination(records: Records, plane: Plane, words: string[]): Description {
   if (words.length === 0) return overview(records, plane);
   const apart = (each: Line[][]): Line[] => each.flatMap((lines, index) => (index > 0 ? [[], [], ...lines] : lines));
   const raw = /^records?$/i.test(words[0] ?? '');
@@ -47,9 +55,9 @@ export function description(records: Records, plane: Plane, words: string[]): Li
   const type = recordTypes.find(({ name }) => [name, `${name}s`].includes(word.toLowerCase()));
   if (type && (raw || !subjectKindOf(word))) {
     const keys = given.length > 0 ? given : records.keys(type);
-    return keys.length > 0
-      ? apart(keys.map((key) => recordPage(records, type, key)))
-      : [[`There is no ${type.name} record.`]];
+    const each = keys.map((key) => recordPage(records, type, key));
+    const well = keys.every((key) => !objectionOf({ type, key, document: records.document(type, key) }));
+    return { lines: keys.length > 0 ? apart(each) : [[`There is no ${type.name} record.`]], well };
   }
   if (raw) {
     const fix = didYouMean(
@@ -62,8 +70,12 @@ export function description(records: Records, plane: Plane, words: string[]): Li
   const statuses = asked.flatMap(({ kind, name }) =>
     name === undefined ? statusesOf(records, kind) : lookUp(records, { kind, name }),
   );
-  if (statuses.length === 0) return [[`There are no ${asked.map(({ kind }) => plural(kind)).join(' or ')}.`]];
-  return apart(statuses.map((status) => frame(status, plane, pages[status.kind](records, status, plane))));
+  const each = statuses.map((status) => frame(status, plane, pages[status.kind](records, status, plane)));
+  const isWell = ({ troubles, warnings }: Status): boolean => troubles.length === 0 && !warnings.some(isFailedJob);
+  return {
+    lines: each.length > 0 ? apart(each) : [[`There are no ${asked.map(({ kind }) => plural(kind)).join(' or ')}.`]],
+    well: plane.faults.length === 0 && statuses.every(isWell),
+  };
 }
 
 /** A route is also found by one of its names, or by their first label. */

@@ -5,6 +5,7 @@ import { parseSelector } from './label-selector.ts';
 import { labelsOf, manifestOf } from './manifest.ts';
 import { News } from './news.ts';
 import { type Opened, openMesh } from './open.ts';
+import { isAnyInGrace } from './status/machine.ts';
 import { lookAtPlane, type Plane } from './plane.ts';
 import { recordTypes } from './record-types.ts';
 import { mirror, Records } from './records.ts';
@@ -111,7 +112,8 @@ async function watch(
     }
     rows(changed);
     await pause(3 * (performance.now() - began));
-    await news.next(60_000);
+    // A node's grace ends with no commit to tell of it.
+    await news.next(isAnyInGrace(records) ? 1000 : 60_000);
   }
 }
 

@@ -6,13 +6,13 @@ import { isDeleted, type Status, statusOf } from './status/status.ts';
 import { notFound, statusesOf } from './status/subjects.ts';
 import { pauseOf, survey } from './status/survey.ts';
 import { refOf, type SubjectKind } from './subject.ts';
-import { count } from './text/words.ts';
+import { count, some } from './text/words.ts';
 
 /** What `mesh wait` waits for. */
 export interface Goal {
   subjects: 'all' | { kind: SubjectKind; name?: string }[];
   until: 'ready' | 'deleted';
-  /** Leave out whatever waits for a node that is not connected. */
+  /** Leave out whatever waits for a node that is not connected, and all else that is unknown. */
   skipAway?: boolean;
 }
 
@@ -43,8 +43,10 @@ export function judge(records: Records, { subjects, until, skipAway }: Goal): Ju
       (until === 'ready' ? status.troubles : remainsOf(status)).map((trouble) => ({ ref: refOf(status), trouble })),
     ),
   ];
-  const standing = troubles.filter(({ trouble }) => !(skipAway && trouble.away));
-  const skipped = skipAway ? [...new Set(troubles.flatMap(({ trouble }) => (trouble.away && trouble.node) || []))] : [];
+  const standing = troubles.filter(({ trouble }) => !(skipAway && isUnseen(trouble)));
+  const skipped = skipAway
+    ? [...new Set(troubles.flatMap(({ trouble }) => (isUnseen(trouble) && trouble.node) || []))]
+    : [];
   return {
     findings: findingsOf(standing),
     blocked: standing.some(({ trouble }) => trouble.gravity === 'blocked'),
@@ -53,6 +55,10 @@ export function judge(records: Records, { subjects, until, skipAway }: Goal): Ju
       : statuses.map((status) => `${refOf(status)} ${outcomeOf(status, until)}`),
     skipped,
   };
+}
+
+function isUnseen({ away, unknownSince }: Trouble): boolean {
+  return away === true || unknownSince !== undefined;
 }
 
 function isPassing({ gravity }: Trouble): boolean {
@@ -71,7 +77,8 @@ function remainsOf(status: Status): Trouble[] {
   return troubles.length > 0 ? troubles : remains('Remains', `${refOf(status)} is still there`);
 }
 
-function outcomeOf({ exists, troubles }: Status, until: Goal['until']): string {
+function outcomeOf({ exists, troubles, suspended }: Status, until: Goal['until']): string {
+  if (until === 'ready' && suspended) return troubles.length > 0 ? 'is suspended where connected' : 'is suspended';
   return (until === 'ready' ? troubles.length > 0 : exists) ? `is ${until} where connected` : `is ${until}`;
 }
 
@@ -79,6 +86,8 @@ function wholeDone(statuses: Status[], until: Goal['until'], skipped: string[]):
   const where = skipped.length > 0 ? ' where connected' : '';
   if (until === 'deleted') return `All that was deleted is gone${where}.`;
   const amount = (kind: SubjectKind): string =>
-    count(statuses.filter((status) => status.kind === kind).length, kind.toLowerCase());
-  return `All is ready${where}: ${amount('Node')}, ${amount('Assignment')}.`;
+    count(statuses.filter((status) => status.kind === kind && !status.suspended).length, kind.toLowerCase());
+  const suspended = statuses.filter((status) => status.kind === 'Assignment' && status.suspended);
+  const apart = suspended.length > 0 ? ` Suspended: ${some(suspended.map(({ name }) => name))}.` : '';
+  return `All is ready${where}: ${amount('Node')}, ${amount('Assignment')}.${apart}`;
 }

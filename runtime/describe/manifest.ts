@@ -38,7 +38,8 @@ export function labelsOf(records: Records, { kind, name, resource }: Status): Re
 }
 
 /** The state of the last machine that an instance has reached, or of the first that is not content. */
-export function instanceState({ chains: [chain = []] }: Status): string {
+export function instanceState({ chains: [chain = []], troubles: [trouble] }: Status): string {
+  if (trouble?.unknownSince !== undefined && trouble.node === chain[0]?.node) return 'unknown';
   const stated = chain.filter(
     ({ type, document }) => document?.state && ['instance', 'release', 'install', 'backend'].includes(type.name),
   );

@@ -16,6 +16,8 @@ export interface Result {
 
 export interface Examination {
   state: Pick<State, 'get' | 'list'>;
+  /** Whether a node's host answers now. One that has just lost its power still counts as connected. */
+  answers(node: string): Promise<boolean>;
   /** Runs one of a node's declared actions now, and gives what it printed. */
   run(node: string, id: string, args: string[]): Promise<{ stdout: string; stderr: string }>;
 }

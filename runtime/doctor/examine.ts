@@ -1,7 +1,6 @@
 import { promise as queue } from 'fastq';
 import { Failure, isFailure, messageOf } from '../../resources/failure.ts';
 import { didYouMean } from '../../resources/parse/suggest.ts';
-import { profiles } from '../../resources/records/link.ts';
 import { type Node, nodes } from '../../resources/records/node.ts';
 import { type Release, releases } from '../../resources/records/release.ts';
 import type { Examination, Result } from './examination.ts';
@@ -56,7 +55,7 @@ async function examineNode(
         fix: `Run \`mesh token create ${name}\`.`,
       },
     ];
-  if (!examination.state.get(profiles, name)?.value?.connected) {
+  if (!(await examination.answers(name))) {
     const fix = 'See that it is on, that its host runs, and that it reaches the control plane.';
     return [
       {

@@ -1,4 +1,6 @@
 import { Writable } from 'node:stream';
+import { unansweredSince } from '../../resources/presence.ts';
+import { profiles } from '../../resources/records/link.ts';
 import type { Where } from '../cli/command.ts';
 import { callControl, callNode } from '../control/control.ts';
 import { openState } from '../state/open.ts';
@@ -6,6 +8,8 @@ import { locate } from '../store/locate.ts';
 import type { Examination } from './examination.ts';
 import { examine } from './examine.ts';
 import { renderResults } from './report.ts';
+
+const ANSWER_WITHIN = 10_000;
 
 /** Gives the exit code: 1 where anything failed. */
 export async function doctor(node: string | undefined, options: Where & { output?: string }): Promise<0 | 1> {
@@ -19,7 +23,20 @@ export async function doctor(node: string | undefined, options: Where & { output
     await callNode(state, name, 'run', { id, args }, { stdout: into('stdout'), stderr: into('stderr') });
     return printed;
   };
-  const results = await examine({ state: openState(state), run }, node?.replace(/^nodes?\//i, ''));
+  const opened = openState(state);
+  const asked = new Map<string, Promise<boolean>>();
+  const ask = async (name: string): Promise<boolean> => {
+    const presence = opened.get(profiles, name)?.value;
+    if (!presence || unansweredSince(presence) !== undefined) return false;
+    const signal = AbortSignal.timeout(ANSWER_WITHIN);
+    // An older host knows no ping, and saying so is an answer too.
+    return callNode(state, name, 'ping', {}, { signal }).then(
+      () => true,
+      () => !signal.aborted,
+    );
+  };
+  const answers: Examination['answers'] = (name) => asked.get(name) ?? asked.set(name, ask(name)).get(name)!;
+  const results = await examine({ state: opened, run, answers }, node?.replace(/^nodes?\//i, ''));
   process.stdout.write(
     options.output === 'json' ? `${JSON.stringify({ items: results }, undefined, 2)}\n` : renderResults(results),
   );

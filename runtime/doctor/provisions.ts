@@ -28,7 +28,10 @@ export async function examineProvisions(
     if (finding!.verdict === 'ok')
       results.push({ ...about, status: 'ok', message: `${subject} answers at ${host}:${port}` });
     else {
-      const { cause, ...fault } = explain(finding!.verdict, finding!.detail, release, binding, unreached);
+      const { node } = splitInstanceKey(provider);
+      const { cause, ...fault } = (await examination.answers(node))
+        ? explain(finding!.verdict, finding!.detail, release, binding, unreached)
+        : { layer: 'link', cause: `${node} does not answer`, fix: `See that ${node} is on and has its network.` };
       results.push({
         ...about,
         ...fault,

@@ -31,6 +31,7 @@ export async function examineReach(examination: Examination, from: Node, others:
       for (const target of batch) {
         const finding = findings.find(({ subject }) => subject === target.address);
         if (finding?.verdict === 'ok') reached.push(target.node.name);
+        else if (!(await examination.answers(target.node.name))) results.push({ ...about, ...away(from, target) });
         else results.push({ ...about, ...explain(examination, from, target, finding) });
       }
     }
@@ -47,6 +48,16 @@ function targetOf({ state }: Examination, from: Node, node: Node): Target | unde
   if (onOverlay(node)) return onOverlay(from) ? { node, over: 'overlay', address: node.address } : undefined;
   const dialable = node.spec.endpoint !== undefined || node.spec.site?.name === from.spec.site?.name;
   return dialable && node.directAddress ? { node, over: 'direct', address: node.directAddress } : undefined;
+}
+
+function away(from: Node, { node: { name }, address }: Target): Omit<Result, 'node' | 'check'> {
+  return {
+    status: 'failed',
+    layer: 'link',
+    peer: name,
+    message: `${from.name} does not reach ${name} at ${address}: ${name} does not answer the control plane either`,
+    fix: `See that ${name} is on and has its network.`,
+  };
 }
 
 function explain(

@@ -2,8 +2,6 @@ import { rm } from 'node:fs/promises';
 import { BlockList, isIPv4 } from 'node:net';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Machine } from '../../appliers/applier.ts';
-import { commandBelow } from '../../appliers/portable/spawn.ts';
-import { lastLines, run } from '../../appliers/program.ts';
 import { Engine } from '../../appliers/queues/engine.ts';
 import { groupCommit } from '../../appliers/queues/group-commit.ts';
 import type { Inventory } from '../../appliers/queues/inventory.ts';
@@ -29,6 +27,8 @@ import { InventoryFile } from './inventory-file.ts';
 import { HostLink } from './link.ts';
 import { type Membership, saveMembership } from './membership.ts';
 import { type Places, removeUnfinished } from './places.ts';
+import { probe } from './probe.ts';
+import { VitalsWatch } from './vitals.ts';
 
 const SWEEP = 60_000;
 /** After a start, the first hello waits this long for the machine to be read back. */
@@ -57,6 +57,7 @@ export class Host {
   readonly #options: HostOptions;
   readonly #file: InventoryFile;
   readonly #content: ContentCache;
+  readonly #vitals: VitalsWatch;
   readonly #timers = new Map<string, NodeJS.Timeout>();
   #received?: Received;
   #offered?: { declaration: Declaration; digest: string };
@@ -93,6 +94,15 @@ export class Host {
       probe: (command, timeout) => probe(machine, command, timeout),
       log: machine.log,
     });
+    this.#vitals = new VitalsWatch({
+      root: places.root,
+      runtime: () => (places.root ? undefined : this.#profile?.runtime?.name),
+      shapes: () => this.engine.shapes(),
+      changed: (before) => {
+        if (this.#profile) this.#present(this.#profile);
+        if (before) this.#background('sweep', this.sweep());
+      },
+    });
     const user = {
       hello: () => this.#hello(),
       linked: () => this.#tidySoon(),
@@ -116,6 +126,7 @@ export class Host {
       'sweep',
       setInterval(() => this.#background('sweep', this.sweep()), SWEEP),
     );
+    this.#vitals.start();
     await Promise.all([this.#reprobe(), Promise.race([this.engine.rest(), pause(FIRST_LOOK)])]);
     if (this.#state !== 'stopped') this.link?.start();
   }
@@ -168,6 +179,7 @@ export class Host {
     if (this.#state === 'stopped') return;
     this.#state = 'stopped';
     for (const timer of this.#timers.values()) clearTimeout(timer);
+    this.#vitals.stop();
     this.link?.stop();
     await this.engine.flush().catch(() => undefined);
     this.engine.stop();
@@ -227,7 +239,7 @@ export class Host {
 
   readonly #reprobe = groupCommit(async () => {
     const { places, system, keys, membership } = this.#options;
-    const profile: Profile = {
+    this.#present({
       ...system,
       ...(await this.equipment.prober.probe()),
       shapes: shapeTypes.filter((type) => this.equipment.appliers[type]),
@@ -236,11 +248,15 @@ export class Host {
       keys,
       hostVersion: manifest.version,
       busy: membership?.busy ?? [],
-    };
+    });
+  });
+
+  #present(probed: Profile): void {
+    const profile = { ...probed, vitals: this.#vitals.found };
     if (equal(profile, this.#profile)) return;
     this.#profile = profile;
     this.link?.send({ type: 'profile', profile });
-  });
+  }
 
   #tidySoon(): void {
     this.#once('content', RETRY, async () => {
@@ -267,16 +283,6 @@ export class Host {
       this.equipment.machine.log('warn', 'a background task failed', { task, cause: messageOf(error) }),
     );
   }
-}
-
-async function probe(machine: Machine, command: string[], timeout: number): Promise<string | undefined> {
-  const env = { MESH_ROOT: machine.root, MESH_NODE: machine.node };
-  const { code, stdout, stderr, timedOut } = await run(commandBelow(machine.root, command), {
-    timeout: Math.ceil(timeout),
-    env,
-  });
-  if (code === 0) return undefined;
-  return timedOut ? 'it timed out' : (lastLines(`${stdout}\n${stderr}`).at(-1) ?? `it exited with ${code}`);
 }
 
 function isWithin(address: string, ranges: string[]): boolean {

@@ -27,6 +27,7 @@ export interface Rescued {
 /** What the control plane may ask of a host. */
 export function linkMethods(host: Host, leave: () => Promise<unknown>): Methods {
   return {
+    ping: () => ({}),
     run: (params: RunParams, call: Call) => runAction(host, params, call),
     logs: (params: LogsParams, call: Call) => logs(host, params, call),
     exec: (params: ExecParams, call: Call) => exec(host, params, call),

@@ -1,3 +1,4 @@
+import { disconnected } from '../../resources/presence.ts';
 import type { Running } from '../child/protocol.ts';
 import { serveControl } from '../control/control.ts';
 import type { Log } from '../log/entry.ts';
@@ -71,6 +72,6 @@ async function tidy({ folder, tables, log }: Link): Promise<void> {
 /** No connection outlives the process that held it. */
 function disconnectAll({ tables: { profiles } }: Link): void {
   for (const [node, presence] of profiles.entries()) {
-    if (presence.connected) profiles.set(node, { ...presence, connected: false, since: Date.now() });
+    if (presence.connected) profiles.set(node, disconnected(presence, Date.now()));
   }
 }

@@ -85,6 +85,9 @@ const profile = z
     dns: z.looseObject({ upstreams: z.array(matching(/^\S{1,300}$/)), search: z.array(line), resolved: z.boolean() }),
     sshPorts: z.array(port),
     busy: z.array(text),
+    vitals: maybe(
+      z.looseObject({ runtime: maybe(z.looseObject({ since: count, cause: text })), fullDisks: maybe(z.array(text)) }),
+    ),
   })
   .check(z.refine((value) => JSON.stringify(value).length <= limits.profileBytes));
 

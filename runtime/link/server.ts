@@ -3,7 +3,7 @@ import { createServer } from 'node:https';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
 import { messageOf } from '../../resources/failure.ts';
-import { HEARTBEAT, linkPaths } from '../../resources/link.ts';
+import { linkPaths } from '../../resources/link.ts';
 import { installRoutes } from '../executable/offer.ts';
 import { type Address, cannotListen } from './address.ts';
 import type { Link } from './context.ts';
@@ -12,7 +12,7 @@ import { Downloads } from './downloads.ts';
 import { joinHandler, remoteAddress } from './join.ts';
 import { limits } from './limits.ts';
 import { Refused } from './refusal.ts';
-import { Session } from './session.ts';
+import { BEAT, Session } from './session.ts';
 
 /** Answers a request, or throws `Refused`. */
 export type Handler = (request: IncomingMessage, response: ServerResponse, rest: string) => Promise<void> | void;
@@ -56,7 +56,7 @@ export async function serveLink(link: Link, address: Address, greeted: (node: st
     server.listen({ ...address, backlog: 4096 }, resolve);
   });
   server.on('error', (error) => link.log.error('a connection cannot be accepted', { error }));
-  const heartbeat = setInterval(() => link.sessions.forEach((session) => session.beat()), HEARTBEAT);
+  const heartbeat = setInterval(() => link.sessions.forEach((session) => session.beat()), BEAT);
   return () => {
     clearInterval(heartbeat);
     server.close().closeAllConnections();

@@ -1,7 +1,8 @@
 import type { WebSocket } from 'ws';
 import type { Digest } from '../../resources/digest.ts';
 import { Failure, messageOf } from '../../resources/failure.ts';
-import { closeCodes, type HostMessage, LINK_PROTOCOL, type PlaneMessage } from '../../resources/link.ts';
+import { closeCodes, HEARTBEAT, type HostMessage, LINK_PROTOCOL, type PlaneMessage } from '../../resources/link.ts';
+import { disconnected } from '../../resources/presence.ts';
 import type { Profile } from '../../resources/profile.ts';
 import { requestKey } from '../../resources/records/link.ts';
 import { mapSealed } from '../../resources/shapes/text.ts';
@@ -13,7 +14,11 @@ import { limits } from './limits.ts';
 import { parseHostMessage, parseJson } from './messages.ts';
 import { nodeMethods } from './relay.ts';
 
-const SILENT_BEATS = 3;
+/** Milliseconds between pings. */
+export const BEAT = 5000;
+/** After so many without an answer the node is said to be silent. Its connection is kept for longer: it may be slow. */
+const DOUBTED_BEATS = 3;
+const SILENT_BEATS = (3 * HEARTBEAT) / BEAT;
 const CLOSING = 2000;
 
 /** One node's connection. The node is who the connection says: no message names one. */
@@ -30,6 +35,7 @@ export class Session {
   #has: { digest?: Digest; blobs?: Set<Digest> } = {};
   #told: string | undefined;
   #silent = 0;
+  #lastHeard = Date.now();
   #second = { began: 0, messages: 0, bytes: 0 };
   #ended = false;
   #syncing = false;
@@ -40,7 +46,7 @@ export class Session {
     link.sessions.get(node)?.close(closeCodes.replaced, 'a newer connection has taken its place');
     link.sessions.set(node, this);
     socket.on('message', (data: Buffer) => this.#receive(data));
-    socket.on('pong', () => (this.#silent = this.ready ? 0 : this.#silent));
+    socket.on('pong', () => this.ready && this.#answered());
     socket.on('ping', () => this.#pace(0));
     socket.on('close', () => this.#end('it closed the connection'));
     socket.on('error', (error) => {
@@ -60,6 +66,7 @@ export class Session {
   }
 
   beat(): void {
+    if (this.#silent === DOUBTED_BEATS) this.#noteSilence(this.#lastHeard);
     if (++this.#silent <= SILENT_BEATS) return this.#socket.ping();
     this.#end('it went silent');
     this.#socket.terminate();
@@ -112,7 +119,7 @@ export class Session {
 
   #receive(data: Buffer): void {
     if (this.#ended) return;
-    this.#silent = 0;
+    this.#answered();
     this.#pace(data.length);
     try {
       const text = data.toString();
@@ -151,6 +158,17 @@ export class Session {
     if (message.type === 'profile') return this.#present(message.profile);
     this.#heard.add(message);
     this.sync();
+  }
+
+  #answered(): void {
+    if (this.#silent > DOUBTED_BEATS) this.#noteSilence(undefined);
+    [this.#silent, this.#lastHeard] = [0, Date.now()];
+  }
+
+  #noteSilence(silentSince: number | undefined): void {
+    const { profiles } = this.#link.tables;
+    const presence = profiles.get(this.node);
+    if (this.ready && presence?.connected) profiles.set(this.node, { ...presence, silentSince });
   }
 
   #present(profile: Profile): void {
@@ -196,7 +214,7 @@ export class Session {
     );
     const presence = tables.profiles.get(this.node);
     if (replaced || !presence?.connected) return;
-    tables.profiles.set(this.node, { ...presence, connected: false, since: Date.now() });
+    tables.profiles.set(this.node, disconnected(presence, Date.now()));
     log.info('node disconnected', { node: this.node, reason });
   }
 }

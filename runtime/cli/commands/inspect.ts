@@ -24,9 +24,12 @@ export function register(program: Command): void {
     'mesh describe node/hub',
     'mesh describe forge                # whatever has that name',
     'mesh describe backend forge.hub    # any record of a controller',
-  ]).action(async (kind: string | undefined, names: string[], options) =>
-    (await inspect()).describe(kind ? [kind, ...names] : [], options),
-  );
+    'mesh describe --check || page-me   # in a script',
+  ])
+    .option('--check', 'exit with 1 if anything is not ready, is unknown, or has a failing job')
+    .action(async (kind: string | undefined, names: string[], options) =>
+      (await inspect()).describe(kind ? [kind, ...names] : [], options),
+    );
 
   command(program, 'wait [resource...]', 'wait until every edit saved so far has been read back from the machines', [
     'mesh wait --all',
@@ -38,7 +41,7 @@ export function register(program: Command): void {
     .addOption(
       new Option('--timeout <time>', 'how long to wait; 0 looks once').argParser(duration).default(30_000, '30s'),
     )
-    .option('--skip-disconnected', 'leave out what waits for a node that is not connected')
+    .option('--skip-disconnected', 'leave out what is unknown, or waits for a node that is not connected')
     .option('-q, --quiet', 'show no progress')
     .action(async (words: string[], options) => (await inspect()).wait(words, options));
 

@@ -1,3 +1,4 @@
+import { unansweredSince } from '../../../resources/presence.ts';
 import { backends } from '../../../resources/records/backend.ts';
 import { installs } from '../../../resources/records/install.ts';
 import { instances, splitInstanceKey } from '../../../resources/records/instance.ts';
@@ -59,7 +60,7 @@ export function instancePage(records: Records, status: Status): Page {
   const { admitted } = records.value(instances, key) ?? {};
   const release = records.value(releases, key);
   const install = records.value(installs, key);
-  const presence = records.value(profiles, node);
+  const away = unansweredSince(records.value(profiles, node));
   const parts = status.chains.flat();
   const held = admitted?.seats.filter((seat) => records.value(seats, seat)?.holder?.instance === key) ?? [];
   const runs = records.document(backends, key) ?? admitted?.module.features.daemon;
@@ -81,9 +82,7 @@ export function instancePage(records: Records, status: Status): Page {
       Module: admitted && `${admitted.moduleName} at ${admitted.module.digest.slice(0, 12)}${selection}`,
       Id: admitted?.id !== assignment && admitted?.id,
       States: statesOf(parts),
-      Node:
-        presence?.connected === false &&
-        toned('warn', `disconnected ${ago(presence.since)}: this is what it last read back`),
+      Node: away !== undefined && toned('warn', `disconnected ${ago(away)}: this is what it last read back`),
       Holds: held.map((seat) => seat.split('.')[0]).join(', '),
       After: some(release?.after ?? []),
       Migrated: some(install?.migrations ?? [], 8),
@@ -101,7 +100,7 @@ export function instancePage(records: Records, status: Status): Page {
         ? [`mesh logs ${assignment}${records.instancesOf(assignment).length > 1 ? ` --node ${node}` : ''}`]
         : []),
       ...(status.troubles.some(({ away }) => away) ? [`mesh describe node ${node}`] : []),
-      ...(isReadyNow(status) || status.troubles[0]?.gravity === 'blocked'
+      ...(status.troubles.length === 0 || status.troubles[0]?.gravity === 'blocked'
         ? []
         : [`mesh wait assignment/${assignment}`]),
     ],

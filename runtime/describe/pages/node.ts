@@ -78,12 +78,13 @@ export function nodePage(records: Records, status: Status, plane: Plane): Page {
 function machineFacts(records: Records, name: string): Page['facts'] {
   const presence = records.value(profiles, name);
   if (!presence) return {};
-  const { connected, since, from, profile } = presence;
+  const { connected, silentSince, from, profile } = presence;
+  const since = silentSince ?? presence.since;
   const { os, arch, memory, serviceManager, runtime, root, hostVersion, shapes, busy } = profile;
-  const link = `${connected ? 'connected' : 'disconnected'} since ${timestamp(since)} (${ago(since)}), from ${from}`;
+  const link = `${silentSince ? 'silent' : connected ? 'connected' : 'disconnected'} since ${timestamp(since)} (${ago(since)}), from ${from}`;
   const system = [[os.id, os.version].join(' ').trim(), arch, `${(memory / 2 ** 30).toFixed(1)} GiB`, serviceManager];
   return {
-    Link: connected ? link : toned('bad', link),
+    Link: connected && !silentSince ? link : toned('bad', link),
     Machine: system.filter(Boolean).join(', '),
     Runtime: runtime ? `${runtime.name} ${runtime.version}` : 'none',
     Host: `${hostVersion}${root === undefined ? '' : `, partial, below ${root}`}; applies ${shapes.join(', ')}`,

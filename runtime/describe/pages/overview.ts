@@ -4,8 +4,9 @@ import { rowOf } from '../columns.ts';
 import type { Plane } from '../plane.ts';
 import type { Records } from '../records.ts';
 import { troubleFrom } from '../status/cause.ts';
+import { isFailedJob } from '../status/jobs.ts';
 import { type Finding, findingsOf } from '../status/findings.ts';
-import { isReadyNow, type Status } from '../status/status.ts';
+import { isReadyNow, type Standing, standingOf, type Status } from '../status/status.ts';
 import { survey } from '../status/survey.ts';
 import { plural, refOf, type SubjectKind } from '../subject.ts';
 import { atMost, type Line, section, table, toned } from '../text/lines.ts';
@@ -16,8 +17,14 @@ import { count, some } from '../text/words.ts';
 const SCREEN = 44;
 const MOST_FINDINGS = 8;
 
+/** Lines to print, and whether all that they tell of is as it should be. */
+export interface Description {
+  lines: Line[];
+  well: boolean;
+}
+
 /** The whole mesh, trouble first. */
-export function overview(records: Records, plane: Plane): Line[] {
+export function overview(records: Records, plane: Plane): Description {
   const { statuses, loose } = survey(records);
   const gather = (pick: 'troubles' | 'warnings') =>
     statuses.flatMap((status) => status[pick].map((trouble) => ({ ref: refOf(status), trouble })));
@@ -32,15 +39,18 @@ export function overview(records: Records, plane: Plane): Line[] {
   const faults = findings.filter(({ trouble }) => trouble.gravity !== 'progress');
   const underWay = findings.filter(({ trouble }) => trouble.gravity === 'progress');
   const said = new Set(findings.map(({ trouble }) => trouble.cause.message));
-  const warnings = findingsOf(gather('warnings')).filter(({ trouble }) => !said.has(trouble.cause.message));
+  const others = findingsOf(gather('warnings')).filter(({ trouble }) => !said.has(trouble.cause.message));
+  const jobs = others.filter(({ trouble }) => isFailedJob(trouble));
+  const warnings = others.filter((finding) => !jobs.includes(finding));
 
   const ofKind = (kind: SubjectKind): Status[] => statuses.filter((status) => status.kind === kind);
   const top = [
     [
-      ...headline(records, plane, faults.length, underWay.length, ofKind),
+      ...headline(records, plane, { faults: faults.length, underWay: underWay.length, jobs: jobs.length }, ofKind),
       warnings.length > 0 ? toned('warn', `, ${count(warnings.length, 'warning')}`) : '',
     ],
     ...section('Trouble', told(faults, MOST_FINDINGS, false)),
+    ...section('Failing jobs', told(jobs, 3, true)),
     ...section('Under way', atMost(underWay.map(briefly), 5)),
     ...section('Warnings', told(warnings, 3, true)),
   ];
@@ -48,7 +58,7 @@ export function overview(records: Records, plane: Plane): Line[] {
   const [nodes, assignments] = [ofKind('Node'), ofKind('Assignment')];
   const room = SCREEN - top.length - named.length - 6;
   const forNodes = Math.min(nodes.length, Math.max(room - assignments.length, Math.ceil(room / 2)));
-  return [
+  const lines = [
     ...top,
     ...section('Nodes', listing(records, plane, nodes, forNodes)),
     ...section('Assignments', listing(records, plane, assignments, room - (forNodes < nodes.length ? 1 : forNodes))),
@@ -57,30 +67,36 @@ export function overview(records: Records, plane: Plane): Line[] {
       ? [[], ['There is no Node yet. Add one to the store, then run `mesh token create NODE`.']]
       : []),
   ];
+  return { lines, well: findings.length + jobs.length === 0 };
 }
 
 function headline(
   records: Records,
   { running, late }: Plane,
-  faults: number,
-  underWay: number,
+  { faults, underWay, jobs }: Record<'faults' | 'underWay' | 'jobs', number>,
   ofKind: (kind: SubjectKind) => Status[],
 ): Line {
   const share = (kind: SubjectKind): string =>
     `${ofKind(kind).filter(isReadyNow).length}/${ofKind(kind).length} ${plural(kind)}`;
+  const amount = (standing: Standing): number =>
+    ofKind('Assignment').filter((it) => standingOf(it) === standing).length;
+  const apart = (['unknown', 'suspended'] as const)
+    .map((it) => (amount(it) > 0 ? `, ${amount(it)} ${it}` : ''))
+    .join('');
+  const wrong = [...(faults > 0 ? [count(faults, 'problem')] : []), ...(jobs > 0 ? [count(jobs, 'failing job')] : [])];
   const verdict =
-    faults > 0
-      ? toned('bad', count(faults, 'problem'))
+    wrong.length > 0
+      ? toned('bad', wrong.join(', '))
       : underWay > 0
         ? toned('warn', 'changing')
-        : toned('good', 'all is ready');
+        : toned('good', amount('suspended') > 0 ? 'all that should run is ready' : 'all is ready');
   const dated = running && late.length === 0 ? '' : ', as last known';
   const name = records.value(settings, 'mesh')?.name;
   return [
     toned('strong', name && name !== 'mesh' ? `Mesh ${name}` : 'Mesh'),
     ': ',
     verdict,
-    ` (${share('Node')} and ${share('Assignment')} ready${dated})`,
+    ` (${share('Node')} and ${share('Assignment')} ready${apart}${dated})`,
   ];
 }
 
@@ -108,14 +124,17 @@ function listing(records: Records, plane: Plane, statuses: Status[], room: numbe
   const unready = statuses.filter((status) => !isReadyNow(status)).sort((a, b) => isFaulty(b) - isFaulty(a));
   const rows = (fits ? statuses : unready.slice(0, Math.max(room - 2, 0))).map((each) => rowOf(records, each, plane));
   const shown = new Set(rows.map(({ NAME }) => NAME));
-  const others = (ready: boolean): Line[] => {
+  const others = (standing: Standing): Line[] => {
     const names = statuses
-      .filter((status) => !shown.has(status.name) && isReadyNow(status) === ready)
+      .filter((status) => !shown.has(status.name) && standingOf(status) === standing)
       .map(({ name }) => name);
-    const label = `${names.length} ${ready ? 'ready' : 'not ready'}: `;
-    return names.length > 0 ? [[toned(ready ? 'good' : 'bad', label), some(names, 10)]] : [];
+    const tone = standing === 'ready' ? 'good' : standing === 'suspended' ? 'warn' : 'bad';
+    return names.length > 0 ? [[toned(tone, `${names.length} ${standing}: `), some(names, 10)]] : [];
   };
-  return [...(rows[0] ? table(rows.map(Object.values), Object.keys(rows[0])) : []), ...others(false), ...others(true)];
+  return [
+    ...(rows[0] ? table(rows.map(Object.values), Object.keys(rows[0])) : []),
+    ...(['not ready', 'unknown', 'suspended', 'ready'] as const).flatMap(others),
+  ];
 }
 
 function nameLines(records: Records): Line[] {

@@ -3,13 +3,16 @@ import { positionAt } from '../../../resources/position.ts';
 import { backends } from '../../../resources/records/backend.ts';
 import { deliveries } from '../../../resources/records/declaration.ts';
 import { instances } from '../../../resources/records/instance.ts';
-import { profiles, reports } from '../../../resources/records/link.ts';
+import { reports } from '../../../resources/records/link.ts';
 import { nodes } from '../../../resources/records/node.ts';
 import { releases } from '../../../resources/records/release.ts';
 import type { Position, Problem } from '../../../resources/records/resource.ts';
 import { seats } from '../../../resources/records/seat.ts';
+import { upstreams } from '../../../resources/records/upstream.ts';
 import { typeNamed } from '../record-types.ts';
 import type { Records } from '../records.ts';
+import type { Impact } from './impact.ts';
+import { absence, type Cause, fullDisk, hungRuntime, isForLackOfSpace, withDiskAdvice } from './machine.ts';
 import type { Part } from './parts.ts';
 
 /** `blocked`: only the operator can help. `fault`: wrong, and tried again. `progress`: on its way. */
@@ -34,10 +37,14 @@ export interface Trouble {
   node?: string;
   /** The cause is that this node has not joined, or is disconnected. */
   away?: boolean;
+  /** Since when what it holds up cannot be seen. That may be well, or down. */
+  unknownSince?: number;
+  impact?: Impact;
 }
 
 const FINAL_STATES = ['refused', 'held', 'rolledBack'];
 const FINAL_REASONS = ['Damaged', 'Held', 'Refused', 'Conflict', 'Reverted', 'RolledBack'];
+const RUNTIME_REASONS = ['RuntimeUnreachable', 'CouldNotCheck'];
 const FINAL_SHAPES = ['refused', 'held', 'reverted'];
 
 /** What stands between a record and being ready, if anything. */
@@ -54,7 +61,7 @@ export function objectionOf({ type, key, document }: Part): Condition | undefine
   return ready?.status === 'True' ? undefined : ready;
 }
 
-/** Follows a condition through the records that it waits for, and on to a node that is away. */
+/** Follows a condition through the records that it waits for, and on to what is wrong with its node. */
 export function trace(records: Records, start: Part, symptom: Condition): Trouble {
   const chain: Step[] = [{ record: `${start.type.name}/${start.key}`, condition: symptom }];
   let [part, cause, node] = [start, symptom, start.node];
@@ -70,10 +77,15 @@ export function trace(records: Records, start: Part, symptom: Condition): Troubl
   }
   node = cause.shape?.node ?? node;
   const gravity = gravityOf(records, part, cause);
-  const away = gravity !== 'blocked' && node !== undefined ? absence(records, node) : undefined;
-  if (away) {
-    if (part.type.name !== nodes.name) chain.push({ record: `${nodes.name}/${node}`, condition: away });
-    return { chain, cause: away, gravity: 'fault', node, away: true };
+  const root = node === undefined ? undefined : rootOf(records, node, cause, gravity);
+  if (root) {
+    if (part.type.name !== nodes.name) chain.push({ record: `${nodes.name}/${node}`, condition: root.cause });
+    return { ...root, chain };
+  }
+  if (node !== undefined && isForLackOfSpace(cause)) cause = withDiskAdvice(cause, node);
+  if (cause.reason === 'RuntimeUnreachable') {
+    const unknownSince = Date.parse(cause.lastTransitionTime ?? '') || Date.now();
+    return { chain, cause, gravity, node, unknownSince };
   }
   const resource = cause.at && records.resource(cause.at.kind, cause.at.name);
   return { chain, cause, gravity, node, position: resource && cause.at && positionAt(resource, cause.at) };
@@ -91,7 +103,16 @@ export function troubleOfProblem({ file, line, column, message, fix }: Problem):
 }
 
 export function byGravity(a: Trouble, b: Trouble): number {
-  return gravities.indexOf(a.gravity) - gravities.indexOf(b.gravity);
+  return gravities.indexOf(a.gravity) - gravities.indexOf(b.gravity) || depthOf(a) - depthOf(b);
+}
+
+/** Where two things are wrong at once, the one that is lower down is likely to be the cause of the other. */
+function depthOf({ away, cause, chain }: Trouble): number {
+  if (chain[0]?.record === 'control plane') return 0;
+  if (away || cause.reason === 'DiskFull') return 1;
+  if (cause.reason === 'RuntimeUnreachable') return 2;
+  if (cause.shape?.id.startsWith('service:')) return 3;
+  return chain.at(-1)?.record.startsWith(`${upstreams.name}/`) ? 5 : 4;
 }
 
 export function placeOf({ file, line, column }: Position): string {
@@ -131,13 +152,14 @@ function isOvertaken(records: Records, { type, key }: Part, { reason, shape }: C
   return release !== undefined && backend?.next !== undefined && backend.next.release !== release.revision;
 }
 
-function absence(records: Records, node: string): Condition | undefined {
-  const document = records.document(nodes, node);
-  const away = ['invited', 'disconnected'].includes(document?.state ?? '');
-  const leavingUnheard =
-    document?.state === 'leaving' && document.value?.facts && records.value(profiles, node)?.connected === false;
-  const condition = away || leavingUnheard ? readyOf(document?.conditions) : undefined;
-  return condition?.at || document?.holds ? undefined : condition;
+/** The fault of the node as a whole that explains a cause on it, if one does. */
+function rootOf(records: Records, node: string, cause: Condition, gravity: Gravity): Cause | undefined {
+  const away = gravity === 'blocked' ? undefined : absence(records, node);
+  if (away) return away;
+  const disk = isForLackOfSpace(cause) ? fullDisk(records, node) : undefined;
+  if (disk) return disk;
+  const contained = cause.shape?.id.startsWith('container:') || RUNTIME_REASONS.includes(cause.reason);
+  return contained && gravity !== 'blocked' ? hungRuntime(records, node) : undefined;
 }
 
 /** Keys are `<node>`, `<name>.<node>` or `<name>.<node>.<more>`. */

@@ -1,9 +1,11 @@
 import { type Condition, notReady, ready, readyOf } from '../../../resources/conditions.ts';
 import { instances } from '../../../resources/records/instance.ts';
 import { lateCondition, type Plane } from '../plane.ts';
-import { byGravity, objectionOf, sentenceOf } from './cause.ts';
+import { timestamp } from '../text/words.ts';
+import { byGravity, objectionOf, sentenceOf, type Trouble } from './cause.ts';
+import { impactLines } from './impact.ts';
 import type { Part } from './parts.ts';
-import { isDeleted, type Status } from './status.ts';
+import { isDeleted, standingOf, type Status } from './status.ts';
 
 /** By record type, what its own `Ready` is called among the conditions of a resource. */
 const conditionTypes: Record<string, string> = {
@@ -25,6 +27,9 @@ const conditionTypes: Record<string, string> = {
   delivery: 'Delivered',
 };
 
+/** These speak of a machine as it is, so they are no longer known while it cannot be seen. */
+const READ_BACK = ['Installed', 'Running', 'Serving', 'ProxyReady', 'ResolverReady', 'NetworkReady', 'Resolves'];
+
 /** `Ready` first, and then the worst of each type among all its records. */
 export function conditionsOf(status: Status, plane: Pick<Plane, 'late'>): Condition[] {
   const worst = new Map<string, Condition>();
@@ -33,6 +38,12 @@ export function conditionsOf(status: Status, plane: Pick<Plane, 'late'>): Condit
   for (const condition of status.chains.flat().flatMap(namedConditions)) {
     const known = worst.get(condition.type);
     if (!known || (known.status === 'True' && condition.status !== 'True')) worst.set(condition.type, condition);
+  }
+  const unseen = status.troubles.find(({ unknownSince }) => unknownSince !== undefined);
+  for (const type of unseen ? READ_BACK : []) {
+    if (worst.get(type)?.status !== 'True' || !isHiddenBy(unseen!, type, status)) continue;
+    const [{ reason, message }, lastTransitionTime] = [unseen!.cause, timestamp(unseen!.unknownSince!)];
+    worst.set(type, { type, status: 'Unknown', reason, message, lastTransitionTime });
   }
   const observedGeneration = status.resource?.generation;
   const all = [summaryOf(status, plane), ...worst.values()];
@@ -47,15 +58,19 @@ export function summaryOf(status: Status, { late }: Pick<Plane, 'late'>): Condit
   const [trouble] = [...status.troubles].sort(byGravity);
   const parts = status.chains.flat();
   if (trouble) {
-    const { reason, fix, detail, shape } = trouble.cause;
-    const { lastTransitionTime } = trouble.chain[0]!.condition;
-    return notReady(reason, sentenceOf(trouble), { fix, detail, shape, lastTransitionTime });
+    const { cause, chain, impact, unknownSince } = trouble;
+    const { reason, fix, shape } = cause;
+    const detail = impact ? impactLines(impact) : cause.detail;
+    const since = chain.find(({ condition }) => condition.lastTransitionTime)?.condition.lastTransitionTime;
+    const lastTransitionTime = unknownSince === undefined ? since : timestamp(unknownSince);
+    const summary = notReady(reason, sentenceOf(trouble), { fix, detail, shape, lastTransitionTime });
+    return standingOf(status) === 'unknown' ? { ...summary, status: 'Unknown' } : summary;
   }
   if (isDeleted(status) && status.kind !== 'Mesh' && status.kind !== 'Seat')
     return notReady('Removing', `${status.name} is being removed`);
   if (late.length > 0 && parts.length > 0) return { ...lateCondition(late), status: 'Unknown' };
   const times = parts.flatMap(({ document }) => readyOf(document?.conditions)?.lastTransitionTime ?? []);
-  return { ...allWell(status), lastTransitionTime: times.sort().at(-1) };
+  return { ...allWell(status), status: status.suspended ? 'False' : 'True', lastTransitionTime: times.sort().at(-1) };
 }
 
 export function namedConditions(part: Part): Condition[] {
@@ -69,7 +84,12 @@ export function isPassed({ type, document }: Part): boolean {
   return type.name === instances.name && document?.state === 'passed';
 }
 
-function allWell({ kind, name, chains }: Status): Condition {
+function isHiddenBy({ node, away }: Trouble, type: string, { chains }: Status): boolean {
+  if (type === 'Serving') return true;
+  return (away || type === 'Running') && chains.some(([head]) => head?.node === node);
+}
+
+function allWell({ kind, name, chains, suspended }: Status): Condition {
   const heads = chains.map((chain) => chain[0]!);
   const said = (part: Part | undefined): Condition | undefined => readyOf(part?.document?.conditions);
   if (kind === 'Assignment' || kind === 'Instance') {
@@ -81,7 +101,6 @@ function allWell({ kind, name, chains }: Status): Condition {
         said(heads.at(-1))?.message ?? `${name} runs nowhere`,
       );
     const where = placed.length === 1 ? first.node : `${placed.length} nodes`;
-    const suspended = (first.document?.value as { admitted?: { suspend: boolean } } | undefined)?.admitted?.suspend;
     return suspended
       ? ready('Suspended', `${name} is suspended on ${where}`)
       : ready('ReadBack', `${name} is read back on ${where}`);

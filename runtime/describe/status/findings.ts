@@ -1,4 +1,5 @@
 import { byGravity, sentenceOf, type Trouble } from './cause.ts';
+import { type Impact, mergeImpacts } from './impact.ts';
 
 /** One cause, with all that it holds up. */
 export interface Finding {
@@ -11,16 +12,24 @@ export interface Finding {
 
 /** Merges troubles that have one cause, or the same cause on several nodes. The gravest come first. */
 export function findingsOf(troubles: { ref?: string; trouble: Trouble }[]): Finding[] {
-  const merged = new Map<string, { trouble: Trouble; affects: Set<string>; nodes: Set<string> }>();
+  const merged = new Map<
+    string,
+    { trouble: Trouble; affects: Set<string>; nodes: Set<string>; impacts: Set<Impact> }
+  >();
   for (const { ref, trouble } of troubles) {
     const gist = gistOf(trouble);
-    const found = merged.get(gist) ?? { trouble, affects: new Set(), nodes: new Set() };
+    const found = merged.get(gist) ?? { trouble, affects: new Set(), nodes: new Set(), impacts: new Set() };
     merged.set(gist, found);
+    if (trouble.impact) found.impacts.add(trouble.impact);
     if (ref) found.affects.add(ref);
     if (trouble.node && sentenceOf(trouble) !== sentenceOf(found.trouble)) found.nodes.add(trouble.node);
   }
   return [...merged.values()]
-    .map(({ trouble, affects, nodes }) => ({ trouble, affects: [...affects], likewise: [...nodes] }))
+    .map(({ trouble, affects, nodes, impacts }) => ({
+      trouble: impacts.size > 0 ? { ...trouble, impact: mergeImpacts([...impacts]) } : trouble,
+      affects: [...affects],
+      likewise: [...nodes],
+    }))
     .sort((a, b) => byGravity(a.trouble, b.trouble));
 }
 

@@ -4,6 +4,7 @@ import { splitInstanceKey } from '../../../resources/records/instance.ts';
 import { reports } from '../../../resources/records/link.ts';
 import type { Records } from '../records.ts';
 import { timestamp } from '../text/words.ts';
+import type { Trouble } from './cause.ts';
 
 /** A job is ready whatever its last run did, so without these a nightly backup would fail in silence. */
 export function failedJobs(records: Records, key: string): Condition[] {
@@ -16,4 +17,8 @@ export function failedJobs(records: Records, key: string): Condition[] {
     const fix = `Mend it, and try it with \`mesh run ${assignment}/${name} --node ${node}\`.`;
     return [{ type: 'JobsSucceed', status: 'False', reason: 'JobFailed', message, fix, detail: logs }];
   });
+}
+
+export function isFailedJob({ chain: [first] }: Trouble): boolean {
+  return first?.condition.reason === 'JobFailed';
 }

@@ -1,13 +1,16 @@
 import { type Condition, notReady, readyOf } from '../../../resources/conditions.ts';
+import { unansweredSince } from '../../../resources/presence.ts';
 import { installs } from '../../../resources/records/install.ts';
 import { instances, placements } from '../../../resources/records/instance.ts';
 import { profiles } from '../../../resources/records/link.ts';
 import { nodes, settings } from '../../../resources/records/node.ts';
 import { type Resource, resources } from '../../../resources/records/resource.ts';
+import { routes } from '../../../resources/records/route.ts';
 import { meshSeats } from '../../../resources/records/seat.ts';
 import type { Records } from '../records.ts';
 import type { Subject } from '../subject.ts';
 import { byGravity, objectionOf, sentenceOf, trace, type Trouble, troubleOfProblem } from './cause.ts';
+import { doubtsOf, isSuspended } from './evidence.ts';
 import { failedJobs } from './jobs.ts';
 import { chainsOf, type Part } from './parts.ts';
 
@@ -22,6 +25,8 @@ export interface Status extends Subject {
   troubles: Trouble[];
   /** False conditions that do not keep it from being ready. */
   warnings: Trouble[];
+  /** It is, or leads to, an app that is to be stopped. Without trouble, that has stopped. */
+  suspended: boolean;
 }
 
 /** Their `Ready` says which generation of the subject's resource it is about. */
@@ -45,11 +50,21 @@ export function statusOf(records: Records, subject: Subject): Status {
   const warnings = distinct(chains.flat().flatMap((part) => warningsOf(records, part))).filter(
     ({ cause }) => !said.has(cause.message),
   );
-  return { kind, name, resource, exists, chains, troubles: troubles.sort(byGravity), warnings };
+  const apps = chains.flatMap((chain) => appOf(records, chain) ?? []);
+  const suspended = apps.length > 0 && apps.every((key) => isSuspended(records, key));
+  return { kind, name, resource, exists, chains, troubles: troubles.sort(byGravity), warnings, suspended };
 }
 
-export function isReadyNow({ exists, troubles }: Status): boolean {
-  return exists && troubles.length === 0;
+export type Standing = 'ready' | 'suspended' | 'unknown' | 'not ready';
+
+/** Unknown is for what cannot be seen, unless it needs the operator anyway. A node's own trouble is plain to see. */
+export function standingOf({ kind, exists, troubles, suspended }: Status): Standing {
+  if (exists && troubles.length === 0) return suspended ? 'suspended' : 'ready';
+  return kind !== 'Node' && troubles[0]?.unknownSince !== undefined ? 'unknown' : 'not ready';
+}
+
+export function isReadyNow(status: Status): boolean {
+  return standingOf(status) === 'ready';
 }
 
 export function isDeleted({ resource }: Status): boolean {
@@ -64,8 +79,16 @@ export function troublesOf(records: Records, chain: Part[], resource?: Resource)
     const objection = staleness(part, resource) ?? objectionOf(part) ?? lostLink(records, part);
     if (objection) found.push(trace(records, part, objection));
   }
+  found.push(...doubtsOf(records, chain));
   const [gravest] = found.sort(byGravity);
   return gravest?.gravity === 'progress' ? [gravest] : distinct(found.filter(({ gravity }) => gravity !== 'progress'));
+}
+
+/** The instance that a chain is about, or that its route leads to. */
+function appOf(records: Records, [head]: Part[]): string | undefined {
+  if (head?.type.name === instances.name) return head.document?.state === 'passed' ? undefined : head.key;
+  const target = head?.type.name === routes.name ? records.value(routes, head.key)?.target : undefined;
+  return target && 'instance' in target ? target.instance : undefined;
 }
 
 function staleness({ type, key, document }: Part, resource: Resource | undefined): Condition | undefined {
@@ -77,14 +100,14 @@ function staleness({ type, key, document }: Part, resource: Resource | undefined
 
 /** The roster's record follows the link's a moment later, and nobody should be told `Linked` in that moment. */
 function lostLink(records: Records, { type, key }: Part): Condition | undefined {
-  const lost = type.name === nodes.name && records.value(profiles, key)?.connected === false;
+  const lost = type.name === nodes.name && unansweredSince(records.value(profiles, key)) !== undefined;
   return lost ? notReady('Disconnected', `${key} is not connected`) : undefined;
 }
 
 function warningsOf(records: Records, part: Part): Trouble[] {
   const others = part.document?.conditions?.filter(({ type, status }) => type !== 'Ready' && status !== 'True') ?? [];
   if (part.type.name === installs.name) others.push(...failedJobs(records, part.key));
-  return others.map((condition) => trace(records, part, condition)).filter(({ away }) => !away);
+  return others.map((condition) => trace(records, part, condition)).filter(({ away, impact }) => !away && !impact);
 }
 
 /** One for each cause, with the longest chain that leads to it. */

@@ -2,7 +2,7 @@ import { notReady } from '../../../resources/conditions.ts';
 import { KINDS } from '../../../resources/kinds/index.ts';
 import { authorities } from '../../../resources/records/authority.ts';
 import { grants, images, ledgers } from '../../../resources/records/install.ts';
-import { tallies } from '../../../resources/records/instance.ts';
+import { instances, tallies } from '../../../resources/records/instance.ts';
 import { zones } from '../../../resources/records/network.ts';
 import { names } from '../../../resources/records/node.ts';
 import type { RecordType } from '../../../resources/records/record.ts';
@@ -10,6 +10,7 @@ import { storeStatus } from '../../../resources/records/resource.ts';
 import { vaults } from '../../../resources/records/vault.ts';
 import type { Records } from '../records.ts';
 import { type Trouble, troubleFrom, troubleOfProblem } from './cause.ts';
+import { isSuspended } from './evidence.ts';
 import { type Status, statusOf, troublesOf } from './status.ts';
 import { namesOf } from './subjects.ts';
 
@@ -40,12 +41,20 @@ export function survey(records: Records): Survey {
     ...outliving.flatMap((type) =>
       records
         .list(type)
+        .filter(({ key }) => type.name !== grants.name || !awaitsResumption(records, key))
         .flatMap((document) => troublesOf(records, [{ type, key: document.key, document }]))
         // One that only waits for another record is told by the instance that needs it, if there is one.
         .filter(({ chain: [first] }) => !first?.condition.waitsFor),
     ),
   ];
   return { statuses: subjects.map((subject) => statusOf(records, subject)).filter(({ exists }) => exists), loose };
+}
+
+/** Access is granted and revoked by the provider itself, which does so once it runs again. */
+function awaitsResumption(records: Records, grant: string): boolean {
+  const { providerId, node = '' } = records.value(grants, grant) ?? {};
+  const isProvider = (key: string): boolean => records.value(instances, key)?.admitted?.id === providerId;
+  return records.instancesOn(node).some((key) => isSuspended(records, key) && isProvider(key));
 }
 
 export function pauseOf(records: Records): Trouble[] {

@@ -1,6 +1,7 @@
 import type { Condition } from '../../../resources/conditions.ts';
 import { type Gravity, sentenceOf, type Trouble } from '../status/cause.ts';
 import type { Finding } from '../status/findings.ts';
+import { impactLines } from '../status/impact.ts';
 import { diffLine, indented, type Line, type Span, toned } from './lines.ts';
 import { some } from './words.ts';
 
@@ -26,6 +27,7 @@ export function findingLines({ trouble, affects, likewise }: Finding, { detail, 
     ...steps.reverse().map(({ record, condition }): Line => [toned('dim', `so ${record}: `), condition.message]),
     ...(likewise.length > 0 ? [[toned('dim', 'Likewise: '), some(likewise, 8)]] : []),
     ...detailLines(cause, detail),
+    ...(trouble.impact ? impactLines(trouble.impact).map((line) => [line]) : []),
     ...(affects.length > 0 && !warning ? [[toned('dim', 'Holds up: '), some(affects)]] : []),
     ...(fix ? [[toned('strong', 'Fix: '), fix]] : []),
   ];
@@ -34,8 +36,8 @@ export function findingLines({ trouble, affects, likewise }: Finding, { detail, 
 }
 
 export function verdict({ status, reason }: Condition, gravity?: Gravity): Span {
-  if (status === 'True')
-    return toned('good', ['Suspended', 'NoNodes', 'PassedOver', 'Vacant'].includes(reason) ? reason : 'Ready');
+  if (status === 'Unknown' && reason !== 'Behind') return toned('bad', 'Unknown');
+  if (status === 'True') return toned('good', ['NoNodes', 'PassedOver', 'Vacant'].includes(reason) ? reason : 'Ready');
   return toned(gravity === 'blocked' || gravity === 'fault' ? 'bad' : 'warn', reason);
 }
 

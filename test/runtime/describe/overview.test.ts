@@ -79,7 +79,7 @@ const breakages = {
   },
   'a full disk on a node': {
     cause: /file:\/etc\/motd on ace: no space left on device/,
-    fix: /Remove that cause on ace/,
+    fix: /A disk on ace was full, which is no fault of the module/,
     edit(mesh) {
       mesh.answer = failing(({ path }) => path === '/etc/motd', { message: 'no space left on device' });
       return mesh.save({ ...motd, ...file('Assignment', 'motd', { module: 'motd', node: 'ace' }) });

@@ -23,14 +23,14 @@ describe('doctor', () => {
   before(async () => (mesh = await memoryMesh(store)));
 
   /** Nodes on which everything passes, but for the subjects given a verdict. */
-  async function examined(verdicts = {}, only = undefined) {
+  async function examined(verdicts = {}, only = undefined, off = undefined) {
     const calls = [];
     const run = async (node, id, args) => {
       calls.push([node, ...args].join(' '));
       const subjects = id === checkIds.names ? ['-', 'bridge'] : args[0] === 'reach' ? args.slice(2) : [args[2]];
       return { stdout: subjects.map((subject) => `${verdicts[subject] ?? 'ok'} ${subject}\n`).join(''), stderr: '' };
     };
-    const results = await examine({ state: mesh.state, run }, only);
+    const results = await examine({ state: mesh.state, run, answers: async (node) => node !== off }, only);
     return {
       calls,
       results,
@@ -60,7 +60,8 @@ describe('doctor', () => {
   });
 
   it('does not take a check that printed nothing for one that passed', async () => {
-    const results = await examine({ state: mesh.state, run: async () => ({ stdout: '', stderr: 'no sh' }) }, 'ace');
+    const run = async () => ({ stdout: '', stderr: 'no sh' });
+    const results = await examine({ state: mesh.state, run, answers: async () => true }, 'ace');
     expect(results.map(({ status }) => status)).to.deep.equal(['failed', 'failed']);
     expect(results[0].message).to.include('no sh');
   });
@@ -69,9 +70,13 @@ describe('doctor', () => {
     expect(await examined({}, 'acr').catch((error) => error)).to.include({ exitCode: 1, fix: 'Did you mean "ace"?' });
   });
 
+  it('blames no filter for a node that is off', async () => {
+    const { faults } = await examined({ '10.99.0.2': 'beyond', 'ace.internal': 'silent' }, undefined, 'ace');
+    expect(faults).to.deep.equal(['link link', 'reach link', 'provision link', 'reach link']);
+  });
+
   it('calls no node that is disconnected', async () => {
-    await mesh.link('ace', {}, { connected: false });
-    const { calls, faults } = await examined({}, 'ace');
+    const { calls, faults } = await examined({}, 'ace', 'ace');
     expect([calls, faults]).to.deep.equal([[], ['link link']]);
   });
 });
