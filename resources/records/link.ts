@@ -12,6 +12,8 @@ export interface Presence {
   since: number;
   /** It is connected, and has answered no ping since then. */
   silentSince?: number;
+  /** By how many milliseconds its clock is ahead of the control plane's, if they differ by more than a few minutes. */
+  clockAhead?: number;
   /** The address that it last dialled from. */
   from: string;
 }

@@ -99,8 +99,10 @@ export class HostLink {
     };
     const socket = new WebSocket(url, { ...options, perMessageDeflate: false });
     const calls = new Multiplexer((frame) => socket.send(JSON.stringify(frame)), this.#user.methods);
+    // It carries the time, so that a clock that is wrong can be named.
+    const ping = (): void => void (socket.readyState === WebSocket.OPEN && socket.ping(String(Date.now())));
     // A control plane that lost its power answers this with a reset, long before its silence would tell.
-    const pinger = setInterval(() => socket.readyState === WebSocket.OPEN && socket.ping(), HEARTBEAT);
+    const pinger = setInterval(ping, HEARTBEAT);
     let address: string | undefined;
     let ended = false;
 
@@ -112,6 +114,7 @@ export class HostLink {
         return tell({ type: 'lost', cause: `it speaks protocol ${message.protocol}: upgrade this host` });
       const wasLinked = this.status.linked;
       tell({ type: 'welcomed' });
+      ping();
       this.#lastCause = undefined;
       if (!wasLinked) this.#log.info('linked', { to: way });
       this.#user.linked();

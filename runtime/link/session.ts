@@ -7,6 +7,7 @@ import type { Profile } from '../../resources/profile.ts';
 import { requestKey } from '../../resources/records/link.ts';
 import { mapSealed } from '../../resources/shapes/text.ts';
 import { isFrame, Multiplexer } from '../control/multiplexer.ts';
+import { clockAhead } from './clock.ts';
 import { addressOf, type Link } from './context.ts';
 import { entitlementOf } from './entitlement.ts';
 import { Heard } from './heard.ts';
@@ -47,7 +48,7 @@ export class Session {
     link.sessions.set(node, this);
     socket.on('message', (data: Buffer) => this.#receive(data));
     socket.on('pong', () => this.ready && this.#answered());
-    socket.on('ping', () => this.#pace(0));
+    socket.on('ping', (time: Buffer) => this.#pinged(time));
     socket.on('close', () => this.#end('it closed the connection'));
     socket.on('error', (error) => {
       link.counts.messagesRefused++;
@@ -165,6 +166,15 @@ export class Session {
     [this.#silent, this.#lastHeard] = [0, Date.now()];
   }
 
+  #pinged(time: Buffer): void {
+    this.#pace(0);
+    const { profiles } = this.#link.tables;
+    const presence = profiles.get(this.node);
+    if (!this.ready || !presence?.connected) return;
+    const ahead = clockAhead(time, presence.clockAhead);
+    if (ahead !== presence.clockAhead) profiles.set(this.node, { ...presence, clockAhead: ahead });
+  }
+
   #noteSilence(silentSince: number | undefined): void {
     const { profiles } = this.#link.tables;
     const presence = profiles.get(this.node);
@@ -179,6 +189,7 @@ export class Session {
       connected: true,
       since: before?.connected ? before.since : Date.now(),
       from: this.#from,
+      ...(before?.clockAhead !== undefined && { clockAhead: before.clockAhead }),
     });
   }
 

@@ -57,7 +57,8 @@ describe('faults on real machines', () => {
         for (const days of [40, -40]) {
           await set(days);
           await world.edit({ container: true });
-          await world.recovered();
+          // A node that is so far behind refuses the mesh's certificates, and is not ready.
+          await world.recovered(machine === ace && days < 0 ? 'assignments' : '--all');
           const { timestamp } = JSON.parse((await log()).trim().split('\n').at(-1));
           expect(Date.parse(timestamp) - Date.now()).to.be.closeTo(days * DAY, DAY);
         }

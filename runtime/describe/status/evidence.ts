@@ -9,6 +9,7 @@ import type { Document } from '../../../resources/records/record.ts';
 import { isServed, proxiesOf, routes } from '../../../resources/records/route.ts';
 import type { Records } from '../records.ts';
 import { objectionOf, trace, type Trouble, troubleFrom } from './cause.ts';
+import { wrongClock } from './clock.ts';
 import { hasContainers, providersOf } from './impact.ts';
 import { type Cause, fullDisk, hungRuntime, silence } from './machine.ts';
 import type { Part } from './parts.ts';
@@ -17,7 +18,7 @@ import type { Part } from './parts.ts';
 export function doubtsOf(records: Records, [head, ...rest]: Part[]): Trouble[] {
   if (head?.type.name === nodes.name) {
     if (silence(records, head.key)) return [];
-    return [fullDisk(records, head.key), hungRuntime(records, head.key)].flatMap(onNode);
+    return [fullDisk, hungRuntime, wrongClock].flatMap((look) => onNode(look(records, head.key)));
   }
   if (head?.type.name === instances.name) {
     const unseen = unseenInstance(records, head.key);

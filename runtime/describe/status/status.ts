@@ -10,6 +10,7 @@ import { meshSeats } from '../../../resources/records/seat.ts';
 import type { Records } from '../records.ts';
 import type { Subject } from '../subject.ts';
 import { byGravity, objectionOf, sentenceOf, trace, type Trouble, troubleOfProblem } from './cause.ts';
+import { clockWarnings } from './clock.ts';
 import { doubtsOf, isSuspended } from './evidence.ts';
 import { failedJobs } from './jobs.ts';
 import { chainsOf, type Part } from './parts.ts';
@@ -107,6 +108,7 @@ function lostLink(records: Records, { type, key }: Part): Condition | undefined 
 function warningsOf(records: Records, part: Part): Trouble[] {
   const others = part.document?.conditions?.filter(({ type, status }) => type !== 'Ready' && status !== 'True') ?? [];
   if (part.type.name === installs.name) others.push(...failedJobs(records, part.key));
+  if (part.type.name === nodes.name) others.push(...clockWarnings(records, part.key));
   return others.map((condition) => trace(records, part, condition)).filter(({ away, impact }) => !away && !impact);
 }
 

@@ -174,8 +174,8 @@ export class WitnessedMesh {
   }
 
   /** The last edit has arrived everywhere, all is ready, and the witnesses saw nothing. */
-  async recovered() {
-    await this.soon(() => this.mesh.cli('wait', '--all', '--timeout', '20s')).catch(async (error) => {
+  async recovered(what = '--all') {
+    await this.soon(() => this.mesh.cli('wait', what, '--timeout', '20s')).catch(async (error) => {
       throw new Error(`${error.message}\n${await this.mesh.report()}`);
     });
     expect(this.banner()).to.equal(this.edition);
