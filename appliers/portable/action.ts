@@ -4,6 +4,7 @@ import type { ShapeFacts } from '../../resources/shapes/report.ts';
 import type { ActionShape, Declared } from '../../resources/shapes/shape.ts';
 import { plainText } from '../../resources/shapes/text.ts';
 import type { Applier, Item, Machine, Result } from '../applier.ts';
+import { ProbeActions } from '../probes/actions.ts';
 import { factsOf, failure, notStarted } from './action-result.ts';
 import { type Containers, perform, type PerformOptions } from './perform.ts';
 import { Alarms, nextRun } from './schedule.ts';
@@ -31,6 +32,7 @@ export class ActionApplier implements Applier<ActionShape, Memory> {
   readonly #items = new Map<string, ActionItem>();
   readonly #runs = new Map<string, { stop: AbortController; done: Promise<Outcome> }>();
   readonly #periods = new Map<string, { digest: string; due: number; failures: number; result: Result }>();
+  readonly #probes = new ProbeActions((id) => this.#suspect(id));
   readonly #stopping = new AbortController();
   #suspect: (id: string) => void = () => undefined;
 
@@ -64,12 +66,14 @@ export class ActionApplier implements Applier<ActionShape, Memory> {
     this.#alarms.clear(id);
     this.#items.delete(id);
     this.#periods.delete(id);
+    this.#probes.forget(id);
   }
 
   watch(suspect: (id?: string) => void): () => void {
     this.#suspect = suspect;
     return () => {
       this.#alarms.clearAll();
+      this.#probes.stop();
       this.#stopping.abort();
     };
   }
@@ -90,6 +94,7 @@ export class ActionApplier implements Applier<ActionShape, Memory> {
   async #ensure(item: ActionItem, again: boolean): Promise<Result> {
     const { id, when, digest } = item.shape;
     this.#items.set(id, item);
+    if ('probe' in when) return this.#probes.ensure(item.shape, when.probe);
     if ('schedule' in when) return this.#scheduled(item, when.schedule, again);
     this.#alarms.clear(id);
     await this.#runs.get(id)?.done.catch(() => undefined);

@@ -14,7 +14,7 @@ const OWNER = /^\w[\w.-]*\$?(?::\w[\w.-]*)?$/;
 const MODE = /^[0-7]{3,4}$/;
 const CONTROL = /\p{Cc}/u;
 const FORMS = ['whole', 'block', 'json', 'link'];
-const TRIGGERS = ['once', 'check', 'every', 'schedule', 'called'];
+const TRIGGERS = ['once', 'check', 'every', 'schedule', 'called', 'probe'];
 const UPGRADE = 'Run the same release of Meshwright on this node as on the control plane.';
 
 /** Why this host will not touch a shape, judged before any command runs. */
@@ -48,7 +48,7 @@ function faultsOf(shape: Shape): (string | false)[] {
       return [unlike(CONTAINER, shape.name, 'container name'), unlike(IMAGE, shape.image, 'image name')];
     case 'action':
       return [
-        !shape.command?.[0] && 'it has no command',
+        !shape.command?.[0] && !('probe' in shape.when) && 'it has no command',
         shape.user !== undefined && unlike(OWNER, shape.user, 'user'),
       ];
     default:

@@ -1,25 +1,16 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ServiceShape } from '../../resources/shapes/shape.ts';
-import type { Applier, Item, Result } from '../applier.ts';
+import type { Applier, Result } from '../applier.ts';
 import { redactedLines } from '../redact.ts';
 import { complaint, eachResult, resultOf, Setback } from '../setback.ts';
 import { together } from '../turns.ts';
 import { checkService, isServiceName } from './check.ts';
 import { authorOf, differing, removeFiles, writeFiles } from './files.ts';
+import { continueProcesses, Healths } from './health.ts';
 import { History, STEADY } from './history.ts';
+import type { ServiceItem, ServiceMemory } from './item.ts';
 import type { ServiceManager, ServiceStatus, Verb } from './manager.ts';
-
-export interface ServiceMemory {
-  /** What we did to a service that a package brought, and so what removal undoes. */
-  enabled?: boolean;
-  /** False where it ran before we ever started it. */
-  started?: boolean;
-  /** The run that began under an older definition, and is owed a restart for as long as it lasts. */
-  stale?: string;
-}
-
-type ServiceItem = Item<ServiceShape, ServiceMemory>;
 
 /** Both managers call a start a success before the program has done anything. */
 const FIRST_MOMENT = 400;
@@ -28,6 +19,7 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
   readonly concurrency = 16;
   readonly batch = 1;
   private readonly histories = new Map<string, History>();
+  private readonly healths = new Healths();
   private readonly defining = new Set<Promise<void>>();
   private readonly look: (names: string[]) => Promise<Map<string, ServiceStatus>>;
   private readonly reread: (nothing: []) => Promise<void>;
@@ -59,10 +51,12 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
   }
 
   forget(id: string): void {
+    this.healths.forget(id);
     for (const name of this.histories.keys()) if (shapeId.service(name) === id) this.histories.delete(name);
   }
 
   watch(suspect: (id?: string) => void): () => void {
+    this.healths.changed = suspect;
     const due = new Map<string, NodeJS.Timeout>();
     const stop = this.manager.watch((name) => {
       if (!this.histories.has(name) || due.has(name)) return;
@@ -72,6 +66,7 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     });
     return () => {
       stop();
+      this.healths.stop();
       due.forEach((timer) => clearTimeout(timer));
     };
   }
@@ -116,6 +111,10 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     if (running && signal === 'reload' && status.canReload && !restart) return this.reload(item, status);
     if (shape.state === 'enabled') return { state: 'ready', facts: { readBack: `enabled, ${status.detail}` } };
     if (running && (restart || signal)) return this.start(item, 'restart', status);
+    if (running && (this.healths.of(item)?.illness?.restartIn ?? 1) <= 0) {
+      await continueProcesses(this.manager, name);
+      return this.start(item, 'restart', status);
+    }
     if (running) return this.verdict(item, status);
     if (status.state === 'Changing' && !signal && !rewritten) return changing(name, status);
     if (!shape.run && memory.started === undefined) await note({ started: true });
@@ -177,6 +176,7 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     const same = before.state === 'Running' && status.run === before.run;
     if (status.state === 'Running' && !same && (status.restarts === 0 || status.restarts === before.restarts)) {
       history.observe(status);
+      await this.healths.of(item)?.started();
       return { ...(await this.verdict(item, status, true)), started: true };
     }
     const refused = ran.code !== 0 && status.state !== 'Crashed';
@@ -199,7 +199,7 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     if (!history.wasUp && (started || history.uptime >= FIRST_MOMENT)) history.deaths = Math.min(history.deaths, 1);
     if (!history.looping || item.shape.run?.oneshot) {
       history.wasUp = true;
-      return { state: 'ready', facts: { readBack: `enabled, ${status.detail}` } };
+      return (await this.healths.trouble(item)) ?? { state: 'ready', facts: { readBack: `enabled, ${status.detail}` } };
     }
     return this.failure(item, 'Crashed', history.lastDeath, (history.wasUp ? STEADY : FIRST_MOMENT) - history.uptime);
   }
@@ -208,7 +208,7 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     const { shape, memory } = item;
     const { name } = shape;
     if (!isServiceName(name)) return { state: 'removed' };
-    this.histories.delete(name);
+    this.forget(shape.id);
     const status = await this.statusOf(name);
     const author = await authorOf(this.manager.definitionOf(name));
     const ours = author === 'us' || (shape.run !== undefined && memory !== undefined);

@@ -5,6 +5,7 @@ import { type Node, settingsOf } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { View } from '../../resources/stage.ts';
+import { tunnelHealth } from './health.ts';
 import { overlayPaths } from './overlay-script.ts';
 import { peersOfHidden, peersOfReachable, peersOfSite } from './peers.ts';
 import { scripts } from './scripts.ts';
@@ -17,7 +18,7 @@ export function isOverlayShape({ id }: Shape): boolean {
   return [SERVICE, TEND, ...[SCRIPT, ...Object.values(overlayPaths)].map(shapeId.file)].includes(id);
 }
 
-export function overlayShapes(view: View, { address, spec }: Node, isHub: boolean, packages: Need[]): Shape[] {
+export function overlayShapes(view: View, { address, spec, facts }: Node, isHub: boolean, packages: Need[]): Shape[] {
   const { network, overlayPort } = settingsOf(view);
   const trial = { group: 'overlay' };
   const changes = { trial, reloads: [SERVICE] };
@@ -47,6 +48,7 @@ export function overlayShapes(view: View, { address, spec }: Node, isHub: boolea
       stop: [SCRIPT, 'down'],
       ...bootPlace(serviceNames.overlay),
     },
+    health: tunnelHealth(facts),
     needs: files.map(({ id }) => ({ id })),
     trial: { ...trial, timeout: TRIAL_TIMEOUT, probe: [SCRIPT, 'probe'] },
   };

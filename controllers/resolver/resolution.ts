@@ -49,7 +49,7 @@ function withResolver(node: Node, packages: Need[], context: Context<Resolution>
   }
   const texts = view.derive(scripts);
   const listening = { ...around, address, suffix: settingsOf(view).suffix };
-  const { serving, service, answering } = servingShapes(name, listening, zone, texts.serve, packages);
+  const { serving, service, answering } = servingShapes(name, listening, zone, texts.serve, packages, facts);
   const answers = needExactly(answering);
   const telling = [
     ...machineShapes(facts, around, answers),

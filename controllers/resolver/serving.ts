@@ -1,6 +1,7 @@
 import { nodeName } from '../../resources/names.ts';
 import { bootPlace, linkNames, scriptPath, TRIAL_TIMEOUT, wholeFile } from '../../resources/node-scripts.ts';
 import { serviceNames } from '../../resources/paths.ts';
+import type { MachineFacts } from '../../resources/profile.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
@@ -8,6 +9,7 @@ import type { Tools, View } from '../../resources/stage.ts';
 import { CHECK_LABEL, checkScript } from './check-script.ts';
 import { type Listening, NAMES_PATH, renderDnsmasq } from './dnsmasq.ts';
 import { dockerScript } from './docker-script.ts';
+import { resolverHealth } from './health.ts';
 import { CONFIG_PATH, serveScript, SETTINGS_PATH } from './serve-script.ts';
 import type { Surroundings } from './surroundings.ts';
 
@@ -31,6 +33,7 @@ export function servingShapes(
   names: Content,
   script: Content,
   packages: Need[],
+  facts: MachineFacts,
 ): { serving: Shape[]; service: Shape; answering: Shape } {
   const { address, suffix, linkName, former } = listening;
   const checkName = `${CHECK_LABEL}.${nodeName(node, suffix)}`;
@@ -63,6 +66,7 @@ export function servingShapes(
     type: 'service',
     name: serviceNames.resolver,
     run: { description: "The mesh's resolver", command: [SERVE, 'serve'], ...bootPlace(serviceNames.resolver) },
+    health: resolverHealth(facts, address, checkName),
     needs: [...files, link].map(({ id }) => ({ id })),
     trial: {
       ...trial,

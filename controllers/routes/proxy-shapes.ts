@@ -24,8 +24,14 @@ export interface ProxyShapes {
   load: ActionShape;
 }
 
-/** `program` is the package that brings Caddy, if one does. */
-export function proxyShapes(plan: Plan, own: Certificates, program: Need[], tools: Tools): ProxyShapes {
+/** `program` is the package that brings Caddy, if one does. `probed` is whether the host can ask if it answers. */
+export function proxyShapes(
+  plan: Plan,
+  own: Certificates,
+  program: Need[],
+  probed: boolean,
+  tools: Tools,
+): ProxyShapes {
   const { layout, ownCertificates } = plan;
   // The admin socket is private by lying in here. The folder is kept for the ACME account and certificates.
   const state: DirectoryShape = {
@@ -55,6 +61,8 @@ export function proxyShapes(plan: Plan, own: Certificates, program: Need[], tool
     type: 'service',
     name: serviceNames.proxy,
     needs: [{ id: config.id }],
+    // The one place where it listens whatever its routes are. Each of those is asked by itself.
+    health: probed ? { socket: proxyPaths.admin } : undefined,
     run: {
       description: "The mesh's proxy",
       command: ['caddy', 'run', '--config', proxyPaths.config],

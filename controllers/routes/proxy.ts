@@ -15,6 +15,7 @@ import { proxyNodes } from './authority.ts';
 import { planFor } from './layout.ts';
 import { proxyMachine, type ProxyState } from './machine.ts';
 import { rivalsForPorts } from './ports.ts';
+import { canProbe } from './probes.ts';
 import { proxyShapes } from './proxy-shapes.ts';
 
 export const proxyStage: Stage<Proxy> = {
@@ -81,7 +82,11 @@ function render(view: View, argument: string, tools: Tools) {
   const plan = planFor(view, node, taken.map(Number));
   const module = view.get(instances, holderOf(view, 'mesh-proxy', node)?.instance ?? '')?.admitted?.module;
   const program = module?.spec.packages.includes('caddy') ? [{ id: shapeId.package('caddy') }] : [];
-  return { ...proxyShapes(plan, own, program, tools), ports: plan.ports, routes: plan.routes };
+  return {
+    ...proxyShapes(plan, own, program, view.derive(canProbe, node), tools),
+    ports: plan.ports,
+    routes: plan.routes,
+  };
 }
 
 function isDown(view: View, node: string): boolean {

@@ -1,9 +1,10 @@
 import { isIPv4 } from 'node:net';
 import { type Condition, notReady, ready } from '../../resources/conditions.ts';
-import { issuanceKey, issuances } from '../../resources/records/authority.ts';
+import { authorities, issuanceKey, issuances } from '../../resources/records/authority.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
+import { nodes } from '../../resources/records/node.ts';
 import { proxies } from '../../resources/records/proxy.ts';
 import type { Document } from '../../resources/records/record.ts';
 import { isServed, proxiesOf, type Route, routes } from '../../resources/records/route.ts';
@@ -15,10 +16,11 @@ import { sighting, unready } from '../../resources/sighting.ts';
 import { sameKey, type Stage, type Step, type View } from '../../resources/stage.ts';
 import { dateOf } from './authority.ts';
 import { proxyPaths } from './caddy/paths.ts';
+import { probesOf, unanswered } from './probes.ts';
 
 /** Points a node's proxy at what answers for one route. The new pointer is read back before the old one goes. */
 export const upstreamStage: Stage<Upstream> = {
-  reads: [instances, routes, backends, proxies, issuances],
+  reads: [nodes, authorities, instances, routes, backends, proxies, issuances],
   feedback: [profiles],
   writes: upstreams,
   operates: true,
@@ -34,6 +36,10 @@ export const upstreamStage: Stage<Upstream> = {
     const kept = switched ? [] : others.filter((other) => isDeclared(pointer(key, other), previous));
     const shapes = [folder(key), ...wanted, ...kept.map((other) => pointer(key, other))];
     const trouble = proxyTrouble(view, key, route) ?? (dial ? unready(view, node, shapes) : nothingBehind(view, route));
+    // Not before the way is there, or the first answer would be a failure. From then on for as long as it leads anywhere.
+    const probes = dial ? probesOf(view, route).filter(({ shape }) => !trouble || isDeclared(shape, previous)) : [];
+    const byNode = { [node]: shapes };
+    for (const probe of probes) byNode[probe.node] = [...(byNode[probe.node] ?? []), probe.shape];
     const way = [...proxiesOf(route).map((name) => `the proxy on ${name}`), dial].join(', then ');
     return {
       value: {
@@ -41,9 +47,11 @@ export const upstreamStage: Stage<Upstream> = {
         instance: 'instance' in target ? target.instance : undefined,
         dials: [...(dial ? [dial] : []), ...others],
       },
-      shapes: { [node]: shapes },
+      shapes: byNode,
       conditions: [
-        trouble ?? ready('Serving', `${route.public ?? route.internal} goes to ${way}`),
+        trouble ??
+          unanswered(view, route, probes, dial ?? '') ??
+          ready('Serving', `${route.public ?? route.internal} goes to ${way}`),
         ...certified(view, route, now),
       ],
       wakeAt: route.certificate && route.certificate.expires > now ? route.certificate.expires : undefined,

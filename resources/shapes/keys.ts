@@ -65,7 +65,7 @@ const SHAPES: Record<ShapeType, Record<string, Since>> = {
     ...BASE,
     ...since(0, 'command', 'env', 'stdin', 'user', 'timeout', 'undo'),
     in: { ...since(0, 'role', 'user'), temporary: RUN } satisfies Keys<NonNullable<ActionShape['in']>>,
-    when: since(0, 'once', 'key', 'check', 'every', 'schedule', 'called', 'callers') satisfies Keys<
+    when: { ...since(0, 'once', 'key', 'check', 'every', 'schedule', 'called', 'callers'), probe: 1 } satisfies Keys<
       ActionShape['when']
     >,
   } satisfies Keys<ActionShape>,
@@ -73,6 +73,7 @@ const SHAPES: Record<ShapeType, Record<string, Since>> = {
   service: {
     ...BASE,
     ...since(0, 'name', 'state'),
+    health: 1,
     run: {
       ...since(
         0,

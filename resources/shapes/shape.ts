@@ -1,5 +1,6 @@
 import type { Digest } from '../digest.ts';
 import type { ContainerRun, ContainerShape } from './container.ts';
+import type { Probe } from './probe.ts';
 import type { Content, Text } from './text.ts';
 
 export const shapeTypes = ['file', 'directory', 'action', 'package', 'service', 'container'] as const;
@@ -96,6 +97,8 @@ export type ActionTrigger =
   | { check: string[]; every?: number }
   /** Now, and then every so many milliseconds. Its last run is its state. */
   | { every: number }
+  /** It has no command. The host asks this again and again, and it is ready while that is answered. */
+  | { probe: Probe }
   /** On a cron schedule, never overlapping; a missed run happens once. It is ready whatever its last run did. */
   | { schedule: string }
   /** Only when called: by the operator, or by the nodes listed. */
@@ -113,6 +116,8 @@ export interface ServiceShape extends ShapeBase {
   state?: 'running' | 'enabled';
   /** A service of ours, which the host writes in its service manager's terms. Without it, one that a package brought. */
   run?: ServiceRun;
+  /** Once it has answered this, it is not ready while it does not, and is restarted if that lasts. */
+  health?: Probe;
 }
 
 export interface ServiceRun {

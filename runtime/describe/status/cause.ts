@@ -107,12 +107,18 @@ export function byGravity(a: Trouble, b: Trouble): number {
 }
 
 /** Where two things are wrong at once, the one that is lower down is likely to be the cause of the other. */
-function depthOf({ away, cause, chain }: Trouble): number {
+function depthOf(trouble: Trouble): number {
+  const { away, cause, chain } = trouble;
   if (chain[0]?.record === 'control plane') return 0;
   if (away || cause.reason === 'DiskFull') return 1;
   if (cause.reason === 'RuntimeUnreachable') return 2;
   if (cause.shape?.id.startsWith('service:')) return 3;
-  return chain.at(-1)?.record.startsWith(`${upstreams.name}/`) ? 5 : 4;
+  return isUnanswered(trouble) ? 5 : 4;
+}
+
+/** A route was asked, and the answer says that something is wrong but not what. */
+export function isUnanswered({ chain, cause }: Trouble): boolean {
+  return ['NoAnswer', 'BadGateway'].includes(cause.reason) && chain.at(-1)!.record.startsWith(`${upstreams.name}/`);
 }
 
 export function placeOf({ file, line, column }: Position): string {

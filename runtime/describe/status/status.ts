@@ -9,7 +9,7 @@ import { routes } from '../../../resources/records/route.ts';
 import { meshSeats } from '../../../resources/records/seat.ts';
 import type { Records } from '../records.ts';
 import type { Subject } from '../subject.ts';
-import { byGravity, objectionOf, sentenceOf, trace, type Trouble, troubleOfProblem } from './cause.ts';
+import { byGravity, isUnanswered, objectionOf, sentenceOf, trace, type Trouble, troubleOfProblem } from './cause.ts';
 import { clockWarnings } from './clock.ts';
 import { doubtsOf, isSuspended } from './evidence.ts';
 import { failedJobs } from './jobs.ts';
@@ -74,13 +74,16 @@ export function isDeleted({ resource }: Status): boolean {
 
 /** Of a chain, the troubles of the gravest sort: what merely waits behind a fault is not worth telling. */
 export function troublesOf(records: Records, chain: Part[], resource?: Resource): Trouble[] {
-  const found: Trouble[] = [];
+  let found: Trouble[] = [];
   for (const part of chain) {
     if (!part.document && found.length > 0) continue;
     const objection = staleness(part, resource) ?? objectionOf(part) ?? lostLink(records, part);
     if (objection) found.push(trace(records, part, objection));
   }
   found.push(...doubtsOf(records, chain));
+  // That a route does not answer is no news beside a fault on its way.
+  const explained = found.some((trouble) => trouble.gravity !== 'progress' && !isUnanswered(trouble));
+  if (explained) found = found.filter((trouble) => !isUnanswered(trouble));
   const [gravest] = found.sort(byGravity);
   return gravest?.gravity === 'progress' ? [gravest] : distinct(found.filter(({ gravity }) => gravity !== 'progress'));
 }
