@@ -13,6 +13,7 @@ import * as network from './commands/network.ts';
 import * as plane from './commands/plane.ts';
 import * as store from './commands/store.ts';
 import { complete } from './completion.ts';
+import { implyMesh, withPlace } from './place.ts';
 
 const groups = [store, plane, inspect, modules, network, importing, host, machine, backup];
 
@@ -75,12 +76,14 @@ export async function run(args: string[]): Promise<void> {
   );
   // With nobody to read the commentary, the work still goes on.
   process.stderr.on('error', () => undefined);
+  let chosen: Command | undefined;
   try {
-    const program = createProgram();
+    const program = createProgram().hook('preAction', (_program, command) => implyMesh((chosen = command)));
     if (args[0] !== '__complete') await program.parseAsync(withCommandFirst(args), { from: 'user' });
     else process.stdout.write((await complete(program, args.slice(1))).map((word) => `${word}\n`).join(''));
   } catch (error) {
-    process.exitCode = error instanceof CommanderError ? (error.exitCode === 0 ? 0 : 2) : fail(error);
+    process.exitCode =
+      error instanceof CommanderError ? (error.exitCode === 0 ? 0 : 2) : fail(await withPlace(error, chosen));
   }
 }
 

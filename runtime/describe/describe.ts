@@ -2,6 +2,7 @@ import { Failure } from '../../resources/failure.ts';
 import { didYouMean } from '../../resources/parse/suggest.ts';
 import { routes } from '../../resources/records/route.ts';
 import type { Where } from '../cli/command.ts';
+import { describeHere } from './here.ts';
 import { openMesh } from './open.ts';
 import { frame, type Page } from './pages/common.ts';
 import { assignmentPage, instancePage } from './pages/instance.ts';
@@ -21,6 +22,7 @@ import { type Status, statusOf } from './status/status.ts';
 import { requireStatus, statusesOf } from './status/subjects.ts';
 import { parseSubjects, plural, type Subject, type SubjectKind, subjectKindOf } from './subject.ts';
 import { type Line, print } from './text/lines.ts';
+import { isOnlyNode } from './whereabouts.ts';
 
 const pages: Record<SubjectKind, (records: Records, status: Status, plane: Plane) => Page> = {
   Mesh: meshPage,
@@ -33,12 +35,26 @@ const pages: Record<SubjectKind, (records: Records, status: Status, plane: Plane
   Secret: (_records, { name }) => ({ facts: { Value: 'never shown here' }, next: [`mesh secret get ${name}`] }),
 };
 
-export async function describe(words: string[], options: Where & { check?: boolean }): Promise<void> {
-  const opened = openMesh(options);
-  const plane = await lookAtPlane(opened);
-  const { lines, well } = examination(new Records(opened.state), plane, words);
+export interface DescribeOptions extends Where {
+  check?: boolean;
+  /** Of a partial host. */
+  root?: string;
+}
+
+export async function describe(words: string[], options: DescribeOptions): Promise<void> {
+  const { root } = options;
+  if (root !== undefined && words.length > 0)
+    throw new Failure('A host describes only itself.', `Run \`mesh describe --root ${root}\` with no name.`);
+  const isLocal = root !== undefined || (words.length === 0 && isOnlyNode(options));
+  const { lines, well } = await (isLocal ? describeHere(root) : describeMesh(words, options));
   print(lines);
   if (options.check && !well) process.exitCode = 1;
+}
+
+async function describeMesh(words: string[], where: Where): Promise<Description> {
+  const opened = openMesh(where);
+  const plane = await lookAtPlane(opened);
+  return examination(new Records(opened.state), plane, words);
 }
 
 export function description(records: Records, plane: Plane, words: string[]): Line[] {

@@ -1,7 +1,7 @@
 import { Failure } from '../../resources/failure.ts';
 import { storeStatus } from '../../resources/records/resource.ts';
 import type { Where } from '../cli/command.ts';
-import { readIdentity } from '../keys/identity.ts';
+import { noMesh, readIdentity } from '../keys/identity.ts';
 import { openState } from '../state/open.ts';
 import type { State } from '../state/state.ts';
 import { findMesh } from '../store/find-mesh.ts';
@@ -21,12 +21,12 @@ export function openMesh(where: Where): Opened {
     throw new Failure(`The control plane has never run on the state in ${folder}.`, 'Start it with `mesh up`.');
   }
   if (!where.state && findMesh(store)?.key) {
-    throw new Failure(
+    throw noMesh(
       `The state of the mesh in ${store} is not in ${folder}.`,
       'Run this as the user of its control plane (root, after `mesh init --raise`), or pass --state.',
     );
   }
-  throw new Failure(
+  throw noMesh(
     `There is no mesh ${where.state ? `in ${folder}` : `for the store ${store}`}.`,
     'Name one with --store or --state, or start one with `mesh init` and `mesh up`.',
   );

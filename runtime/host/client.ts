@@ -10,7 +10,7 @@ export interface HostStatus extends LinkStatus {
   token?: string;
 }
 
-/** Calls the host on this machine, or under `root`. Its methods are `call`, `status`, `sweep`, `rescue` and `leave`. */
+/** Calls the host on this machine, or under `root`. Its methods are `call`, `status`, `account`, `sweep`, `rescue` and `leave`. */
 export async function callHost<Result = unknown>(
   method: string,
   params?: unknown,

@@ -19,6 +19,7 @@ import { shapeTypes } from '../../resources/shapes/shape.ts';
 import type { Methods } from '../control/call.ts';
 import type { Log } from '../log/entry.ts';
 import { writeDocument } from '../state/document.ts';
+import { type Account, accountOf } from './account.ts';
 import { ContentCache } from './content.ts';
 import { objectionTo, readReceived, type Received } from './desired.ts';
 import { Dialler } from './dialler.ts';
@@ -117,6 +118,11 @@ export class Host {
   /** The serial of the declaration that it has, if the link has vouched for it since the last rescue. */
   get serial(): number | undefined {
     return this.#received?.digest === undefined ? undefined : this.#received.declaration.serial;
+  }
+
+  account(): Account {
+    const shapes = this.engine.shapes().map((shape) => accountOf(shape, this.engine.reports.get(shape.id)));
+    return { link: this.link?.status, runtime: this.#profile?.runtime?.name, vitals: this.#vitals.found, shapes };
   }
 
   async start(): Promise<void> {

@@ -65,6 +65,7 @@ export async function serve(places: Places, log: Log, bundle?: Declaration): Pro
       token: membership?.token,
     }),
     call: (params: unknown, call: Call) => host.link?.call('call', params, call) ?? Promise.reject(notJoined(places)),
+    account: () => host.account(),
     rescue: rescue!,
     sweep: sweep!,
     leave,

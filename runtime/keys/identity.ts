@@ -25,10 +25,12 @@ export function readIdentity(state: string): Identity | undefined {
 export function requireIdentity(state: string): Identity {
   const identity = readIdentity(state);
   if (identity) return identity;
-  throw new Failure(
-    `There is no mesh in ${state}.`,
-    'Start one with `mesh up`, or name its state folder with --state.',
-  );
+  throw noMesh(`There is no mesh in ${state}.`, 'Start one with `mesh up`, or name its state folder with --state.');
+}
+
+/** The command line puts better advice in its place, where it can tell that the mesh is elsewhere. */
+export function noMesh(message: string, fix: string): Failure {
+  return Object.assign(new Failure(message, fix), { code: 'NO_MESH' });
 }
 
 /** Makes a new key, unless given the recovery key of a mesh that existed. */

@@ -6,6 +6,7 @@ import { type GeneratedSecret, rotationSubject, type Vault, vaults } from '../..
 import { sendRequest } from '../control/control.ts';
 import { createSealer } from '../keys/sealer.ts';
 import { awaitVault } from './follow.ts';
+import { warnOfStoredValue } from './rotation.ts';
 import { type Mesh, type OnNode, openMesh, releasesOf, splitTarget } from './target.ts';
 
 const ROTATION_WAIT = 30_000;
@@ -18,7 +19,11 @@ export async function getSecret(target: string, word: string | undefined, option
   process.stdout.write(process.stdout.isTTY && !value.endsWith('\n') ? `${value}\n` : value);
 }
 
-export async function rotateSecret(target: string, word: string | undefined, options: OnNode): Promise<void> {
+export async function rotateSecret(
+  target: string,
+  word: string | undefined,
+  options: OnNode & { yes?: boolean },
+): Promise<void> {
   const mesh = openMesh(options);
   const { name, part } = splitTarget(target, word);
   const admitted = admissionOf(mesh, name);
@@ -60,6 +65,7 @@ export async function rotateSecret(target: string, word: string | undefined, opt
   if (!known.includes(chosen))
     throw new Failure(`${name} has no generated secret or provision "${chosen}".`, didYouMean(chosen, known), 1);
 
+  if (generated.some(([it]) => it === chosen)) await warnOfStoredValue(name, chosen, admitted, options.yes);
   const { at } = await sendRequest(mesh.folder, { kind: 'rotate', subject: rotationSubject(id, chosen) });
   if (!(await awaitVault(mesh, id, ROTATION_WAIT, (vault) => (keptIn(vault, chosen)?.rotated ?? 0) >= at))) {
     throw new Failure(
@@ -69,10 +75,6 @@ export async function rotateSecret(target: string, word: string | undefined, opt
     );
   }
   process.stderr.write(`Rotated ${name}/${chosen}. \`mesh wait assignment/${name}\` returns once it is in use.\n`);
-  if (generated.some(([it]) => it === chosen))
-    process.stderr.write(
-      'If the app stored the old value, as a database does at its first start, change it there too.\n',
-    );
 }
 
 /** From the files, so that it needs no running control plane and is never behind a `secret set`. */

@@ -85,7 +85,8 @@ export async function claimState({ store, state }: Location): Promise<void> {
   await writeDocument<Binding>(bindingPath(state), { format: 1, store });
 }
 
-function knownStates(): Location[] {
+/** The states in the user's state folder, each with its store. */
+export function knownStates(): Location[] {
   const home = stateFolderOf('');
   const states = existsSync(home) ? readdirSync(home, { withFileTypes: true }).filter((entry) => !entry.isFile()) : [];
   return states.flatMap(({ name }) => {

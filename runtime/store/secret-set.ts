@@ -23,7 +23,11 @@ import { locate } from './locate.ts';
 import { encryptSecret, secretText } from './secrets.ts';
 
 /** Writes a Secret into the store, where it already is or else under secrets/. Gives the file's path. */
-export async function setSecret(where: Where, name: string, read: () => Promise<Uint8Array>): Promise<string> {
+export async function setSecret(
+  where: Where,
+  name: string,
+  read: (replaces: boolean) => Promise<Uint8Array>,
+): Promise<string> {
   if (!DNS_LABEL.test(name))
     throw new Failure(`"${name}" cannot name a Secret.`, 'Use lower-case letters, digits and hyphens.');
   const { store, recipient } = keyOf(where);
@@ -44,7 +48,7 @@ export async function setSecret(where: Where, name: string, read: () => Promise<
       1,
     );
   }
-  const value = await read();
+  const value = await read(existing !== undefined);
   if (secretText(value) === '')
     throw new Failure(
       'The value is empty, so nothing was written.',

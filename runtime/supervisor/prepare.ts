@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Failure } from '../../resources/failure.ts';
 import { credentials } from '../../resources/records/link.ts';
 import { establishedPath } from '../keys/established.ts';
-import { identityPath, readIdentity } from '../keys/identity.ts';
+import { identityPath, noMesh, readIdentity } from '../keys/identity.ts';
 import { linkKeyPath, requireLinkKey } from '../keys/link-key.ts';
 import type { Log } from '../log/entry.ts';
 import { findMesh } from '../store/find-mesh.ts';
@@ -35,7 +35,7 @@ function checkNothingIsLost({ store, state }: Location): void {
   const has = (...path: string[]): boolean => existsSync(join(state, ...path));
   const kept = ({ name }: { name: string }): boolean => has('records', name) || has('spare', name);
   if (!identity && mesh?.key) {
-    throw new Failure(
+    throw noMesh(
       `${mesh.file} names the key of a mesh that exists, but its state is not in ${state}. No new one was made.`,
       `If the state is elsewhere, pass --state. If it is lost, ${RESTORE}.`,
     );

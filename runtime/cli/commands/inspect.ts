@@ -24,8 +24,10 @@ export function register(program: Command): void {
     'mesh describe node/hub',
     'mesh describe forge                # whatever has that name',
     'mesh describe backend forge.hub    # any record of a controller',
+    'sudo mesh describe                 # on a node: what it runs, with no control plane',
     'mesh describe --check || page-me   # in a script',
   ])
+    .option('--root <dir>', 'ask the partial host under this folder what it runs')
     .option('--check', 'exit with 1 if anything is not ready, is unknown, or has a failing job')
     .action(async (kind: string | undefined, names: string[], options) =>
       (await inspect()).describe(kind ? [kind, ...names] : [], options),

@@ -21,9 +21,11 @@ export function register(program: Command): void {
     'rotate <assignment> [secret]',
     "replace a generated secret, or a provision's credentials",
     ['mesh secret rotate forge/SECRET_KEY', 'mesh secret rotate forge/postgres-database'],
-  ).action(async (name: string, secret: string | undefined, options: CallOptions) =>
-    (await operate()).rotateSecret(name, secret, options),
-  );
+  )
+    .option('-y, --yes', 'do not ask')
+    .action(async (name: string, secret: string | undefined, options: CallOptions) =>
+      (await operate()).rotateSecret(name, secret, options),
+    );
 
   command(program, 'logs <assignment> [part]', "print the logs of an assignment's containers, daemon or job", [
     'mesh logs forge',

@@ -17,7 +17,12 @@ export function register(program: Command): void {
     'cat chain.pem key.pem | mesh secret set shop-tls',
   ]).action(async (name: string, where: Where) => {
     const { readSecret, setSecret } = await store();
-    process.stderr.write(`Wrote ${await setSecret(where, name, () => readSecret(name))}.\n`);
+    const read = (replaces: boolean): Promise<Uint8Array> => {
+      const warning = `This replaces ${name}. An app that has stored the old value itself, as a database does, must be told too.`;
+      if (replaces) process.stderr.write(`${warning}\n`);
+      return readSecret(name);
+    };
+    process.stderr.write(`Wrote ${await setSecret(where, name, read)}.\n`);
   });
 
   command(program, 'explain [field]', 'say what a kind or one of its fields means', [

@@ -72,6 +72,15 @@ describe('the commands for modules, against a partial host', function () {
       .and.not.equal(before.stdout);
   });
 
+  it('warn that an app may have stored a secret, before they replace it', async () => {
+    const [rotated, set] = await Promise.all([
+      plane.cli('secret', 'rotate', 'app/KEY'),
+      plane.cli('secret', 'set', 'mine', { input: 'another' }),
+    ]);
+    expect(rotated.stderr).to.match(/has stored the old value[^]*mesh secret get app\/KEY[^]*Rotated app\/KEY/);
+    expect(set.stderr).to.match(/has stored the old value[^]*Wrote/);
+  });
+
   it('purge the data of a deleted assignment, and nothing that a link in it leads to', async () => {
     const [data, outside] = [plane.root('ace', 'var/lib/mesh/data/app'), plane.root('ace', 'photos')];
     mkdirSync(outside);
