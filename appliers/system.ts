@@ -17,6 +17,7 @@ import { systemd } from './systemd/manager.ts';
 
 export { containerLogs, execInRole, inspectContainer, temporaryContainer } from './container/commands.ts';
 export type { ExecTarget, Invocation } from './container/commands.ts';
+export { stopContainers } from './container/stop.ts';
 export { detectRuntime } from './container/runtime.ts';
 export type { LogOptions, Ownership };
 

@@ -6,8 +6,12 @@ import type { View } from './stage.ts';
 
 /** A hold on one change, unless the operator has confirmed it. `change` must tell it from any other, and any later. */
 export function unlessConfirmed(view: View, change: unknown[], message: string): Hold | undefined {
-  const id = digestOf(change).slice(0, 12);
+  const id = holdId(change);
   return requested(view, 'confirm', id) ? undefined : { id, message };
+}
+
+export function holdId(change: unknown[]): string {
+  return digestOf(change).slice(0, 12);
 }
 
 /** `undo` says how to take the change back. */

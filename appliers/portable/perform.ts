@@ -14,12 +14,14 @@ export interface Passage {
   close(): Promise<void>;
 }
 
-/** What actions need of the machine's runtime. */
+/** What actions and directories need of the machine's runtime. */
 export interface Containers {
   /** `docker`, `podman` or empty. */
   runtime(): Promise<string>;
   enter(action: ActionShape, command: string[], progress?: (reason: string, message: string) => void): Promise<Passage>;
   isDeclared(role: string): boolean;
+  /** Stops our containers that have their data in one of these folders. */
+  stopUsersOf(paths: string[]): Promise<void>;
 }
 
 export interface PerformOptions extends SpawnOptions {

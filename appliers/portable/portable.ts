@@ -16,7 +16,7 @@ export function portableAppliers(machine: Machine, containers: Containers): Port
   const parents = new Parents(machine.stateFolder);
   return {
     file: new FileApplier(machine, parents),
-    directory: new DirectoryApplier(machine, parents),
+    directory: new DirectoryApplier(machine, parents, containers),
     action: new ActionApplier(machine, containers),
   };
 }

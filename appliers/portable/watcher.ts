@@ -26,9 +26,9 @@ export class Watcher {
   /** Call it again after each change. `itself` also watches the file, which is all that a bind mount tells. */
   follow(id: string, paths: string[], itself?: string): void {
     if (!this.#notify) return;
-    const places = new Map<string, string | null>(paths.map((path) => [dirname(path), basename(path)]));
-    // A link and its file in one folder.
-    if (places.size < new Set(paths).size) places.set(dirname(paths[0]!), null);
+    const places = new Map<string, string | null>();
+    // Of several in one folder, as of a link and its file, any event is heard.
+    for (const path of new Set(paths)) places.set(dirname(path), places.has(dirname(path)) ? null : basename(path));
     if (itself !== undefined) places.set(itself, null);
     for (const place of this.#places.get(id) ?? []) if (!places.has(place)) this.#leave(id, place);
     this.#places.set(id, [...places.keys()]);

@@ -1,6 +1,7 @@
 import type { ContainerShape } from '../../resources/shapes/container.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Declared, Need } from '../../resources/shapes/shape.ts';
+import { guarded, used } from './guards.ts';
 import { type Board, isBeingRemoved, signalled, type Target } from './target.ts';
 
 export interface Wait {
@@ -15,6 +16,7 @@ export class Order {
   #removals?: Target[];
   #users?: Map<string, Target[]>;
   #signallers?: Map<string, Target[]>;
+  #guards?: Map<string, Target[]>;
 
   constructor(board: Board) {
     this.#board = board;
@@ -25,6 +27,13 @@ export class Order {
     if (wait) return wait;
     const earlier = this.#earlier(target).find((other) => this.#isAhead(other, target));
     return earlier && { on: earlier.id, message: `comes after ${earlier.id}` };
+  }
+
+  /** The directories that vouch for the data which a shape uses. */
+  guardsOf({ id, operation: { kind, shape } }: Target): Target[] {
+    const guards = (this.#guards ??= this.#index(({ operation }) => guarded(operation)));
+    if (kind !== 'ensure' || guards.size === 0) return [];
+    return [...new Set(used(shape).flatMap((path) => guards.get(path) ?? []))].filter((guard) => guard.id !== id);
   }
 
   /** It is being worked on, or will be without anybody's help. */
@@ -65,7 +74,8 @@ export class Order {
         .map(({ id }) => ({ on: id, message: `is still needed by ${id}` }));
     }
     const { shape } = operation;
-    const unmet = (shape.needs ?? []).flatMap((need) => this.#unmet(need) ?? []);
+    const needs = [...(shape.needs ?? []), ...this.guardsOf(target).map(({ id }) => ({ id }))];
+    const unmet = needs.flatMap((need) => this.#unmet(need) ?? []);
     if (shape.type !== 'container') return unmet;
     const rivals = this.#beingRemoved().filter(
       ({ operation: { shape: old } }) => old?.type === 'container' && clash(shape, old),

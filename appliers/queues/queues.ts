@@ -192,8 +192,14 @@ export class Queues implements Board {
       for (const job of jobs.filter((each) => each.kind === kind)) {
         const tag = kind === 'ensure' ? tagOf(job.item.shape) : undefined;
         const held = tag === undefined ? undefined : (await this.#holdsOf(tag, applier)).get(job.target.id);
+        const guards = order.guardsOf(job.target);
         if (held) await this.#finish(job.target, held);
-        else free.push(job);
+        else if (guards.length > 0 && (await this.survey(guards))?.size !== 0) {
+          // Nothing is made or started on data that was last checked a while ago.
+          job.target.running = undefined;
+          for (const guard of guards) this.wake(guard, true);
+          this.wake(job.target);
+        } else free.push(job);
       }
       if (free.length === 0 || this.#stopped) continue;
       const results = await attempt(

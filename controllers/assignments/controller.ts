@@ -1,9 +1,12 @@
+import { installs } from '../../resources/records/install.ts';
 import { instanceKey, instances, placements, tallies } from '../../resources/records/instance.ts';
 import { profiles, requests } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { releases } from '../../resources/records/release.ts';
 import { resources } from '../../resources/records/resource.ts';
 import { seats } from '../../resources/records/seat.ts';
+import { upstreams } from '../../resources/records/upstream.ts';
+import { vaults } from '../../resources/records/vault.ts';
 import { type Controller, sameKey, type Stage } from '../../resources/stage.ts';
 import { reconcileInstance } from './instance.ts';
 import { machine } from './machine.ts';
@@ -22,7 +25,7 @@ const placementStage: Stage = {
 const instanceStage: Stage = {
   writes: instances,
   reads: [...written, requests, profiles, nodes, placements],
-  feedback: [tallies, seats, releases],
+  feedback: [tallies, seats, vaults, releases, installs, upstreams],
   sources: [
     {
       type: placements,

@@ -17,9 +17,10 @@ import { clash, intrusion } from './clashes.ts';
 import { givesUpFilter, unenforceable } from './filtering.ts';
 import { type Candidate, dependenciesOf, lacks } from './fitness.ts';
 import { machine } from './machine.ts';
-import { kinship, kinshipAsWritten, partsFromData, refusedSuccessor } from './moves.ts';
+import { followsOf, kinship, kinshipAsWritten, partsFromData } from './moves.ts';
 import { isFor } from './placement.ts';
 import { censusFor, goesFirst, judgeRemoval, removedLately } from './removal.ts';
+import { awaitedSuccessor, refusedSuccessor, successionOf } from './succession.ts';
 import { choose, inAssignment, isObjection, type Objection, refuse, type Wish } from './verdict.ts';
 import { wishOf } from './wish.ts';
 
@@ -43,13 +44,17 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
     admitted: before?.admitted,
     since: before?.since,
     leaving: before?.leaving,
+    movedFrom: before?.movedFrom,
   };
-  const tags = before?.admitted
+  const tags = active(before)
     ? []
     : isObjection(wish)
       ? kinshipAsWritten(names.node, assignment)
-      : kinship(names.node, wish);
-  if (tags.length > 0) value.arriving = { since: before?.arriving?.since ?? now, tags };
+      : kinship(names.node, wish, spec.node !== undefined);
+  const earlier = before?.arriving?.follows;
+  const follows = active(before) || isObjection(wish) ? (earlier ?? []) : followsOf(view, names.node, wish, earlier);
+  if (tags.length > 0)
+    value.arriving = { since: before?.arriving?.since ?? now, tags, follows: follows.length > 0 ? follows : undefined };
   if (value.arriving && !before?.arriving) return lookAgain(view, key, value);
 
   const result = isObjection(wish) ? wish : admit(view, key, assignment, wish, node, active(before));
@@ -58,9 +63,10 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
   const condition = ready('Admitted', `${names.assignment} is admitted on ${names.node}`, {
     observedGeneration: generation,
   });
+  const movedFrom = value.arriving ? value.arriving.follows?.map((it) => it.node) : value.movedFrom;
   return {
     state,
-    value: { ...names, module, admitted: result, since: before?.admitted ? before.since : now },
+    value: { ...names, module, admitted: result, since: active(before) ? before?.since : now, movedFrom },
     conditions: [condition],
   };
 }
@@ -118,41 +124,43 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
   const { view, previous, now } = context;
   const before = previous?.value;
   if (!before?.admitted) return 'gone';
+  const { assignment } = before;
+  const succession = before.leaving ? undefined : successionOf(view, assignment, before.unwanted?.since ?? now);
+  const moves = succession ? succession.isMove || undefined : before.unwanted?.moves;
+  const unwanted = { since: now, removedBefore: 0, ...before.unwanted, moves, waits: undefined };
+  const going: Instance = { ...before, arriving: undefined, unwanted };
   if (!before.unwanted)
-    return lookAgain(view, key, { ...before, unwanted: { since: now, removedBefore: removedLately(view) } });
+    return lookAgain(view, key, { ...going, unwanted: { ...unwanted, removedBefore: removedLately(view) } });
 
-  const { assignment, unwanted } = before;
-  const delay = movedTo && !before.leaving && !node?.leaving && refusedSuccessor(view, before, movedTo);
-  if (delay) return outcome(context, before, delay);
+  const stoppable = !before.leaving && !node?.leaving;
+  const delay = movedTo && stoppable && refusedSuccessor(view, before, movedTo);
+  if (delay) return outcome(context, going, delay);
   // A node that leaves was asked to by name, or its deletion was confirmed.
   const judgement = before.leaving
     ? 'harmless'
     : node?.leaving
       ? 'confirmed'
-      : judgeRemoval(view, key, before, before.admitted);
+      : judgeRemoval(view, key, going, before.admitted, now);
   if (typeof judgement === 'object') {
-    const { going, kept } = censusFor(view, before);
-    return outcome(
-      context,
-      { ...before, unwanted: { among: going + kept, ...unwanted } },
-      {
-        verdict: 'held',
-        hold: judgement,
-        condition: heldCondition(judgement, 'undo the edit'),
-      },
-    );
+    const { hold, summary = hold.message, changesAt } = judgement;
+    const census = censusFor(view, before);
+    const value = { ...going, unwanted: { among: census.going + census.kept, ...unwanted } };
+    const condition = heldCondition({ ...hold, message: summary }, 'undo the edit');
+    return { ...outcome(context, value, { verdict: 'held', hold, condition }), wakeAt: changesAt };
   }
-  const first = before.leaving ? undefined : goesFirst(view, key);
+  const awaited = succession && stoppable && awaitedSuccessor(view, before, succession);
+  if (awaited) return outcome(context, { ...going, unwanted: { ...unwanted, waits: true } }, awaited);
+  const first = succession && goesFirst(view, key, succession.nodes.length > 0);
   if (first) {
     const condition = notReady('WaitingForRemoval', `${assignment} goes from ${before.node} after ${first}`, {
       waitsFor: { type: instances.name, key: first },
     });
-    return outcome(context, before, { verdict: 'waiting', condition });
+    return outcome(context, going, { verdict: 'waiting', condition });
   }
   if (before.leaving && !view.document(releases, key)) return 'gone';
   if (!before.leaving) view.get(instances, key);
   const value: Instance = {
-    ...before,
+    ...going,
     leaving: true,
     unwanted: judgement === 'confirmed' ? { ...unwanted, excused: true } : unwanted,
   };

@@ -1,9 +1,15 @@
+// The holds on a rename or a move that would part an instance from its data.
 import { notReady } from '../../resources/conditions.ts';
-import { heldCondition, unlessConfirmed } from '../../resources/holds.ts';
+import { agesAt, copyOn, foldersOf, sizeAndAge } from '../../resources/copies.ts';
+import { heldCondition, holdId, unlessConfirmed } from '../../resources/holds.ts';
 import type { ModuleSpec } from '../../resources/kinds/index.ts';
 import { hostPaths } from '../../resources/paths.ts';
-import { type Admission, type Instance, instanceKey, instances } from '../../resources/records/instance.ts';
+import { active, type Admission, type Instance, instanceKey, instances } from '../../resources/records/instance.ts';
+import { requested } from '../../resources/records/link.ts';
+import type { Entry } from '../../resources/records/record.ts';
+import { consumersOf, releases } from '../../resources/records/release.ts';
 import type { Resource } from '../../resources/records/resource.ts';
+import { vaults } from '../../resources/records/vault.ts';
 import { defineIndex, type View } from '../../resources/stage.ts';
 import type { Candidate } from './fitness.ts';
 import { WINDOW } from './tally.ts';
@@ -11,18 +17,26 @@ import type { Objection } from './verdict.ts';
 import { dataNames } from './wish.ts';
 
 type Keeper = Pick<Admission, 'id' | 'moduleName' | 'inline' | 'module' | 'data'>;
+type Follows = NonNullable<NonNullable<Instance['arriving']>['follows']>;
+
+/** Why a removal is held. `changesAt` is when an age in it reads differently. */
+export interface Cause {
+  message: string;
+  changesAt?: number;
+}
 
 const arrivals = defineIndex(instances, ({ arriving }) => arriving?.tags ?? []);
 const departures = defineIndex(instances, ({ node, admitted, unwanted, leaving }) =>
-  admitted && unwanted && !leaving ? kinship(node, admitted) : [],
+  admitted && unwanted && !leaving ? kinship(node, admitted, true) : [],
 );
 
-/** What an instance with data shares with itself moved to another node, and with itself renamed. */
-export function kinship(node: string, keeper: Keeper): string[] {
-  if (belongings(keeper).length === 0) return [];
-  const renamed = renamedTag(node, keeper.inline ? keeper.module.spec : keeper.moduleName);
-  // What a provider keeps for it follows its id to any node.
-  return dataPaths(keeper).length > 0 ? [`moved ${keeper.id}`, renamed] : [renamed];
+/**
+ * What an instance shares with itself moved to another node, and, if it has data, with itself renamed. One that is
+ * `alone` may have been renamed and moved at once.
+ */
+export function kinship(node: string, keeper: Keeper, alone: boolean): string[] {
+  const renamed = (at: string): string => renamedTag(at, keeper.inline ? keeper.module.spec : keeper.moduleName);
+  return [movedTag(keeper), ...(belongings(keeper).length > 0 ? [node, ...(alone ? ['*'] : [])].map(renamed) : [])];
 }
 
 /** Of an assignment that is refused: a rename with a slip in it is still a rename. */
@@ -30,48 +44,67 @@ export function kinshipAsWritten(node: string, { spec }: Resource<'Assignment'>)
   return [renamedTag(node, spec.module)];
 }
 
-/** Keeps an instance running while the node that it is to move to refuses it, or has yet to be asked. */
-export function refusedSuccessor(view: View, { assignment, node }: Instance, movedTo: string): Objection | undefined {
-  const key = instanceKey(assignment, movedTo);
-  if ((view.document(instances, key)?.state ?? 'refused') !== 'refused') return undefined;
-  const message = `${assignment} keeps running on ${node}, since it is not admitted on ${movedTo}`;
-  return {
-    verdict: 'waiting',
-    condition: notReady('WaitingForMove', message, { waitsFor: { type: instances.name, key } }),
-  };
+/** The change that a hold on an instance's removal is about. */
+export function removalOf(key: string, { unwanted }: Instance): unknown[] {
+  return ['remove', key, unwanted?.since];
 }
 
-/** Of an unwanted instance: why removing it would leave its data behind for a successor that starts with none. */
+/** Of an unwanted instance: why removing it would leave its data behind for a successor that starts without it. */
 export function leavesDataBehind(
   view: View,
-  { assignment, node, admitted, unwanted }: Instance,
+  instance: Instance,
   ids: (name: string) => Keeper | undefined,
-): string | undefined {
+  now: number,
+): Cause | undefined {
+  const { assignment, node, admitted, unwanted } = instance;
   if (!admitted || !unwanted) return undefined;
-  for (const { value: next } of kinship(node, admitted).flatMap((tag) => view.find(arrivals, tag))) {
+  for (const { value: next } of kinship(node, admitted, true).flatMap((tag) => view.find(arrivals, tag))) {
     const successor = ids(next.assignment);
     if ((next.arriving?.since ?? 0) < unwanted.since - WINDOW) continue;
-    if (!successor) return `${next.assignment} looks like ${assignment} renamed, and is refused as it is written`;
-    const lost =
-      next.node === node
-        ? belongings(admitted).filter((it) => !belongings(successor).includes(it))
-        : dataPaths(admitted);
+    if (!successor)
+      return { message: `${next.assignment} looks like ${assignment} renamed, and is refused as it is written` };
+    if (next.node !== node && successor.id === admitted.id) {
+      if (foldersLeft(view, instance).length > 0) return moveCause(view, instance, next.node, successor, now);
+      continue;
+    }
+    if (successor.id !== admitted.id && !mayFollow(instance, view.find(departures, movedTag(successor)))) continue;
+    const kept = next.node === node ? belongings(successor) : [];
+    const lost = belongings(admitted).filter((it) => !kept.includes(it));
     if (lost.length === 0) continue;
-    return next.node === node
-      ? `${next.assignment} looks like ${assignment} renamed, and would start without the data in ${lost.join(', ')} on ${node}. \`id: ${admitted.id}\` would keep it`
-      : `${assignment} would move from ${node} to ${next.node} and start with no data. Its data stays in ${lost.join(', ')} on ${node}`;
+    const keeping = next.node === node ? `\`id: ${admitted.id}\`` : `\`id: ${admitted.id}\` and \`node: ${node}\``;
+    return {
+      message: `${next.assignment} looks like ${assignment} renamed, and would start without the data in ${lost.join(', ')} on ${node}. ${keeping} would keep it`,
+    };
   }
   return undefined;
+}
+
+/** The instances with data that a new one moves from, each with the hold on that. They are remembered once they go. */
+export function followsOf(view: View, node: string, wish: Keeper, before: Follows = []): Follows {
+  const going = movingAway(view, node, wish).map(({ key, value }) => ({
+    node: value.node,
+    hold: holdId(removalOf(key, value)),
+  }));
+  const gone = before.filter((it) => !going.some(({ node: at }) => at === it.node) && isConfirmed(view, it));
+  return [...gone, ...going];
 }
 
 /** Holds an instance that would come to run on other data than it, or the one that it follows, has now. */
 export function partsFromData(
   view: View,
-  { key, wish, node, standing }: Candidate,
+  { key, wish, node, standing, spec }: Candidate,
   generation: number,
 ): Objection | undefined {
   if (!standing) {
-    const [before] = kinship(node, wish).flatMap((tag) => view.find(departures, tag));
+    const moves = view.find(departures, movedTag(wish));
+    const renamed = kinship(node, wish, spec.node !== undefined)
+      .slice(1)
+      .flatMap((tag) => view.find(departures, tag))
+      .filter(({ value }) => (value.admitted?.id === wish.id ? value.node === node : mayFollow(value, moves)));
+    const unconfirmed = movingAway(view, node, wish).filter(
+      (it) => !isConfirmed(view, { hold: holdId(removalOf(it.key, it.value)) }),
+    );
+    const [before] = [...unconfirmed, ...renamed];
     const message = `${wish.assignment} on ${node} waits, since it may be taking over from ${before?.key}`;
     return (
       before && {
@@ -87,6 +120,67 @@ export function partsFromData(
   const message = `${wish.assignment} on ${node} would leave its data in ${lost.join(', ')} for ${gained.join(', ')}`;
   const hold = unlessConfirmed(view, ['data', key, generation, lost, gained], message);
   return hold && { verdict: 'held', hold, condition: heldCondition(hold, 'undo the edit') };
+}
+
+/** One that moves is no other's new name, and no other's old one. */
+function mayFollow({ unwanted }: Instance, ownMoves: Entry<Instance>[]): boolean {
+  return ownMoves.length === 0 && !unwanted?.moves;
+}
+
+function isConfirmed(view: View, { hold }: { hold: string }): boolean {
+  return requested(view, 'confirm', hold) !== undefined;
+}
+
+function movingAway(view: View, node: string, wish: Keeper): Entry<Instance>[] {
+  return view
+    .find(departures, movedTag(wish))
+    .filter(({ value }) => value.node !== node && foldersLeft(view, value).length > 0);
+}
+
+/** The data on its node. What a provider keeps for it follows its id to any other. */
+function foldersLeft(view: View, { node, admitted }: Instance): string[] {
+  if (!admitted) return [];
+  const vault = view.get(vaults, admitted.id);
+  if (Object.hasOwn(vault?.arrivals ?? {}, node)) return [];
+  const [paths, copy] = [dataPaths(admitted), copyOn(vault, node)];
+  return paths.length === 0 && copy?.seen && !copy.left ? [foldersOf(admitted.id, copy)] : paths;
+}
+
+function moveCause(view: View, instance: Instance, to: string, successor: Keeper, now: number): Cause {
+  const { assignment, node } = instance;
+  const key = instanceKey(assignment, node);
+  const older = copyOn(view.get(vaults, successor.id), to);
+  const hostPath = Object.values(successor.data).map((it) => it.hostPath);
+  const start = older?.left
+    ? `on the older copy of its data that it left there (${sizeAndAge(older, now)})`
+    : hostPath.length > 0
+      ? `with no data but what is in ${hostPath.join(', ')} there`
+      : 'with no data';
+  const consumers = [...new Set(view.find(consumersOf, key).map(({ value }) => value.assignment))];
+  const sentences = [
+    `${assignment} would move from ${node} to ${to} and start ${start}`,
+    `Its data stays in ${foldersLeft(view, instance).join(', ')} on ${node}`,
+    ...(consumers.length > 0 ? [`That includes what it keeps for ${consumers.join(', ')}`] : []),
+    ...unreached(view, key, to).map(
+      (it) => `${it} does not reach ${to}, and until it does ${assignment} runs on ${node}`,
+    ),
+  ];
+  return { message: sentences.join('. '), changesAt: older && agesAt(older, now) };
+}
+
+/** Its providers that stay on another node, and publish nothing beyond that. */
+function unreached(view: View, key: string, to: string): string[] {
+  return Object.entries(view.get(releases, key)?.bindings ?? {}).flatMap(([provision, { provider }]) => {
+    const instance = view.get(instances, provider);
+    const admitted = active(instance);
+    if (!instance || !admitted || view.get(instances, instanceKey(instance.assignment, to))) return [];
+    const reach = admitted.endpoints[admitted.module.spec.provides[provision]?.endpoint ?? '']?.reach;
+    return reach === 'team' || reach === 'machine' ? [`Its provider ${instance.assignment}`] : [];
+  });
+}
+
+function movedTag({ id }: Keeper): string {
+  return `moved ${id}`;
 }
 
 /** An inline module has no name of its own, so it is known by what it keeps. */

@@ -1,20 +1,22 @@
-import { unlessConfirmed } from '../../resources/holds.ts';
+import { holdId, unlessConfirmed } from '../../resources/holds.ts';
 import { active, type Admission, type Instance, instances, tallies } from '../../resources/records/instance.ts';
 import type { Hold } from '../../resources/records/record.ts';
 import { consumersOf } from '../../resources/records/release.ts';
 import { claimants, holderOf, meshSeats } from '../../resources/records/seat.ts';
 import { defineIndex, type View } from '../../resources/stage.ts';
 import { wouldExpose } from './filtering.ts';
-import { leavesDataBehind } from './moves.ts';
+import { type Cause, leavesDataBehind, removalOf } from './moves.ts';
 import { counted, isOperators } from './tally.ts';
 import { isObjection, type Wish } from './verdict.ts';
 import { wishOf } from './wish.ts';
 
-/** The store admits a deletion a little later than the new files that came with it. */
+/** New files that came before a deletion may have been admitted a little earlier. */
 const SAME_EDIT = 5000;
+/** More held removals than this are one problem. */
+const FEW = 5;
 
 const staying = defineIndex(instances, ({ admitted, unwanted }) =>
-  admitted && !unwanted && isOperators(admitted) ? ['staying'] : [],
+  admitted && (!unwanted || unwanted.moves) && isOperators(admitted) ? ['staying'] : [],
 );
 
 const dependants = defineIndex(instances, (instance) => active(instance)?.dependsOn ?? []);
@@ -25,28 +27,43 @@ export function removedLately(view: View): number {
   return new Set([...tallied, ...view.find(counted, 'leaving').map(({ key }) => key)]).size;
 }
 
+export interface HeldRemoval {
+  hold: Hold;
+  /** What it has in common with many others, so that they are told as one. */
+  summary?: string;
+  changesAt?: number;
+}
+
 /** Whether an unwanted instance may go. `confirmed` is that it may only because the operator said so. */
 export function judgeRemoval(
   view: View,
   key: string,
   instance: Instance,
   admitted: Admission,
-): Hold | 'confirmed' | 'harmless' {
+  now: number,
+): HeldRemoval | 'confirmed' | 'harmless' {
   const wishFor = (assignment: string): Wish | undefined => {
     const wish = view.derive(wishOf, assignment);
     return wish && !isObjection(wish) ? wish : undefined;
   };
-  const change = ['remove', key, instance.unwanted?.since];
+  const change = removalOf(key, instance);
   if (!unlessConfirmed(view, change, '')) return 'confirmed';
-  const cause =
+  const cause: (Cause & { summary?: string }) | string | undefined =
     stopsUs(instance, admitted) ??
-    leavesDataBehind(view, instance, wishFor) ??
+    leavesDataBehind(view, instance, wishFor, now) ??
     stillProvides(view, key, instance) ??
     stillNeeded(view, key, instance) ??
     vacates(view, key, instance, admitted) ??
     unfilters(view, key, instance, admitted) ??
     tooMany(view, instance, admitted);
-  return (cause && unlessConfirmed(view, change, cause)) || 'harmless';
+  if (!cause) return 'harmless';
+  const { message, ...more } = typeof cause === 'string' ? { message: cause } : cause;
+  return { hold: { id: holdId(change), message }, ...more };
+}
+
+/** A user that is unwanted too counts until it has been let go, since its own removal may be held. */
+function remains(instance: Instance | undefined): boolean {
+  return active(instance) !== undefined && !instance?.unwanted?.waits;
 }
 
 function stopsUs({ assignment, node }: Instance, { builtIn, moduleName }: Admission): string | undefined {
@@ -55,26 +72,28 @@ function stopsUs({ assignment, node }: Instance, { builtIn, moduleName }: Admiss
     : undefined;
 }
 
-/** A consumer that is unwanted too counts until it is leaving, since its own removal may be held. */
 function stillProvides(view: View, key: string, { assignment, node }: Instance): string | undefined {
-  const consumers = view.find(consumersOf, key).filter((consumer) => active(view.get(instances, consumer.key)));
+  const consumers = view.find(consumersOf, key).filter((consumer) => remains(view.get(instances, consumer.key)));
   if (consumers.length === 0) return undefined;
   return `removing ${assignment} from ${node} would cut off ${[...new Set(consumers.map(({ value }) => value.assignment))].join(', ')}, which it provides for`;
 }
 
 function stillNeeded(view: View, key: string, { assignment, node }: Instance): string | undefined {
-  const names = view.find(dependants, key).map(({ value }) => value.assignment);
+  const names = view.find(dependants, key).flatMap(({ value }) => (remains(value) ? value.assignment : []));
   return names.length > 0
     ? `removing ${assignment} from ${node} would take it from under ${names.join(', ')}`
     : undefined;
 }
 
-/** One that uses this instance and is to go too, but has not been let go yet. Whichever is confirmed first, it goes first. */
-export function goesFirst(view: View, key: string): string | undefined {
+/**
+ * One that uses this instance and is to go too, but has not gone yet. Whichever is confirmed first, it goes first.
+ * An instance that `moves` does not wait for a user that moves too, whose successor may be waiting for its own.
+ */
+export function goesFirst(view: View, key: string, moves: boolean): string | undefined {
   const users = [...view.find(dependants, key), ...view.find(consumersOf, key)].map((user) => user.key);
   return users.find((user) => {
     const instance = view.get(instances, user);
-    return user !== key && active(instance) && instance?.unwanted;
+    return user !== key && active(instance) && instance?.unwanted && !(moves && instance.unwanted.waits);
   });
 }
 
@@ -96,14 +115,17 @@ function unfilters(view: View, key: string, { assignment, node }: Instance, admi
 }
 
 /** Built-in modules are not counted, but stay for as long as what went with them is held: that still needs them. */
-function tooMany(view: View, instance: Instance, admitted: Admission): string | undefined {
+function tooMany(view: View, instance: Instance, admitted: Admission): (Cause & { summary?: string }) | undefined {
   const { assignment, node, unwanted } = instance;
+  if (unwanted?.moves) return undefined;
   const { going, kept } = censusFor(view, instance);
   // Those that were confirmed one by one still count, so that confirming one lets no other go.
   const removed = Math.max(going, (unwanted?.among ?? 0) - kept) + (unwanted?.removedBefore ?? 0);
   if (going === 0 || removed <= 2 || removed <= kept) return undefined;
   const verb = isOperators(admitted) ? 'makes' : 'comes with removing';
-  return `removing ${assignment} from ${node} ${verb} ${removed} of your ${removed + kept} instances within ten minutes`;
+  const share = `${removed} of your ${removed + kept} instances within ten minutes`;
+  const summary = going > FEW ? `the edit would remove ${share}` : undefined;
+  return { message: `removing ${assignment} from ${node} ${verb} ${share}`, summary };
 }
 
 /** What came with a removal, as with the checkout of another branch, does not make it a smaller share. */

@@ -10,7 +10,9 @@ export function isOperators({ builtIn, moduleName }: Admission): boolean {
 
 /** Under `held` or `leaving`: the removals that count towards a hold on removing too much. */
 export const counted = defineIndex(instances, ({ admitted, unwanted, leaving }) =>
-  admitted && unwanted && !unwanted.excused && isOperators(admitted) ? [leaving ? 'leaving' : 'held'] : [],
+  admitted && unwanted && !unwanted.excused && !unwanted.moves && isOperators(admitted)
+    ? [leaving ? 'leaving' : 'held']
+    : [],
 );
 
 type Tally = Record<string, number>;

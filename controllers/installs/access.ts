@@ -7,20 +7,25 @@ import type { View } from '../../resources/stage.ts';
 /** By the key of its grant. */
 export function accessOf({ id, bindings }: Release): Record<string, Access> {
   const entries = Object.entries(bindings).flatMap(
-    ([provision, { granted, provider, providerId, database, user, password }]) => {
+    ([provision, { granted, provider, providerId, database, user, password, dataRound }]) => {
       const { node } = splitInstanceKey(provider);
-      return granted
-        ? [[`${providerId}.${node}.${user}`, { consumer: id, provision, providerId, node, database, user, password }]]
-        : [];
+      const access = { consumer: id, provision, providerId, node, database, user, password, dataRound };
+      return granted ? [[`${providerId}.${node}.${user}`, access]] : [];
     },
   );
   return Object.fromEntries(entries);
 }
 
+/** What was granted in data that has since been given up is not granted. */
+export function isSameAccess(had: Access | undefined, access: Access): boolean {
+  return had?.password.sealed === access.password.sealed && had.dataRound === access.dataRound;
+}
+
 export function awaitedGrant(view: View, release: Release): Condition | undefined {
-  for (const [key, { provision, providerId, password }] of Object.entries(accessOf(release))) {
+  for (const [key, access] of Object.entries(accessOf(release))) {
+    const { provision, providerId } = access;
     const grant = view.document(grants, key);
-    if (grant?.state === 'granted' && grant.value?.password.sealed === password.sealed) continue;
+    if (grant?.state === 'granted' && isSameAccess(grant.value, access)) continue;
     return notReady('WaitingForGrant', `${providerId} has not granted ${provision} to ${release.id} yet.`, {
       waitsFor: { type: 'grant', key },
     });

@@ -1,13 +1,24 @@
 import { type Condition, notReady } from '../../resources/conditions.ts';
 import { type Ledger, ledgers } from '../../resources/records/install.ts';
+import { splitInstanceKey } from '../../resources/records/instance.ts';
 import { type Release, writtenAt } from '../../resources/records/release.ts';
 import { vaults } from '../../resources/records/vault.ts';
 import { defineIndex, type View } from '../../resources/stage.ts';
 
-type Ran = Pick<Ledger['ran'][number], 'path' | 'digest' | 'variant'> & { id: string };
+type Ran = Pick<Ledger['ran'][number], 'path' | 'digest' | 'variant' | 'reverted'> & { id: string };
 
 export function variantOf({ module }: Release): string {
   return `${module.name}/${module.selection ?? ''}`;
+}
+
+/** The data that a release's migrations run against: a provision's, or its own on its node. */
+export function targetOf(release: Release, provision?: string): string {
+  const binding = provision === undefined ? undefined : release.bindings[provision]!;
+  const { dataRound } = binding ?? release;
+  const place = binding
+    ? `${provision}/${binding.providerId}.${splitInstanceKey(binding.provider).node}/${binding.epoch}`
+    : release.node;
+  return dataRound ? `${place}~${dataRound}` : place;
 }
 
 /** The ledger of an id, unless it is from before a purge. */
@@ -16,7 +27,10 @@ export function ledgerOf(view: View, id: string): Ledger {
   return ledger?.epoch === epoch ? ledger : { epoch, ran: [], runners: {} };
 }
 
-/** Why this release would rewrite the past: a migration that has run anywhere is edited, removed or overtaken. */
+/**
+ * Why this release would rewrite the past: a migration that has run anywhere is edited, overtaken, or
+ * removed from before others. One that lacks only the last ones is an earlier release, which may be gone back to.
+ */
 export function thawed(view: View, release: Release): Condition | undefined {
   const files = release.programs?.files ?? {};
   const variant = variantOf(release);
@@ -35,6 +49,8 @@ export function thawed(view: View, release: Release): Condition | undefined {
   for (const { path, digest, id, variant: ranAs } of [...own, ...everywhere]) {
     const now = files[path]?.blob;
     if (now === digest || (now === undefined && ranAs !== variant)) continue;
+    const isLast = !Object.keys(files).some((it) => folderOf(it) === folderOf(path) && numberOf(it) >= numberOf(path));
+    if (now === undefined && (isLast || everywhere.some((it) => it.path === path && it.reverted))) continue;
     const restart = `To start over, delete the assignment of ${id} and its data: \`mesh purge ${id}\`.`;
     const fix = `Put it back as it was, and make the change in a new migration. ${restart}`;
     return refusal(path, `has run for ${id}, and has been ${now ? 'edited' : 'removed'} since`, fix);
@@ -57,8 +73,9 @@ export function thawed(view: View, release: Release): Condition | undefined {
 function ranOf(view: View, variant: string): Ran[] {
   const byPath = new Map<string, Ran>();
   for (const { key: id } of view.find(ledgersByVariant, variant)) {
-    for (const { path, digest, variant: ranAs } of ledgerOf(view, id).ran) {
-      if (ranAs === variant && !byPath.has(path)) byPath.set(path, { path, digest, variant, id });
+    for (const { path, digest, variant: ranAs, reverted } of ledgerOf(view, id).ran) {
+      if (ranAs === variant && (reverted || !byPath.has(path)))
+        byPath.set(path, { path, digest, variant, id, reverted });
     }
   }
   return [...byPath.values()];

@@ -11,6 +11,7 @@ import { vaults } from '../../resources/records/vault.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
 import type { Stage, View } from '../../resources/stage.ts';
+import { isSameAccess } from './access.ts';
 import { grantMachine } from './grant-machine.ts';
 import { declaredBefore } from './held.ts';
 import { isUp } from './levels.ts';
@@ -26,13 +27,14 @@ export const grantStage: Stage<Grant> = {
     const { view, previous } = context;
     const users = view.find(installsByGrant, key);
     const had = previous?.value;
-    const access = users[0]?.value.grants[key] ?? had;
+    const asked = users.map(({ value }) => value.grants[key]!);
+    const access = asked.sort((a, b) => (b.dataRound ?? 0) - (a.dataRound ?? 0))[0] ?? had;
     if (!access) return 'gone';
     const { node, providerId } = access;
     const epoch = view.get(vaults, providerId)?.epoch ?? 0;
     const provider = providerOf(view, providerId, node);
     const open = had?.open === true && had.epoch === epoch && view.get(nodes, node) !== undefined;
-    const from = had?.password.sealed === access.password.sealed ? previous?.state : undefined;
+    const from = isSameAccess(had, access) ? previous?.state : undefined;
     const round = (had?.round ?? 0) + (from === undefined || from === 'dormant' ? 1 : 0);
 
     // Each release of the provider is asked again, since it may have started with nothing.

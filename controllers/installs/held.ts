@@ -15,7 +15,7 @@ export interface Holding {
 /** What an earlier release declared stays beside what the new one has come to, so that it keeps running meanwhile. */
 export function withHeld(current: Shape[], earlier: Shape[], { only, stopped }: Holding): Shape[] {
   const held = earlier.filter((shape) =>
-    only ? only.some(({ id }) => id === shape.id) : !isMigration(shape) && !(stopped && runs(shape)),
+    only ? only.some(({ id }) => id === shape.id) : !isPassing(shape) && !(stopped && runs(shape)),
   );
   const byId = new Map([...held, ...current].map((shape) => [shape.id, shape]));
   // A shape that is held cannot go on needing one that is not.
@@ -26,8 +26,9 @@ export function withHeld(current: Shape[], earlier: Shape[], { only, stopped }: 
   );
 }
 
-function isMigration({ id }: Shape): boolean {
-  return /^action:[^/]+\/migrations\//.test(id);
+/** A migration, or the fetch of an image. */
+function isPassing({ id }: Shape): boolean {
+  return /^action:[^/]+\/(migrations|fetch)\//.test(id);
 }
 
 function runs(shape: Shape): boolean {

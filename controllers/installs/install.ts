@@ -2,13 +2,14 @@ import { type Condition, notReady, ready } from '../../resources/conditions.ts';
 import { digestOf } from '../../resources/digest.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { grants, images, type Install, installs, ledgers } from '../../resources/records/install.ts';
+import { requests } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { type Release, releases } from '../../resources/records/release.ts';
 import { vaults } from '../../resources/records/vault.ts';
 import { unready } from '../../resources/sighting.ts';
 import { type Context, sameKey, type Stage, type Step } from '../../resources/stage.ts';
 import { accessOf } from './access.ts';
-import { ledgerOf } from './frozen.ts';
+import { ledgerOf, targetOf } from './frozen.ts';
 import { declaredBefore, withHeld } from './held.ts';
 import { containersRun } from './levels.ts';
 import { machine } from './machine.ts';
@@ -19,7 +20,7 @@ import { runningTurn } from './turns.ts';
 
 export const installStage: Stage<Install> = {
   writes: installs,
-  reads: [nodes, vaults, releases],
+  reads: [requests, nodes, vaults, releases],
   feedback: [ledgers, grants, images, backends],
   operates: true,
   sources: [sameKey(releases)],
@@ -41,7 +42,8 @@ function install(key: string, context: Context<Install>, release: Release): Step
   const { view, previous } = context;
   const { node, revision } = release;
   const had = previous?.value;
-  const { state, awaited, turn, plan, builds, ledger, migrations } = progressOf(key, context, release);
+  const progress = progressOf(key, context, release);
+  const { state, awaited, turn, plan, builds, ledger, migrations, data, held } = progress;
   if (state === 'removing') {
     if (!view.document(backends, key)) return 'gone';
     return {
@@ -53,15 +55,18 @@ function install(key: string, context: Context<Install>, release: Release): Step
   const [reached, installed] = [phasesUpTo(state), state === 'installed'];
   const runs = installed && (had?.up === revision || containersRun(view, key, release));
   const current = [...reached.flatMap((phase) => plan[phase]), ...(runs ? plan.finally : []), ...(turn?.shapes ?? [])];
+  // In every state, since its host is to know at all times which data it should find.
+  if (data.folder) current.push(data.folder);
+  if (state === 'building') current.push(...progress.fetches);
   // What was stopped for a migration cannot be trusted with the data again, so it stays so until a release is installed.
-  const halt = !installed && (turn?.halt || had?.halt) ? true : undefined;
+  const halt = !installed && (turn?.halt || had?.halt || data.value?.missing) ? true : undefined;
   const shapes = withHeld(current, declaredBefore(context), {
     only: installed ? plan.finally : undefined,
     stopped: halt || state === 'suspended',
   });
   const trouble = installed ? unready(view, node, current) : awaited;
   const cleared = installed || state === 'suspended' ? revision : had?.cleared;
-  const up = (runs && !trouble) || had?.up === cleared ? cleared : undefined;
+  const up = (runs && !trouble) || (had?.up === cleared && !data.value?.missing) ? cleared : undefined;
   // Until this release is up, a rollout may go back to an earlier one, which needs its credentials and its images.
   const earlier = up === revision ? undefined : had;
   const value: Install = {
@@ -72,10 +77,16 @@ function install(key: string, context: Context<Install>, release: Release): Step
     halt,
     images: installed ? builds.references : (had?.images ?? {}),
     migration: turn?.migration,
-    migrated: digestOf(ledger.ran.filter(({ target }) => target === node || target.includes('/'))).slice(0, 12),
+    migrated: digestOf(ledger.ran.filter(({ target }) => target === targetOf(release) || target.includes('/'))).slice(
+      0,
+      12,
+    ),
     migrations: migrations.filter((it) => hasRun(ledger, it)).map(({ path }) => path),
     grants: { ...earlier?.grants, ...(state === 'suspended' ? {} : accessOf(release)) },
     builds: { ...(installed ? earlier : had)?.builds, ...(reached.includes('building') ? builds.wanted : {}) },
+    data: data.value,
+    standsBy: progress.standsBy,
+    reverts: progress.reverts,
     jobs: mapped(plan.jobs, ({ id, when }) => ({
       action: id,
       schedule: 'schedule' in when ? when.schedule : undefined,
@@ -83,7 +94,14 @@ function install(key: string, context: Context<Install>, release: Release): Step
     capabilities: mapped(plan.capabilities, ({ id }) => ({ action: id })),
   };
   const condition = trouble ?? settled(key, release, shapes.length > 0, !runs && plan.finally.length > 0);
-  return { value, state, shapes: { [node]: shapes }, conditions: [condition] };
+  return {
+    value,
+    state,
+    shapes: { [node]: shapes },
+    conditions: [condition],
+    holds: held && [held.hold],
+    wakeAt: held?.wakeAt,
+  };
 }
 
 function settled(key: string, release: Release, anything: boolean, hookOwed: boolean): Condition {

@@ -1,5 +1,5 @@
 import { ready } from '../../resources/conditions.ts';
-import { installs, installsById, type Ledger, ledgers } from '../../resources/records/install.ts';
+import { installs, installsById, type Ledger, ledgers, type Migration } from '../../resources/records/install.ts';
 import { splitInstanceKey } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { vaults } from '../../resources/records/vault.ts';
@@ -17,10 +17,16 @@ export const ledgerStage: Stage<Ledger> = {
     const epoch = view.get(vaults, id)?.epoch ?? had?.epoch ?? 0;
     const value: Ledger = { epoch, ran: had?.epoch === epoch ? [...had.ran] : [], runners: {} };
     const before = value.ran.length;
-    for (const {
-      key,
-      value: { migration },
-    } of view.find(installsById, id)) {
+    const all = view.find(installsById, id);
+    value.ran = value.ran.map((ran) => {
+      const isThis = ({ target, path }: Pick<Migration, 'target' | 'path'>): boolean =>
+        target === ran.target && path === ran.path;
+      const lacked = all.some(({ value: { reverts } }) => reverts?.agreed && reverts.ran.some(isThis));
+      const back = all.some(({ value: { migrations } }) => migrations.includes(ran.path));
+      return { ...ran, reverted: lacked || (ran.reverted && !back) || undefined };
+    });
+    for (const { key, value: install } of all) {
+      const { migration } = install;
       if (migration?.epoch !== epoch) continue;
       const { target, path, digest, variant } = migration;
       if (migration.done && !hasRun(value, migration)) value.ran.push({ target, path, digest, variant });

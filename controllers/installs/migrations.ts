@@ -1,28 +1,22 @@
 import { hostPaths } from '../../resources/paths.ts';
 import { MODULE_MOUNT, programAction } from '../../resources/programs.ts';
 import type { Ledger, Migration } from '../../resources/records/install.ts';
-import { splitInstanceKey } from '../../resources/records/instance.ts';
 import type { Release } from '../../resources/records/release.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
-import { variantOf } from './frozen.ts';
+import { targetOf, variantOf } from './frozen.ts';
 
 /** All of a release's, in order: those of its provisions, then those of its own state. */
 export function migrationsOf(release: Release, epoch: number): Migration[] {
-  const { programs, bindings, node } = release;
+  const { programs } = release;
   if (!programs) return [];
   const inFolder = (folder: string, names: string[], target: string): Migration[] =>
     names
       .map((name) => `${folder}/${name}`)
       .map((path) => ({ target, path, digest: programs.files[path]!.blob, variant: variantOf(release), epoch }));
-  const provisioned = Object.entries(programs.features.provisionMigrations).flatMap(([provision, names]) => {
-    const { provider, providerId, epoch } = bindings[provision]!;
-    return inFolder(
-      `migrations/${provision}`,
-      names,
-      `${provision}/${providerId}.${splitInstanceKey(provider).node}/${epoch}`,
-    );
-  });
-  return [...provisioned, ...inFolder('migrations', programs.features.migrations, node)];
+  const provisioned = Object.entries(programs.features.provisionMigrations).flatMap(([provision, names]) =>
+    inFolder(`migrations/${provision}`, names, targetOf(release, provision)),
+  );
+  return [...provisioned, ...inFolder('migrations', programs.features.migrations, targetOf(release))];
 }
 
 export function hasRun({ ran }: Ledger, { target, path }: Pick<Migration, 'target' | 'path'>): boolean {

@@ -27,11 +27,12 @@ export function phasesUpTo(state: InstallState): (typeof PHASES)[number][] {
   return PHASES.slice(0, PHASES.findIndex((phase) => phase === state) + 1);
 }
 
-export function planOf(view: View, release: Release): Plan {
+/** `folder` is the id's data folder with its identity, where it has one. */
+export function planOf(view: View, release: Release, folder?: Shape): Plan {
   const hooks = (moment: 'before' | 'after', features: string[], needs?: Shape[]): Shape[] =>
     features.flatMap((feature) => hook(release, feature, moment, needs));
   const isProvisioner = ({ id }: Shape): boolean => /\/provisioner\/\w+$/.test(id) && !id.includes('/hooks/');
-  const scripts = scriptsOf(release);
+  const scripts = [...(folder ? [folder] : []), ...scriptsOf(release).filter(({ id }) => id !== folder?.id)];
   // A package is shared between modules, so it cannot name one module's hook as a need.
   const packages = [...release.packages, ...hooks('after', ['packages'], release.packages)];
   const files = hooked(release, 'files', release.files, packages);

@@ -8,26 +8,18 @@ import { selects } from '../../resources/selectors.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, FileShape, Shape } from '../../resources/shapes/shape.ts';
 import type { View } from '../../resources/stage.ts';
+import { dataFolder } from './data.ts';
 import { filesBelow } from './hooks.ts';
 
 /** The id's own folders, and the module's executables in one of them. */
 export function scriptsOf(release: Release): Shape[] {
   const { id, programs, containers } = release;
-  const path = hostPaths.dataOf(id);
-  // Closed to other users of the machine, whatever modes the containers give to what is inside.
-  const data: Shape = {
-    id: shapeId.directory(path),
-    type: 'directory',
-    path,
-    mode: '0700',
-    owner: programs?.daemon.user,
-    keep: true,
-  };
+  const data = dataFolder(release);
   const scripts = Object.entries(programs?.files ?? {}).filter(([name]) => !name.startsWith('images/'));
   if (scripts.length > 0)
     return [data, moduleDirectory(id), ...scripts.map(([name, file]) => blobFile(programPath(id, name), file))];
   const mounts = Object.values(containers).flatMap(({ run }) => run.mounts ?? []);
-  return mounts.some(({ source }) => source.startsWith(`${path}/`)) ? [data] : [];
+  return mounts.some(({ source }) => source.startsWith(`${data.path}/`)) ? [data] : [];
 }
 
 export function blobFile(path: string, { blob, executable }: ModuleFile): FileShape {

@@ -2,15 +2,19 @@ import type { Condition } from '../../resources/conditions.ts';
 import { advance } from '../../resources/machine.ts';
 import type { Install, InstallState, Ledger, Migration } from '../../resources/records/install.ts';
 import type { Release } from '../../resources/records/release.ts';
+import type { Shape } from '../../resources/shapes/shape.ts';
 import { unready } from '../../resources/sighting.ts';
 import type { Context } from '../../resources/stage.ts';
 import { awaitedGrant } from './access.ts';
 import { type Builds, buildsOf } from './builds.ts';
+import { type DataStatus, dataStatusOf } from './data.ts';
+import { awaitedImage, fetchActions } from './fetch.ts';
 import { ledgerOf, thawed } from './frozen.ts';
 import { awaitedLevel } from './levels.ts';
 import { machine } from './machine.ts';
 import { hasRun, migrationsOf } from './migrations.ts';
 import { type Plan, planOf } from './plan.ts';
+import { revertsOf } from './reverts.ts';
 import { nextTurn, type Turn } from './turns.ts';
 
 export interface Progress {
@@ -22,33 +26,56 @@ export interface Progress {
   builds: Builds;
   ledger: Ledger;
   migrations: Migration[];
+  data: DataStatus;
+  reverts?: Install['reverts'];
+  /** The hold that it is stopped by. */
+  held?: DataStatus['held'];
+  standsBy?: true;
+  /** The actions that get its images, while it waits to take over. */
+  fetches: Shape[];
 }
 
 /** Takes a release as far through the machine as the facts let it. */
 export function progressOf(key: string, context: Context<Install>, release: Release): Progress {
   const { view, previous } = context;
   const { node } = release;
-  const [plan, builds, ledger] = [planOf(view, release), buildsOf(view, release), ledgerOf(view, release.id)];
+  const data = dataStatusOf(key, context, release);
+  const [plan, builds, ledger] = [
+    planOf(view, release, data.folder),
+    buildsOf(view, release),
+    ledgerOf(view, release.id),
+  ];
   const migrations = migrationsOf(release, ledger.epoch);
   const due = migrations.find((it) => !hasRun(ledger, it));
-  const found: Pick<Progress, 'awaited' | 'turn'> = {};
+  const { reverts, held: reverting } = revertsOf(key, context, release, ledger);
+  const fetches = data.succeeds ? fetchActions(release) : [];
+  const found: Pick<Progress, 'awaited' | 'turn' | 'held' | 'standsBy'> = {};
   const unless = (condition: Condition | undefined): boolean => (found.awaited = condition) === undefined;
-  const from = previous?.value?.revision === release.revision ? previous.state : undefined;
+  const from = previous?.value?.revision === release.revision && !data.held ? previous.state : undefined;
   const state = advance<typeof machine, InstallState>(machine, from, {
     leaving: release.leaving === true,
     suspend: release.suspend,
-    unblocked: () => unless(thawed(view, release) ?? awaitedLevel(view, release)),
+    unblocked() {
+      const refusal = data.held ? undefined : thawed(view, release);
+      found.held = refusal ? undefined : (data.held ?? reverting);
+      return unless(refusal ?? found.held?.condition ?? awaitedLevel(view, release));
+    },
     prepared: () =>
       unless(
-        unready(
-          view,
-          node,
-          plan.preparing.filter(({ type }) => type === 'action'),
-        ),
+        (data.succeeds ? undefined : data.awaited) ??
+          unready(
+            view,
+            node,
+            plan.preparing.filter(({ type }) => type === 'action'),
+          ),
       ),
     installed: () =>
       unless(unready(view, node, [...plan.preparing, ...plan.installing]) ?? awaitedGrant(view, release)),
-    built: () => unless(builds.awaited),
+    built() {
+      if (!unless(builds.awaited ?? awaitedImage(view, node, fetches))) return false;
+      found.standsBy = data.succeeds;
+      return unless(data.awaited);
+    },
     migrated() {
       if (!unless(unready(view, node, plan.migrating) ?? (due && thawed(view, release)))) return false;
       found.turn = due && nextTurn(key, context, release, ledger, due, builds.references);
@@ -56,5 +83,5 @@ export function progressOf(key: string, context: Context<Install>, release: Rele
     },
     started: () => unless(unready(view, node, plan.starting)),
   });
-  return { state, ...found, plan, builds, ledger, migrations };
+  return { state, ...found, plan, builds, ledger, migrations, data, reverts, fetches };
 }

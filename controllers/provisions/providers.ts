@@ -1,3 +1,4 @@
+import { roundOf } from '../../resources/copies.ts';
 import { instanceKey } from '../../resources/records/instance.ts';
 import type { ReleasedBinding } from '../../resources/records/release.ts';
 import { holderOf } from '../../resources/records/seat.ts';
@@ -27,6 +28,7 @@ export function releasedBindings(view: View, consumer: Subject): Record<string, 
       provider: provider.key,
       providerId: provider.id,
       epoch: epochOf(view, provider.id),
+      dataRound: roundOf(view.get(vaults, provider.id), provider.node),
       granted: provider.module.features.provisioner.grant,
       ...addressOf(view, consumer, provider, provision),
       database: databaseOf(binding),

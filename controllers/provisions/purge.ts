@@ -26,16 +26,11 @@ export interface Deletion {
 }
 
 export function deletionOf(view: View, id: string, vault: Vault, at: number): Deletion {
-  const deletion: Deletion = { shapes: {}, kept: [] };
-  const add = (node: string, shape: Shape): void =>
-    void (deletion.shapes[node] = [...(deletion.shapes[node] ?? []), shape]);
-  const inMesh = (node: string): boolean =>
-    view.get(nodes, node) !== undefined && view.document(nodes, node)?.state !== 'left';
+  const all: Deletion = { shapes: {}, kept: [] };
+  const add = (node: string, shape: Shape): void => void (all.shapes[node] = [...(all.shapes[node] ?? []), shape]);
   for (const node of vault.nodes) {
-    const command = ['sh', '-c', DELETE, 'purge', hostPaths.dataOf(id)];
-    if (inMesh(node))
-      add(node, { id: shapeId.action(`${id}/purge`), type: 'action', command, when: { once: true, key: String(at) } });
-    else deletion.kept.push(`${hostPaths.dataOf(id)} stays on ${node}, which has left the mesh.`);
+    if (isInMesh(view, node)) add(node, deletion(id, at));
+    else all.kept.push(`${hostPaths.dataOf(id)} stays on ${node}, which has left the mesh.`);
   }
   for (const binding of vault.bindings) {
     const { provision, provider, providerId, password } = binding;
@@ -45,10 +40,10 @@ export function deletionOf(view: View, id: string, vault: Vault, at: number): De
         .find(releasesById, providerId)
         .find(({ value }) => value.node === node && !value.leaving && !value.suspend)?.value;
       const [database, user] = [databaseOf(binding), userOf(binding)];
-      if (!inMesh(node)) deletion.kept.push(`${database} stays on ${node}, which has left the mesh.`);
-      else if (!release) deletion.absent ??= absence(id, provider, providerId, node);
+      if (!isInMesh(view, node)) all.kept.push(`${database} stays on ${node}, which has left the mesh.`);
+      else if (!release) all.absent ??= absence(id, provider, providerId, node);
       else if (!release.programs?.features.provisioner.purge)
-        deletion.kept.push(`${database} stays in ${provider}, which has no provisioner/purge.`);
+        all.kept.push(`${database} stays in ${provider}, which has no provisioner/purge.`);
       else {
         const access = {
           consumer: id,
@@ -63,7 +58,17 @@ export function deletionOf(view: View, id: string, vault: Vault, at: number): De
       }
     }
   }
-  return deletion;
+  return all;
+}
+
+/** Of the id's folder on one node, for the request made `at` that time. */
+export function deletion(id: string, at: number): Shape {
+  const command = ['sh', '-c', DELETE, 'purge', hostPaths.dataOf(id)];
+  return { id: shapeId.action(`${id}/purge`), type: 'action', command, when: { once: true, key: String(at) } };
+}
+
+export function isInMesh(view: View, node: string): boolean {
+  return view.get(nodes, node) !== undefined && view.document(nodes, node)?.state !== 'left';
 }
 
 export function refusalOf(view: View, id: string): Condition | undefined {
@@ -73,7 +78,13 @@ export function refusalOf(view: View, id: string): Condition | undefined {
       fix: `Delete the assignment, wait with \`mesh wait assignment/${assigned} --for deleted\`, and purge again.`,
     });
   }
-  const borrower = view.find(instancesByBorrowedData, id)[0]?.value.assignment;
+  return borrowed(view, id);
+}
+
+/** A refusal, if an instance mounts something in the id's folder, on `node` or on any. */
+export function borrowed(view: View, id: string, node?: string): Condition | undefined {
+  const borrowers = view.find(instancesByBorrowedData, id);
+  const borrower = borrowers.find(({ value }) => value.node === (node ?? value.node))?.value.assignment;
   if (!borrower) return undefined;
   return notReady('InUse', `${id} cannot be purged: ${borrower} mounts a path in ${hostPaths.dataOf(id)}.`, {
     fix: `Move that folder elsewhere, and change the path in ${borrower}.`,

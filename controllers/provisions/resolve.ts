@@ -1,3 +1,4 @@
+import { roundOf } from '../../resources/copies.ts';
 import { digestOf } from '../../resources/digest.ts';
 import type { Programs, Release } from '../../resources/records/release.ts';
 import { seatsByRefused } from '../../resources/records/seat.ts';
@@ -34,6 +35,7 @@ export async function resolve(subject: Subject, context: Context<Release>): Prom
     node,
     id,
     suspend,
+    dataRound: roundOf(view.get(vaults, id), node),
     certificate,
     module: moduleOf(view, subject),
     bindings: releasedBindings(view, subject),

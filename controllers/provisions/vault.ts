@@ -1,6 +1,6 @@
 import { type Condition, notReady, ready } from '../../resources/conditions.ts';
 import { advance } from '../../resources/machine.ts';
-import { grants } from '../../resources/records/install.ts';
+import { grants, installs } from '../../resources/records/install.ts';
 import { type Admission, instances } from '../../resources/records/instance.ts';
 import { requested, requests } from '../../resources/records/link.ts';
 import { nodes, settings } from '../../resources/records/node.ts';
@@ -12,6 +12,8 @@ import { type Vault, vaults, type VaultState } from '../../resources/records/vau
 import { unready } from '../../resources/sighting.ts';
 import type { Context, Outcome, Stage, View } from '../../resources/stage.ts';
 import { bindingsOf } from './bindings.ts';
+import { whereaboutsOf } from './copies.ts';
+import { choresOf } from './leftovers.ts';
 import { purgeMachine } from './purge-machine.ts';
 import { deletionOf, refusalOf, stillOpen } from './purge.ts';
 import { secretsOf, sourcesOf } from './secrets.ts';
@@ -22,7 +24,7 @@ const EMPTY = { secrets: {}, bindings: [], unmet: {}, nodes: [] };
 export const vaultStage: Stage<Vault> = {
   writes: vaults,
   reads: [resources.Assignment, resources.Module, requests, settings, nodes, instances, seats, routes],
-  feedback: [releases, grants],
+  feedback: [releases, installs, grants],
   operates: true,
   sources: [{ type: instances, keys: keepingId }],
   machine: purgeMachine,
@@ -37,14 +39,29 @@ export const vaultStage: Stage<Vault> = {
 
 function keep(id: string, context: Context<Vault>, had: Vault): Outcome<Vault> {
   const subjects = subjectsOf(context.view, id);
+  const keepers = subjects.filter(hasData);
+  const found = whereaboutsOf(id, context, had, keepers.filter(isGuarded));
+  const { shapes, gone, unfinished } = choresOf(context.view, id, had, found);
   const value: Vault = {
     ...had,
     secrets: secretsOf(context, subjects, had.secrets),
     ...bindingsOf(context, subjects, had.bindings),
-    nodes: [...new Set([...had.nodes, ...subjects.filter(hasData).map(({ node }) => node)])].sort(),
+    nodes: [...new Set([...had.nodes.filter((it) => !gone.includes(it)), ...keepers.map(({ node }) => node)])].sort(),
+    copies: found.copies,
+    rounds: orAbsent(found.rounds),
+    arrivals: orAbsent(found.arrivals),
   };
-  const message = `The data and secrets of ${id} stay until it is purged.`;
-  return { value, state: 'kept', shapes: {}, conditions: [ready('Kept', message)] };
+  const kept = ready('Kept', `The data and secrets of ${id} stay until it is purged.`);
+  return { value, state: 'kept', shapes, conditions: [unfinished ?? kept], events: found.events };
+}
+
+function orAbsent<T extends object>(record: T): T | undefined {
+  return Object.keys(record).length > 0 ? record : undefined;
+}
+
+/** The control plane's state has a guard of its own, and a hold on it could not be confirmed. */
+function isGuarded({ builtIn, moduleName }: Admission): boolean {
+  return !(builtIn && moduleName === 'control-plane');
 }
 
 /** A refused request is answered there and then. Left standing, it would fire on the day that the assignment goes. */

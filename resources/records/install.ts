@@ -25,6 +25,16 @@ export interface Install {
   migration?: Migration & { done?: true };
   /** The paths of the migrations that have run for it. */
   migrations: string[];
+  /** What its host says of the copy of its data. */
+  data?: {
+    copy: string;
+    seen?: 'present' | 'marked';
+    missing?: { hold: string; message: string; fix?: string };
+  };
+  /** It is taking over from another node, and could start now: it is bound, and has its images. */
+  standsBy?: true;
+  /** Migrations that have run, and that this release lacks. They are `agreed` once that hold has been confirmed. */
+  reverts?: { hold: string; ran: Pick<Migration, 'target' | 'path'>[]; agreed?: true };
   jobs: Record<string, { action: string; schedule?: string }>;
   capabilities: Record<string, { action: string }>;
 }
@@ -58,7 +68,8 @@ export interface Migration {
 /** The migrations that have succeeded for an instance id, under that id. Only a purge empties it. */
 export interface Ledger {
   epoch: number;
-  ran: Omit<Migration, 'epoch'>[];
+  /** `reverted` while its target runs a release without it. */
+  ran: (Omit<Migration, 'epoch'> & { reverted?: true })[];
   /** By target, the one instance that may migrate it now. */
   runners: Record<string, string>;
 }
@@ -74,6 +85,8 @@ export interface Access {
   database: string;
   user: string;
   password: { sealed: string };
+  /** The round of the provider's data. */
+  dataRound?: number;
 }
 
 /** Under `<provider id>.<node>.<user>`. */

@@ -16,9 +16,20 @@ export interface Instance {
   /** When it was first admitted. */
   since?: number;
   /** From when it was found to be unwanted, before any hold. `among` is how many instances the operator had then. */
-  unwanted?: { since: number; removedBefore: number; among?: number; excused?: true };
-  /** Of one with data, until it is admitted: what an instance that it might be taking over from would share with it. */
-  arriving?: { since: number; tags: string[] };
+  unwanted?: {
+    since: number;
+    removedBefore: number;
+    among?: number;
+    excused?: true;
+    /** Its assignment comes to as many nodes as it leaves. */
+    moves?: true;
+    /** It may go, and runs on until its successor can take over. */
+    waits?: true;
+  };
+  /** Until it is admitted: what an instance that it might be taking over from would share with it. */
+  arriving?: { since: number; tags: string[]; follows?: { node: string; hold: string }[] };
+  /** The nodes that it moved from without its data, as the operator confirmed. It starts once it has stopped there. */
+  movedFrom?: string[];
 }
 
 export interface Admission {

@@ -13,6 +13,8 @@ export interface Release {
   /** Changes when anything else here does, but for `leaving`. */
   revision: string;
   suspend: boolean;
+  /** How often its data on this node has been given up for new. */
+  dataRound?: number;
   /** Those that used it have gone, and it is its turn. */
   leaving?: true;
   containers: Record<string, ReleasedContainer>;
@@ -51,6 +53,7 @@ export interface ReleasedBinding {
   provider: string;
   providerId: string;
   epoch: number;
+  dataRound?: number;
   /** Whether the provider has a `provisioner/grant` to run first. */
   granted: boolean;
   host?: string;

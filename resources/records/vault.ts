@@ -1,4 +1,4 @@
-import type { Condition } from '../conditions.ts';
+import type { Condition, RecordRef } from '../conditions.ts';
 import { defineRecord } from './record.ts';
 
 /** What an instance id keeps until it is purged, whether or not anything is assigned under it. */
@@ -11,10 +11,45 @@ export interface Vault {
   unmet: Record<string, Condition>;
   /** The nodes where its data lies. */
   nodes: string[];
+  /** By node. Absent in a vault of the first release. */
+  copies?: Record<string, Copy>;
+  /** By node, how often its copy was given up or purged. What ran against an earlier one is void. */
+  rounds?: Record<string, number>;
+  /** By node, the instances that may not take up a copy yet. */
+  arrivals?: Record<string, Arrival>;
   /** How often it has been purged. What others remember of an earlier epoch is void. */
   epoch: number;
   /** The last purge request that was answered, and how. */
   purge?: { at: number; refusal?: Condition; kept?: string[] };
+}
+
+/** An id's data on one node. */
+export interface Copy {
+  /** Its data directories. The module's programs may keep more in the id's folder. */
+  paths: string[];
+  /** `marked` once its host has written its identity beside it, which a host of the first release does not. */
+  seen?: 'present' | 'marked';
+  /** No instance uses it. */
+  left?: {
+    since: number;
+    usedAt?: number;
+    measured?: true;
+    bytes?: number;
+    /** The request to purge it that is being served, and the last that was refused. */
+    purging?: number;
+    refused?: { at: number; refusal: Condition };
+  };
+  /** The node on which the id went on without it, so that it is an older copy. */
+  succeededOn?: string;
+}
+
+export interface Arrival {
+  since: number;
+  /** What must end first. */
+  after?: RecordRef;
+  /** The id of its hold, and the nodes of the data that it would go without. */
+  hold?: string;
+  newer?: string[];
 }
 
 export interface GeneratedSecret {

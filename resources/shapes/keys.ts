@@ -60,6 +60,7 @@ const SHAPES: Record<ShapeType, Record<string, Since>> = {
   directory: {
     ...BASE,
     ...since(0, 'path', 'mode', 'owner', 'initial', 'existing'),
+    ...since(1, 'data'),
   } satisfies Keys<DirectoryShape>,
   action: {
     ...BASE,

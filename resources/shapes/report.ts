@@ -13,13 +13,16 @@ export type ShapeState =
   | 'unknown'
   /** This host cannot or will not apply it. */
   | 'refused'
-  /** It would replace what an adopted machine had. */
+  /** It would replace what an adopted machine had, or its data is not there. */
   | 'held'
   /** Its trial failed, and the version before it was put back. */
   | 'reverted'
   | 'removed'
   /** Made by us, and neither declared nor removed. It is left as it is. */
   | 'unclaimed';
+
+/** The reason of a directory that is held because it does not hold the data that it had. */
+export const DATA_MISSING = 'DataMissing';
 
 /** What a host says of one shape. It holds no secret, and nothing that changes while the machine does not. */
 export interface ShapeReport {
@@ -48,6 +51,8 @@ export interface ShapeFacts {
   lastRun?: { startedAt: number; finishedAt: number; exitCode: number };
   /** Of a held file: from what is there to what is declared. */
   diff?: string;
+  /** Of a directory with data: its identity is written in it. */
+  marked?: boolean;
   /** In a few words, what was read back: a version, a mode, a unit's state. */
   readBack?: string;
 }

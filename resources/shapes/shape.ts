@@ -68,6 +68,16 @@ export interface DirectoryShape extends ShapeBase {
   initial?: true;
   /** It is the operator's: it must be there, and is never made, changed or removed. */
   existing?: true;
+  /** While it holds other data than this, or none, it is `held`, and nothing that uses that data is made or runs. */
+  data?: DataIdentity;
+}
+
+export interface DataIdentity {
+  copy: string;
+  /** The directories that belong to it, inside it or elsewhere. */
+  paths: string[];
+  /** How it has been seen before. Without this, whatever is there becomes this copy. */
+  expect?: 'present' | 'marked';
 }
 
 /**

@@ -14,6 +14,8 @@ import { count } from './text/words.ts';
 
 export interface Held extends Hold {
   detail: string[];
+  /** What `describe` says of it, which many may have in common. */
+  summary?: string;
 }
 
 const PATIENCE = 20_000;
@@ -42,7 +44,11 @@ export function holdsIn(records: Records): Held[] {
   const found = stageTypes
     .flatMap((type) => records.list(type))
     .flatMap(({ holds = [], conditions }) =>
-      holds.map((hold) => ({ ...hold, detail: readyOf(conditions)?.detail ?? [] })),
+      holds.map((hold) => ({
+        ...hold,
+        detail: readyOf(conditions)?.detail ?? [],
+        summary: readyOf(conditions)?.message,
+      })),
     );
   return [...new Map(found.map((hold) => [hold.id, hold])).values()];
 }

@@ -71,13 +71,16 @@ export async function predict(
   });
   const heldNow = new Set(holdsIn(before).map(({ id }) => id));
   const held = holdsIn(after).flatMap(({ id, message }) => (heldNow.has(id) ? [] : [message]));
+  const told = new Set(
+    holdsIn(after).flatMap(({ id, message, summary }) => (heldNow.has(id) ? [] : [message, summary])),
+  );
   return {
     resources: resourceChanges(before, after),
     nodes,
     names: nameChanges(before, after),
     dns: dnsChanges(before, after),
     held,
-    troubles: newTroubles(before, after).filter(({ trouble }) => !held.includes(trouble.cause.message)),
+    troubles: newTroubles(before, after).filter(({ trouble }) => !told.has(trouble.cause.message)),
   };
 }
 

@@ -3,11 +3,13 @@ import type { ActionApplier } from '../../appliers/portable/action.ts';
 import type { Containers } from '../../appliers/portable/perform.ts';
 import { portableAppliers } from '../../appliers/portable/portable.ts';
 import { Prober } from '../../appliers/profile/prober.ts';
+import { usesAny } from '../../appliers/queues/guards.ts';
 import type { Appliers } from '../../appliers/queues/surroundings.ts';
 import {
   detectRuntime,
   execInRole,
   ownership,
+  stopContainers,
   type System,
   systemAppliers,
   temporaryContainer,
@@ -30,6 +32,10 @@ export function equip(machine: Machine, system: System, shapes: () => Declared[]
   const containers: Containers = {
     runtime: async () => (await prober.runtime())?.name ?? '',
     isDeclared: (role) => shapes().some((shape) => shape.type === 'container' && shape.role === role),
+    async stopUsersOf(paths) {
+      const users = shapes().flatMap((shape) => (shape.type === 'container' && usesAny(shape, paths) ? [shape] : []));
+      if (own.container && users.length > 0 && (await prober.runtime())) await stopContainers(machine, users);
+    },
     async enter({ in: place, env, user }, command, progress) {
       if (!own.container || !place) throw noContainers();
       if ('role' in place) return execInRole(machine, { role: place.role, user: place.user ?? user }, command, env);

@@ -44,7 +44,7 @@ for (const release of readdirSync(formats).filter((name) => name.startsWith('mes
     const secrets = (state = plane.state) =>
       openState(state)
         .list(vaults)
-        .map(({ key, value }) => [key, value]);
+        .map(({ key, value }) => [key, { ...value, copies: undefined }]);
 
     beforeEach(() => {
       plane = new Plane();

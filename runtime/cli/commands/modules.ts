@@ -70,11 +70,12 @@ export function register(program: Command): void {
     .option(...NODE)
     .action(async (words: string[], options: CallOptions) => (await operate()).run(words, options));
 
-  command(program, 'purge [id...]', "delete a deleted assignment's data, provisioned data and secrets", [
+  command(program, 'purge [id...]', "delete a deleted assignment's data and secrets, or copies left behind", [
     'mesh purge',
     'mesh purge forge',
-    'mesh purge forge --yes',
+    'mesh purge forge --node ace --yes',
   ])
+    .option('--node <node>', 'only the copy that was left behind on this node')
     .option('-y, --yes', 'do not ask')
     .option('--timeout <duration>', 'how long to wait for the nodes', '5m')
     .action(async (words: string[], options: PurgeOptions) => (await operate()).purge(words, options));

@@ -1,4 +1,5 @@
 import { unansweredSince } from '../../../resources/presence.ts';
+import { copyOn } from '../../../resources/copies.ts';
 import { backends } from '../../../resources/records/backend.ts';
 import { installs } from '../../../resources/records/install.ts';
 import { instances, splitInstanceKey } from '../../../resources/records/instance.ts';
@@ -6,6 +7,7 @@ import { profiles, reports } from '../../../resources/records/link.ts';
 import { releases } from '../../../resources/records/release.ts';
 import { routes } from '../../../resources/records/route.ts';
 import { seats } from '../../../resources/records/seat.ts';
+import { vaults } from '../../../resources/records/vault.ts';
 import { instanceState } from '../manifest.ts';
 import type { Plane } from '../plane.ts';
 import type { Records } from '../records.ts';
@@ -17,6 +19,7 @@ import { atMost, fields, indented, type Line, section, table, toned } from '../t
 import { verdict } from '../text/trouble.ts';
 import { ago, some, span } from '../text/words.ts';
 import { type Page, shapeLines, statesOf, wantedBy } from './common.ts';
+import { leftBehindLines } from './copies.ts';
 
 /** Of an assignment with more, the rest have a row each. */
 const MOST_IN_FULL = 3;
@@ -38,10 +41,12 @@ export function assignmentPage(records: Records, { name }: Status, plane: Plane)
   const passed = all.filter((instance) => !placed.includes(instance));
   const full = placed.slice(0, placed.length > MOST_IN_FULL ? 1 : MOST_IN_FULL);
   const [first] = placed;
+  const id = records.resource('Assignment', name)?.spec.id ?? name;
   return {
     body: [
       ...section('Instances', rows.length > 1 ? atMost(table(rows, ['NODE', 'STATUS', 'STATE', 'MESSAGE']), 25) : []),
       ...section('Passed over', atMost(table(passed.map((it) => [nodeOf(it), summaryOf(it, plane).message])), 10)),
+      ...section('Data left behind', atMost(leftBehindLines(records, { id }), 10)),
       ...full.flatMap((instance) => {
         const { facts = {}, body = [] } = instancePage(records, instance);
         return section(`On ${nodeOf(instance)}`, [...fields(facts), ...body]);
@@ -85,6 +90,7 @@ export function instancePage(records: Records, status: Status): Page {
       Node: away !== undefined && toned('warn', `disconnected ${ago(away)}: this is what it last read back`),
       Holds: held.map((seat) => seat.split('.')[0]).join(', '),
       After: some(release?.after ?? []),
+      Data: some(copyOn(admitted && records.value(vaults, admitted.id), node)?.paths ?? []),
       Migrated: some(install?.migrations ?? [], 8),
       Capabilities: Object.keys(install?.capabilities ?? {}).join(', '),
     },

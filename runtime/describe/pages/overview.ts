@@ -12,6 +12,7 @@ import { plural, refOf, type SubjectKind } from '../subject.ts';
 import { atMost, type Line, section, table, toned } from '../text/lines.ts';
 import { findingLines } from '../text/trouble.ts';
 import { count, some } from '../text/words.ts';
+import { leftBehindLines } from './copies.ts';
 
 /** The lines of a screen. Tables give way to trouble, down to a line each. */
 const SCREEN = 44;
@@ -53,6 +54,7 @@ export function overview(records: Records, plane: Plane): Description {
     ...section('Failing jobs', told(jobs, 3, true)),
     ...section('Under way', atMost(underWay.map(briefly), 5)),
     ...section('Warnings', told(warnings, 3, true)),
+    ...section('Data left behind', atMost(leftBehindLines(records), 3, ': `mesh purge`')),
   ];
   const named = section('Names', atMost(nameLines(records), 5, ': `mesh get routes`'));
   const [nodes, assignments] = [ofKind('Node'), ofKind('Assignment')];

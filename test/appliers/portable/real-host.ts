@@ -31,6 +31,7 @@ export class RealHost {
     this.appliers = portableAppliers(machine, {
       runtime: async () => '',
       isDeclared: () => false,
+      stopUsersOf: async () => undefined,
       enter: () => Promise.reject(new Error('none')),
     });
     this.engine = new Engine({

@@ -98,8 +98,27 @@ describe('migrations', () => {
     );
     await mesh.save(app({ '2-b': 'b', '3-c': 'c' }));
     await mesh.save(app({ '2-b': null, '3-c': null }));
-    expect(mesh.ready(installs, 'app.ace').reason).to.equal('MigrationFrozen');
+    expect(mesh.holds()[0].message).to.contain('without migrations/2-b');
     expect(containersOf(mesh, 'app')).to.deep.equal([]);
+  });
+
+  it('stay done when a release is reverted, which runs its old image once that is confirmed', async () => {
+    const release = (image, migrations) =>
+      app(migrations, { ...stateful, containers: { web: { ...stateful.containers.web, image } } });
+    const mesh = await memoryMesh({ ...twoNodes, ...release('app:1', { '1-a': 'a' }), ...assigned('app') });
+    const images = () => containersOf(mesh, 'app').map(({ image }) => image);
+    for (let round = 0; round < 2; round++) {
+      await mesh.save(release('app:2', { '2-b': 'b' }));
+      mesh.history.length = 0;
+      await mesh.save(release('app:1', { '2-b': null }));
+      expect([images(), mesh.holds().length]).to.deep.equal([['app:2'], 1]);
+      expect(mesh.ready(installs, 'app.ace').fix).to.contain('mesh confirm').and.not.to.contain('purge');
+      await mesh.confirm();
+      expect(images()).to.deep.equal(['app:1']);
+    }
+    await mesh.save({ ...release('app:3', { '3-c': 'c' }), ...assigned('second', { module: 'app', node: 'hub' }) });
+    expect([images(), mesh.holds()]).to.deep.equal([['app:3'], []]);
+    expect(ran(mesh)).to.have.members(['ace 3-c', 'hub 1-a', 'hub 3-c']);
   });
 
   it('are remembered when the module changes while one runs', async () => {

@@ -1,0 +1,112 @@
+// Where an id's data lies, and which instance may use which copy.
+import { copyName, roundOf } from '../../resources/copies.ts';
+import { unlessConfirmed } from '../../resources/holds.ts';
+import { hostPaths } from '../../resources/paths.ts';
+import { installs } from '../../resources/records/install.ts';
+import { type Admission, instances } from '../../resources/records/instance.ts';
+import { requested } from '../../resources/records/link.ts';
+import { nodes } from '../../resources/records/node.ts';
+import type { RecordEvent } from '../../resources/records/record.ts';
+import { releasesById } from '../../resources/records/release.ts';
+import type { Arrival, Copy, Vault } from '../../resources/records/vault.ts';
+import { shapeId } from '../../resources/shapes/id.ts';
+import { reportOf } from '../../resources/sighting.ts';
+import type { Context, View } from '../../resources/stage.ts';
+import { own, type Subject } from './subject.ts';
+
+export interface Whereabouts {
+  copies: Record<string, Copy>;
+  rounds: Record<string, number>;
+  arrivals: Record<string, Arrival>;
+  events: Omit<RecordEvent, 'at'>[];
+}
+
+/** `keepers` are the admitted instances of the id that may have data. */
+export function whereaboutsOf(id: string, context: Context<Vault>, had: Vault, keepers: Subject[]): Whereabouts {
+  const { view, now } = context;
+  const before = had.copies ?? inherited(view, had, keepers, now);
+  const found: Whereabouts = { copies: {}, rounds: { ...had.rounds }, arrivals: {}, events: [] };
+  const used = new Set(keepers.map(({ node }) => node));
+  for (const [node, copy] of Object.entries(before)) {
+    if (used.has(node) || copy.left) found.copies[node] = copy;
+    else if (copy.seen) found.copies[node] = { ...copy, left: { since: now, usedAt: now } };
+  }
+  const wanted = new Set(keepers.filter(({ key }) => !view.get(instances, key)?.unwanted).map(({ node }) => node));
+  const serving = [...wanted].some((node) => own(before, node)?.seen && !before[node]!.left);
+  /** The newest copies, which no instance is to go on with. */
+  const forsaken = Object.keys(found.copies).filter(
+    (node) => before[node]!.seen && !before[node]!.succeededOn && !wanted.has(node),
+  );
+  for (const subject of keepers) {
+    const { node } = subject;
+    let copy = own(found.copies, node);
+    if (!copy || copy.left) {
+      const movedFrom = view.get(instances, subject.key)?.movedFrom ?? [];
+      const agreed = forsaken.filter((it) => movedFrom.includes(it));
+      const unasked = serving || (copy && !copy.succeededOn) ? [] : forsaken.filter((it) => !agreed.includes(it));
+      // What followed an older copy may have been purged since.
+      const newer = unasked.length === 0 && copy?.succeededOn && agreed.length === 0 ? [copy.succeededOn] : unasked;
+      const arrival = arrivalOf(context, subject, had, copy, newer, movedFrom);
+      if (arrival) {
+        found.arrivals[node] = arrival;
+        continue;
+      }
+      for (const other of [...agreed, ...unasked]) found.copies[other] = { ...found.copies[other]!, succeededOn: node };
+      copy = { paths: [], seen: copy?.seen };
+    }
+    found.copies[node] = inUse(view, subject, had, copy, found);
+  }
+  return found;
+}
+
+/** What keeps an instance from taking up a copy on its node, be that a new one or one that it left there. */
+function arrivalOf(
+  { view, now }: Context<Vault>,
+  { id, node }: Subject,
+  had: Vault,
+  copy: Copy | undefined,
+  newer: string[],
+  movedFrom: string[],
+): Arrival | undefined {
+  const since = own(had.arrivals ?? {}, node)?.since ?? now;
+  if (copy?.left?.purging) return { since, after: { type: 'vault', key: id } };
+  const hold = newer.length > 0 ? unlessConfirmed(view, ['data', id, node, since], '') : undefined;
+  if (hold) return { since, hold: hold.id, newer };
+  // Two copies never serve at once. On a node that is away nothing can be stopped, and the operator has said to go on.
+  const last = view.find(releasesById, id).find(({ key, value }) => {
+    const instance = movedFrom.includes(value.node) ? view.get(instances, key) : undefined;
+    return instance?.unwanted && (!instance.leaving || view.document(nodes, value.node)?.state === 'linked');
+  });
+  return last && { since, after: { type: 'release', key: last.key } };
+}
+
+/** Takes in what the node has read back, and the operator's word that data which is missing is given up. */
+function inUse(view: View, subject: Subject, had: Vault, copy: Copy, found: Whereabouts): Copy {
+  const { id, key, node } = subject;
+  const paths = pathsOf(subject);
+  const data = view.get(installs, key)?.data;
+  const heard = data?.copy === copyName(had, node) ? data : undefined;
+  if (heard?.missing && requested(view, 'confirm', heard.missing.hold)) {
+    found.rounds[node] = (roundOf(had, node) ?? 0) + 1;
+    found.events.push({ reason: 'DataGivenUp', message: `${id} starts over on ${node}.`, warning: true });
+    return { paths };
+  }
+  return { paths, seen: copy.seen === 'marked' ? copy.seen : (heard?.seen ?? copy.seen) };
+}
+
+/** A vault of the first release knows only the nodes. */
+function inherited(view: View, had: Vault, keepers: Subject[], now: number): Record<string, Copy> {
+  const entries = had.nodes.map((node): [string, Copy] => {
+    const subject = keepers.find((it) => it.node === node);
+    if (!subject) return [node, { paths: [], seen: 'present', left: { since: now }, succeededOn: keepers[0]?.node }];
+    const paths = pathsOf(subject);
+    const made = paths.some((path) => reportOf(view, node, shapeId.directory(path))?.state === 'ready');
+    return [node, { paths, seen: made ? 'present' : undefined }];
+  });
+  return Object.fromEntries(entries);
+}
+
+function pathsOf({ id, module, data }: Admission): string[] {
+  const names = Object.values(module.spec.containers).flatMap((container) => Object.keys(container.data));
+  return [...new Set(names.map((name) => own(data, name)?.hostPath ?? hostPaths.data(id, name)))].sort();
+}

@@ -1,0 +1,85 @@
+// The copies that an id has left behind: each is measured once, and deleted when the operator asks.
+import type { Condition } from '../../resources/conditions.ts';
+import { copySubject, isOurs, roundOf } from '../../resources/copies.ts';
+import { hostPaths } from '../../resources/paths.ts';
+import { requested } from '../../resources/records/link.ts';
+import { nodes } from '../../resources/records/node.ts';
+import { releasesById } from '../../resources/records/release.ts';
+import type { Copy, Vault } from '../../resources/records/vault.ts';
+import { shapeId } from '../../resources/shapes/id.ts';
+import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
+import { sighting, unready } from '../../resources/sighting.ts';
+import type { View } from '../../resources/stage.ts';
+import type { Whereabouts } from './copies.ts';
+import { borrowed, deletion, isInMesh } from './purge.ts';
+
+/** Prints how many KiB and entries the folders hold, and when one was last written. One that is missing holds none. */
+const MEASURE = `for folder do shift; [ ! -d "$MESH_ROOT$folder" ] || set -- "$@" "$MESH_ROOT$folder/"; done
+[ $# -gt 0 ] || { echo 0 0 0; exit; }
+size=$(du -skxc "$@" | tail -n 1 | cut -f 1)
+find "$@" -xdev -mindepth 1 -exec stat -c %Y {} + | awk -v size="$size" '$1 > last { last = $1 } END { printf "%s %d %d\\n", size, NR, last }'`;
+
+export interface Chores {
+  /** By node. */
+  shapes: Record<string, Shape[]>;
+  /** The nodes whose copies are no more. */
+  gone: string[];
+  unfinished?: Condition;
+}
+
+/** Brings `found` up to date with what has been measured and deleted. */
+export function choresOf(view: View, id: string, had: Vault, found: Whereabouts): Chores {
+  const chores: Chores = { shapes: {}, gone: [] };
+  for (const [node, copy] of Object.entries(found.copies)) {
+    const { left } = copy;
+    if (!left) continue;
+    const stopped = !view.find(releasesById, id).some(({ value }) => value.node === node);
+    const at = requested(view, 'purge', copySubject(id, node))?.at ?? 0;
+    // A request is answered there and then. Left standing, it would fire on the day that nothing is in its way.
+    const asked = !left.purging && at > Math.max(left.since, left.refused?.at ?? 0);
+    const refusal = asked ? borrowed(view, id, node) : undefined;
+    if (refusal) found.copies[node] = { ...copy, left: { ...left, refused: { at, refusal } } };
+    else if (left.purging || (asked && stopped)) {
+      const shape = deletion(id, left.purging ?? at);
+      const awaited = isInMesh(view, node) ? unready(view, node, [shape]) : undefined;
+      if (awaited) {
+        found.copies[node] = { ...copy, left: { ...left, purging: left.purging ?? at } };
+        chores.shapes[node] = [shape];
+        chores.unfinished ??= awaited;
+      } else {
+        found.rounds[node] = (roundOf(had, node) ?? 0) + 1;
+        found.events.push({ reason: 'Purged', message: `The copy that ${id} left on ${node} is deleted.` });
+        chores.gone.push(node);
+      }
+    } else if (stopped && !left.measured && view.document(nodes, node)?.state === 'linked') {
+      const shape = measurement(id, copy);
+      const { state, facts } = sighting(view, node, shape);
+      const measured = ['ready', 'failed', 'refused'].includes(state) && withSize(copy, facts?.output);
+      if (measured) found.copies[node] = measured;
+      else if (measured === undefined) chores.gone.push(node);
+      else chores.shapes[node] = [shape];
+    }
+  }
+  for (const node of chores.gone) delete found.copies[node];
+  return chores;
+}
+
+function measurement(id: string, copy: Copy): ActionShape {
+  const home = hostPaths.dataOf(id);
+  const folders = isOurs(id, copy) ? [home, ...copy.paths.filter((it) => !it.startsWith(`${home}/`))] : copy.paths;
+  return {
+    id: shapeId.action(`${id}/measure`),
+    type: 'action',
+    command: ['sh', '-c', MEASURE, 'measure', ...folders],
+    when: { once: true, key: String(copy.left?.since) },
+  };
+}
+
+/** Nothing for an empty folder of the first release, which may never have held anything. */
+function withSize(copy: Copy, output = ''): Copy | undefined {
+  const left = copy.left!;
+  const [kibibytes, entries, written] = /^(\d+) (\d+) (\d+)$/m.exec(output)?.slice(1).map(Number) ?? [];
+  if (entries === 0 && left.usedAt === undefined) return undefined;
+  const usedAt = left.usedAt ?? (written && written * 1000);
+  return { ...copy, left: { ...left, measured: true, bytes: kibibytes && kibibytes * 1024, usedAt } };
+}
