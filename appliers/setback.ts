@@ -15,7 +15,21 @@ export function eachResult<T>(items: T[], apply: (item: T) => Promise<Result>): 
 }
 
 export function resultOf(error: unknown): Result {
-  return error instanceof Setback ? error.result : { state: 'failed', reason: 'Error', message: messageOf(error) };
+  const setback = error instanceof Setback ? error : diskFull(messageOf(error));
+  return setback?.result ?? { state: 'failed', reason: 'Error', message: messageOf(error) };
+}
+
+/** For a failure whose words say that there was no room. It is tried again, and is no fault of the module's. */
+export function diskFull(message: string): Setback | undefined {
+  if (!/no space left on device|disk quota exceeded/i.test(message)) return undefined;
+  const fix = 'Free some space on the node. It goes on by itself once there is room.';
+  return new Setback({
+    state: 'failed',
+    reason: 'DiskFull',
+    message: `the disk is full: ${message}`,
+    fix,
+    checkIn: 5000,
+  });
 }
 
 /** A program's last words, on one line. */

@@ -50,6 +50,9 @@ export class Leases {
   /** The last that were given up, and by whom. A proxy or a cache may still point at them. */
   private resting = new Map<string, string>();
 
+  /** `isTaken` says which addresses are in use though nobody has a lease on them. */
+  constructor(private readonly isTaken: (address: string) => boolean = () => false) {}
+
   /** Records what a container had, but for an address that has gone to another since. */
   claim(name: string, addresses: Record<string, string> = {}): void {
     for (const [network, address] of Object.entries(addresses)) {
@@ -66,7 +69,7 @@ export class Leases {
     let address: string | undefined;
     for (const index of from(name, FIXED)) {
       const candidate = numberToAddress(first + index);
-      if (this.held.has(candidate)) continue;
+      if (this.held.has(candidate) || this.isTaken(candidate)) continue;
       const rested = (this.resting.get(candidate) ?? name) === name;
       if (rested || !address) address = candidate;
       if (rested) break;
@@ -90,6 +93,14 @@ export class Leases {
 
   on(network: string): string[] {
     return [...this.held].filter(([, lease]) => lease.network === network).map(([address]) => address);
+  }
+
+  holderOf(address: string): string | undefined {
+    return this.held.get(address)?.name;
+  }
+
+  holders(network: string): string[] {
+    return [...this.held.values()].filter((lease) => lease.network === network).map(({ name }) => name);
   }
 
   outside(network: string): string[] {

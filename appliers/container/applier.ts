@@ -3,8 +3,11 @@ import { messageOf } from '../../resources/failure.ts';
 import type { ContainerShape } from '../../resources/shapes/container.ts';
 import type { Applier, Machine, Result } from '../applier.ts';
 import { eachResult, resultOf, Setback } from '../setback.ts';
-import { create, destroy, passing } from './create.ts';
+import { create } from './create.ts';
+import { noteAnonymous } from './data/anonymous.ts';
+import { destroy, passing } from './destroy.ts';
 import { followEvents } from './events.ts';
+import { factsOf, rememberedFacts } from './facts.ts';
 import { type Arrival, fixedAddresses, type Fleet, fleetOf } from './fleet.ts';
 import {
   checkNames,
@@ -13,12 +16,15 @@ import {
   fingerprintOf,
   heldClaims,
   isCurrent,
+  networkRepair,
   networksOf,
+  wantedImage,
 } from './identity.ts';
-import type { Pull } from './images.ts';
+import type { LocalImage, Pull } from './images.ts';
 import { type Container, inspectContainers } from './inspect.ts';
 import { Life } from './life.ts';
-import { isIdle, rest, revive } from './revive.ts';
+import { completed, isDue, judgeOnce } from './once.ts';
+import { isIdle, rest, restartUnhealthy, revive } from './revive.ts';
 import { judge, monitorKey } from './verdict.ts';
 
 export class ContainerApplier implements Applier<ContainerShape, ContainerMemory> {
@@ -37,9 +43,9 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
     try {
       const fleet = await fleetOf(this.machine);
       for (const { shape, memory } of items) fleet.leases.claim(shape.name, memory?.addresses);
-      const names = items.map(({ shape }) => shape.name);
+      const names = [...new Set(items.flatMap(({ shape }) => [shape.name, shape.networkOf ?? shape.name]))];
       const found = await inspectContainers(fleet.runtime, names);
-      return items.filter((item) => !isWell(fleet, item, found.get(item.shape.name))).map(({ shape }) => shape.id);
+      return items.filter((item) => !isWell(fleet, item, found)).map(({ shape }) => shape.id);
     } catch {
       // `ensure` says why nothing could be told.
       return items.map(({ shape }) => shape.id);
@@ -94,7 +100,7 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
       }
       const address = item.memory?.addresses[networksOf(shape)[0] ?? ''];
       const wasReady = item.memory?.ready?.digest === shape.digest;
-      return { ...result, facts: { ...(address && { address }), wasReady } };
+      return { ...result, facts: { ...(address && { address }), wasReady, ...rememberedFacts(item) } };
     }
   }
 
@@ -106,13 +112,19 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
       if (failure) throw failure;
       if (!finished) throw new Setback({ state: 'applying', reason: 'Pulling', message: progress, checkIn: 1000 });
     }
+    const done = completed(item);
+    if (done) return { ...done, facts: { ...done.facts, ...rememberedFacts(item) } };
+    if (shape.networkOf) fleet.sharers.set(shape.name, { id: shape.id, of: shape.networkOf });
     const image = imageAhead(fleet, item);
     let container = await standing(fleet, item);
     if (container && !fleet.owns(container)) throw nameTaken(fleet, shape.name);
     if (container?.status === 'passing') throw passing(shape.name);
+    const repair =
+      container && shape.networkOf && !shape.once && networkRepair(container, await fleet.inspect(shape.networkOf));
     let started = true;
-    if (!container || !isCurrent(container, shape)) container = await create(fleet, item, container, await image);
-    else if (restart || isIdle(container, lifeOf(fleet, item, container))) {
+    if (!container || !isCurrent(container, shape) || repair === 'create') {
+      container = await create(fleet, item, container, await image);
+    } else if (restart || repair || (shape.once ? isDue : isIdle)(container, lifeOf(fleet, item, container))) {
       started = restart || container.status !== 'paused';
       container = await revive(fleet, item, container);
     } else started = false;
@@ -123,9 +135,13 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
       this.unheard = this.unheard.filter((id) => id !== life.id);
       this.suspect(shape.id);
     }
-    const result = await judge(fleet, item, container, life, () => this.suspect(shape.id));
+    for (const { id, of } of fleet.sharers.values()) if (of === shape.name) this.suspect(id);
+    await Promise.all([noteAnonymous(container), fleet.formerAddresses.takeOver(fleet, container)]);
+    const facts = await factsOf(fleet, item, container);
+    const result = await (shape.once ? judgeOnce : judge)(fleet, item, container, life, () => this.suspect(shape.id));
     if (result.reason === 'CrashLoop') Object.assign(result, await rest(fleet, container, life));
-    return { ...result, ...(started && { started }) };
+    if (result.reason === 'Unhealthy') Object.assign(result, await restartUnhealthy(fleet, item, container, life));
+    return { ...result, facts: { ...result.facts, ...facts }, ...(started && { started }) };
   }
 
   private async takeAway(item: ContainerItem): Promise<Result> {
@@ -141,11 +157,16 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
       if (pull) return { state: 'applying', reason: 'Successor', message: `runs on while ${pull}`, checkIn: 250 };
       fleet.leases.claim(name, fixedAddresses(container));
       await item.changing();
-      await destroy(fleet, container);
+      await destroy(fleet, container, async () => {
+        if (!fleet.formerAddresses.leave(fleet, container)) return;
+        const successor = (await fleet.list(role)).find((it) => it.name !== name && it.status === 'running');
+        if (successor) await fleet.formerAddresses.takeOver(fleet, successor, name);
+      });
       if (await fleet.inspect(name)) throw passing(name);
     }
     fleet.forget(name);
     fleet.roles.delete(name);
+    fleet.sharers.delete(name);
     this.wake(fleet, (other) => other.role === role);
     await fleet.networks.tidy([...fleet.leases.release(name), ...networksOf(item.shape)]);
     return { state: 'removed' };
@@ -190,9 +211,12 @@ async function standing(fleet: Fleet, { shape: { name }, memory }: ContainerItem
 }
 
 /** A container that is about to be replaced has its image looked for while it is being inspected. */
-async function imageAhead(fleet: Fleet, { shape }: ContainerItem): Promise<string | undefined> {
+async function imageAhead(fleet: Fleet, item: ContainerItem): Promise<LocalImage | undefined> {
+  const { shape } = item;
   const made = fleet.lives.get(shape.name)?.fingerprint;
-  return made && made !== fingerprintOf(shape) ? fleet.images.find(shape.image).catch(() => undefined) : undefined;
+  return made && made !== fingerprintOf(shape)
+    ? fleet.images.find(wantedImage(item)).catch(() => undefined)
+    : undefined;
 }
 
 function lifeOf(fleet: Fleet, { shape }: ContainerItem, container: Container): Life {
@@ -205,11 +229,16 @@ function lifeOf(fleet: Fleet, { shape }: ContainerItem, container: Container): L
   return life;
 }
 
-function isWell(fleet: Fleet, item: ContainerItem, container: Container | undefined): boolean {
+function isWell(fleet: Fleet, item: ContainerItem, found: Map<string, Container>): boolean {
+  if (item.shape.once) return completed(item) !== undefined;
+  const container = found.get(item.shape.name);
   if (container?.status !== 'running' || !fleet.owns(container) || !isCurrent(container, item.shape)) return false;
+  if (item.shape.networkOf && networkRepair(container, found.get(item.shape.networkOf))) return false;
   const { monitor, ready, crashes } = lifeOf(fleet, item, container);
   if (!ready || crashes > 1) return false;
-  return !item.shape.health || (monitor?.of === monitorKey(item, container) && monitor.checks.verdict === 'healthy');
+  return monitor
+    ? monitor.of === monitorKey(item, container) && monitor.checks.verdict === 'healthy'
+    : !item.shape.health;
 }
 
 /** A successor that came in the same declaration gets a moment to find out whether its image is here. */

@@ -1,6 +1,38 @@
 import { readFileSync } from 'node:fs';
-import type { Attachment, ContainerRun, Mount, PublishedPort } from '../../resources/shapes/container.ts';
+import type {
+  Attachment,
+  ContainerOptions,
+  ContainerRun,
+  Mount,
+  PublishedPort,
+} from '../../resources/shapes/container.ts';
+import { layoutOf, subnetOf } from './addresses.ts';
 import { atLeast, type Runtime } from './runtime.ts';
+
+/** What both runtimes call each option. A new one does not compile until it is here. */
+const FLAGS: Record<Exclude<keyof ContainerOptions, 'logging' | 'macAddress' | 'platform'>, string> = {
+  dns: 'dns',
+  dnsSearch: 'dns-search',
+  dnsOptions: 'dns-option',
+  domainname: 'domainname',
+  pidsLimit: 'pids-limit',
+  memorySwap: 'memory-swap',
+  memoryReservation: 'memory-reservation',
+  memorySwappiness: 'memory-swappiness',
+  cpuShares: 'cpu-shares',
+  cpuset: 'cpuset-cpus',
+  oomScoreAdj: 'oom-score-adj',
+  oomKillDisable: 'oom-kill-disable',
+  tty: 'tty',
+  stdinOpen: 'interactive',
+  pid: 'pid',
+  ipc: 'ipc',
+  uts: 'uts',
+  cgroup: 'cgroupns',
+  userns: 'userns',
+  runtime: 'runtime',
+  deviceCgroupRules: 'device-cgroup-rule',
+};
 
 /** Every option is one `--name=value` word, so that no value can pass for an option. */
 export function runOptions(runtime: Runtime, spec: ContainerRun, addresses: Record<string, string>): string[] {
@@ -11,12 +43,16 @@ export function runOptions(runtime: Runtime, spec: ContainerRun, addresses: Reco
   return [
     '--pull=never',
     ...(spec.hostNetwork ? ['--network=host'] : []),
-    ...networks.flatMap((network) => attach(runtime, network, addresses[network.name])),
+    ...networks.flatMap((network, at) =>
+      attach(runtime, network, addresses[network.name], at === 0 ? spec.macAddress : undefined),
+    ),
+    // The host runs the checks, on Podman too, where nothing would without systemd.
+    '--no-healthcheck',
     ...labelOptions(spec.labels ?? {}),
-    ...option('mount', spec.mounts?.map(bind)),
+    ...(spec.mounts ?? []).map(bind),
     ...option(
       'add-host',
-      Object.entries(spec.hosts ?? {}).map(([name, address]) => `${name}:${address}`),
+      Object.entries(spec.hosts ?? {}).map(([name, address]) => `${name}:${hostAddress(runtime, address, addresses)}`),
     ),
     ...(podman && atLeast(runtime, 5, 4) ? ['--hosts-file=none'] : []),
     ...option('user', spec.user),
@@ -42,6 +78,12 @@ export function runOptions(runtime: Runtime, spec: ContainerRun, addresses: Reco
     ...option('memory', spec.memory),
     ...option('cpus', spec.cpus),
     ...option('stop-timeout', seconds),
+    ...Object.entries(FLAGS).flatMap(([field, flag]) => {
+      const value = spec[field as keyof typeof FLAGS];
+      return podman && field === 'domainname'
+        ? option('sysctl', value && `kernel.domainname=${String(value)}`)
+        : option(flag, value);
+    }),
   ];
 }
 
@@ -64,7 +106,8 @@ export function portOptions(ports: PublishedPort[] = []): string[] {
 }
 
 /** Both runtimes keep a log for ever by default. What the operator chose for Docker stands. */
-export function logOptions(runtime: Runtime): string[] {
+export function logOptions(runtime: Runtime, { driver, options }: ContainerOptions['logging'] = {}): string[] {
+  if (driver || options) return [...option('log-driver', driver), ...option('log-opt', pairs(options))];
   if (runtime.name === 'podman') return ['--log-opt=max-size=30m'];
   return choseLogging() ? [] : ['--log-driver=json-file', '--log-opt=max-size=10m', '--log-opt=max-file=3'];
 }
@@ -83,17 +126,37 @@ export function connections(
   });
 }
 
-function attach(runtime: Runtime, { name, aliases = [] }: Attachment, address: string | undefined): string[] {
+function attach(runtime: Runtime, { name, aliases = [] }: Attachment, address?: string, mac?: string): string[] {
   if (runtime.name === 'docker') {
-    return [`--network=${name}`, ...option('ip', address), ...option('network-alias', aliases)];
+    return [
+      `--network=${name}`,
+      ...option('ip', address),
+      ...option('mac-address', mac),
+      ...option('network-alias', aliases),
+    ];
   }
-  const settings = [...(address ? [`ip=${address}`] : []), ...aliases.map((alias) => `alias=${alias}`)];
+  const settings = [
+    ...(address ? [`ip=${address}`] : []),
+    ...(mac ? [`mac=${mac}`] : []),
+    ...aliases.map((alias) => `alias=${alias}`),
+  ];
   return [`--network=${name}${settings.length > 0 ? `:${settings.join(',')}` : ''}`];
 }
 
-/** A line of CSV. Unlike `--volume`, it carries any path, and never makes a source that is missing. */
-function bind({ source, target, readOnly }: Mount): string {
-  const fields = ['type=bind', `source=${source}`, `target=${target}`, ...(readOnly ? ['readonly=true'] : [])];
+/** Podman knows `host-gateway` only from 5.3, and the machine is the gateway of each of our networks. */
+function hostAddress(runtime: Runtime, address: string, addresses: Record<string, string>): string {
+  const [own] = Object.values(addresses);
+  return address === 'host-gateway' && runtime.name === 'podman' && own ? layoutOf(subnetOf(own)).gateway : address;
+}
+
+/** Unlike `--volume`, `--mount` carries any path and never makes a source that is missing, but it cannot relabel. */
+function bind({ source, target, readOnly, selinux, propagation }: Mount): string {
+  if (selinux) return `--volume=${source}:${target}:${[readOnly && 'ro', selinux, propagation].filter(Boolean).join()}`;
+  const more = [...(readOnly ? ['readonly=true'] : []), ...(propagation ? [`bind-propagation=${propagation}`] : [])];
+  return `--mount=${csv(['type=bind', `source=${source}`, `target=${target}`, ...more])}`;
+}
+
+export function csv(fields: string[]): string {
   return fields.map((field) => (/[",\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join(',');
 }
 
@@ -104,7 +167,7 @@ function gpuDevices(gpus: string | undefined): string[] {
   return names.map((name) => `nvidia.com/gpu=${name}`);
 }
 
-function option(name: string, values: string | number | string[] | undefined): string[] {
+function option(name: string, values: string | number | boolean | string[] | undefined): string[] {
   return [values ?? []].flat().map((value) => `--${name}=${value}`);
 }
 

@@ -1,15 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Failure } from '../../resources/failure.ts';
-import type { ContainerRun } from '../../resources/shapes/container.ts';
+import type { TemporaryRun } from '../../resources/shapes/container.ts';
 import type { Text } from '../../resources/shapes/text.ts';
 import type { Machine } from '../applier.ts';
 import { run } from '../program.ts';
 import type { LogOptions } from '../services/manager.ts';
 import { complaint } from '../setback.ts';
 import { connections, imageAndCommand, labelOptions, runOptions } from './arguments.ts';
+import { prepareData } from './data/prepare.ts';
 import { type Fleet, fleetOf } from './fleet.ts';
-import { checkNames, networksOf } from './identity.ts';
+import { attachmentsOf, checkNames, networksOf } from './identity.ts';
 import { inspect } from './inspect.ts';
 import { findRuntime, label, noRuntime } from './runtime.ts';
 
@@ -56,14 +57,17 @@ export async function execInRole(
 /** An empty `command` leaves the one in `spec`. */
 export async function temporaryContainer(
   machine: Machine,
-  spec: ContainerRun,
+  wanted: TemporaryRun,
   command: string[],
   env?: Record<string, Text>,
   progress?: (reason: string, message: string) => void,
 ): Promise<Invocation> {
-  checkNames(spec);
+  checkNames(wanted);
   const fleet = await fleetOf(machine);
-  const image = await obtainImage(fleet, spec, progress);
+  const image = await obtainImage(fleet, wanted, progress);
+  const volumes = await prepareData(fleet, wanted.dataOf, wanted, image, progress);
+  // A terminal would take the place of the command's input, and the address belongs to the real container.
+  const spec = { ...wanted, mounts: [...(wanted.mounts ?? []), ...volumes], tty: undefined, macAddress: undefined };
   const name = `mesh-temporary-${randomBytes(6).toString('hex')}`;
   const variables = fleet.scratch.handOver({ ...spec.env, ...env });
   const letGo = fleet.networks.hold(networksOf(spec));
@@ -82,11 +86,11 @@ export async function temporaryContainer(
     ...labelOptions({ [label.mesh]: machine.mesh, [label.temporary]: 'true' }),
     '--log-driver=none',
     ...variables.options,
-    ...imageAndCommand(image, command.length > 0 ? { ...spec, command } : spec),
+    ...imageAndCommand(image.reference, command.length > 0 ? { ...spec, command } : spec),
   ];
   try {
     fleet.networks.forget();
-    for (const network of networksOf(spec)) await fleet.networks.ensure(network);
+    for (const network of attachmentsOf(spec)) await fleet.networks.ensure(network);
     const later = connections(fleet.runtime, name, spec, {});
     if (later.length === 0) {
       return { argv: [fleet.runtime.name, 'run', ...args], env: { ...variables.env, ...fleet.env }, close };
@@ -124,8 +128,8 @@ export async function inspectContainer(name: string): Promise<{ container: unkno
   return { container, image };
 }
 
-async function obtainImage(fleet: Fleet, spec: ContainerRun, progress?: (reason: string, message: string) => void) {
-  const present = await fleet.images.find(spec.image);
+async function obtainImage(fleet: Fleet, spec: TemporaryRun, progress?: (reason: string, message: string) => void) {
+  const present = await fleet.images.find(spec);
   if (present) return present;
   const pull = fleet.images.pull(spec);
   while (!pull.finished) {
@@ -133,5 +137,7 @@ async function obtainImage(fleet: Fleet, spec: ContainerRun, progress?: (reason:
     await Promise.race([pull.done, pause(1000)]);
   }
   if (pull.failure) throw pull.failure;
-  return (await fleet.images.find(spec.image)) ?? spec.image;
+  const pulled = await fleet.images.find(spec);
+  if (!pulled) throw new Failure(`cannot pull ${spec.image}: it was removed at once`);
+  return pulled;
 }

@@ -1,12 +1,25 @@
-import { readdir } from 'node:fs/promises';
 import type { Ran } from '../program.ts';
-import { complaint, Setback } from '../setback.ts';
+import { complaint, diskFull, Setback } from '../setback.ts';
 import { type Turns, turns } from '../turns.ts';
 import { connections, imageAndCommand, labelOptions, logOptions, portOptions, runOptions } from './arguments.ts';
+import { folderOf } from './data/folders.ts';
+import { prepareData } from './data/prepare.ts';
+import { undeclaredVolumes } from './data/volumes.ts';
+import { destroy, passing } from './destroy.ts';
 import { passEnvironment } from './environment.ts';
 import type { Arrival, Fleet } from './fleet.ts';
-import { claimsOf, type ContainerItem, fingerprintOf, heldClaims, isCurrent, networksOf } from './identity.ts';
-import { ABSENT, type Container } from './inspect.ts';
+import {
+  attachmentsOf,
+  claimsOf,
+  type ContainerItem,
+  fingerprintOf,
+  heldClaims,
+  isCurrent,
+  networksOf,
+  wantedImage,
+} from './identity.ts';
+import type { LocalImage } from './images.ts';
+import type { Container } from './inspect.ts';
 import { prepareProbe } from './probe.ts';
 import { label } from './runtime.ts';
 
@@ -22,36 +35,20 @@ export async function create(
   fleet: Fleet,
   item: ContainerItem,
   old?: Container,
-  found?: string,
+  found?: LocalImage,
 ): Promise<Container | undefined> {
   const { shape } = item;
   passEnvironment(shape.env ?? {});
   prepareProbe(shape.health);
-  const exclusive = claimsOf(shape).length > 0;
-  const stopsAnother = old !== undefined || (exclusive && hasSibling(fleet, item));
-  const image = found ?? ((!stopsAnother && fleet.images.guess(shape.image)) || (await findImage(fleet, item)));
-  if (!exclusive) return replace(fleet, item, image, old);
+  const image = found ?? (await findImage(fleet, item));
+  const folder = folderOf(shape.role);
+  const claims = claimsOf(shape, folder ? await undeclaredVolumes(folder, shape, image) : []);
+  if (claims.length === 0) return replace(fleet, item, image, old);
   if (!roles.has(shape.role)) roles.set(shape.role, turns());
   return roles.get(shape.role)!(async () => {
-    if (hasSibling(fleet, item)) await awaitPredecessor(fleet, item);
+    if (hasSibling(fleet, item)) await awaitPredecessor(fleet, item, claims);
     return replace(fleet, item, image, old);
   });
-}
-
-/** Gives it its grace period first, which `rm --force` does not on Docker. */
-export async function destroy(fleet: Fleet, container: Container): Promise<void> {
-  fleet.forget(container.name);
-  if (container.status === 'paused') await fleet.run(['unpause', container.id]);
-  if (!container.stopped) await fleet.run(['stop', container.id], { timeout: 0 });
-  const ran = await fleet.run(['rm', '--force', container.id]);
-  if (ran.code === 0 || ABSENT.test(ran.stderr)) return void removeEmptyVolumes(fleet, container);
-  if (/already in progress/.test(ran.stderr)) throw passing(container.name);
-  const message = `cannot remove ${container.name}: ${complaint(ran)}`;
-  throw new Setback({ state: 'failed', reason: 'RemoveFailed', message });
-}
-
-export function passing(name: string): Setback {
-  return new Setback({ state: 'applying', reason: 'Stopping', message: `${name} is being stopped`, checkIn: 50 });
 }
 
 export function startFailure(name: string, ran: Ran): Setback {
@@ -64,23 +61,16 @@ export function startFailure(name: string, ran: Ran): Setback {
   ];
   const fix = fixes.find(([pattern]) => pattern.test(ran.stderr))?.[1];
   const message = `${name} did not start: ${cause}`;
-  return new Setback({ state: 'failed', reason: 'StartFailed', message, ...(fix && { fix }) });
+  return diskFull(message) ?? new Setback({ state: 'failed', reason: 'StartFailed', message, ...(fix && { fix }) });
 }
 
-/** An image's `VOLUME` leaves an anonymous one behind. One with anything in it may be somebody's data, and stays. */
-async function removeEmptyVolumes(fleet: Fleet, { volumes }: Container): Promise<void> {
-  for (const { name, path } of volumes) {
-    const entries = await readdir(path).catch(() => undefined);
-    if (entries?.length === 0) await fleet.run(['volume', 'rm', '--', name]);
-  }
-}
-
-async function findImage(fleet: Fleet, { shape }: ContainerItem): Promise<string> {
+async function findImage(fleet: Fleet, item: ContainerItem): Promise<LocalImage> {
+  const { shape } = item;
   const arrival: Arrival = { id: shape.id, role: shape.role, looking: true };
   fleet.arriving.set(shape.name, arrival);
-  const image = await fleet.images.find(shape.image).finally(() => (arrival.looking = false));
+  const image = await fleet.images.find(wantedImage(item)).finally(() => (arrival.looking = false));
   if (image) return image;
-  const pull = (arrival.pull = fleet.images.pull(shape));
+  const pull = (arrival.pull = fleet.images.pull(wantedImage(item)));
   throw new Setback({ state: 'applying', reason: 'Pulling', message: pull.progress, checkIn: 1000 });
 }
 
@@ -89,8 +79,7 @@ function hasSibling(fleet: Fleet, { shape }: ContainerItem): boolean {
 }
 
 /** A stopped one counts too: the next boot would start it. */
-async function awaitPredecessor(fleet: Fleet, { shape }: ContainerItem): Promise<void> {
-  const claims = claimsOf(shape);
+async function awaitPredecessor(fleet: Fleet, { shape }: ContainerItem, claims: string[]): Promise<void> {
   for (const other of await fleet.list(shape.role)) {
     const shared = other.name === shape.name ? undefined : heldClaims(other).find((claim) => claims.includes(claim));
     if (!shared) continue;
@@ -99,7 +88,7 @@ async function awaitPredecessor(fleet: Fleet, { shape }: ContainerItem): Promise
   }
 }
 
-async function replace(fleet: Fleet, item: ContainerItem, image: string, old?: Container) {
+async function replace(fleet: Fleet, item: ContainerItem, image: LocalImage, old?: Container) {
   const { shape } = item;
   let ran = await start(fleet, item, image, old);
   if (ran.code !== 0 && NO_IMAGE.test(ran.stderr)) ran = await start(fleet, item, await findImage(fleet, item));
@@ -118,11 +107,15 @@ async function replace(fleet: Fleet, item: ContainerItem, image: string, old?: C
   throw startFailure(shape.name, ran);
 }
 
-async function start(fleet: Fleet, item: ContainerItem, image: string, old?: Container): Promise<Ran> {
+async function start(fleet: Fleet, item: ContainerItem, image: LocalImage, old?: Container): Promise<Ran> {
   const { shape } = item;
   const addresses = await reserve(fleet, item);
   await item.changing();
   if (old) await destroy(fleet, old);
+  const mounts = await prepareData(fleet, shape.role, shape, image, item.progress);
+  const volumes = mounts.map(({ target }) => target);
+  const shared = shape.networkOf === undefined ? undefined : await fleet.inspect(shape.networkOf);
+  if (shape.networkOf && !(shared && fleet.owns(shared))) throw passing(shape.networkOf);
   fleet.roles.set(shape.name, shape.role);
   const labels = {
     [label.mesh]: fleet.machine.mesh,
@@ -130,20 +123,23 @@ async function start(fleet: Fleet, item: ContainerItem, image: string, old?: Con
     [label.role]: shape.role,
     [label.fingerprint]: fingerprintOf(shape),
     [label.addresses]: JSON.stringify(addresses),
-    [label.claims]: JSON.stringify(claimsOf(shape)),
+    [label.claims]: JSON.stringify(claimsOf(shape, volumes)),
+    ...(volumes.length > 0 && { [label.volumes]: JSON.stringify(volumes) }),
+    ...(shared && { [label.networkOf]: shared.id }),
   };
   const later = connections(fleet.runtime, shape.name, shape, addresses);
   const variables = fleet.scratch.handOver(shape.env);
   const args = [
     ...(later.length > 0 ? ['create'] : ['run', '--detach']),
     `--name=${shape.name}`,
-    '--restart=always',
-    ...runOptions(fleet.runtime, shape, addresses),
+    `--restart=${shape.once ? 'no' : 'always'}`,
+    ...(shared ? [`--network=container:${shared.id}`] : []),
+    ...runOptions(fleet.runtime, { ...shape, mounts: [...(shape.mounts ?? []), ...mounts] }, addresses),
     ...labelOptions(labels),
     ...portOptions(shape.ports),
-    ...logOptions(fleet.runtime),
+    ...logOptions(fleet.runtime, shape.logging),
     ...variables.options,
-    ...imageAndCommand(image, shape),
+    ...imageAndCommand(image.reference, shape),
   ];
   return fleet.starts.add(async () => {
     let ran = await fleet.run(args, { env: variables.env }).finally(variables.discard);
@@ -158,8 +154,8 @@ async function reserve(fleet: Fleet, item: ContainerItem): Promise<Record<string
   const addresses: Record<string, string> = {};
   const letGo = fleet.networks.hold(networksOf(item.shape));
   try {
-    for (const network of networksOf(item.shape)) {
-      addresses[network] = fleet.leases.lease(item.shape.name, network, await fleet.networks.ensure(network));
+    for (const network of attachmentsOf(item.shape)) {
+      addresses[network.name] = fleet.leases.lease(item.shape.name, network.name, await fleet.networks.ensure(network));
     }
   } finally {
     letGo();

@@ -5,6 +5,7 @@ import { pathOf } from '../installed.ts';
 import { type Ran, run, type RunOptions } from '../program.ts';
 import { together } from '../turns.ts';
 import { Leases } from './addresses.ts';
+import { FormerAddresses } from './former-addresses.ts';
 import { Images, type Pull } from './images.ts';
 import { type Container, inspectContainers, listContainers } from './inspect.ts';
 import type { Life } from './life.ts';
@@ -37,7 +38,8 @@ export async function fleetOf(machine: Machine): Promise<Fleet> {
 
 /** One machine's containers: what the applier, actions and the operator's commands share. Maps are by name. */
 export class Fleet {
-  readonly leases = new Leases();
+  readonly formerAddresses: FormerAddresses;
+  readonly leases = new Leases((address) => this.formerAddresses.isTaken(address));
   readonly scratch: Scratch;
   readonly networks: Networks;
   readonly images: Images;
@@ -46,6 +48,8 @@ export class Fleet {
   readonly roles = new Map<string, string | undefined>();
   /** Those that are about to start, each with the pull that it waits for. */
   readonly arriving = new Map<string, Arrival>();
+  /** Those that share another's network: their shape's id, and that one's name. */
+  readonly sharers = new Map<string, { id: string; of: string }>();
   readonly starts = new Starts();
   /** Added to the environment of every command that may start a container. */
   readonly env: Record<string, string> = {};
@@ -55,6 +59,7 @@ export class Fleet {
     readonly machine: Machine,
     readonly runtime: Runtime,
   ) {
+    this.formerAddresses = new FormerAddresses(join(machine.stateFolder, 'former-addresses.json'));
     this.scratch = new Scratch(join(machine.stateFolder, 'container-scratch'));
     this.networks = new Networks(machine, runtime, this.leases);
     this.images = new Images(runtime, this.scratch);

@@ -19,7 +19,7 @@ export class Monitor {
   constructor(
     private readonly health: Health,
     startedAt: number,
-    private readonly check: (timeout: number) => Promise<string | undefined>,
+    private readonly check: (timeout: number) => Promise<string | undefined | null>,
     private readonly changed: () => void,
   ) {
     this.interval = health.interval ?? 10_000;
@@ -51,6 +51,7 @@ export class Monitor {
   private async round(): Promise<void> {
     const trouble = await this.check(this.health.timeout ?? 5000);
     if (this.stopped) return;
+    if (trouble === null) return void (this.timer = setTimeout(() => void this.round(), 2000).unref());
     const before = this.verdict;
     this.failures = trouble ? this.failures + 1 : 0;
     if (!trouble) this.verdict = 'healthy';
@@ -66,6 +67,8 @@ export class Monitor {
 
   /** Waking costs more than a connection does, so healthy containers are all checked on the same beat. */
   private untilNext(): number {
+    // Unless the module sets the pace, a failure is looked into at once, so that a fault shows within half a minute.
+    if (this.failures > 0 && this.health.interval === undefined && this.verdict === 'healthy') return 2000;
     if (this.failures > 0 || 'command' in this.health) return this.interval;
     return Math.ceil(this.interval * 1.1 - ((performance.now() + this.interval * 0.1) % this.interval));
   }

@@ -1,8 +1,17 @@
 import { digestOf } from '../../resources/digest.ts';
-import type { ContainerRun, ContainerShape } from '../../resources/shapes/container.ts';
+import {
+  type Attachment,
+  type ContainerRun,
+  type ContainerShape,
+  type ImagePin,
+  SINGLETON,
+  withoutCare,
+} from '../../resources/shapes/container.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 import type { Item } from '../applier.ts';
 import { Setback } from '../setback.ts';
+import { folderOf } from './data/folders.ts';
+import type { WantedImage } from './images.ts';
 import type { Container } from './inspect.ts';
 import { label } from './runtime.ts';
 
@@ -11,18 +20,34 @@ export interface ContainerMemory {
   addresses: Record<string, string>;
   /** When it was first ready, and at which digest. */
   ready?: { digest: string; at: number };
+  /** What its image's name meant when it last started, and the fingerprint that it had then. */
+  started?: { name: string; pin: ImagePin; fingerprint: string; volumes?: string[] };
+  /** Of one that runs once: the fingerprint at which it has. */
+  completed?: string;
 }
 
 export type ContainerItem = Item<ContainerShape, ContainerMemory>;
 
 /** Of all that can only be changed by making the container again. */
 export function fingerprintOf(shape: Declared<ContainerShape>): string {
-  const { id, digest, needs, after, restarts, reloads, keep, trial, health, auth, ...fixed } = shape;
+  const { id, digest, needs, after, restarts, reloads, keep, trial, ...fixed } = withoutCare(shape);
   return digestOf(fixed).slice(0, 32);
 }
 
+/** A repair runs the image that ran before, also where the control plane has yet to hear which that is. */
+export function wantedImage({ shape, memory }: ContainerItem): WantedImage {
+  const own =
+    memory?.started?.name === shape.image && !shape.image.includes('sha256:') ? memory.started.pin : undefined;
+  const keeps = memory?.started?.fingerprint === fingerprintOf(shape);
+  return { ...shape, pin: shape.pin && !shape.pin.optional ? shape.pin : keeps ? (own ?? shape.pin) : shape.pin };
+}
+
+export function attachmentsOf(spec: ContainerRun): Attachment[] {
+  return spec.hostNetwork ? [] : (spec.networks ?? []);
+}
+
 export function networksOf(spec: ContainerRun): string[] {
-  return spec.hostNetwork ? [] : (spec.networks ?? []).map(({ name }) => name);
+  return attachmentsOf(spec).map(({ name }) => name);
 }
 
 export function isCurrent(container: Container, shape: Declared<ContainerShape>): boolean {
@@ -31,8 +56,12 @@ export function isCurrent(container: Container, shape: Declared<ContainerShape>)
 }
 
 /** What two containers of one role cannot both have. */
-export function claimsOf({ mounts = [], ports = [], hostNetwork }: ContainerShape): string[] {
+export function claimsOf(shape: ContainerShape, volumes: string[]): string[] {
+  const { mounts = [], ports = [], hostNetwork, labels, role, once } = shape;
+  if (once) return [];
   return [
+    ...(volumes.length > 0 ? [folderOf(role) ?? 'its volumes'] : []),
+    ...(labels?.[SINGLETON] ? ['its turn to run'] : []),
     ...mounts.filter(({ data }) => data).map(({ source }) => source),
     ...ports.map(({ port, protocol }) => `port ${port}/${protocol}`),
     ...(hostNetwork ? ["the machine's network"] : []),
@@ -40,7 +69,23 @@ export function claimsOf({ mounts = [], ports = [], hostNetwork }: ContainerShap
 }
 
 export function heldClaims(container: Container): string[] {
-  return JSON.parse(container.labels[label.claims] ?? '[]') as string[];
+  const anonymous = container.volumes.length > 0 ? [folderOf(container.labels[label.role]) ?? 'its volumes'] : [];
+  return [...(JSON.parse(container.labels[label.claims] ?? '[]') as string[]), ...anonymous];
+}
+
+/** The paths of its volumes that only its image declares. */
+export function volumesOf({ labels, volumes }: Container): string[] {
+  return [...(JSON.parse(labels[label.volumes] ?? '[]') as string[]), ...volumes.map(({ target }) => target)].sort();
+}
+
+export function hasData({ mounts = [] }: ContainerShape, container: Container): boolean {
+  return mounts.some(({ data, readOnly }) => data && !readOnly) || volumesOf(container).length > 0;
+}
+
+/** What a container needs once the one whose network it shares has been replaced, or has started anew. */
+export function networkRepair(container: Container, other: Container | undefined): 'create' | 'restart' | undefined {
+  if (container.labels[label.networkOf] !== other?.id) return 'create';
+  return other && other.status === 'running' && other.startedAt > container.startedAt ? 'restart' : undefined;
 }
 
 export function checkNames(spec: ContainerRun, ...names: string[]): void {

@@ -1,4 +1,6 @@
+import { posix } from 'node:path';
 import { run } from '../program.ts';
+import { imageId } from './image.ts';
 import { type Runtime, unreachable } from './runtime.ts';
 
 /** What both runtimes say of a container, in one form. Times are milliseconds since the epoch. */
@@ -10,6 +12,11 @@ export interface Container {
   status: 'running' | 'paused' | 'restarting' | 'down' | 'passing';
   /** It is down because it was told to stop, or never started. */
   stopped: boolean;
+  /** It is down, and `exitCode` is how its last run ended. */
+  ended: boolean;
+  /** The id of its image. */
+  image: string;
+  pid: number;
   restarts: number;
   exitCode: number;
   outOfMemory: boolean;
@@ -20,17 +27,19 @@ export interface Container {
   addresses: Record<string, string>;
   ports: { port: number; protocol: string }[];
   /** The anonymous ones. */
-  volumes: { name: string; path: string }[];
+  volumes: { name: string; path: string; target: string }[];
 }
 
 interface Inspected {
   Id: string;
   Name: string;
+  Image: string;
   Created: string;
   RestartCount: number;
   Config: { Labels: Record<string, string> | null };
   State: {
     Status: string;
+    Pid: number;
     ExitCode: number;
     OOMKilled: boolean;
     StoppedByUser?: boolean;
@@ -38,7 +47,7 @@ interface Inspected {
     FinishedAt: string;
   };
   HostConfig: { PortBindings: Record<string, { HostPort: string }[] | null> | null };
-  Mounts?: { Type: string; Name?: string; Source: string }[] | null;
+  Mounts?: { Type: string; Name?: string; Source: string; Destination: string }[] | null;
   NetworkSettings: { Networks?: Record<string, { IPAddress: string }> | null };
 }
 
@@ -96,6 +105,9 @@ function containerOf(runtime: Runtime, raw: Inspected): Container {
     status,
     // Docker says `restarting` between two lives. Podman says `exited`, as it does after `podman stop`.
     stopped: status === 'down' && (runtime.name === 'docker' || !ended || state.StoppedByUser === true),
+    ended: ended && Date.parse(state.FinishedAt) >= Date.parse(state.StartedAt),
+    image: imageId(raw.Image),
+    pid: state.Pid,
     restarts: raw.RestartCount,
     exitCode: state.ExitCode,
     outOfMemory: state.OOMKilled,
@@ -106,8 +118,10 @@ function containerOf(runtime: Runtime, raw: Inspected): Container {
     ports: Object.entries(raw.HostConfig.PortBindings ?? {}).flatMap(([inner, bindings]) =>
       (bindings ?? []).map(({ HostPort }) => ({ port: Number(HostPort), protocol: inner.split('/')[1] ?? 'tcp' })),
     ),
-    volumes: (raw.Mounts ?? []).flatMap(({ Type, Name = '', Source }) =>
-      Type === 'volume' && /^[0-9a-f]{64}$/.test(Name) ? [{ name: Name, path: Source }] : [],
+    volumes: (raw.Mounts ?? []).flatMap(({ Type, Name = '', Source, Destination }) =>
+      Type === 'volume' && /^[0-9a-f]{64}$/.test(Name)
+        ? [{ name: Name, path: Source, target: posix.resolve('/', Destination) }]
+        : [],
     ),
   };
 }

@@ -18,6 +18,14 @@ export class Life {
   ready?: boolean;
   /** The runtime has said that it is gone, so its repair need not ask. */
   destroyed = false;
+  startedAt = 0;
+  /** When it last ended by itself or had to be restarted. */
+  endedAt?: number;
+  /** The start of the last run in which it was healthy. */
+  healthyRun?: number;
+  unhealthySince?: number;
+  /** How often it has lately been restarted for being unhealthy. */
+  forcedRestarts = 0;
   monitor?: { of: string; checks: Monitor };
   readonly fingerprint?: string;
   private restarts: number;
@@ -40,11 +48,14 @@ export class Life {
     if (restarts !== this.restarts) this.counted = undefined;
     this.crashes += Math.max(unseen, 0);
     this.restarts = restarts;
+    this.startedAt = startedAt;
     const dead = status === 'restarting' || (status === 'down' && !container.stopped && now - finishedAt < STEADY);
     if (dead && status === 'down' && this.counted !== finishedAt) {
       this.counted = finishedAt;
       this.crashes++;
     }
+    if (dead || unseen > 0) this.endedAt = finishedAt;
+    if (!dead && unseen > 0) this.lastExit = 'exited';
     if (dead) {
       this.lastExit = container.outOfMemory ? 'ran out of memory' : `exited with ${container.exitCode}`;
       if (finishedAt - startedAt >= STEADY) this.crashes = 1;

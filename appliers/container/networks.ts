@@ -1,5 +1,5 @@
 import { digestOfBytes } from '../../resources/digest.ts';
-import { BRIDGE_PREFIX } from '../../resources/shapes/container.ts';
+import { type Attachment, BRIDGE_PREFIX } from '../../resources/shapes/container.ts';
 import type { Machine } from '../applier.ts';
 import { run } from '../program.ts';
 import { complaint, Setback } from '../setback.ts';
@@ -33,9 +33,9 @@ export class Networks {
   ) {}
 
   /** Makes it if need be, and gives its subnet. */
-  ensure(name: string): Promise<string> {
+  ensure({ name, internal }: Attachment): Promise<string> {
     return this.inTurn(async () => {
-      const subnet = this.subnets.get(name) ?? (await this.find(name)) ?? (await this.create(name));
+      const subnet = this.subnets.get(name) ?? (await this.find(name)) ?? (await this.create(name, internal));
       this.subnets.set(name, subnet);
       return subnet;
     });
@@ -88,7 +88,7 @@ export class Networks {
     });
   }
 
-  private async create(name: string): Promise<string> {
+  private async create(name: string, internal = false): Promise<string> {
     if (this.runtime.name === 'podman' && !atLeast(this.runtime, 4, 6)) {
       const message = `Podman ${this.runtime.version} cannot keep networks apart`;
       const fix = 'Install Podman 4.6 or later, or Docker.';
@@ -99,7 +99,8 @@ export class Networks {
     let cause = 'every private range that we use is taken by a route of this machine';
     let tries = 0;
     for (const subnet of freeSubnets(name, taken, leased && subnetOf(leased))) {
-      const ran = await run([this.runtime.name, 'network', 'create', ...this.options(name, subnet), '--', name]);
+      const options = [...this.options(name, subnet), ...(internal ? ['--internal'] : [])];
+      const ran = await run([this.runtime.name, 'network', 'create', ...options, '--', name]);
       if (ran.code === 0) return subnet;
       cause = complaint(ran);
       if (!OVERLAP.test(ran.stderr) || ++tries === 32) break;

@@ -12,8 +12,8 @@ export interface Target {
   address: string;
 }
 
-/** One check. Gives what is wrong, or nothing. */
-export async function probe(health: Health, target: Target, timeout: number): Promise<string | undefined> {
+/** One check. Gives what is wrong, nothing, or null where it could not be made. */
+export async function probe(health: Health, target: Target, timeout: number): Promise<string | undefined | null> {
   for (const port of health.listens ?? []) {
     const trouble = await dial(target.address, port, timeout);
     if (trouble) return `${trouble}, and a route leads to it`;
@@ -21,7 +21,12 @@ export async function probe(health: Health, target: Target, timeout: number): Pr
   if ('http' in health) return get(target.address, health.port, health.http, timeout);
   if ('tcp' in health) return dial(target.address, health.tcp, timeout);
   const ran = await run([target.runtime.name, 'exec', '--', target.id, ...health.command], { timeout });
-  return ran.code === 0 ? undefined : `its check failed: ${complaint(ran, 1)}`;
+  if (ran.code === 0) return undefined;
+  // A command gets there through the runtime, whose silence says nothing about the app.
+  const doubtful = ran.timedOut || /daemon|containerd/i.test(ran.stderr);
+  if (doubtful && (await run([target.runtime.name, 'top', target.id], { timeout: 5000 })).timedOut) return null;
+  if (/Cannot connect to the Docker daemon|failed to connect to the docker API/i.test(ran.stderr)) return null;
+  return `its check failed: ${complaint(ran, 1)}`;
 }
 
 /** Loading the HTTP client takes a while, which can pass while the container starts. */

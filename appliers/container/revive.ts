@@ -1,6 +1,8 @@
+import type { Result } from '../applier.ts';
+import { untilRestart } from './checks.ts';
 import { create, startFailure } from './create.ts';
 import type { Fleet } from './fleet.ts';
-import type { ContainerItem } from './identity.ts';
+import { type ContainerItem, hasData } from './identity.ts';
 import type { Container } from './inspect.ts';
 import type { Life } from './life.ts';
 
@@ -35,4 +37,26 @@ export async function rest(fleet: Fleet, container: Container, life: Life): Prom
   life.restedAt = life.crashes;
   life.restingUntil = performance.now() + checkIn;
   return { checkIn };
+}
+
+/** Restarts one that has been healthy and stays unhealthy. Gives what to add to its result. */
+export async function restartUnhealthy(
+  fleet: Fleet,
+  item: ContainerItem,
+  container: Container,
+  life: Life,
+): Promise<Partial<Result>> {
+  const { shape, memory } = item;
+  if (shape.restartUnhealthy === false || memory?.ready?.digest !== shape.digest) return {};
+  const wait = untilRestart(container, life, hasData(shape, container));
+  const fix = 'Read its log. It is restarted if it stays so.';
+  if (wait !== 0) return wait === undefined ? {} : { fix, checkIn: wait };
+  await revive(fleet, item, container);
+  Object.assign(life, {
+    endedAt: Date.now(),
+    lastExit: 'was restarted for being unhealthy',
+    unhealthySince: undefined,
+  });
+  life.forcedRestarts++;
+  return { fix, checkIn: 1 };
 }

@@ -13,6 +13,8 @@ export const label = {
   fingerprint: 'mesh.fingerprint',
   addresses: 'mesh.addresses',
   claims: 'mesh.claims',
+  volumes: 'mesh.volumes',
+  networkOf: 'mesh.network-of',
   temporary: 'mesh.temporary',
 } as const;
 

@@ -1,11 +1,13 @@
 import { digestOf } from '../../resources/digest.ts';
+import type { Health } from '../../resources/shapes/container.ts';
 import type { ShapeFacts } from '../../resources/shapes/report.ts';
 import type { Result } from '../applier.ts';
 import { run } from '../program.ts';
 import { redactedLines } from '../redact.ts';
+import { checkOf } from './checks.ts';
 import { fixedAddresses, type Fleet } from './fleet.ts';
 import { Monitor } from './health.ts';
-import { type ContainerItem, networksOf } from './identity.ts';
+import { type ContainerItem, hasData, networksOf } from './identity.ts';
 import type { Container } from './inspect.ts';
 import { type Life, STEADY } from './life.ts';
 import { probe } from './probe.ts';
@@ -23,27 +25,40 @@ export async function judge(
 ): Promise<Result> {
   const { shape } = item;
   const since = item.memory?.ready?.digest === shape.digest ? item.memory.ready.at : undefined;
-  const result = await condition(fleet, item, container, life, since, news);
+  const health = checkOf(
+    shape,
+    await fleet.images.byId(container.image),
+    since === undefined && hasData(shape, container),
+  );
+  const owner = (shape.networkOf && (await fleet.inspect(shape.networkOf))) || container;
+  const [network] = shape.networkOf ? Object.keys(fixedAddresses(owner)) : networksOf(shape);
+  const address = network && (owner.addresses[network] || fixedAddresses(owner)[network]);
+  const result = await condition(fleet, item, container, life, { health, address, since }, news);
   life.ready = result.state === 'ready';
-  const [network] = networksOf(shape);
-  const address = network && (container.addresses[network] || fixedAddresses(container)[network]);
-  const facts: ShapeFacts = { ...(address && { address }), containerId: container.id.slice(0, 12) };
+  if (life.ready) life.healthyRun = container.startedAt;
+  if (result.reason !== 'Unhealthy') life.unhealthySince = undefined;
+  const facts: ShapeFacts = { ...(address && { address }) };
+  if (life.endedAt) facts.lastExit = { at: life.endedAt, how: life.lastExit };
   facts.wasReady = life.ready || since !== undefined;
   if (life.ready && since === undefined) {
-    await item.remember({ addresses: fixedAddresses(container), ready: { digest: shape.digest, at: Date.now() } });
-  } else if (since !== undefined && !shape.health && life.crashes > 0 && isNew(since) && !life.ready) {
+    await item.remember({
+      ...item.memory,
+      addresses: fixedAddresses(container),
+      ready: { digest: shape.digest, at: Date.now() },
+    });
+  } else if (since !== undefined && !health && life.crashes > 0 && isNew(since) && !life.ready) {
     // Running for a moment was all that spoke for it, so this is a failed start after all.
-    await item.remember({ addresses: fixedAddresses(container) });
+    await item.remember({ ...item.memory, addresses: fixedAddresses(container), ready: undefined });
     facts.wasReady = false;
   }
-  if (life.ready) facts.readBack = shape.health ? 'running and healthy' : 'running';
+  if (life.ready) facts.readBack = health ? 'running and healthy' : 'running';
   if (result.state === 'failed') facts.logs = await lastLogs(fleet, item, container);
   return { ...result, facts };
 }
 
 /** Names what a monitor watches: this run of this container, with this check. */
 export function monitorKey({ shape }: ContainerItem, container: Container): string {
-  return digestOf([container.id, container.startedAt, shape.health]);
+  return digestOf([container.id, container.startedAt, shape.health, shape.imageHealth]);
 }
 
 async function condition(
@@ -51,10 +66,10 @@ async function condition(
   item: ContainerItem,
   container: Container,
   life: Life,
-  since: number | undefined,
+  { health, address, since }: { health?: Health; address?: string; since?: number },
   news: () => void,
 ): Promise<Result> {
-  const { name, health } = item.shape;
+  const { name } = item.shape;
   const uptime = Date.now() - container.startedAt;
   const running = container.status === 'running';
   const crashLoop = (checkIn: number): Result => {
@@ -79,8 +94,8 @@ async function condition(
   const key = monitorKey(item, container);
   if (life.monitor?.of !== key) {
     life.stopChecks();
-    const address = container.addresses[networksOf(item.shape)[0] ?? ''] ?? Object.values(container.addresses)[0];
-    const target = { runtime: fleet.runtime, id: container.id, address: address || '127.0.0.1' };
+    const dialled = address || Object.values(container.addresses)[0] || '127.0.0.1';
+    const target = { runtime: fleet.runtime, id: container.id, address: dialled };
     const checks = new Monitor(health, container.startedAt, (timeout) => probe(health, target, timeout), news);
     life.monitor = { of: key, checks };
     await checks.settle(200);
@@ -99,7 +114,7 @@ function isNew(readySince: number): boolean {
 }
 
 /** Its two streams come apart, and their timestamps put them together again. */
-async function lastLogs(fleet: Fleet, { shape }: ContainerItem, container: Container): Promise<string[]> {
+export async function lastLogs(fleet: Fleet, { shape }: ContainerItem, container: Container): Promise<string[]> {
   const ran = await run([fleet.runtime.name, 'logs', '--timestamps', '--tail=20', container.id], { timeout: 10_000 });
   if (ran.code !== 0) return [];
   const lines = `${ran.stdout}\n${ran.stderr}`.split('\n').map((line) => /^(\S*) ?(.*)/s.exec(line)!);

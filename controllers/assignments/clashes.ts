@@ -1,5 +1,5 @@
 import { notReady } from '../../resources/conditions.ts';
-import { type Admission, instances } from '../../resources/records/instance.ts';
+import { type Admission, instances, machinePorts } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
 import { defineIndex, type View } from '../../resources/stage.ts';
 import type { Candidate } from './fitness.ts';
@@ -120,16 +120,12 @@ function claimsOf({ id, endpoints, module, holds, suspend }: Claimer): Claim[] {
   });
   return [
     { what: `the id "${id}"`, field: ['id'], fix: 'Give one of them another `id`.' },
-    ...Object.entries(endpoints).flatMap(([name, { machinePort, protocol }]) =>
-      machinePort === undefined || suspend
-        ? []
-        : [
-            {
-              what: portClaim(machinePort, protocol),
-              field: ['endpoints', name],
-              fix: 'Give one of them another `port`.',
-            },
-          ],
+    ...Object.entries(suspend ? {} : endpoints).flatMap(([name, endpoint]) =>
+      machinePorts(endpoint).map((port) => ({
+        what: portClaim(port, endpoint.protocol),
+        field: ['endpoints', name],
+        fix: 'Give one of them another `port`.',
+      })),
     ),
     ...module.features.files.map((path) =>
       file(`/${path.replace(/\.liquid$/, '')}`, module.files[`files/${path}`]?.blob ?? ''),

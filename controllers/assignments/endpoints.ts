@@ -6,7 +6,7 @@ import { inAssignment, type Objection, refuse } from './verdict.ts';
 /** Each of the module's endpoints with its reach, its label and the port that it takes on the machine. */
 export function bind({ name, spec }: Resource<'Assignment'>, module: Variant): [string, BoundEndpoint][] | Objection {
   const bound: [string, BoundEndpoint][] = [];
-  for (const [endpoint, { container, port, protocol, route }] of Object.entries(module.spec.endpoints)) {
+  for (const [endpoint, { container, port, endPort, protocol, route }] of Object.entries(module.spec.endpoints)) {
     const binding = Object.hasOwn(spec.endpoints, endpoint) ? spec.endpoints[endpoint] : undefined;
     const label = binding?.label ?? route;
     const reach = binding?.reach ?? (label ? 'mesh' : 'team');
@@ -38,11 +38,43 @@ export function bind({ name, spec }: Resource<'Assignment'>, module: Variant): [
     }
     const published = reach !== 'team' && (!label || binding?.port !== undefined);
     const machinePort = onMachine ? port : published ? (binding?.port ?? port) : undefined;
+    if (endPort && (label || (machinePort ?? 0) + endPort - port > 65535)) {
+      const [field, cause] = label ? ['label', 'a route leads to one'] : ['port', 'it would end above 65535'];
+      const message = `the endpoint ${endpoint} is a range of ports, and ${cause}.`;
+      return refuse(
+        'PortRange',
+        message,
+        `Change \`${field}\` here.`,
+        inAssignment(name, 'endpoints', endpoint, field),
+      );
+    }
+    if (published && container !== undefined && isShutIn(module.spec, container)) {
+      return refuse(
+        'InternalNetwork',
+        `${name} publishes ${endpoint}, and ${container} is only on internal networks.`,
+        "Add `default` to the container's `networks`, or give the endpoint a route instead.",
+        inAssignment(name, 'endpoints', endpoint, 'reach'),
+      );
+    }
     const behindProxy = (onMachine && label !== undefined && binding?.port === undefined) || undefined;
     bound.push([
       endpoint,
-      { container, port, protocol, reach, machinePort, label: reach === 'team' ? undefined : label, behindProxy },
+      {
+        container,
+        port,
+        endPort,
+        protocol,
+        reach,
+        machinePort,
+        label: reach === 'team' ? undefined : label,
+        behindProxy,
+      },
     ]);
   }
   return bound;
+}
+
+function isShutIn({ containers, networks }: Variant['spec'], name: string): boolean {
+  const { networks: on = ['default'], hostNetwork } = containers[containers[name]?.networkOf ?? name] ?? {};
+  return !hostNetwork && on.every((network) => networks?.[network]?.internal);
 }

@@ -16,6 +16,7 @@ import type { Context, Outcome, Step, View } from '../../resources/stage.ts';
 import { clash, intrusion } from './clashes.ts';
 import { givesUpFilter, unenforceable } from './filtering.ts';
 import { type Candidate, dependenciesOf, lacks } from './fitness.ts';
+import { outgrowsHost } from './host-version.ts';
 import { machine } from './machine.ts';
 import { followsOf, kinship, kinshipAsWritten, partsFromData } from './moves.ts';
 import { isFor } from './placement.ts';
@@ -107,6 +108,7 @@ function admit(
   const yields = node.adopted && !taken;
   const objection =
     lacks(view, candidate) ??
+    outgrowsHost(candidate) ??
     partsFromData(view, candidate, generation) ??
     givesUpFilter(view, candidate, generation) ??
     clash(view, candidate) ??

@@ -57,17 +57,20 @@ export function wishOf(view: View, name: string): Wish | Objection | undefined {
     unsuspendable(name, spec) ??
     undeclared(name, moduleName, spec, module) ??
     unset(name, spec, module) ??
+    unjoined(name, moduleName, spec, module) ??
     cycle(view, named, module);
   if (objection) return objection;
   const nodeSeats = seatsOf(view, named, spec, module);
   if (isObjection(nodeSeats)) return nodeSeats;
   const endpoints = bind(assignment, module);
   if (isObjection(endpoints)) return endpoints;
-  const { id = name, team, selection, env, data, providers, holds, suspend } = spec;
+  const { id = name, team, joins, images, selection, env, data, providers, holds, suspend } = spec;
   return {
     ...named,
     id,
     team,
+    joins,
+    images,
     builtIn: content.builtIn,
     selection,
     module,
@@ -90,10 +93,11 @@ function undeclared(name: string, moduleName: string, spec: AssignmentSpec, modu
     ['env', 'Variable', 'variable', Object.keys(module.spec.env)],
     ['endpoints', 'Endpoint', 'endpoint', Object.keys(module.spec.endpoints)],
     ['data', 'Data', 'data directory', dataNames(module)],
+    ['images', 'Container', 'container', Object.keys(module.spec.containers)],
     ['providers', 'Requirement', 'requirement', Object.keys(module.spec.requires)],
   ] as const;
   for (const [field, reason, noun, known] of parts) {
-    const stray = Object.keys(spec[field]).find((key) => !known.includes(key));
+    const stray = Object.keys(spec[field] ?? {}).find((key) => !known.includes(key));
     if (stray === undefined) continue;
     const fix = choose(stray, known, 'Declare it in the module, or remove it here.');
     return refuse(
@@ -137,6 +141,16 @@ function unset(name: string, spec: AssignmentSpec, module: Variant): Objection |
     'Add a value under `env`.',
     inAssignment(name, 'env'),
   );
+}
+
+/** A module does not choose whose containers it can reach. */
+function unjoined(name: string, moduleName: string, spec: AssignmentSpec, module: Variant): Objection | undefined {
+  const teams = [spec.team, ...(spec.joins ?? [])];
+  const [team] =
+    Object.entries(module.spec.networks ?? {}).find(([it, { external }]) => external && !teams.includes(it)) ?? [];
+  if (team === undefined) return undefined;
+  const message = `${moduleName} is on the external network "${team}", and ${name} does not join that team.`;
+  return refuse('NotJoined', message, `Add ${team} to \`joins\`.`, inAssignment(name, 'joins'));
 }
 
 function cycle(view: View, named: Named, module: Variant): Objection | undefined {

@@ -1,5 +1,5 @@
 import { isReady } from '../../resources/conditions.ts';
-import { type Backend, backends, type BackendState } from '../../resources/records/backend.ts';
+import { type Backend, backends, type BackendState, type Lineup, membersOf } from '../../resources/records/backend.ts';
 import { installs } from '../../resources/records/install.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
@@ -10,9 +10,14 @@ import { routes } from '../../resources/records/route.ts';
 import { holderOf, seats } from '../../resources/records/seat.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
 import { sameKey, type Stage, type View } from '../../resources/stage.ts';
-import { hasData, lineupOf } from './lineup.ts';
+import { newerImage, volumesOf, withVolumes } from './data.ts';
+import { hasData } from './exclusive.ts';
+import { unstable, watchExits } from './exits.ts';
+import { lineupOf } from './lineup.ts';
 import { listenersIn } from './listeners.ts';
 import { rolloutMachine } from './machine.ts';
+import { learnPins, pinned, prunePins, resolverOf, unresolved } from './pins.ts';
+import { imageActions } from './pulled.ts';
 import { roll, type Situation } from './rollout.ts';
 import { declare } from './shapes.ts';
 import { readiness } from './status.ts';
@@ -46,31 +51,67 @@ export const backendStage: Stage<Backend> = {
     // A release that is held back is older than its instance, whose endpoints may no longer fit it.
     const stale = !isReady(view.document(releases, key)?.conditions);
     const known = stale ? [last.next, last.good].find((lineup) => lineup?.release === release.revision) : undefined;
-    const wanted = cleared && !held ? (known ?? lineupOf(view, key, release, install)) : undefined;
+    const lineup = cleared && !held ? (known ?? lineupOf(view, key, release, install, last)) : undefined;
+    const operations = previous?.operations ?? [];
+    const pins = learnPins(view, last, lineup);
+    const informed = (it: Lineup | undefined): Lineup | undefined => withVolumes(view, last, pinned(it, pins));
+    const newest = informed(lineup);
+    const resolver = first ? resolverOf(view, key, assignment, unresolved(view, node, newest)) : undefined;
+    const wanted = resolver ? undefined : newest;
     const halt = install?.halt === true;
-    const situation: Situation = { view, key, now, unwanted, wanted, halt, migrated: install?.migrated };
+    const bound = Object.keys(release.bindings).length > 0;
+    const situation: Situation = {
+      view,
+      key,
+      now,
+      unwanted,
+      wanted,
+      halt,
+      bound,
+      resolver,
+      migrated: install?.migrated,
+    };
 
-    const { state, backend, events } = roll(situation, from, { ...last, heldSince: held ? heldSince : undefined });
+    const { state, backend, events } = roll(situation, from, {
+      ...last,
+      good: informed(last.good),
+      next: informed(last.next),
+      newerImage: last.newerImage ?? (last.next && newerImage(view, last, operations)),
+      heldSince: held ? heldSince : undefined,
+    });
     if (state === 'stopped' && leaving) return 'gone';
     if (state === 'running' && empty && wanted) return 'gone';
-    const { shapes, leftovers } = declare(view, key, state, backend, previous?.operations ?? []);
-    const onData = shapes.some((it) => it.type === 'container' && hasData(it)) || leftovers.some((it) => it.exclusive);
+    const { shapes, leftovers } = declare(view, key, state, backend, operations);
+    const withData = [backend.good, backend.next]
+      .flatMap(membersOf)
+      .filter(hasData)
+      .map(({ shape }) => shape.id);
+    const onData =
+      shapes.some((it) => withData.includes(it.id) || (it.type === 'container' && hasData({ shape: it }))) ||
+      leftovers.some((it) => it.exclusive);
+    const kept = state === 'running' && wanted && leftovers.length === 0 ? prunePins(pins, wanted) : pins;
+    const resolving = state === 'starting' && !backend.good ? unresolved(view, node, backend.next) : [];
+    const watched = watchExits(view, backend, now);
     const value: Backend = {
       ...backend,
       running: backend.good?.release,
       halted: (halt && !onData) || undefined,
       addresses: listenersIn(view, state, backend),
       leftovers,
+      pins: kept.length > 0 ? kept : undefined,
+      resolving: resolving.length > 0 ? resolving : undefined,
+      volumes: volumesOf(backend),
+      exits: watched.exits,
       turn: backend.good && TURNS[state],
     };
     const lapses = state === 'queued' ? blockerOf(view, key, value, now)?.lapses : undefined;
     return {
       value,
       state,
-      shapes: { [node]: shapes },
+      shapes: { [node]: [...shapes, ...imageActions(kept)] },
       conditions: [readiness(situation, state, value, shapes)],
-      events,
-      wakeAt: held ? heldSince + RESOLVER_WAIT : value.drain?.until || lapses,
+      events: [...events, ...watched.events],
+      wakeAt: held ? heldSince + RESOLVER_WAIT : value.drain?.until || lapses || unstable(value, now)?.until,
     };
   },
 };

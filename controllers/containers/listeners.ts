@@ -2,7 +2,7 @@ import type { Backend, BackendState, Lineup, Listener } from '../../resources/re
 import { upstreamsByInstance } from '../../resources/records/upstream.ts';
 import { reportOf, sighting } from '../../resources/sighting.ts';
 import type { View } from '../../resources/stage.ts';
-import { hasData, isExclusive, isReplacedInPlace } from './lineup.ts';
+import { hasData, isReplacedInPlace, runsAlone } from './exclusive.ts';
 
 /** Where the proxy is to send requests in this state. */
 export function listenersIn(view: View, state: BackendState, backend: Backend): Backend['addresses'] {
@@ -39,10 +39,10 @@ export function strayDials(view: View, key: string, backend: Backend, staying: B
 /** An exclusive container's successor takes over its address, and must get no request before it is healthy. */
 function isDisplaced(view: View, state: BackendState, backend: Backend, name: string): boolean {
   const { node, good, next, addresses } = backend;
-  const last = good!.containers[name]!.shape;
+  const last = good!.containers[name]!;
   if (state === 'halted') return hasData(last);
   if (['closing', 'starting', 'failed'].includes(state) && isReplacedInPlace(good, next, name)) return true;
-  if (!isExclusive(last) || Object.hasOwn(addresses, name)) return false;
+  if (!runsAlone(last) || Object.hasOwn(addresses, name)) return false;
   // It was displaced, and what has its address now is known only once the host has read it back.
-  return sighting(view, node, last).state !== 'ready';
+  return sighting(view, node, last.shape).state !== 'ready';
 }

@@ -12,13 +12,15 @@ export interface Facts {
   free: boolean;
   /** The images are there that the successors of routed, exclusive containers need. */
   fetched: boolean;
+  /** One of those images cannot be had. */
+  unfetchable: boolean;
   /** The proxy sends no request to an address that such a successor will take over. */
   closed: boolean;
   /** The containers that are being rolled out have all been read back, and are healthy. */
   healthy: boolean;
   /** One of them has failed. */
   broken: boolean;
-  /** There are last good containers, and no migration has run since. */
+  /** There are last good containers, and neither a migration nor a newer image has changed their data since. */
   canGoBack: boolean;
   /** The proxy may still send new requests to a container that is to go. */
   routed: boolean;
@@ -45,6 +47,7 @@ export const rolloutMachine = setup({
     mustHalt: ({ event }) => event.halt && event.free,
     mayResume: ({ event }) => !event.halt && (event.changed || event.canGoBack),
     fetched: ({ event }) => event.fetched,
+    mustGiveUp: ({ event }) => event.unfetchable && event.canGoBack,
     closed: ({ event }) => event.closed,
     healthy: ({ event }) => event.healthy,
     broken: ({ event }) => event.broken,
@@ -60,7 +63,7 @@ export const rolloutMachine = setup({
     waiting: { on: { observed: [stop, begin] } },
     queued: { on: { observed: [stop, halt, when('itsTurn', 'fetching'), when('unchanged', 'running')] } },
     halted: { on: { observed: [stop, when('mayResume', 'fetching')] } },
-    fetching: { on: { observed: [stop, halt, when('fetched', 'closing')] } },
+    fetching: { on: { observed: [stop, halt, when('mustGiveUp', 'rolledBack'), when('fetched', 'closing')] } },
     closing: { on: { observed: [stop, halt, begin, when('closed', 'starting')] } },
     starting: { on: { observed: [stop, halt, begin, succeed, goBack, when('broken', 'failed')] } },
     switching: { on: { observed: [stop, goBack, when('switched', 'draining')] } },

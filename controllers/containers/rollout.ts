@@ -1,13 +1,15 @@
 import { equal } from '../../resources/digest.ts';
 import { advance } from '../../resources/machine.ts';
-import type { Backend, BackendState, Lineup } from '../../resources/records/backend.ts';
+import { type Backend, type BackendState, type Lineup, membersOf } from '../../resources/records/backend.ts';
 import type { RecordEvent } from '../../resources/records/record.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { sighting } from '../../resources/sighting.ts';
 import type { View } from '../../resources/stage.ts';
+import { endangersData } from './data.ts';
 import { DRAIN_MARGIN, drainAction, drainLimit } from './drain.ts';
-import { fetchActions } from './fetch.ts';
-import { hasData, shapesOf } from './lineup.ts';
+import { hasData, isReplacedInPlace } from './exclusive.ts';
+import { fetchActions, fetchFailure, isDiskFull } from './fetch.ts';
+import { shapesOf } from './lineup.ts';
 import { listenersIn, listenersOf, strayDials } from './listeners.ts';
 import { type Facts, rolloutMachine } from './machine.ts';
 import { awaySince, blockerOf } from './turns.ts';
@@ -21,6 +23,10 @@ export interface Situation {
   wanted?: Lineup;
   migrated?: string;
   halt: boolean;
+  /** A provider keeps data for it. */
+  bound: boolean;
+  /** The instance that it waits for, to hear what an image's name means. */
+  resolver?: string;
 }
 
 export interface Rollout {
@@ -52,7 +58,7 @@ function observe(situation: Situation, state: BackendState, backend: Backend): F
   const { view, key, now, unwanted, wanted, migrated } = situation;
   const { node, good, next, drain } = backend;
   const finishing = state === 'switching' || state === 'draining';
-  const halt = situation.halt && !finishing && [...shapesOf(good), ...shapesOf(next)].some(hasData);
+  const halt = situation.halt && !finishing && [...membersOf(good), ...membersOf(next)].some(hasData);
   const tried = EMPTY.includes(state) ? undefined : (next ?? good);
   const changed = !unwanted && !halt && !finishing && wanted !== undefined && wanted.revision !== tried?.revision;
   const judged = next !== undefined && !changed && !unwanted;
@@ -63,6 +69,9 @@ function observe(situation: Situation, state: BackendState, backend: Backend): F
   const leadsBeyond = (staying: Backend['addresses']) => !hurried && strayDials(view, key, backend, staying).length > 0;
   const closed = preparing && !leadsBeyond(listenersIn(view, 'closing', backend));
   const seen = (shape: Shape | undefined) => shape && sighting(view, node, shape).state;
+  const unfetched = preparing ? fetchFailure(view, key, backend) : undefined;
+  const noRoom = unfetched !== undefined && isDiskFull(unfetched);
+  const ended = preparing && !noRoom && fetchActions(key, backend).every((it) => ENDED.includes(seen(it)));
   const draining = drain && (state === 'draining' || state === 'emptying');
   const drained = draining && (now >= drain.until || seen(drainAction(key, backend)) === 'ready');
   return {
@@ -70,18 +79,20 @@ function observe(situation: Situation, state: BackendState, backend: Backend): F
     changed,
     halt,
     free: !RESTING.includes(state) || ((changed || halt) && !blockerOf(view, key, backend, now)),
-    fetched: closed || (preparing && fetchActions(key, backend).every((it) => ENDED.includes(seen(it)))),
+    fetched: ended || (closed && hostFetches(backend)),
+    unfetchable: unfetched !== undefined && !noRoom,
     closed,
     healthy: judged && shapesOf(next).every((shape) => seen(shape) === 'ready'),
     broken: judged && failureOf(view, backend) !== undefined,
-    canGoBack: good !== undefined && good.migrated === (migrated ?? next?.migrated),
+    canGoBack:
+      good !== undefined && good.migrated === (migrated ?? next?.migrated) && !endangersData(backend, situation.bound),
     routed: stopping ? leadsBeyond({}) : judged && leadsBeyond(listenersOf(view, backend, next)),
     busy: drain !== undefined && !drained && !hurried,
   };
 }
 
 function enter({ view, key, now, wanted }: Situation, state: BackendState, rollout: Rollout): void {
-  const { backend, events } = rollout;
+  const { backend, events, state: from } = rollout;
   const { drain } = backend;
   rollout.state = state;
   backend.drain = undefined;
@@ -104,15 +115,16 @@ function enter({ view, key, now, wanted }: Situation, state: BackendState, rollo
       break;
     case 'running':
       Object.assign(backend, { good: backend.next ?? backend.good, next: undefined, failure: undefined });
+      backend.newerImage = undefined;
       break;
     case 'rolledBack':
     case 'failed':
-      backend.failure = failureOf(view, backend);
+      backend.failure = (from === 'fetching' && fetchFailure(view, key, backend)) || failureOf(view, backend);
       events.push({ reason: 'RolloutFailed', message: backend.failure?.message ?? 'it failed', warning: true });
       break;
     case 'waiting':
     case 'stopped':
-      Object.assign(backend, { good: undefined, next: undefined, failure: undefined });
+      Object.assign(backend, { good: undefined, next: undefined, failure: undefined, newerImage: undefined });
       break;
     case 'queued':
     case 'closing':
@@ -121,12 +133,19 @@ function enter({ view, key, now, wanted }: Situation, state: BackendState, rollo
   }
 }
 
+/** Under one name, the host itself stops nothing before the successor's image is there. */
+function hostFetches({ good, next }: Backend): boolean {
+  const keepsName = (name: string): boolean => next?.containers[name]?.shape.id === good?.containers[name]?.shape.id;
+  const replaced = Object.keys(good?.containers ?? {}).filter((name) => isReplacedInPlace(good, next, name));
+  return replaced.every(keepsName) && !shapesOf(next).some(({ once }) => once);
+}
+
 /** Only what the rollout changes can fail it: a container that it leaves alone may be what it is to repair around. */
 function failureOf(view: View, { node, good, next }: Backend): Backend['failure'] {
   for (const [name, { shape }] of Object.entries(next?.containers ?? {})) {
     if (equal(shape, good?.containers[name]?.shape)) continue;
     const { state, reason, message, facts } = sighting(view, node, shape);
-    if (state !== 'failed' && state !== 'refused' && state !== 'conflict') continue;
+    if (!['failed', 'refused', 'conflict'].includes(state) || isDiskFull({ reason, message })) continue;
     return { message: `${name} on ${node}: ${message ?? reason ?? state}`, shape: shape.id, logs: facts?.logs };
   }
   return undefined;

@@ -5,10 +5,13 @@ import { resolutions } from '../../resources/records/network.ts';
 import { upstreams, upstreamsByInstance } from '../../resources/records/upstream.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { unready } from '../../resources/sighting.ts';
-import { fetchActions } from './fetch.ts';
+import { unstable } from './exits.ts';
+import { fetchActions, fetchFailure, isDiskFull } from './fetch.ts';
 import { shapesOf } from './lineup.ts';
 import type { Situation } from './rollout.ts';
 import { blockerOf } from './turns.ts';
+
+const MAKE_ROOM = 'Free some space on the node. The rollout goes on by itself once there is room.';
 
 export function readiness(situation: Situation, state: BackendState, backend: Backend, shapes: Shape[]): Condition {
   const { view, key, now, wanted } = situation;
@@ -22,6 +25,11 @@ export function readiness(situation: Situation, state: BackendState, backend: Ba
   });
   switch (state) {
     case 'waiting':
+      if (situation.resolver) {
+        return notReady('Pinning', `${key} waits to run the very image that ${situation.resolver} gets`, {
+          waitsFor: { type: backends.name, key: situation.resolver },
+        });
+      }
       if (backend.heldSince === undefined) return uncleared;
       return notReady('Resolver', `the first container waits until the runtime on ${node} has been told its resolver`, {
         waitsFor: { type: resolutions.name, key: node },
@@ -37,6 +45,8 @@ export function readiness(situation: Situation, state: BackendState, backend: Ba
           notReady('Queued', `${key} keeps its last release until it is its turn to roll out`);
     }
     case 'fetching': {
+      const full = fetchFailure(view, key, backend);
+      if (full) return notReady('DiskFull', full.message, { fix: MAKE_ROOM, shape: { node, id: full.shape } });
       const images = fetchActions(key, backend).map(({ id }) => id);
       const message = `${node} gets the new image of ${key} while the old container still serves`;
       return notReady('Fetching', message, { shape: { node, id: images[0] ?? '' } });
@@ -44,7 +54,8 @@ export function readiness(situation: Situation, state: BackendState, backend: Ba
     case 'starting': {
       const prerequisites = Object.values(next?.containers ?? {}).flatMap((it) => it.prerequisites);
       const blocked = leftovers.some(({ exclusive }) => exclusive) ? removing : undefined;
-      return blocked ?? unready(view, node, [...prerequisites, ...shapesOf(next)]) ?? uncleared;
+      const cause = blocked ?? unready(view, node, [...prerequisites, ...shapesOf(next)]) ?? uncleared;
+      return isDiskFull(cause) ? { ...cause, reason: 'DiskFull', fix: MAKE_ROOM } : cause;
     }
     case 'switching':
     case 'closing':
@@ -60,7 +71,9 @@ export function readiness(situation: Situation, state: BackendState, backend: Ba
       return notReady('Draining', `requests to the old containers of ${key} are finishing`);
     case 'running': {
       const running = ready('Running', `${Object.keys(good?.containers ?? {}).join(', ')} running on ${node}`);
-      return unready(view, node, shapes) ?? removing ?? (wanted ? running : uncleared);
+      return (
+        unready(view, node, shapes) ?? removing ?? unstable(backend, now)?.condition ?? (wanted ? running : uncleared)
+      );
     }
     case 'halted':
       return notReady('Migrating', `the containers of ${key} that have data are stopped for a migration`, {
@@ -81,6 +94,14 @@ export function readiness(situation: Situation, state: BackendState, backend: Ba
       const fix = cause.fix ?? 'Correct the assignment or its module. Meanwhile the host keeps trying.';
       const told = { ...cause, fix, detail: cause.detail ?? failure?.logs };
       if (!good) return told;
+      if (good.migrated === (situation.migrated ?? next?.migrated)) {
+        return {
+          ...told,
+          reason: 'FailedOnData',
+          message: `${cause.message}. ${backend.newerImage} may have changed the data, so it does not go back`,
+          fix: 'It is left to run, and is ready once it is healthy. To start the older image on this data, undo the edit.',
+        };
+      }
       return {
         ...told,
         reason: 'FailedAfterMigration',

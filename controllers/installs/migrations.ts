@@ -1,7 +1,9 @@
+import { containerRole } from '../../resources/names.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { MODULE_MOUNT, programAction } from '../../resources/programs.ts';
 import type { Ledger, Migration } from '../../resources/records/install.ts';
 import type { Release } from '../../resources/records/release.ts';
+import type { TemporaryRun } from '../../resources/shapes/container.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
 import { targetOf, variantOf } from './frozen.ts';
 
@@ -27,8 +29,13 @@ export function isLocal({ target }: Migration): boolean {
   return !target.includes('/');
 }
 
-/** The action comes last, after what its temporary container mounts. */
-export function migrationShapes(release: Release, migration: Migration, images: Record<string, string>): Shape[] {
+/** The action comes last, after what its temporary container mounts. A host that is too old for it gets no `care`. */
+export function migrationShapes(
+  release: Release,
+  migration: Migration,
+  images: Record<string, string>,
+  care: Pick<TemporaryRun, 'pin'> | undefined,
+): Shape[] {
   const { container, timeout } = release.programs!.migrations;
   const action = programAction(
     release,
@@ -37,7 +44,7 @@ export function migrationShapes(release: Release, migration: Migration, images: 
     { container, timeout },
   );
   if (!container) return [action];
-  const { run, build, prerequisites } = release.containers[container]!;
+  const { run, build, prerequisites, networkOf = container, data } = release.containers[container]!;
   // The old release may still be running on the data, which a provision's migration has no business with.
   const mounts = (run.mounts ?? []).filter(
     ({ data, target }) => target !== MODULE_MOUNT && (!data || isLocal(migration)),
@@ -53,7 +60,9 @@ export function migrationShapes(release: Release, migration: Migration, images: 
       entrypoint: undefined,
       labels: undefined,
       // With its aliases it would be sent the real container's callers.
-      networks: run.networks?.map(({ name }) => ({ name })),
+      networks: release.containers[networkOf]!.run.networks?.map(({ name, internal }) => ({ name, internal })),
+      ...care,
+      ...(care && isLocal(migration) && { dataOf: containerRole(release.id, container), data }),
       mounts: [...mounts, { source: hostPaths.module(release.id), target: MODULE_MOUNT, readOnly: true }],
     },
   };

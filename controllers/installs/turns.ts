@@ -1,13 +1,16 @@
+import { understands } from '../../resources/capability.ts';
 import { type Condition, notReady } from '../../resources/conditions.ts';
 import { daemonName, programActionId } from '../../resources/programs.ts';
 import { backends } from '../../resources/records/backend.ts';
 import type { Install, Ledger, Migration } from '../../resources/records/install.ts';
 import { reports } from '../../resources/records/link.ts';
+import { nodes } from '../../resources/records/node.ts';
 import type { Release } from '../../resources/records/release.ts';
+import type { TemporaryRun } from '../../resources/shapes/container.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
-import type { Context } from '../../resources/stage.ts';
+import type { Context, View } from '../../resources/stage.ts';
 import { declaredBefore } from './held.ts';
 import { hasRun, isLocal, migrationShapes } from './migrations.ts';
 
@@ -60,12 +63,24 @@ export function nextTurn(
   }
   const occupied = halt ? occupant(key, context, release) : undefined;
   if (occupied) return waiting(occupied);
-  const shapes = migrationShapes(release, migration, images);
+  const shapes = migrationShapes(release, migration, images, careOf(view, key, release));
   const condition = unready(view, release.node, shapes) ?? notReady('Migrating', `${migration.path} has run.`);
   if (sighting(view, release.node, shapes.at(-1)!).state !== 'failed') return { migration, halt, shapes, condition };
   const stopped = halt ? ' Until then, what uses the data stays stopped.' : '';
   const fix = `Correct ${migration.path} in the module ${release.module.name}, or take it out.${stopped}`;
   return { migration, halt, shapes, condition: { ...condition, fix } };
+}
+
+/** A migration runs in the image that its container is pinned to, if that has run before. */
+function careOf(
+  view: View,
+  key: string,
+  { node, programs, containers }: Release,
+): Pick<TemporaryRun, 'pin'> | undefined {
+  if (!understands(view.get(nodes, node)?.facts)) return undefined;
+  const image = containers[programs?.migrations.container ?? '']?.run.image;
+  const pin = view.get(backends, key)?.pins?.find((it) => it.image === image);
+  return { pin: pin && { id: pin.id, digest: pin.digest, optional: pin.optional } };
 }
 
 /** What is still running on the data that a migration needs to itself. */

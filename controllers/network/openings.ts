@@ -1,6 +1,6 @@
 import { compare } from '../../resources/digest.ts';
 import type { Reach } from '../../resources/kinds/index.ts';
-import { instancesByNode } from '../../resources/records/instance.ts';
+import { instancesByNode, machinePorts } from '../../resources/records/instance.ts';
 import { nodes, settingsOf } from '../../resources/records/node.ts';
 import { proxyPorts } from '../../resources/records/proxy.ts';
 import type { Tools, View } from '../../resources/stage.ts';
@@ -42,10 +42,11 @@ type Wish = Opening & { bound?: true };
 function ofInstances(view: View, node: string): Wish[] {
   return view.find(instancesByNode, node).flatMap(({ value: { admitted } }) => {
     if (!admitted || admitted.suspend) return [];
-    const bound = Object.values(admitted.endpoints).flatMap(({ machinePort, protocol, reach, behindProxy }): Wish[] => {
+    const bound = Object.values(admitted.endpoints).flatMap((endpoint): Wish[] => {
+      const { protocol, reach, behindProxy } = endpoint;
       // It is the route that is public, and not the plain HTTP port behind it.
       const from = behindProxy && reach === 'public' ? 'mesh' : reach;
-      return machinePort ? [{ port: machinePort, protocol, from, bound: true }] : [];
+      return machinePorts(endpoint).map((port) => ({ port, protocol, from, bound: true }));
     });
     return [...bound, ...admitted.module.spec.firewall];
   });

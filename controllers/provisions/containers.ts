@@ -1,14 +1,22 @@
-import type { ContainerSpec, HealthSpec } from '../../resources/kinds/module.ts';
-import { instanceNetwork, teamAlias, teamNetwork } from '../../resources/names.ts';
+import { containerOptionNames } from '../../resources/kinds/container-options.ts';
+import type { ContainerSpec } from '../../resources/kinds/module.ts';
 import { hostPaths } from '../../resources/paths.ts';
+import { machinePorts } from '../../resources/records/instance.ts';
 import { settings } from '../../resources/records/node.ts';
 import type { ReleasedContainer } from '../../resources/records/release.ts';
-import type { Attachment, ContainerRun, Health, PublishedPort } from '../../resources/shapes/container.ts';
+import {
+  type ContainerCare,
+  type ContainerOptions,
+  type ContainerRun,
+  type PublishedPort,
+  SINGLETON,
+} from '../../resources/shapes/container.ts';
 import type { Text } from '../../resources/shapes/text.ts';
 import type { View } from '../../resources/stage.ts';
 import type { Environment } from './environment.ts';
 import { mountsOf } from './mounts.ts';
-import { inModule, type Subject } from './subject.ts';
+import { networksOf, sharersOf } from './networks.ts';
+import { inModule, own, type Subject } from './subject.ts';
 import { ROOT_IN_CONTAINER, TLS_IN_CONTAINER, trustFiles } from './trust.ts';
 
 export function containersOf(
@@ -31,19 +39,28 @@ function containerOf(
   const extra = spec.trustMesh ? trustFiles(environment.view) : [];
   if (spec.certificate)
     extra.push({ target: TLS_IN_CONTAINER.certificate.slice(1), content: certificate!, mode: '0644' });
-  const { mounts, prerequisites } = mountsOf(environment, name, extra);
+  const { mounts, prerequisites, data, inputs } = mountsOf(environment, name, extra);
   if (spec.certificate) mounts.push({ source: hostPaths.tlsKey, target: TLS_IN_CONTAINER.key, readOnly: true });
   // Node has roots of its own, and reads no folder.
   const env = { ...(spec.trustMesh && { NODE_EXTRA_CA_CERTS: ROOT_IN_CONTAINER }), ...envOf(environment, name, spec) };
   const { command, entrypoint, user, workingDir, shmSize, memory, cpus, stopGracePeriod } = spec;
   const { hostNetwork, hosts, init, devices, capAdd, capDrop, readOnly, tmpfs } = spec;
   const { hostname, stopSignal, privileged, securityOpt, groupAdd, sysctls, ulimits } = spec;
+  const image = own(subject.images ?? {}, name) ?? spec.image;
+  const { networkOf, once } = spec;
+  const singleton = !once && (spec.singleton || networkOf || spec.macAddress || sharersOf(subject, name).length > 1);
   const run: ContainerRun = {
-    image: spec.image ?? '',
-    auth: spec.image ? authOf(environment, spec.image) : undefined,
+    image: image ?? '',
+    auth: image ? authOf(environment, image) : undefined,
     // Nothing here names the assignment or the module's version, or a rename or a changed script would restart it.
-    labels: { 'mesh.id': subject.id, 'mesh.container': name, 'mesh.team': subject.team },
-    networks: hostNetwork ? undefined : networksOf(subject, name),
+    labels: {
+      ...spec.labels,
+      'mesh.id': subject.id,
+      'mesh.container': name,
+      'mesh.team': subject.team,
+      ...(singleton && { [SINGLETON]: 'true' }),
+    },
+    networks: hostNetwork || networkOf ? undefined : networksOf(subject, name),
     gpus: spec.gpus === undefined ? undefined : String(spec.gpus),
     command,
     entrypoint,
@@ -57,14 +74,19 @@ function containerOf(
     hostname,
     ...said({ privileged, securityOpt, groupAdd, sysctls, ulimits }),
     ...said({ env, mounts, hostNetwork, hosts, init, devices, capAdd, capDrop, readOnly, tmpfs }),
+    ...optionsOf(spec),
   };
   const ports = hostNetwork ? [] : portsOf(subject, name);
   return {
     run,
-    build: spec.build,
+    build: image ? undefined : spec.build,
     ports,
-    health: spec.health && healthOf(spec.health),
-    dependsOn: spec.dependsOn,
+    ...healthOf(spec),
+    dependsOn: [...new Set([...spec.dependsOn, ...(networkOf ? [networkOf] : [])])],
+    once: once || undefined,
+    networkOf,
+    data,
+    inputs,
     prerequisites,
   };
 }
@@ -86,24 +108,31 @@ function envOf(environment: Environment, container: string, { env }: ContainerSp
   return Object.fromEntries(entries);
 }
 
-function networksOf({ id, team, module }: Subject, name: string): Attachment[] {
-  const bridged = Object.values(module.spec.containers).filter(({ hostNetwork }) => !hostNetwork);
-  const shared = { name: teamNetwork(team), aliases: [teamAlias(id, name)] };
-  const aliases = [name, ...module.spec.containers[name]!.aliases];
-  return bridged.length > 1 || aliases.length > 1 ? [shared, { name: instanceNetwork(id), aliases }] : [shared];
-}
-
-/** The overlay's or the site's address may not exist when the runtime starts at boot, so the filter narrows instead. */
-function portsOf({ endpoints }: Subject, name: string): PublishedPort[] {
-  return Object.values(endpoints).flatMap(({ container, machinePort, port, protocol, reach }) =>
-    container === name && machinePort !== undefined && reach !== 'team'
-      ? [{ address: reach === 'machine' ? '127.0.0.1' : undefined, port: machinePort, containerPort: port, protocol }]
-      : [],
+function optionsOf(spec: ContainerSpec): ContainerOptions {
+  // An option in the schema that the shape lacks does not compile.
+  const names: (keyof ContainerOptions)[] = containerOptionNames;
+  return Object.fromEntries(
+    names.flatMap((name) => (spec[name] === undefined || spec[name] === false ? [] : [[name, spec[name]]])),
   );
 }
 
-function healthOf({ http, tcp, command, port, ...times }: HealthSpec): Health {
-  return { ...(http ? { http, port: port! } : tcp ? { tcp } : { command: command! }), ...times };
+/** The overlay's or the site's address may not exist when the runtime starts at boot, so the filter narrows instead. */
+function portsOf(subject: Subject, name: string): PublishedPort[] {
+  const served = sharersOf(subject, name);
+  return Object.values(subject.endpoints).flatMap((endpoint) => {
+    const { container = '', protocol, reach } = endpoint;
+    if (!served.includes(container) || reach === 'team') return [];
+    const address = reach === 'machine' ? '127.0.0.1' : undefined;
+    return machinePorts(endpoint).map((port, at) => ({ address, port, containerPort: endpoint.port + at, protocol }));
+  });
+}
+
+function healthOf({ health = {}, once, restartUnhealthy }: ContainerSpec): ContainerCare {
+  const restarts: ContainerCare = restartUnhealthy === false ? { restartUnhealthy } : {};
+  if (health === 'none' || once) return restarts;
+  const { http, tcp, command, port, ...times } = health;
+  const check = http ? { http, port: port! } : tcp ? { tcp } : command && { command };
+  return { ...restarts, ...(check ? { health: { ...check, ...times } } : { imageHealth: times }) };
 }
 
 function authOf(environment: Environment, image: string): ContainerRun['auth'] {

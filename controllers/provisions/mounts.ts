@@ -1,12 +1,14 @@
 import { digestOf } from '../../resources/digest.ts';
+import type { ContainerSpec } from '../../resources/kinds/index.ts';
 import { hostPaths } from '../../resources/paths.ts';
-import { MODULE_MOUNT, moduleDirectory } from '../../resources/programs.ts';
-import type { Mount } from '../../resources/shapes/container.ts';
+import { MODULE_MOUNT, moduleDirectory, programPath } from '../../resources/programs.ts';
+import type { ReleasedContainer } from '../../resources/records/release.ts';
+import type { DataSetup, Mount } from '../../resources/shapes/container.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
-import type { DirectoryShape, Shape } from '../../resources/shapes/shape.ts';
+import type { DirectoryShape, FileShape, Shape } from '../../resources/shapes/shape.ts';
 import { isSecret } from '../../resources/shapes/text.ts';
 import type { Environment } from './environment.ts';
-import { fileShape, type Rendered, rendered } from './files.ts';
+import { fileShape, machineFiles, type Rendered, rendered } from './files.ts';
 import { inAssignment, own, type Subject, Trouble } from './subject.ts';
 
 /** What one container mounts, and the shapes that put it there. `extra` is mounted as its config is. */
@@ -14,21 +16,27 @@ export function mountsOf(
   environment: Environment,
   name: string,
   extra: Rendered[],
-): { mounts: Mount[]; prerequisites: Shape[] } {
+): { mounts: Mount[] } & Pick<ReleasedContainer, 'prerequisites' | 'data' | 'inputs'> {
   const { subject } = environment;
   const container = subject.module.spec.containers[name]!;
-  const mounts: Mount[] = container.volumes.map(({ source, target, readOnly }) => ({
-    source,
-    target,
+  const mounts: Mount[] = container.volumes.map(({ readOnly, createHostPath, ...volume }) => ({
+    ...volume,
     readOnly: readOnly || undefined,
+    createHostPath: createHostPath || undefined,
   }));
   const prerequisites = new Map<string, Shape>();
   const mount = (shape: Shape & { path: string }, how: Omit<Mount, 'source'>): void => {
     prerequisites.set(shape.id, shape);
     mounts.push({ source: shape.path, ...how });
   };
-  for (const [data, { path, readOnly }] of Object.entries(container.data)) {
-    mount(dataDirectory(subject, data), { target: path, readOnly: readOnly || undefined, data: true });
+  const setups: Record<string, DataSetup> = {};
+  for (const [data, { path, readOnly, noCopy }] of Object.entries(container.data)) {
+    const directory = dataDirectory(subject, data);
+    mount(directory, { target: path, readOnly: readOnly || undefined, data: true });
+    const seed = subject.module.features.data?.includes(data) ? programPath(subject.id, `data/${data}`) : undefined;
+    const owner = declaredOwner(subject, data);
+    if (!directory.existing && (owner || noCopy || seed))
+      setups[directory.path] = { owner, noCopy: noCopy || undefined, seed };
   }
   const config = [...configOf(environment, name), ...extra];
   // A folder for each version: the old container keeps its files while the new one starts.
@@ -39,7 +47,27 @@ export function mountsOf(
   }
   for (const file of config) mount(fileShape(folder, file), { target: `/${file.target}`, readOnly: true });
   if (runsPrograms(subject, name)) mount(moduleDirectory(subject.id), { target: MODULE_MOUNT, readOnly: true });
-  return { mounts, prerequisites: [...prerequisites.values()] };
+  const owners = Object.entries(setups).flatMap(([path, { owner }]) => (owner ? [[path, owner]] : []));
+  const inputs = [...owners, ...mountedFiles(environment, container)];
+  return {
+    mounts,
+    prerequisites: [...prerequisites.values()],
+    data: Object.keys(setups).length > 0 ? setups : undefined,
+    inputs: inputs.length > 0 ? digestOf(inputs).slice(0, 12) : '',
+  };
+}
+
+/** The module's own files that it mounts one by one. Such a mount never sees the file that replaces it. */
+function mountedFiles(environment: Environment, { volumes }: ContainerSpec): FileShape[] {
+  if (volumes.length === 0) return [];
+  const isMounted = (path: string): boolean => volumes.some(({ source }) => source === path);
+  return machineFiles(environment).flatMap(({ yields: _yields, ...file }) => (isMounted(file.path) ? [file] : []));
+}
+
+function declaredOwner({ module }: Subject, name: string): string | undefined {
+  return Object.values(module.spec.containers)
+    .map(({ data }) => own(data, name)?.owner)
+    .find(Boolean);
 }
 
 function configOf(environment: Environment, name: string): Rendered[] {
@@ -67,9 +95,7 @@ function dataDirectory(subject: Subject, name: string): DirectoryShape {
     return { id: shapeId.directory(hostPath), type: 'directory', path: hostPath, existing: true, keep: true };
   const users = Object.values(subject.module.spec.containers).filter(({ data }) => Object.hasOwn(data, name));
   const writers = users.filter(({ data }) => !data[name]!.readOnly);
-  const owner = [...users.map(({ data }) => data[name]!.owner), ...writers.map(({ user }) => numeric(user))].find(
-    Boolean,
-  );
+  const owner = declaredOwner(subject, name) ?? writers.map(({ user }) => numeric(user)).find(Boolean);
   const path = hostPaths.data(subject.id, name);
   return { id: shapeId.directory(path), type: 'directory', path, mode: '0755', owner, initial: true, keep: true };
 }

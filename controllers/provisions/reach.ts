@@ -3,6 +3,7 @@ import { nodeName, teamAlias } from '../../resources/names.ts';
 import { settingsOf } from '../../resources/records/node.ts';
 import { routesByInstance } from '../../resources/records/route.ts';
 import type { View } from '../../resources/stage.ts';
+import { sharesNetwork } from './networks.ts';
 import { inAssignment, own, type Subject, Trouble } from './subject.ts';
 
 export interface Address {
@@ -19,7 +20,7 @@ export function addressOf(view: View, consumer: Subject, provider: Subject, prov
   const bridged = container !== undefined && !provider.module.spec.containers[container]?.hostNetwork;
   const { inside, outside } = callsFrom(consumer, provision);
   const together = consumer.node === provider.node;
-  if (together && bridged && !outside && consumer.team === provider.team) {
+  if (together && bridged && !outside && sharesNetwork(consumer, provider, container)) {
     return { host: teamAlias(provider.id, container), port: endpoint.port };
   }
   const port = bridged ? machinePort : (machinePort ?? endpoint.port);

@@ -101,5 +101,5 @@ function resourceWish(view: View, name: string, node: string): Wish | undefined 
 function healthPath({ endpoints, module }: Admission, endpoint: string): string | undefined {
   const { container = '', port } = endpoints[endpoint] ?? {};
   const health = module.spec.containers[container]?.health;
-  return health?.port === port ? health?.http : undefined;
+  return health !== 'none' && health?.port === port ? health?.http : undefined;
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { image } from './container.ts';
 import { envValue } from './env.ts';
 import { fields, flag, map, refuse, set } from './fields.ts';
 import { moduleSpec } from './module.ts';
@@ -23,6 +24,8 @@ export const assignment = fields({
     .optional()
     .describe('The nodes that it runs on: all, or those with certain labels.'),
   team: name.default('default').describe('Containers of one team share a network, and cannot reach those of another.'),
+  joins: z.array(name).optional().describe('Further teams whose networks it is on, where it answers to bare names.'),
+  images: z.record(partName, image).optional().describe("By container, an image in place of the module's."),
   selection: name.optional().describe('A variant of the module, from its selections/ folder.'),
   holds: set(name).describe('The seats that it holds, from those that its module claims.'),
   env: map(variable, envValue).describe('Values for variables that the module declares.'),

@@ -1,16 +1,18 @@
 import * as z from 'zod';
-import { argv, checkArgv } from './argv.ts';
+import { argv } from './argv.ts';
+import { containerOptions } from './container-options.ts';
 import { containerEnv } from './env.ts';
-import { fields, flag, list, map, matching, refuse, scalar, set, whole } from './fields.ts';
+import { fields, flag, list, map, matching, refuse, scalar, set, text, whole } from './fields.ts';
+import { health } from './health.ts';
 import { device, tmpfs, volume } from './mounts.ts';
 import { duration, size } from './quantities.ts';
-import { absolutePath, domain, ip, owner, partName, port, variable } from './words.ts';
+import { absolutePath, domain, ip, owner, partName, variable } from './words.ts';
 
 const REGISTRY = '[a-zA-Z0-9][a-zA-Z0-9.-]*(:\\d+)?';
 const PART = '[a-z0-9][a-z0-9._-]*';
 const TAG = '\\w[\\w.-]{0,127}';
 
-const image = matching(
+export const image = matching(
   'an image reference',
   'Write it as [registry/]name[:tag][@sha256:digest], with the name in lower case.',
   new RegExp(`^(?=.{1,512}$)(${REGISTRY}/)?${PART}(/${PART})*(:${TAG})?(@sha256:[0-9a-f]{64})?$`),
@@ -40,43 +42,29 @@ const securityOption = matching(
   /^(no-new-privileges([=:](true|false))?|(seccomp|apparmor|label|systempaths)[=:][\w.,:/-]{1,200})$/,
 );
 
-const health = fields({
-  http: matching('a URL path', 'Start it with /, as in /healthz.', /^\/[!-~]*$/)
-    .optional()
-    .describe('A path that answers with a status below 400 once it is healthy. Needs `port`.'),
-  tcp: z
-    .union([z.literal(true), port])
-    .optional()
-    .describe('A port that accepts connections once it is healthy, or true for `port`.'),
-  command: checkArgv.optional().describe('A command in the container that exits 0. A string runs in /bin/sh.'),
-  port: port.optional().describe("The container's port for an http or tcp check."),
-  interval: duration.optional().describe('The time between checks.'),
-  timeout: duration.optional().describe('How long one check may take.'),
-  retries: whole('a number of checks', 1, 1000).optional().describe('How many failures in a row make it unhealthy.'),
-  startPeriod: duration.optional().describe('How long after a start failures do not count.'),
-}).transform(({ tcp, ...check }, context): typeof check & { tcp?: number } => {
-  if ([check.http, tcp, check.command].filter((way) => way !== undefined).length !== 1) {
-    refuse(
-      context,
-      [],
-      'needs exactly one of `http`, `tcp` and `command`',
-      'Write, say, {http: /healthz, port: 3000}.',
-    );
-  } else if ((check.http || tcp === true) && !check.port) {
-    refuse(context, [], 'does not say which port to check', "Add `port`, with the container's own port.");
-  } else if (typeof tcp === 'number' && check.port && check.port !== tcp) {
-    refuse(context, ['port'], 'differs from the port in `tcp`', 'Remove one of them.');
-  }
-  const checked = tcp === true ? check.port : tcp;
-  return checked ? { ...check, tcp: checked, port: checked } : check;
-});
-export type HealthSpec = z.output<typeof health>;
+const label = matching(
+  "a container's label",
+  'Use no space or = in it. Labels that start with "mesh." are the mesh\'s own.',
+  /^(?!mesh\.)[^\s=\p{Cc}]{1,255}$/u,
+);
+
+const hostAddress = scalar('an IP address', 'Write an address such as 192.0.2.7, or host-gateway.', (typed) =>
+  typed === 'host-gateway' ? typed : ip.safeParse(typed).data,
+);
 
 const data = fields({
   path: absolutePath.describe('Where it is mounted in the container.'),
-  owner: owner.optional().describe('Who owns the directory when it is made, such as "1000:1000".'),
+  owner: owner.optional().describe('Who owns the directory, such as "1000:1000". Default: as in the image.'),
+  noCopy: flag.optional().describe('Starts it empty, instead of with what the image has at that path.'),
   readOnly: flag.default(false).describe('Whether this container may only read it.'),
 });
+
+const EXCLUDES = {
+  hostNetwork: ['aliases', 'networks', 'networkOf', 'macAddress'],
+  networkOf: ['networks', 'hosts', 'hostname', 'domainname', 'macAddress', 'dns', 'dnsSearch', 'dnsOptions'],
+  once: ['singleton', 'restartUnhealthy'],
+  uts: ['hostname'],
+} as const;
 
 export const container = fields({
   image: image.optional().describe('The image to run. Give this or `build`.'),
@@ -94,8 +82,20 @@ export const container = fields({
     .union([z.literal('all'), whole('"all" or a number of GPUs', 1, 64)])
     .optional()
     .describe('How many GPUs it gets, or all.'),
-  health: health.optional().describe('How to tell that it is ready for traffic.'),
-  hosts: map(z.union([domain, variable]), ip).describe('Further lines for its hosts file: name, address.'),
+  health: health.optional().describe("How to tell that it is ready for traffic, or none. Default: the image's check."),
+  restartUnhealthy: flag.optional().describe('Whether it is restarted when it stays unhealthy. Default: true.'),
+  once: flag.optional().describe('It runs until it exits 0, once for each release, before those that depend on it.'),
+  singleton: flag.optional().describe('Two of it never run at once, not even in a rollout.'),
+  hosts: map(z.union([domain, variable]), hostAddress).describe(
+    'Further lines for its hosts file: a name, and an address or host-gateway for the node.',
+  ),
+  labels: z.record(label, text).optional().describe('Labels for other tools to read from the runtime.'),
+  networks: z
+    .array(partName)
+    .min(1, 'names no network\nLeave it out, or name one that is `internal`.')
+    .optional()
+    .describe("The module's networks that it is on. Default: [default]."),
+  networkOf: partName.optional().describe('Another container of the module, whose network and address it shares.'),
   hostname: partName.optional().describe('The name that it knows itself by.'),
   aliases: set(partName).describe("Further names by which the module's containers reach it."),
   hostNetwork: flag.default(false).describe("Shares the machine's network instead of joining its team's."),
@@ -126,10 +126,20 @@ export const container = fields({
       "Mounts a certificate for the node's name, from the mesh's authority, as /.mesh/tls/cert.pem and key.pem.",
     ),
   trustMesh: flag.default(false).describe("Mounts the mesh's root certificate, so that internal HTTPS verifies."),
+  ...containerOptions,
 }).check((context) => {
-  const { image, build } = context.value;
-  if (context.value.hostNetwork && context.value.aliases.length > 0)
-    refuse(context, ['aliases'], 'has no effect with `hostNetwork`', 'Remove one of them.');
+  const { image, build, memory, memorySwap } = context.value;
+  const isSet = (value: unknown): boolean => (typeof value === 'object' ? Object.keys(value!).length > 0 : !!value);
+  for (const [field, others] of Object.entries(EXCLUDES)) {
+    for (const other of isSet(context.value[field as keyof typeof EXCLUDES]) ? others : []) {
+      if (isSet(context.value[other]))
+        refuse(context, [other], `has no effect with \`${field}\``, 'Remove one of them.');
+    }
+  }
+  if (context.value.once && typeof context.value.health === 'object')
+    refuse(context, ['health'], 'has no effect with `once`', 'Remove one of them.');
+  if (memorySwap !== undefined && (memory === undefined || (memorySwap !== -1 && memorySwap < memory)))
+    refuse(context, ['memorySwap'], 'counts memory and swap together', 'Set `memory`, to no more than this.');
   if (image && build) refuse(context, ['build'], 'cannot stand beside `image`', 'Remove one of them.');
   if (!image && !build)
     refuse(context, [], 'has nothing to run', 'Add `image`, or `build` for a folder under images/.');

@@ -8,7 +8,8 @@ import type { SeatSpec } from './seat.ts';
 import type { SecretSpec } from './secret.ts';
 
 export type { AssignmentSpec, MeshSpec, ModuleSpec, NodeSpec, RouteSpec, SeatSpec, SecretSpec };
-export type { ContainerSpec, HealthSpec } from './container.ts';
+export type { ContainerSpec } from './container.ts';
+export type { HealthSpec } from './health.ts';
 export type { ContainerEnvValue, EnvSource, EnvValue } from './env.ts';
 export type { EndpointSpec } from './module.ts';
 export type { Features, ModuleContent, ModuleFile, Variant } from './module-content.ts';

@@ -13,6 +13,8 @@ export interface Features {
   files: string[];
   /** By container, relative to config/<container>/, with `.liquid` still on. */
   config: Record<string, string[]>;
+  /** The data directories whose first content is under data/<name>/. */
+  data?: string[];
   daemon: boolean;
   capabilities: string[];
   jobs: string[];

@@ -1,14 +1,15 @@
 import * as z from 'zod';
 import { container } from './container.ts';
 import { envSource } from './env.ts';
-import { fields, list, map, matching, scalar, set, text } from './fields.ts';
+import { fields, flag, list, map, matching, scalar, set, text } from './fields.ts';
 import { duration, mode, size } from './quantities.ts';
 import { firewallRule } from './reach.ts';
 import { scope } from './seat.ts';
 import { selector } from './selector.ts';
 import { cleanPath, name, owner, partName, port, protocol, variable } from './words.ts';
 
-export type { ContainerSpec, HealthSpec } from './container.ts';
+export type { ContainerSpec } from './container.ts';
+export type { HealthSpec } from './health.ts';
 export type { ContainerEnvValue, EnvSource } from './env.ts';
 export type { FirewallRule, Reach } from './reach.ts';
 
@@ -52,12 +53,30 @@ const access = fields({
 const runsIn = partName.optional().describe('The container that it runs in. Default: on the machine.');
 const timeout = duration.optional().describe('How long one run may take, such as 10m.');
 
+const MOST_PORTS = 1024;
+
+const portRange = scalar(
+  'a port',
+  `Write a whole number from 1 to 65535, or a range of up to ${MOST_PORTS} such as 10000-10100.`,
+  (typed) => {
+    const [first, last = first] = typed.split(/(?<=^\d+)-/).map((part) => port.safeParse(part).data ?? NaN);
+    return last! >= first! && last! - first! < MOST_PORTS ? { port: first!, endPort: last! } : undefined;
+  },
+);
+
+const network = fields({
+  internal: flag.optional().describe('It has no way out: a container on no other network reaches only this one.'),
+  external: flag.optional().describe('It is the network of the team of this name, which the assignment `joins`.'),
+});
+
 const endpoint = fields({
   container: partName.optional().describe("The container that listens. Without it, the port is the daemon's."),
-  port: port.describe('The port that it listens on.'),
+  port: portRange.describe('The port that it listens on, or a range such as 10000-10100.'),
   protocol,
   route: name.optional().describe('Serves it over HTTPS under this label.'),
-});
+}).transform(({ port: { port, endPort }, ...rest }): typeof rest & { port: number; endPort?: number } =>
+  endPort > port ? { ...rest, port, endPort } : { ...rest, port },
+);
 export type EndpointSpec = z.output<typeof endpoint>;
 
 const provision = fields({
@@ -100,6 +119,10 @@ export const moduleSpec = fields({
   provides: map(name, provision).describe('The provisions that it offers to other modules.'),
   packages: list(packageChoice).describe("The system's packages to install, by one name or by a name for each OS."),
   containers: map(partName, container).describe('Its containers. They reach each other by these names.'),
+  networks: z
+    .record(partName, network)
+    .optional()
+    .describe("Networks besides `default`, which is the team's. Each is the instance's own, unless it is external."),
   endpoints: map(partName, endpoint).describe('The ports that it offers. An assignment says how far each reaches.'),
   files: map(filePath, access).describe('The mode and owner of files under files/, by path.'),
   config: map(filePath, access).describe('The mode and owner of files under config/, by CONTAINER/PATH.'),

@@ -6,6 +6,9 @@ export interface Volume {
   source: string;
   target: string;
   readOnly: boolean;
+  selinux?: 'z' | 'Z';
+  propagation?: (typeof PROPAGATIONS)[number];
+  createHostPath?: boolean;
 }
 
 export interface Device {
@@ -14,6 +17,7 @@ export interface Device {
   permissions: string;
 }
 
+const PROPAGATIONS = ['private', 'rprivate', 'shared', 'rshared', 'slave', 'rslave'] as const;
 const PERMISSIONS = /^[rwm]{1,3}$/;
 
 export const volume: z.ZodType<Volume> = z.union([
@@ -23,8 +27,18 @@ export const volume: z.ZodType<Volume> = z.union([
     (typed) => {
       const [from, to, option = 'rw', ...rest] = typed.split(':');
       const [source, target] = [pathOf(from), pathOf(to)];
-      const valid = source && target && rest.length === 0 && /^r[ow]$/.test(option);
-      return valid ? { source, target, readOnly: option === 'ro' } : undefined;
+      const options = option.split(',');
+      const pick = <T extends string>(known: readonly T[]): T | undefined => known.find((it) => options.includes(it));
+      const [access, selinux, propagation] = [pick(['ro', 'rw']), pick(['z', 'Z'] as const), pick(PROPAGATIONS)];
+      const understood = [access, selinux, propagation].filter(Boolean).length === options.length;
+      if (!source || !target || rest.length > 0 || !understood) return undefined;
+      return {
+        source,
+        target,
+        readOnly: access === 'ro',
+        ...(selinux && { selinux }),
+        ...(propagation && { propagation }),
+      };
     },
   ),
   fields({
@@ -32,7 +46,10 @@ export const volume: z.ZodType<Volume> = z.union([
     source: absolutePath.describe('The path on the machine.'),
     target: absolutePath.describe('The path in the container.'),
     readOnly: flag.default(false).describe('Whether the container may only read it.'),
-  }).transform(({ source, target, readOnly }) => ({ source, target, readOnly })),
+    selinux: z.enum(['z', 'Z']).optional().describe('Labels it for SELinux: z for all containers, Z for this one.'),
+    propagation: z.enum(PROPAGATIONS).optional().describe('Whether mounts below it pass in or out, such as rslave.'),
+    createHostPath: flag.optional().describe('Makes the folder on the machine if nothing is there.'),
+  }).transform(({ type: _type, ...mount }) => mount),
 ]);
 
 export const device: z.ZodType<Device> = z.union([

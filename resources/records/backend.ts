@@ -1,4 +1,4 @@
-import type { ContainerShape } from '../shapes/container.ts';
+import type { ContainerShape, ImagePin } from '../shapes/container.ts';
 import type { Shape } from '../shapes/shape.ts';
 import { defineIndex } from '../stage.ts';
 import { defineRecord } from './record.ts';
@@ -25,6 +25,16 @@ export interface Backend {
   drain?: { dials: string[]; until: number };
   /** When a first container began to wait for the node to tell its runtime the resolver. */
   heldSince?: number;
+  /** What the names of its images mean. */
+  pins?: Pin[];
+  /** The names that its host is finding the meaning of. The assignment's other instances wait for that. */
+  resolving?: string[];
+  /** An image other than the last good ones has been started since they were, and may have changed the data. */
+  newerImage?: string;
+  /** By container, the paths that its images have declared as volumes and its module has not. They are data too. */
+  volumes?: Record<string, string[]>;
+  /** By container, its last end, how many came in a row, and until when it is watched for another. */
+  exits?: Record<string, { at: number; how: string; containerId?: string; count: number; until: number }>;
   /** The assignment's other instances wait while this is set. */
   turn?: 'rolling' | 'failed';
 }
@@ -39,11 +49,37 @@ export interface Listener {
 /** The containers of one release, as shapes. */
 export interface Lineup {
   release: string;
-  /** Changes when anything else here does. */
+  /** Changes when its containers do, but not for their pins and volumes. */
   revision: string;
   /** The install's `migrated` when it was cleared. */
   migrated: string;
-  containers: Record<string, { shape: ContainerShape; prerequisites: Shape[]; ports: Record<string, number> }>;
+  containers: Record<string, Member>;
+  /** By container, the `inputs` of its release. */
+  inputs?: Record<string, string | undefined>;
+}
+
+export interface Member {
+  shape: ContainerShape;
+  prerequisites: Shape[];
+  /** By endpoint. */
+  ports: Record<string, number>;
+  /** As its host has reported them, where it has any: see `Backend`. */
+  volumes?: string[];
+}
+
+export function membersOf(lineup: Lineup | undefined): Member[] {
+  return Object.values(lineup?.containers ?? {});
+}
+
+export interface Pin extends ImagePin {
+  container: string;
+  image: string;
+  /** We fetched it to this node, and so remove it. */
+  pulled?: true;
+  /** From another container or node. What this one's host comes to run takes its place. */
+  inherited?: true;
+  /** It has been part of a good release. */
+  ran?: true;
 }
 
 export type BackendState =

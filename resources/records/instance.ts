@@ -36,6 +36,8 @@ export interface Admission {
   /** Keys its data and secrets. */
   id: string;
   team: string;
+  joins?: string[];
+  images?: Record<string, string>;
   /** The module's name, which is the assignment's when it is inline. */
   moduleName: string;
   inline: boolean;
@@ -61,6 +63,8 @@ export interface BoundEndpoint {
   /** Absent for the daemon's. */
   container?: string;
   port: number;
+  /** The last of a range. */
+  endPort?: number;
   protocol: 'tcp' | 'udp';
   reach: Reach;
   /** The port that it takes on the machine: published, or a daemon's or a host-network container's own. */
@@ -69,6 +73,11 @@ export interface BoundEndpoint {
   label?: string;
   /** It is routed, and its assignment names no `port`: `machinePort` is only where the proxy finds it. */
   behindProxy?: true;
+}
+
+/** Every port that it takes on the machine. */
+export function machinePorts({ machinePort, port, endPort = port }: BoundEndpoint): number[] {
+  return machinePort === undefined ? [] : Array.from({ length: endPort - port + 1 }, (_, index) => machinePort + index);
 }
 
 /** `waiting` is for a node that has not linked, or a runtime on its way; `passed` for one that a selector passes over. */

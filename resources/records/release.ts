@@ -1,5 +1,5 @@
 import type { Features, ModuleFile, ModuleSpec } from '../kinds/index.ts';
-import type { ContainerRun, Health, PublishedPort } from '../shapes/container.ts';
+import type { ContainerCare, ContainerRun, PublishedPort } from '../shapes/container.ts';
 import type { Shape } from '../shapes/shape.ts';
 import type { Text } from '../shapes/text.ts';
 import { defineIndex } from '../stage.ts';
@@ -37,13 +37,17 @@ export interface Release {
   certificate?: { pem: string; request: string; renewAt: number };
 }
 
-export interface ReleasedContainer {
+export interface ReleasedContainer extends Omit<ContainerCare, 'pin'> {
   /** Complete, but that `image` is empty where `build` names one of the install's images. */
   run: ContainerRun;
   build?: string;
   ports: PublishedPort[];
-  health?: Health;
   dependsOn: string[];
+  once?: true;
+  /** Another of the release's containers. */
+  networkOf?: string;
+  /** A digest of the files that it mounts and of its data's owners, empty for none. The first release wrote none. */
+  inputs?: string;
   /** Its data directories and mounted config. Declare them with the container, and have it need them. */
   prerequisites: Shape[];
 }

@@ -1,17 +1,89 @@
 import type { ShapeBase } from './shape.ts';
 import type { Text } from './text.ts';
 
-/** The host recreates a container only when a field other than those of `ShapeBase`, `health` and `auth` changes. */
-export interface ContainerShape extends ShapeBase, ContainerRun {
+/** The host recreates a container only when a field other than `auth` and those of `ShapeBase` and `ContainerCare` changes. */
+export interface ContainerShape extends ShapeBase, ContainerRun, ContainerCare {
   type: 'container';
   name: string;
   /** `<instance id>/<container>`: what it is, whichever release it belongs to. */
   role: string;
   ports?: PublishedPort[];
-  health?: Health;
+  /** It is ready once it has exited 0, and is then never run again. */
+  once?: true;
+  /** The name of the container whose network it shares. It is made again whenever that one starts. */
+  networkOf?: string;
 }
 
-export interface ContainerRun {
+/** How a container is looked after. None of it changes one that runs. */
+export interface ContainerCare {
+  health?: Health;
+  /** The image's own check counts too, with these times in place of its own. */
+  imageHealth?: HealthTimes;
+  /** Default: one that was healthy and stays unhealthy is restarted. */
+  restartUnhealthy?: false;
+  /** What `image` means. Without it, the host takes what the name means there, and keeps to that. */
+  pin?: ImagePin;
+  /** By the source of a data mount, how it is filled and who owns it. Default: as the image has that path. */
+  data?: Record<string, DataSetup>;
+}
+
+/** Leaves out `auth` too. */
+export function withoutCare<S extends Partial<ContainerShape>>(shape: S): Omit<S, keyof ContainerCare | 'auth'> {
+  const { health, imageHealth, restartUnhealthy, pin, data, auth, ...rest } = shape;
+  return rest;
+}
+
+export interface ImagePin {
+  /** The runtime's id for it, as `sha256:…`. It differs between architectures. */
+  id: string;
+  /** Its digest in its registry, which does not. */
+  digest?: string;
+  /** It may be in no registry. Where it cannot be had, the node's own image of that name will do. */
+  optional?: true;
+}
+
+export interface DataSetup {
+  owner?: string;
+  noCopy?: true;
+  /** A folder of the machine whose content it starts with. */
+  seed?: string;
+}
+
+/** Each goes to the runtime as it is. Sizes are in bytes. */
+export interface ContainerOptions {
+  dns?: string[];
+  dnsSearch?: string[];
+  dnsOptions?: string[];
+  domainname?: string;
+  macAddress?: string;
+  pidsLimit?: number;
+  memorySwap?: number;
+  memoryReservation?: number;
+  memorySwappiness?: number;
+  cpuShares?: number;
+  cpuset?: string;
+  oomScoreAdj?: number;
+  oomKillDisable?: boolean;
+  tty?: boolean;
+  stdinOpen?: boolean;
+  pid?: string;
+  ipc?: string;
+  uts?: string;
+  cgroup?: string;
+  userns?: string;
+  runtime?: string;
+  platform?: string;
+  deviceCgroupRules?: string[];
+  logging?: { driver?: string; options?: Record<string, string> };
+}
+
+/** A container that an action makes for itself. */
+export interface TemporaryRun extends ContainerRun, Pick<ContainerCare, 'pin' | 'data'> {
+  /** The role whose image volumes it mounts, and whose data it sets up as that role's container would. */
+  dataOf?: string;
+}
+
+export interface ContainerRun extends ContainerOptions {
   image: string;
   auth?: { registry: string; username: string; password: Text };
   command?: string[];
@@ -23,6 +95,7 @@ export interface ContainerRun {
   networks?: Attachment[];
   hostNetwork?: boolean;
   mounts?: Mount[];
+  /** An address, or `host-gateway` for the machine. */
   hosts?: Record<string, string>;
   user?: string;
   workingDir?: string;
@@ -57,6 +130,8 @@ export interface ContainerRun {
 export interface Attachment {
   name: string;
   aliases?: string[];
+  /** It has no way out. */
+  internal?: true;
 }
 
 export interface Mount {
@@ -65,6 +140,10 @@ export interface Mount {
   readOnly?: boolean;
   /** Data: the host never runs two containers of one role on it. */
   data?: boolean;
+  selinux?: 'z' | 'Z';
+  propagation?: string;
+  /** A source that is missing is made, as a folder. */
+  createHostPath?: boolean;
 }
 
 export interface PublishedPort {
@@ -75,15 +154,23 @@ export interface PublishedPort {
   protocol: 'tcp' | 'udp';
 }
 
-/** Run by the host. Times are in milliseconds. */
-export type Health = ({ http: string; port: number } | { tcp: number } | { command: string[] }) & {
+/** In milliseconds. */
+export interface HealthTimes {
   interval?: number;
   timeout?: number;
   retries?: number;
   startPeriod?: number;
-  /** Further ports that must accept a connection. */
-  listens?: number[];
-};
+}
+
+/** Run by the host. */
+export type Health = ({ http: string; port: number } | { tcp: number } | { command: string[] }) &
+  HealthTimes & {
+    /** Further ports that must accept a connection. */
+    listens?: number[];
+  };
 
 /** Starts the interface name of each of our bridges, so that a filter can match them all. */
 export const BRIDGE_PREFIX = 'meshb';
+
+/** A label: two containers of its role never run at once. */
+export const SINGLETON = 'mesh.singleton';

@@ -1,4 +1,12 @@
-import type { Attachment, ContainerRun, ContainerShape, Health, Mount, PublishedPort } from './container.ts';
+import type {
+  Attachment,
+  ContainerRun,
+  ContainerShape,
+  Health,
+  Mount,
+  PublishedPort,
+  TemporaryRun,
+} from './container.ts';
 import type {
   ActionShape,
   DirectoryShape,
@@ -48,8 +56,14 @@ const RUN = {
   ...since(0, 'image', 'auth', 'command', 'entrypoint', 'env', 'labels', 'hostNetwork', 'hosts', 'user', 'workingDir'),
   ...since(0, 'init', 'devices', 'gpus', 'capAdd', 'capDrop', 'hostname', 'privileged', 'securityOpt', 'groupAdd'),
   ...since(0, 'sysctls', 'ulimits', 'stopSignal', 'readOnly', 'tmpfs', 'shmSize', 'memory', 'cpus', 'stopGracePeriod'),
-  networks: since(0, 'name', 'aliases') satisfies Keys<Attachment>,
-  mounts: since(0, 'source', 'target', 'readOnly', 'data') satisfies Keys<Mount>,
+  ...since(1, 'dns', 'dnsSearch', 'dnsOptions', 'domainname', 'macAddress', 'pidsLimit', 'memorySwap', 'cpuShares'),
+  ...since(1, 'memoryReservation', 'memorySwappiness', 'cpuset', 'oomScoreAdj', 'oomKillDisable', 'tty', 'stdinOpen'),
+  ...since(1, 'pid', 'ipc', 'uts', 'cgroup', 'userns', 'runtime', 'platform', 'deviceCgroupRules', 'logging'),
+  networks: { ...since(0, 'name', 'aliases'), internal: 1 } satisfies Keys<Attachment>,
+  mounts: {
+    ...since(0, 'source', 'target', 'readOnly', 'data'),
+    ...since(1, 'selinux', 'propagation', 'createHostPath'),
+  } satisfies Keys<Mount>,
 } satisfies Keys<ContainerRun>;
 
 const SHAPES: Record<ShapeType, Record<string, Since>> = {
@@ -65,7 +79,10 @@ const SHAPES: Record<ShapeType, Record<string, Since>> = {
   action: {
     ...BASE,
     ...since(0, 'command', 'env', 'stdin', 'user', 'timeout', 'undo'),
-    in: { ...since(0, 'role', 'user'), temporary: RUN } satisfies Keys<NonNullable<ActionShape['in']>>,
+    in: {
+      ...since(0, 'role', 'user'),
+      temporary: { ...RUN, ...since(1, 'pin', 'data', 'dataOf') } satisfies Keys<TemporaryRun>,
+    } satisfies Keys<NonNullable<ActionShape['in']>>,
     when: { ...since(0, 'once', 'key', 'check', 'every', 'schedule', 'called', 'callers'), probe: 1 } satisfies Keys<
       ActionShape['when']
     >,
@@ -95,6 +112,7 @@ const SHAPES: Record<ShapeType, Record<string, Since>> = {
     ...BASE,
     ...RUN,
     ...since(0, 'name', 'role'),
+    ...since(1, 'once', 'networkOf', 'imageHealth', 'restartUnhealthy', 'pin', 'data'),
     ports: since(0, 'address', 'port', 'containerPort', 'protocol') satisfies Keys<PublishedPort>,
     health: {
       ...since(0, 'http', 'port', 'tcp', 'command', 'interval', 'timeout', 'retries', 'startPeriod', 'listens'),

@@ -40,6 +40,14 @@ export interface ShapeFacts {
   /** A container's address on its first network. */
   address?: string;
   containerId?: string;
+  /** What a container runs. `pulled` says that we fetched it, and `digest` is its registry's. */
+  image?: { name: string; id: string; digest?: string; pulled?: boolean };
+  /** The paths of the image's volumes that no mount covers, which are kept as data all the same. */
+  volumes?: string[];
+  /** A container of this definition has been started, so it may have written to its data. */
+  ran?: boolean;
+  /** Why a container last ended by itself or had to be restarted, and when. */
+  lastExit?: { at: number; how: string };
   /** Whether it has been ready at this digest, which tells a failed start from a later crash. */
   wasReady?: boolean;
   /** Failed attempts in a row. */

@@ -1,5 +1,5 @@
 import type { Digest } from '../digest.ts';
-import type { ContainerRun, ContainerShape } from './container.ts';
+import type { ContainerShape, TemporaryRun } from './container.ts';
 import type { Probe } from './probe.ts';
 import type { Content, Text } from './text.ts';
 
@@ -91,7 +91,7 @@ export interface ActionShape extends ShapeBase {
   env?: Record<string, Text>;
   stdin?: Text;
   /** Default: on the machine. `role`: in the newest ready container of that role. `temporary`: in one of its own. */
-  in?: { role: string; user?: string } | { temporary: ContainerRun };
+  in?: { role: string; user?: string } | { temporary: TemporaryRun };
   user?: string;
   /** Milliseconds. Default: ten minutes. */
   timeout?: number;

@@ -4,6 +4,7 @@ import { profiles } from '../../resources/records/link.ts';
 import { nodes, settings } from '../../resources/records/node.ts';
 import { routes } from '../../resources/records/route.ts';
 import { seats } from '../../resources/records/seat.ts';
+import { imagesOf } from './images.ts';
 import { instanceState, labelsOf, seatScope } from './manifest.ts';
 import type { Plane } from './plane.ts';
 import type { Records } from './records.ts';
@@ -59,6 +60,7 @@ export function featuresOf({ spec, features }: Variant): Record<string, string[]
     config: Object.entries(features.config).flatMap(([container, files]) =>
       files.map((file) => `${container}:/${file}`),
     ),
+    data: features.data ?? [],
     images: features.images,
     daemon: features.daemon ? ['daemon/run'] : [],
     capabilities: features.capabilities,
@@ -74,6 +76,13 @@ export function featuresOf({ spec, features }: Variant): Record<string, string[]
     firewall: spec.firewall.map(({ port, protocol, from }) => `${port}/${protocol} from ${from}`),
   };
   return Object.fromEntries(Object.entries(found).filter(([, names]) => names.length > 0));
+}
+
+function imageNames(records: Records, keys: string[]): string {
+  const names = keys.flatMap((key) =>
+    imagesOf(records, key).map(({ image }) => image.replace(/(sha256:.{12}).*/, '$1')),
+  );
+  return some([...new Set(names)], 4);
 }
 
 function cellsOf(records: Records, status: Status): [narrow: Cells, wide?: Cells] {
@@ -114,14 +123,21 @@ function cellsOf(records: Records, status: Status): [narrow: Cells, wide?: Cells
             3,
           ),
         },
-        { TEAM: spec?.team, HOLDS: spec?.holds.join(',') },
+        {
+          TEAM: spec?.team,
+          HOLDS: spec?.holds.join(','),
+          IMAGES: imageNames(
+            records,
+            placed.map(({ key }) => key),
+          ),
+        },
       ];
     }
     case 'Instance': {
       const { moduleName, module, selection } = records.value(instances, name)?.admitted ?? {};
       return [
         { STATE: instanceState(status), NODE: splitInstanceKey(name).node, MODULE: moduleName },
-        { VERSION: module?.digest.slice(0, 12), SELECTION: selection },
+        { VERSION: module?.digest.slice(0, 12), SELECTION: selection, IMAGES: imageNames(records, [name]) },
       ];
     }
     case 'Module': {

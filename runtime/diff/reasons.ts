@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
 import { equal } from '../../resources/digest.ts';
 import { hostPaths } from '../../resources/paths.ts';
-import type { ContainerShape, Mount } from '../../resources/shapes/container.ts';
+import { type ContainerShape, type Mount, withoutCare } from '../../resources/shapes/container.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { isSecret } from '../../resources/shapes/text.ts';
 import { asText, HIDDEN, withoutSecrets } from '../describe/text/data.ts';
@@ -15,19 +15,31 @@ const LONGEST_VALUE = 60;
 /** Why the host would create this container anew. None if it would not. */
 export function containerReasons(old: ContainerShape, now: ContainerShape): string[] {
   const isConfig = ({ source }: Mount): boolean => source.startsWith(CONFIG);
-  const parted = ({ health: _health, auth: _auth, keep: _keep, mounts = [], ...run }: ContainerShape) => ({
+  const parted = ({
+    keep: _keep,
+    mounts = [],
+    labels: { 'mesh.inputs': inputs, 'mesh.follows': follows, ...labels } = {},
+    ...run
+  }: Omit<ContainerShape, 'health'>) => ({
+    inputs,
+    follows,
     config: mounts.filter(isConfig),
     rest: {
       ...run,
+      labels,
       mounts: mounts
         .filter((mount) => !isConfig(mount))
         .map(({ source, target, readOnly }) => `${source}:${target}${readOnly ? ':ro' : ''}`),
     },
   });
-  const [was, is] = [parted(old), parted(now)];
+  const [was, is] = [parted(withoutCare(old)), parted(withoutCare(now))];
   const reasons = [
     ...fieldReasons(was.rest, is.rest),
     ...(equal(was.config, is.config) ? [] : ['its mounted config changes']),
+    ...(was.inputs === is.inputs ? [] : ["a file that it mounts or its data's owner changes"]),
+    ...(was.follows === is.follows
+      ? []
+      : [now.once ? 'it runs once for each release' : 'the container whose network it shares changes']),
   ];
   return reasons.length === 0 && old.id !== now.id ? ['its definition changes'] : reasons;
 }

@@ -56,6 +56,7 @@ function parse<T>(schema: z.ZodMiniType<T>, value: unknown): T {
 const matching = (pattern: RegExp): z.ZodMiniString<string> => z.string().check(z.regex(pattern));
 const line = matching(/^\P{Cc}{0,4096}$/u);
 const word = matching(/^[\w.-]{1,100}$/);
+const sha256 = matching(/^sha256:[0-9a-f]{64}$/);
 const count = z.int().check(z.gte(0));
 const port = z.int().check(z.gte(0), z.lte(65535));
 const address = z.string().check(z.refine((text) => isIP(text) !== 0));
@@ -101,6 +102,10 @@ const shapeReport = z.looseObject({
     z.looseObject({
       address: maybe(z.union([address, z.literal('')])),
       containerId: maybe(line),
+      image: maybe(z.looseObject({ name: line, id: sha256, digest: maybe(sha256), pulled: maybe(z.boolean()) })),
+      volumes: maybe(z.array(line)),
+      ran: maybe(z.boolean()),
+      lastExit: maybe(z.looseObject({ at: z.number(), how: line })),
       wasReady: maybe(z.boolean()),
       failures: maybe(count),
       logs: maybe(z.array(text)),

@@ -195,16 +195,16 @@ for (const runtime of ['docker', 'podman'] as const) {
       await driver.drop(shape);
     });
 
-    it('deletes an anonymous volume with its container only if it is empty', async () => {
-      const volumes = async () => (await cli('volume ls -q')).split('\n').filter(Boolean);
-      const idle = { image: 'registry', entrypoint: ['sleep'], command: ['1000'], health: undefined };
-      const [empty, filled] = [container('empty', idle), container('filled', idle)];
-      await Promise.all([driver.apply(empty), driver.apply(filled)]);
-      await cli('exec filled touch /var/lib/registry/data');
-      const kept = await cli(`inspect -f '{{range .Mounts}}{{.Name}}{{end}}' filled`);
-      expect(await volumes()).to.have.length(2);
-      await driver.drop(filled, empty);
-      await eventually(async () => expect(await volumes()).to.eql([kept]));
+    it("never has two containers of one role on an image's volume", async () => {
+      const idle = { role: 'kept/app', image: 'registry', entrypoint: ['sleep'], command: ['1000'], health: undefined };
+      const [old, next] = [container('kept-1', idle), container('kept-2', idle)];
+      expect((await driver.apply(old)).facts.volumes).to.eql(['/var/lib/registry']);
+      await cli('exec kept-1 touch /var/lib/registry/data');
+      await driver.apply(next, 'Predecessor');
+      await driver.drop(old);
+      await driver.until(next);
+      expect([await cli('exec kept-2 ls /var/lib/registry'), await cli('volume ls -q')]).to.eql(['data', '']);
+      await driver.drop(next);
     });
 
     it('never has two containers of one role on one data directory', async () => {

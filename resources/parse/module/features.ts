@@ -64,6 +64,13 @@ const FINDERS = new Map<string, Finder>(
         entry.refuse(`config/${container} is for no container`, 'Move it to config/CONTAINER/PATH.');
       else entry.refuse(`config/${container}/ names no container of this module`, didYouMean(container, known));
     },
+    data({ parts: [name = '', ...rest], refuse }, features, spec) {
+      const known = Object.values(spec.containers).flatMap(({ data }) => Object.keys(data));
+      if (rest.length === 0) refuse(`data/${name} is in no data directory`, 'Move it to data/NAME/PATH.');
+      else if (!known.includes(name))
+        refuse(`data/${name}/ names no data directory of this module`, didYouMean(name, known));
+      else if (!features.data?.includes(name)) (features.data ??= []).push(name);
+    },
     daemon({ parts, refuse, runs }, features, _spec, files) {
       if (!files.has('daemon/run')) refuse('daemon/ has no file "run"', 'Name the program to start daemon/run.');
       else if (parts.join('/') === 'run') features.daemon = runs('run');

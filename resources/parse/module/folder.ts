@@ -113,7 +113,7 @@ function manifestOf(file: string, bytes: Uint8Array, problems: Problem[], texts:
 
 /** For people and their tools, not for nodes. Under the folders that are copied whole, every file counts. */
 function isAside(path: string): boolean {
-  if (/^(files|config\/[^/]+|images\/[^/]+)\//.test(path)) return false;
+  if (/^(files|config\/[^/]+|(images|data)\/[^/]+)\//.test(path)) return false;
   const name = posix.basename(path);
   const note =
     /^(readme|licen[cs]e|copying|notice|changelog|authors)([.-]|$)/i.test(name) &&

@@ -3,9 +3,10 @@ import { messageOf } from '../../failure.ts';
 import type { ContainerSpec, Features, ModuleSpec } from '../../kinds/index.ts';
 import type { Complain, Path } from '../problem.ts';
 import { didYouMean } from '../suggest.ts';
+import { checkNetworks } from './networks.ts';
 import { templateMistake } from './templates.ts';
 
-interface Checker {
+export interface Checker {
   spec: ModuleSpec;
   features: Features;
   complain: Complain;
@@ -37,6 +38,7 @@ export function checkReferences(
   });
   const variables = checkVariables(checker);
   for (const [key, container] of Object.entries(spec.containers)) checkContainer(checker, key, container, variables);
+  checkNetworks(checker);
   checkStartOrder(checker);
   checkEndpoints(checker);
   checkPrograms(checker);
@@ -115,7 +117,8 @@ function checkStartOrder({ spec, complain }: Checker): void {
       );
     } else if (!done.has(name) && Object.hasOwn(spec.containers, name)) {
       done.add(name);
-      for (const next of spec.containers[name]!.dependsOn) visit(next, [...trail, name]);
+      const { dependsOn, networkOf } = spec.containers[name]!;
+      for (const next of [...dependsOn, ...(networkOf ? [networkOf] : [])]) visit(next, [...trail, name]);
     }
   };
   for (const name of Object.keys(spec.containers)) visit(name, []);
@@ -131,6 +134,10 @@ function checkEndpoints(checker: Checker): void {
     if (!endpoint.container && !onMachine && containers[0]) {
       complain(path, 'names no container, and this module has no daemon', `Add \`container: ${containers[0][0]}\`.`);
     }
+    if (endpoint.container && spec.containers[endpoint.container]?.once)
+      complain([...path, 'container'], 'runs once, and so serves nothing', 'Remove `once`, or the endpoint.');
+    if (endpoint.route && endpoint.endPort)
+      complain([...path, 'route'], 'needs one port, not a range', 'Remove one of them.');
     if (endpoint.route && endpoint.protocol === 'udp')
       complain([...path, 'route'], 'needs HTTP, not udp', 'Remove one of them.');
   }
@@ -180,6 +187,16 @@ function checkPrograms(checker: Checker): void {
     for (const path of Object.keys(spec[folder])) {
       oneOf([folder, path], path, targets, `a file under ${folder}/`, `Add ${folder}/${path} to the module's folder.`);
     }
+  }
+  const execs = [
+    ...(['jobs', 'capabilities'] as const).flatMap((folder) =>
+      Object.entries(spec[folder]).map(([name, { container }]) => ({ path: [folder, name], container })),
+    ),
+    { path: ['provisioner'], container: spec.provisioner.container },
+  ];
+  for (const { path, container } of execs) {
+    if (container && spec.containers[container]?.once)
+      complain([...path, 'container'], 'runs once, and so is not there to run in', 'Name one that keeps running.');
   }
   const present = {
     daemon: features.daemon,

@@ -2,7 +2,8 @@ import { expect } from 'chai';
 import { imageAndCommand, portOptions, runOptions } from '../../../appliers/container/arguments.ts';
 import { passEnvironment } from '../../../appliers/container/environment.ts';
 import { checkNames, fingerprintOf } from '../../../appliers/container/identity.ts';
-import { countLayers, qualified } from '../../../appliers/container/images.ts';
+import { qualified } from '../../../appliers/container/image.ts';
+import { countLayers } from '../../../appliers/container/images.ts';
 
 describe("a container's arguments", () => {
   const [docker, podman] = [

@@ -1,0 +1,51 @@
+import { type Backend, type Lineup, membersOf } from '../../resources/records/backend.ts';
+import type { Operation } from '../../resources/records/record.ts';
+import { reportOf } from '../../resources/sighting.ts';
+import type { View } from '../../resources/stage.ts';
+import { isReplacedInPlace, writesData } from './exclusive.ts';
+
+/** Notes the volumes that its images turn out to declare. They are no part of its revision. */
+export function withVolumes<L extends Lineup | undefined>(view: View, { node, good, next }: Backend, lineup: L): L {
+  if (!lineup) return lineup;
+  const containers = Object.entries(lineup.containers).map(([name, member]) => {
+    const { id, image } = member.shape;
+    const facts = reportOf(view, node, id)?.facts;
+    const known = [next, good].map((it) => it?.containers[name]).find((it) => it?.shape.id === id && it.volumes);
+    const volumes = facts?.image?.name === image ? facts.volumes : (member.volumes ?? known?.volumes);
+    return [name, { ...member, volumes: volumes?.length ? volumes : undefined }];
+  });
+  return { ...lineup, containers: Object.fromEntries(containers) };
+}
+
+/** By container. What an earlier release wrote is still there, so nothing is ever dropped. */
+export function volumesOf({ volumes: had = {}, good, next }: Backend): Backend['volumes'] {
+  const all = { ...had };
+  for (const [name, { volumes }] of [good, next].flatMap((lineup) => Object.entries(lineup?.containers ?? {}))) {
+    if (volumes) all[name] = [...new Set([...(all[name] ?? []), ...volumes])].sort();
+  }
+  return Object.keys(all).length > 0 ? all : undefined;
+}
+
+/** A declared container whose image is not the last good one, and that has been started. */
+export function newerImage(view: View, { node, good }: Backend, operations: Operation[]): string | undefined {
+  for (const operation of good ? operations : []) {
+    if (operation.op !== 'ensure' || operation.shape.type !== 'container') continue;
+    const { id, role, image } = operation.shape;
+    if (membersOf(good).some(({ shape }) => shape.role === role && shape.image === image)) continue;
+    const { digest, facts } = reportOf(view, node, id) ?? {};
+    // The first release's host says only that there is a container.
+    if (facts?.image ? facts.image.name === image : digest === operation.digest && facts?.containerId) return image;
+  }
+  return undefined;
+}
+
+/** Whether going back would start an older image on data that a newer one may have changed. */
+export function endangersData({ good, next, newerImage }: Backend, hasProvider: boolean): boolean {
+  if (!newerImage || !(hasProvider || [...membersOf(good), ...membersOf(next)].some(writesData))) return false;
+  return (
+    !next ||
+    Object.entries(good?.containers ?? {}).some(
+      ([name, { shape }]) => isReplacedInPlace(good, next, name) && next.containers[name]?.shape.image !== shape.image,
+    )
+  );
+}
