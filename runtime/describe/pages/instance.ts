@@ -19,6 +19,7 @@ import { atMost, fields, indented, type Line, section, table, toned } from '../t
 import { verdict } from '../text/trouble.ts';
 import { ago, some, span } from '../text/words.ts';
 import { type Page, shapeLines, statesOf, wantedBy } from './common.ts';
+import { containerSections } from './containers.ts';
 import { leftBehindLines } from './copies.ts';
 
 /** Of an assignment with more, the rest have a row each. */
@@ -95,6 +96,7 @@ export function instancePage(records: Records, status: Status): Page {
       Capabilities: Object.keys(install?.capabilities ?? {}).join(', '),
     },
     body: [
+      ...containerSections(records, key),
       ...section('Endpoints', endpointLines(records, key)),
       ...section('Bindings', table(bindings)),
       ...section('Environment', atMost(env, 30)),
