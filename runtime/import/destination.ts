@@ -59,8 +59,17 @@ export class Destination {
     );
   }
 
-  /** The assignment that publishes this port on the node. */
-  holderOf(port: number, protocol: string): string | undefined {
+  /** The assignments that are in this team, and those that join it. */
+  onNetworkOf(team: string): { members: string[]; guests: string[] } {
+    const all = this.loaded.resources.flatMap((it) => (it.kind === 'Assignment' ? [it] : []));
+    return {
+      members: all.filter(({ spec }) => spec.team === team).map(({ name }) => name),
+      guests: all.filter(({ spec }) => spec.joins?.includes(team)).map(({ name }) => name),
+    };
+  }
+
+  /** The assignment that publishes one of these ports on the node. */
+  holderOf(port: number, count: number, protocol: string): string | undefined {
     const { resources } = this.loaded;
     const labels = resources.find(({ kind, name }) => kind === 'Node' && name === this.node)?.labels ?? {};
     return resources.find((it) => {
@@ -74,7 +83,9 @@ export class Destination {
         const { reach = 'team', label = endpoint.route, port: bound } = endpoints[name] ?? {};
         const onMachine = !endpoint.container || spec?.containers[endpoint.container]?.hostNetwork;
         const published = onMachine || (reach !== 'team' && (!label || bound !== undefined));
-        return published && (bound ?? endpoint.port) === port && endpoint.protocol === protocol;
+        const first = bound ?? endpoint.port;
+        const last = first + (endpoint.endPort ?? endpoint.port) - endpoint.port;
+        return published && first < port + count && port <= last && endpoint.protocol === protocol;
       });
     })?.name;
   }

@@ -31,13 +31,15 @@ export interface Service {
 /** A module and its assignment, before they are written. */
 export class Draft {
   readonly services: Service[] = [];
-  readonly endpoints: Record<string, { container: string; port: number; protocol?: 'udp' }> = {};
+  readonly endpoints: Record<string, { container: string; port: number | string; protocol?: 'udp' }> = {};
   readonly bindings: Record<string, { reach: Reach; port?: number }> = {};
   readonly hostPaths: Record<string, { hostPath: string }> = {};
   readonly access: Record<string, { mode?: string; owner?: string }> = {};
   readonly files = new Map<string, FolderFile>();
   readonly secretFiles = new Map<string, SecretFile>();
-  readonly arch = new Set<string>();
+  readonly networks: Record<string, { internal?: true; external?: true }> = {};
+  /** Its own, so that it is kept apart from other projects. */
+  team: string;
   /** The module's variables, and the assignment's values for them. */
   readonly env: Record<string, unknown> = {};
   readonly values: Record<string, unknown> = {};
@@ -50,16 +52,23 @@ export class Draft {
     readonly name: string,
     readonly destination: Destination,
     readonly notes: Notes,
-  ) {}
+  ) {
+    this.team = name;
+  }
+
+  /** The other teams whose networks it is on. */
+  get joins(): string[] {
+    return Object.keys(this.networks).filter((name) => this.networks[name]!.external);
+  }
 
   /** Where a file of the module will be, for a note. */
   pathOf(file: string): string {
     return `modules/${this.name}/${file}`;
   }
 
-  /** Whether a container can have this field with this value. If not, that is noted. */
-  accepts(field: Field, key: string, value: unknown): boolean {
-    const issue = container.safeParse({ image: 'any', [key]: value }).error?.issues[0];
+  /** Whether a container can have this field with this value, `beside` those that it has. If not, that is noted. */
+  accepts(field: Field, key: string, value: unknown, beside: object = {}): boolean {
+    const issue = container.safeParse({ ...beside, image: 'any', build: undefined, [key]: value }).error?.issues[0];
     if (!issue) return true;
     const [inner] =
       issue.code === 'invalid_union' ? issue.errors.flat() : issue.code === 'invalid_key' ? issue.issues : [];
@@ -69,12 +78,12 @@ export class Draft {
   }
 
   set({ spec }: Service, field: Field, key: string, value: unknown): void {
-    if (this.accepts(field, key, value)) spec[key] = value;
+    if (this.accepts(field, key, value, spec)) spec[key] = value;
   }
 
   /** Adds to a list or a mapping. */
   extend({ spec }: Service, field: Field, key: string, more: unknown[] | Record<string, unknown>): void {
-    if (!this.accepts(field, key, more)) return;
+    if (!this.accepts(field, key, more, spec)) return;
     if (Array.isArray(more)) spec[key] = [...new Set([...((spec[key] as unknown[]) ?? []), ...more])];
     else spec[key] = { ...(spec[key] as object), ...more };
   }

@@ -10,7 +10,7 @@ import { join } from 'node:path';
 export type Files = Map<string, FolderFile>;
 
 const CONTAINER_ORDER = ['image', 'build', 'entrypoint', 'command', 'user', 'workingDir', 'env', 'data', 'volumes'];
-const SOURCES = ['from', 'secret', 'required', 'generate'];
+const SOURCES = ['from', 'secret', 'required', 'generate', 'internal', 'external'];
 
 /** `suspension` says why the assignment is not to run yet. */
 export async function render(draft: Draft, suspension?: string): Promise<Files> {
@@ -30,18 +30,17 @@ export async function render(draft: Draft, suspension?: string): Promise<Files> 
 }
 
 export function assignmentText(draft: Draft, suspension?: string): string {
-  const { name, destination, values, hostPaths, bindings, exposed } = draft;
-  const spec = { module: name, node: destination.node, env: values, data: hostPaths, endpoints: bindings };
+  const { name, team, joins, destination, values, hostPaths, bindings, exposed } = draft;
+  const spec = { module: name, node: destination.node, team, joins, env: values, data: hostPaths, endpoints: bindings };
   return yamlOf('Assignment', name, { ...spec, suspend: suspension ? true : undefined }, exposed, suspension);
 }
 
-function moduleText({ name, services, env, endpoints, access, arch, exposed }: Draft): string {
+function moduleText({ name, services, env, endpoints, access, networks, exposed }: Draft): string {
   const rank = (key: string): number => (CONTAINER_ORDER.indexOf(key) + 100) % (key === 'dependsOn' ? 200 : 100);
   const ordered = (spec: object): object =>
     Object.fromEntries(Object.entries(spec).sort(([a], [b]) => rank(a) - rank(b)));
   const containers = Object.fromEntries(services.map(({ name, spec }) => [name, ordered(spec)]));
-  const needs = arch.size > 0 ? { arch: [...arch] } : {};
-  return yamlOf('Module', name, { needs, env, containers, endpoints, config: access }, exposed);
+  return yamlOf('Module', name, { env, containers, networks, endpoints, config: access }, exposed);
 }
 
 function yamlOf(kind: string, name: string, fields: object = {}, exposed = new Set<string>(), suspension = ''): string {
@@ -60,7 +59,7 @@ function yamlOf(kind: string, name: string, fields: object = {}, exposed = new S
     Pair(_key, { key, value }) {
       if (!isScalar(key)) return;
       if (key.value === 'suspend' && suspension) key.commentBefore = suspension.replace(/^/gm, ' ');
-      if (isSeq(value) && ['command', 'entrypoint'].includes(String(key.value)))
+      if (isSeq(value) && ['command', 'entrypoint', 'networks', 'joins'].includes(String(key.value)))
         value.flow = JSON.stringify(value).length < 80 && !JSON.stringify(value).includes('\\n');
     },
   });

@@ -1,26 +1,27 @@
-import { existsSync } from 'node:fs';
-import { basename, join, parse, resolve } from 'node:path';
-import type { Where } from '../../cli/command.ts';
-import { Destination } from '../destination.ts';
-import { Draft, labelOf } from '../draft.ts';
-import { lineOf, Notes } from '../notes.ts';
+import { Failure } from '../../../resources/failure.ts';
+import type { Draft } from '../draft.ts';
+import { lineOf } from '../notes.ts';
 import { type Files, render } from '../render.ts';
-import { check, listing, shown, write } from '../write.ts';
-import { statOf } from './disk.ts';
-import { Loader } from './load.ts';
-import { convert } from './project.ts';
+import { check, listing, write } from '../write.ts';
+import { adoptCompose } from './adopt.ts';
+import { openProject, type Source } from './source.ts';
 
-export interface ComposeOptions extends Where {
-  node: string;
-  out?: string;
-  name?: string;
-  envFile?: string[];
-  profile?: string[];
+export interface ComposeOptions extends Source {
+  adopt?: boolean;
+  timeout?: string;
+  yes?: boolean;
 }
 
-const USUAL = ['compose.yaml', 'compose.yml', 'docker-compose.yaml', 'docker-compose.yml'];
+/** The differences that no line of a file causes. */
+const ALWAYS = `Unlike under Compose, a container that ends is started again unless it has \`once\`, and one without data or
+published ports runs beside its successor for a moment unless it has \`singleton\`. \`dependsOn\` waits for a health check
+wherever there is one, and a check that gives no times runs every 10s and may take 5s. A lone container cannot look
+its own name up, unless it is on a network of the module.`;
 
 export async function importCompose(paths: string[], options: ComposeOptions): Promise<void> {
+  if (options.adopt) return adoptCompose(paths, { ...options, timeout: options.timeout ?? '2m' });
+  if (options.timeout !== undefined)
+    throw new Failure('--timeout has no effect without --adopt.', 'Leave it out, or add --adopt.');
   const { draft, files } = await planCompose(paths, options, process.env);
   const { name, notes, destination } = draft;
   await check(draft, files);
@@ -30,7 +31,7 @@ export async function importCompose(paths: string[], options: ComposeOptions): P
     notes.of('blocks').length > 0
       ? `${name} is suspended. See to what is needed, then take \`suspend\` out of assignments/${name}.yaml.`
       : `It starts as soon as a mesh runs on this store. \`mesh wait assignment/${name}\` follows that.`;
-  process.stderr.write(`\n${next}\n`);
+  process.stderr.write(`\n${ALWAYS}\n\n${next}\n`);
 }
 
 /** Reads, and writes nothing. */
@@ -39,33 +40,8 @@ export async function planCompose(
   options: ComposeOptions,
   shell: Record<string, string | undefined>,
 ): Promise<{ draft: Draft; files: Files }> {
-  const sources = paths.map(composeFile);
-  const notes = new Notes();
-  const loader = new Loader(notes, shell);
-  const root = loader.load(sources, options.envFile);
-  const { dir, name: stem, ext } = parse(sources[0]!);
-  const written = root.get('name')?.text();
-  const usual = /^(docker-)?compose\b/.test(stem);
-  const project = loader.lookUp('COMPOSE_PROJECT_NAME') || written || (usual ? basename(dir) : stem);
-  loader.provide('COMPOSE_PROJECT_NAME', project.toLowerCase());
-  const destination = new Destination(options, options.node);
-  const draft = new Draft(destination.nameFor(options.name, labelOf(project, 'app')), destination, notes);
-  convert(root, loader, draft, options.profile ?? loader.lookUp('COMPOSE_PROFILES')?.split(','));
-  const override = join(dir, `${stem}.override${ext}`);
-  if (existsSync(override) && !sources.includes(override))
-    notes.add(
-      'dropped',
-      root.get('services')!,
-      `${shown(override)} was not read`,
-      'Name it after this file to have it.',
-    );
-  const needed = notes.of('blocks').map((note) => `\n${lineOf(note)}`);
+  const draft = openProject(paths, options, shell).draft(options);
+  const needed = draft.notes.of('blocks').map((note) => `\n${lineOf(note)}`);
   const suspension = needed.length > 0 ? `Take this out once these are seen to:${needed.join('')}` : undefined;
   return { draft, files: await render(draft, suspension) };
-}
-
-/** A folder stands for the Compose file in it. */
-function composeFile(path: string): string {
-  const inside = statOf(path)?.isDirectory() ? USUAL.find((name) => existsSync(join(path, name))) : undefined;
-  return resolve(path, inside ?? '');
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { accessSync, constants, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { codeOf, Failure, messageOf } from '../../../resources/failure.ts';
 import type { FolderFile } from '../../../resources/parse/module/content.ts';
@@ -9,6 +9,8 @@ export interface Copy {
   files: Map<string, FolderFile>;
   /** What a module cannot hold: links that lead out, sockets, unreadable files and empty folders. */
   left: string[];
+  /** Something in it is closed to this user. */
+  unreadable?: boolean;
 }
 
 export function readBytes(path: string): Buffer {
@@ -55,6 +57,7 @@ export function copyFolder(
     if (!real || !`${real}/`.startsWith(`${top}/`) || above.includes(real) || /[\p{Cc}\\]/u.test(path))
       return void copy.left.push(path);
     entries--;
+    if (!isReadable(real)) copy.unreadable = true;
     if (stats.isDirectory()) {
       const names = namesIn(real);
       if (names.length === 0 && path) copy.left.push(`${path}/`);
@@ -73,12 +76,21 @@ export function few(names: string[]): string {
   return names.length > 4 ? `${names.slice(0, 3).join(', ')} and ${names.length - 3} more` : names.join(', ');
 }
 
-function namesIn(folder: string): string[] {
+export function namesIn(folder: string): string[] {
   try {
     return readdirSync(folder)
       .filter((name) => !isLeftover(name))
       .sort();
   } catch {
     return [];
+  }
+}
+
+function isReadable(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK);
+    return true;
+  } catch {
+    return false;
   }
 }

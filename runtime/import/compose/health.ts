@@ -9,18 +9,15 @@ export function carryHealth({ draft }: Project, service: Service): void {
   if (!check) return;
   const test = check.get('test');
   const [first, ...rest] = test?.items().map((word) => word.text()) ?? [];
-  if (check.get('disable')?.flag() || first === 'NONE') return void check.dismiss();
-  if (!test || !first) {
-    const fix = "Write the image's own check as `health.command`.";
-    return draft.notes.add('dropped', check.dismiss(), "it has no test, and an image's own check is not run", fix);
-  }
+  if (check.get('disable')?.flag() || first === 'NONE') return draft.set(service, check.dismiss(), 'health', 'none');
   const words = first === 'CMD' ? rest : first === 'CMD-SHELL' ? rest.join(' ') : [first, ...rest];
-  const health: Record<string, unknown> = { command: typeof test.value === 'string' ? first : words };
+  // Without a test, the times are those of the image's own check.
+  const health: Record<string, unknown> = first ? { command: typeof test!.value === 'string' ? first : words } : {};
   for (const [key, to] of Object.entries(TIMES)) {
     const field = check.get(key);
     // To Compose, zero means the default.
     if (!field || /^(0[a-z]*)?$/.test(field.text())) continue;
     if (draft.accepts(field, 'health', { command: 'true', [to]: field.text() })) health[to] = typed(field.text());
   }
-  draft.set(service, test, 'health', health);
+  if (Object.keys(health).length > 0) draft.set(service, test ?? check, 'health', health);
 }

@@ -8,49 +8,22 @@ const OUTSIDE = 'If it depends on this, keep running it outside the mesh.';
 
 /** Keys of Compose that have no counterpart: what holds instead, and the way out. */
 const KNOWN: [keys: string, cause: string, fix?: string, kind?: NoteKind][] = [
+  ['annotations', 'a container has labels, and no annotations'],
+  ['attach', '`mesh logs` shows every container', undefined, 'differs'],
   [
-    'labels label_file annotations',
-    'a container has only the labels of the mesh',
-    'For a proxy, give the endpoint a `route`.',
-  ],
-  [
-    'logging',
-    'logs are rotated, and `mesh logs` shows them',
-    "Set a driver for the whole node, in the runtime's own settings.",
-  ],
-  [
-    'stdin_open tty attach',
-    'a container has no terminal',
-    'Use `mesh exec`. A program that ends without stdin needs another command.',
-  ],
-  [
-    'dns dns_search dns_opt domainname',
-    "containers use their node's resolver",
-    'Set `upstreams` in the Mesh, or add `hosts`.',
-  ],
-  [
-    'ipv4_address ipv6_address mac_address link_local_ips ipam',
+    'ipv4_address ipv6_address link_local_ips ipam',
     'the mesh chooses addresses',
     'Call containers by name, also in variables and config.',
   ],
-  ['enable_ipv6 enable_ipv4 attachable driver_opts priority gw_priority', 'the mesh sets up its networks itself'],
+  ['enable_ipv6 enable_ipv4 driver_opts priority gw_priority', 'the mesh sets up its networks itself'],
+  ['labels', 'only containers have labels'],
   [
     'external_links',
     'containers outside the mesh have no names in it',
     'Import them too, or use a port that they publish.',
   ],
-  ['volumes_from', "another container's mounts are not inherited", 'Repeat its `data` in this container.', 'blocks'],
-  ['runtime isolation', "the node's default runtime runs it", 'For a GPU, write `gpus: all`.'],
-  [
-    'pid ipc uts userns_mode cgroup cgroup_parent device_cgroup_rules',
-    'a container has its own namespaces and cgroup',
-    OUTSIDE,
-  ],
-  [
-    'pull_policy pull no_cache',
-    'an image is pulled or built only when it is missing or changed',
-    'Name a new tag to update it.',
-  ],
+  ['isolation cgroup_parent', 'the runtime chooses it', OUTSIDE],
+  ['pull no_cache', 'an image is built only when its folder has changed'],
   [
     'cache_from cache_to platforms tags additional_contexts ssh network',
     "an image is built from its folder alone, for its node's platform",
@@ -62,22 +35,14 @@ const KNOWN: [keys: string, cause: string, fix?: string, kind?: NoteKind][] = [
     'Use hooks/containers/before and after in the module.',
   ],
   ['start_interval', 'a starting container is checked at least every second', undefined, 'differs'],
-  ['restart restart_policy', 'a container is started again when it ends, and not with another', undefined, 'differs'],
+  ['restart', 'it is not restarted along with what it depends on', undefined, 'differs'],
   [
-    'mode placement endpoint_mode update_config rollback_config',
-    'the assignment says where it runs, and the mesh rolls it out',
+    'mode placement endpoint_mode update_config rollback_config cpus',
+    'only Swarm acts on it. Here the assignment says where it runs, and the mesh rolls it out',
+    undefined,
+    'differs',
   ],
-  [
-    'mem_reservation memory',
-    'memory is not reserved',
-    'To refuse a node that is too small, set `needs.memory` in the module.',
-  ],
-  [
-    'cpus cpu_shares cpu_quota cpu_period cpu_count cpu_percent cpuset memswap_limit mem_swappiness pids pids_limit ' +
-      'oom_kill_disable oom_score_adj blkio_config storage_opt',
-    'only `memory`, `cpus` and `ulimits` limit a container',
-  ],
-  ['propagation selinux', 'it is mounted without this option'],
+  ['cpu_count cpu_percent cpu_rt_runtime cpu_rt_period blkio_config storage_opt', 'a container has no such limit'],
 ];
 
 export function noteLeftovers({ root, draft: { notes } }: Project): void {

@@ -9,7 +9,8 @@ import { shown } from '../write.ts';
 import { readBytes, statOf } from './disk.ts';
 import { readDotenv } from './dotenv.ts';
 import { interpolate } from './interpolate.ts';
-import { merge } from './merge.ts';
+import { merge, withoutResets } from './merge.ts';
+import { withoutTags } from './tags.ts';
 
 type Values = Record<string, string | undefined>;
 
@@ -31,7 +32,7 @@ export class Loader {
       for (const field of this.readVariables(resolve(path)))
         if (field.value !== null) this.dotenv.set(field.key!, field.text());
     }
-    return files.map((file) => this.project(resolve(file), folder, [])).reduce(merge);
+    return withoutResets(files.map((file) => this.project(resolve(file), folder, [])).reduce(merge));
   }
 
   /** For a variable that Compose sets itself. */
@@ -115,18 +116,21 @@ export class Loader {
   }
 
   private document(path: string, folder: string): Field {
-    const roots = [...documentsOf(shown(path), readBytes(path))].map((document) => {
-      if ('problem' in document) {
-        const { message, fix } = document.problem;
-        const way = /^!(reset|override) /.test(message) ? 'Import what `docker compose config` prints instead.' : fix;
-        throw new Failure(formatProblem({ ...document.problem, fix: undefined }), way, 1);
-      }
+    const bytes = readBytes(path);
+    const plain = /!(reset|override)\b/.test(bytes.toString()) ? withoutTags(bytes.toString()) : undefined;
+    const roots = [...documentsOf(shown(path), plain ? Buffer.from(plain.text) : bytes)].map((document) => {
+      if ('problem' in document)
+        throw new Failure(formatProblem({ ...document.problem, fix: undefined }), document.problem.fix, 1);
       const origin: Origin = {
         folder,
         placeOf: (steps) => document.placeOf(steps, 'key'),
         expand: (text, field) => this.expand(text, field),
       };
       const root = new Field(origin, [], document.value);
+      for (const { path: steps, name } of plain?.tags ?? []) {
+        const field = steps.reduce<Field | undefined>((it, step) => it?.children.find(({ key }) => key === step), root);
+        if (field) field.tag = name;
+      }
       if (root.isMap) return root;
       throw root.mistake('is not a Compose file', 'A Compose file has `services:`, with each service below it.');
     });

@@ -7,6 +7,7 @@ const LISTS = ['env_file', 'tmpfs', 'dns', 'dns_search'];
 /** Lays one over the other as Compose does. Where lists are joined, their readers let the later item win. */
 export function merge(base: Field, over: Field): Field {
   const key = over.key ?? '';
+  if (over.tag || base.tag === 'reset') return over;
   if (over.value === null) return base;
   const isSetting = over.path.length > 2;
   if (isSetting && key === 'build') [base, over] = [withContext(base), withContext(over)];
@@ -26,6 +27,16 @@ export function merge(base: Field, over: Field): Field {
     merged.value = [...children.values()];
   }
   return merged;
+}
+
+/** Once all is merged. A reset name also takes out an earlier NAME=VALUE of a list. */
+export function withoutResets(field: Field): Field {
+  if (!Array.isArray(field.value)) return field;
+  const resets = field.value.flatMap(({ tag, key }, at) => (tag === 'reset' ? [{ key, at }] : []));
+  const kept = (child: Field, at: number): boolean =>
+    !resets.some((reset) => reset.at >= at && reset.key === (child.key ?? String(child.value).split('=')[0]));
+  field.value = field.value.filter(kept).map(withoutResets);
+  return field;
 }
 
 function asList(field: Field): Field[] {

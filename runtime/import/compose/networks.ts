@@ -1,112 +1,105 @@
-// How services find and wait for each other.
-import type { Service } from '../draft.ts';
-import { type Field, textOf } from '../field.ts';
-import type { Project } from './project.ts';
+// Who can reach whom. A project is a team of its own, and a network that projects share is a team that they join.
+import { teamNetwork } from '../../../resources/names.ts';
+import { freeName, labelOf, type Service } from '../draft.ts';
+import type { Field } from '../field.ts';
+import { definitionOf, type Project, serviceCalled } from './project.ts';
 
-export function carryNetworks(project: Project, service: Service): void {
+export function carryNetworks(project: Project): void {
+  const { draft, root } = project;
+  const names = new Map<string, string>();
+  const bridged = draft.services.filter((service) => !carryMode(project, service));
+  const uses = bridged.map((service) => {
+    const listed = service.field.get('networks')?.named() ?? [];
+    return { service, keys: listed.length > 0 ? listed.map(([key]) => key) : ['default'] };
+  });
+  const used = [...new Set(uses.flatMap(({ keys }) => keys))];
+  // Those that are shared first, as only their names are not free to choose.
+  for (const declare of [declareShared, declarePrivate]) {
+    for (const key of used) {
+      const name = names.get(key) ?? declare(project, key, definitionOf(project, 'networks', key));
+      if (name) names.set(key, name);
+    }
+  }
+  for (const { service, keys } of uses) {
+    const joined = [...new Set(keys.map((key) => names.get(key)!))];
+    if (joined.join() !== 'default') service.spec.networks = joined;
+  }
+  // Compose does not make a network that nothing is on.
+  for (const unused of root.get('networks')?.children.filter(({ key }) => !names.has(key!)) ?? []) unused.dismiss();
+  draft.team = freeName(draft.name, (team) => {
+    const { members, guests } = draft.destination.onNetworkOf(team);
+    return team === 'default' || draft.joins.includes(team) || members.length + guests.length > 0;
+  });
+}
+
+/** Whether it has a mode in place of networks. */
+function carryMode(project: Project, service: Service): boolean {
   const { draft } = project;
-  const mode = service.field.get('network_mode');
-  if (mode?.text() === 'host') {
+  const field = service.field.get('network_mode');
+  const mode = field?.text() ?? '';
+  if (!field || ['bridge', 'default', ''].includes(mode)) return false;
+  const other = mode.includes(':') ? serviceCalled(project, mode) : undefined;
+  if (mode === 'host' || other?.field.get('network_mode')?.text() === 'host') {
     service.spec.hostNetwork = true;
     const fix = 'Declare each port under `endpoints` in the module, and give it a `reach` in the assignment.';
-    draft.notes.add('differs', mode, 'where the mesh filters, a port that no endpoint declares is closed', fix);
-  } else if (mode && !['bridge', 'default', ''].includes(mode.text())) {
-    const fix =
-      'If it may have a network of its own, nothing is to be done. Otherwise keep running it outside the mesh.';
-    draft.notes.add(
-      'blocks',
-      mode,
-      `a container cannot have the mode ${mode.text()}, and would reach the internet directly`,
-      fix,
-    );
+    draft.notes.add('differs', field, 'where the mesh filters, a port that no endpoint declares is closed', fix);
+  } else if (other) draft.set(service, field, 'networkOf', other.name);
+  else if (mode === 'none') {
+    const name = freeName(labelOf(`${service.name}-alone`, 'alone'), (it) => Object.hasOwn(draft.networks, it));
+    draft.networks[name] = { internal: true };
+    service.spec.networks = [name];
+    draft.notes.add('differs', field, 'it has a network of its own, with no way out');
+  } else {
+    const cause = `${mode} is not in the project, so it would have a network of its own and reach the internet directly`;
+    draft.notes.add('blocks', field, cause, 'Import the two together, by naming both files.');
+    return false;
   }
-  const hostname = service.field.get('hostname');
-  if (hostname) draft.set(service, hostname, 'hostname', hostname.text());
-  for (const field of [service.field.get('container_name'), hostname])
-    if (field) alias(project, service, field, field.text());
-  for (const [, network] of service.field.get('networks')?.named() ?? []) {
-    for (const field of network.get('aliases')?.items() ?? []) alias(project, service, field, field.text());
-  }
-  for (const { name, pieces = [], field } of service.field.get('extra_hosts')?.pairs(/[=:]/) ?? []) {
-    const address = textOf(pieces).replace(/^\[(.*)\]$/, '$1');
-    if (address !== 'host-gateway') draft.extend(service, field, 'hosts', { [name]: address });
-    else
-      draft.notes.add(
-        'dropped',
-        field,
-        `${name} will not resolve`,
-        `Call the machine ${draft.destination.node}.internal.`,
-      );
-  }
+  return true;
 }
 
-export function carryDependencies(project: Project, service: Service): void {
+/** Other projects can be on a network that is external or has a name, or by the name that Compose makes for it. */
+function declareShared(project: Project, key: string, network: Field | undefined): string | undefined {
   const { draft } = project;
-  const depend = (name: string, field: Field, optional = false): Service | undefined => {
-    const other = draft.services.find((it) => it.name === name);
-    if (other) draft.extend(service, field, 'dependsOn', [name]);
-    else
-      draft.notes.add(
-        optional ? 'dropped' : 'blocks',
-        field,
-        `there is no service ${name}`,
-        'Correct the name, or import its profile too.',
-      );
-    return other;
-  };
-  for (const [name, field] of service.field.get('depends_on')?.named() ?? []) {
-    const other = depend(name, field, field.get('required')?.flag() === false);
-    const condition = field.get('condition');
-    if (condition?.text() === 'service_completed_successfully') {
-      const fix = `Make ${name} a script under migrations/, or let it stay up after its work, with a health check that says so.`;
-      draft.notes.add('blocks', condition, `${name} would be started again when it ends, and never count as done`, fix);
-    } else if (condition?.text() === 'service_healthy' && other && !other.spec.health) {
-      const fix = `Give ${name} a \`health\`: an image's own check is not run.`;
-      draft.notes.add('differs', condition, `it waits only until ${name} runs`, fix);
-    }
-  }
-  for (const field of service.field.get('links')?.items() ?? []) {
-    const [name = '', called] = field.text().split(':');
-    const other = depend(name, field);
-    if (other && called) alias(project, other, field, called);
-  }
-}
-
-/** A module's containers share one network, so only what set networks apart is lost. */
-export function noteNetworks({ root, draft }: Project): void {
-  const section = root.get('networks');
-  for (const [, network] of section?.named() ?? []) {
-    const [driver, external, internal] = ['driver', 'external', 'internal'].map((key) => network.get(key));
-    network.get('name');
-    if (driver && driver.text() !== 'bridge') draft.notes.add('dropped', driver, 'the network is a bridge');
-    if (internal?.flag()) draft.notes.add('dropped', internal, 'its containers can reach the internet');
-    if (external?.dismiss().isMap || external?.flag()) {
-      const fix = 'Import them too, with the same `team`. They are then called CONTAINER.ASSIGNMENT.mesh.';
-      draft.notes.add('dropped', external, 'the other containers on this network are out of reach', fix);
-    }
-  }
-  const bridged = draft.services.filter(({ spec }) => !spec.hostNetwork);
-  const joined = bridged.map(
-    ({ field }) =>
-      field
-        .get('networks')
-        ?.named()
-        .map(([name]) => name) ?? ['default'],
+  const external = network?.get('external');
+  const isExternal = external?.isMap || external?.flag();
+  const given = ((external?.isMap ? external.get('name') : undefined) ?? network?.get('name'))?.text();
+  const called = given || (isExternal ? key : `${project.name}_${key}`);
+  const team = labelOf(called, 'network');
+  const { members, guests } = draft.destination.onNetworkOf(team);
+  if (!isExternal && ((!given && guests.length === 0) || network?.get('internal')?.flag())) return undefined;
+  // A network by the name of the default team would put it beside all that names no team.
+  const name = team === 'default' ? 'default-shared' : team;
+  draft.networks[name] = { external: true };
+  if (isExternal) network!.dismiss();
+  else noteDriver(project, network);
+  const others = name === team ? [...members, ...guests] : [];
+  const company = others.length > 0 ? `with ${others.join(', ')}` : 'with no other yet';
+  draft.notes.add(
+    'differs',
+    network ?? project.root.get('services')!,
+    `it joins the team ${name}, ${company}, and does not reach a container that stays on the runtime's ${called}`,
+    `Import those too. To a proxy that reads labels, this network is ${teamNetwork(name)}.`,
   );
-  if (joined.some((one) => joined.some((other) => one !== other && !one.some((name) => other.includes(name))))) {
-    const fix = 'To keep some apart, make them a module of their own, with another `team`.';
-    draft.notes.add('differs', section ?? root, 'all its containers can reach each other', fix);
-  }
+  return name;
 }
 
-function alias({ draft }: Project, service: Service, field: Field, name: string): void {
-  if (field.key === 'container_name')
-    draft.notes.add(
-      'differs',
-      field,
-      'the mesh names the container itself',
-      'Use `mesh logs` and `mesh exec`. Its peers still find it by the old name.',
-    );
-  const needed = draft.services.length > 1 && !service.spec.hostNetwork && name !== service.name;
-  if (needed) draft.extend(service, field, 'aliases', [name]);
+function declarePrivate(project: Project, key: string, network: Field | undefined): string {
+  const { draft } = project;
+  const internal = network?.get('internal')?.flag();
+  noteDriver(project, network);
+  if (key === 'default' && !internal) return key;
+  const stem = key === 'default' ? 'inside' : labelOf(key, 'network');
+  const name = freeName(stem, (it) => it === 'default' || Object.hasOwn(draft.networks, it));
+  draft.networks[name] = internal ? { internal } : {};
+  const called = network?.get('name');
+  if (called) draft.notes.add('differs', called, 'no other project can join a network that is internal');
+  return name;
+}
+
+function noteDriver({ draft }: Project, network: Field | undefined): void {
+  // Any container can be attached to a bridge.
+  network?.get('attachable');
+  const driver = network?.get('driver');
+  if (driver && !['bridge', 'default'].includes(driver.text()))
+    draft.notes.add('dropped', driver, 'the network is a bridge');
 }

@@ -1,6 +1,7 @@
 // The keys of a service that become one field of a container each.
 import type { Service } from '../draft.ts';
 import { type Field, textOf } from '../field.ts';
+import { looksSecret } from '../secrecy.ts';
 import type { Project } from './project.ts';
 
 const VALUES = {
@@ -8,13 +9,46 @@ const VALUES = {
   working_dir: 'workingDir',
   shm_size: 'shmSize',
   mem_limit: 'memory',
+  mem_reservation: 'memoryReservation',
+  memswap_limit: 'memorySwap',
+  mem_swappiness: 'memorySwappiness',
   cpus: 'cpus',
+  cpu_shares: 'cpuShares',
+  cpuset: 'cpuset',
+  pids_limit: 'pidsLimit',
+  oom_score_adj: 'oomScoreAdj',
+  domainname: 'domainname',
+  mac_address: 'macAddress',
+  pid: 'pid',
+  ipc: 'ipc',
+  uts: 'uts',
+  cgroup: 'cgroup',
+  userns_mode: 'userns',
+  runtime: 'runtime',
+  platform: 'platform',
   stop_signal: 'stopSignal',
   stop_grace_period: 'stopGracePeriod',
 };
-const FLAGS = { init: 'init', read_only: 'readOnly', privileged: 'privileged' };
-const LISTS = { cap_add: 'capAdd', cap_drop: 'capDrop', group_add: 'groupAdd', security_opt: 'securityOpt' };
-const ARCHITECTURES: Record<string, string> = { amd64: 'x86_64', x86_64: 'x86_64', arm64: 'aarch64' };
+/** To Compose, zero means that these are not set. */
+const LIMITS = ['memory', 'memoryReservation', 'memorySwap', 'cpus', 'cpuShares', 'pidsLimit'];
+const FLAGS = {
+  init: 'init',
+  read_only: 'readOnly',
+  privileged: 'privileged',
+  tty: 'tty',
+  stdin_open: 'stdinOpen',
+  oom_kill_disable: 'oomKillDisable',
+};
+const LISTS = {
+  cap_add: 'capAdd',
+  cap_drop: 'capDrop',
+  group_add: 'groupAdd',
+  security_opt: 'securityOpt',
+  dns: 'dns',
+  dns_search: 'dnsSearch',
+  dns_opt: 'dnsOptions',
+  device_cgroup_rules: 'deviceCgroupRules',
+};
 
 export function carrySettings(project: Project, service: Service): void {
   const { draft } = project;
@@ -29,7 +63,7 @@ export function carrySettings(project: Project, service: Service): void {
     }
   };
   const single = (field: Field, to: string): void => {
-    const none = field.text() === '' || (['memory', 'cpus'].includes(to) && Number(field.text()) === 0);
+    const none = field.text() === '' || (LIMITS.includes(to) && Number(field.text()) === 0);
     if (!none) draft.set(service, field, to, typed(field.text()));
   };
   each({ entrypoint: 'entrypoint', command: 'command' }, service.field, (field, to) => {
@@ -38,9 +72,11 @@ export function carrySettings(project: Project, service: Service): void {
     if (typeof words === 'string' && words.includes('\u00a0'))
       draft.notes.add('needs', field, 'a non-breaking space in it does not part words', 'Replace it with a plain one.');
   });
-  each(VALUES, service.field, single);
   const resources = service.field.get('deploy')?.get('resources');
-  each({ memory: 'memory', cpus: 'cpus' }, resources?.get('limits'), single);
+  each({ memory: 'memory', cpus: 'cpus', pids: 'pidsLimit' }, resources?.get('limits'), single);
+  each({ memory: 'memoryReservation' }, resources?.get('reservations'), single);
+  each(VALUES, service.field, single);
+  carryQuota(project, service);
   each(FLAGS, service.field, (field, to) => field.flag() && draft.set(service, field, to, true));
   each(LISTS, service.field, (field, to) => field.items().forEach((it) => draft.extend(service, it, to, [it.text()])));
   for (const { name, pieces = [], field } of service.field.get('sysctls')?.pairs() ?? [])
@@ -62,7 +98,7 @@ export function carrySettings(project: Project, service: Service): void {
   }
   for (const field of [service.field.get('gpus'), resources?.get('reservations')?.get('devices')])
     for (const request of field?.items() ?? []) carryGpus(project, service, request);
-  notePolicies(project, service);
+  carryLogging(project, service);
 }
 
 /** A number where it reads as one, so that it is written without quotes. */
@@ -98,18 +134,21 @@ function carryGpus({ draft }: Project, service: Service, request: Field): void {
   draft.set(service, request, 'gpus', count === '-1' ? 'all' : typed(count));
 }
 
-function notePolicies({ draft }: Project, { field }: Service): void {
-  const restart = field.get('restart');
-  if (restart && !['always', 'unless-stopped'].includes(restart.text())) {
-    const fix = 'If it is meant to end, make it a job or a migration.';
-    draft.notes.add('differs', restart, 'it is started again whenever it ends', fix);
-  }
-  for (const count of [field.get('scale'), field.get('deploy')?.get('replicas')]) {
-    if (count && count.text() !== '1')
-      draft.notes.add('differs', count, 'a node runs exactly one', 'For more, assign the module to several nodes.');
-  }
-  const platform = field.get('platform');
-  const arch = ARCHITECTURES[/^linux\/(\w+)/.exec(platform?.text() ?? '')?.[1] ?? ''];
-  if (arch && [...draft.arch].every((it) => it === arch)) draft.arch.add(arch);
-  else if (platform) draft.notes.add('dropped', platform, "the image for the node's own platform is run");
+/** A quota is a number of CPUs in other words. */
+function carryQuota({ draft }: Project, service: Service): void {
+  const [quota, period] = [service.field.get('cpu_quota'), service.field.get('cpu_period')];
+  if (!quota || Number(quota.text()) <= 0) return;
+  const cpus = Number(quota.text()) / (Number(period?.text()) || 100_000);
+  draft.set(service, quota, 'cpus', Number.isNaN(cpus) ? quota.text() : Number(cpus.toFixed(4)));
+}
+
+function carryLogging({ draft }: Project, service: Service): void {
+  const logging = service.field.get('logging');
+  const driver = logging?.get('driver')?.text() || undefined;
+  const pairs = logging?.get('options')?.pairs() ?? [];
+  const options = Object.fromEntries(pairs.map(({ name, pieces = [] }) => [name, textOf(pieces)]));
+  if (driver || pairs.length > 0)
+    draft.set(service, logging!, 'logging', { driver, options: pairs.length > 0 ? options : undefined });
+  for (const { name, field } of pairs)
+    if (looksSecret(name, options[name]!)) draft.notes.add('plain', field, 'it seems to hold a secret');
 }

@@ -45,6 +45,7 @@ export function asCompose(name: string, inspected: Inspected): Fields {
   const mode = /^(host|none|container:.*)$/.test(host.NetworkMode ?? '') ? host.NetworkMode : undefined;
   const { volumes, mounts } = mountsOf(inspected);
   const labels = Object.entries(config.Labels ?? {}).filter(([key, value]) => base.Labels?.[key] !== value);
+  const networks = mode ? [] : networksOf(name, inspected);
   const service = {
     image: imageOf(inspected),
     command: newEntrypoint || !equal(words(config.Cmd), words(base.Cmd)) ? words(config.Cmd) : undefined,
@@ -55,7 +56,7 @@ export function asCompose(name: string, inspected: Inspected): Fields {
     stop_signal:
       ['15', 'SIGTERM'].includes(String(config.StopSignal)) && !base.StopSignal ? undefined : own('StopSignal'),
     stop_grace_period: config.StopTimeout && config.StopTimeout !== 10 ? `${config.StopTimeout}s` : undefined,
-    healthcheck: healthOf(config),
+    healthcheck: equal(config.Healthcheck ?? null, base.Healthcheck ?? null) ? undefined : healthOf(config),
     network_mode: mode,
     ports: portsOf(inspected),
     volumes: mounts,
@@ -64,7 +65,9 @@ export function asCompose(name: string, inspected: Inspected): Fields {
     labels: Object.fromEntries(labels.filter(([key]) => !/^(com\.docker|io\.podman|PODMAN)/.test(key))),
     logging: ['json-file', 'journald', 'k8s-file', 'local', undefined].includes(host.LogConfig?.Type)
       ? undefined
-      : 'set',
+      : { driver: host.LogConfig!.Type, options: host.LogConfig!.Config },
+    domainname: config.Domainname,
+    networks: Object.fromEntries(networks.map(([network, aliases]) => [network, { aliases }])),
     ...limitsOf(host, config.CreateCommand),
     ...Object.fromEntries(
       Object.entries(AS_THEY_ARE).map(([key, from]) => [key, UNASKED.includes(host[from]) ? 0 : host[from]]),
@@ -72,16 +75,31 @@ export function asCompose(name: string, inspected: Inspected): Fields {
   };
   const said = Object.entries(service).filter(([, it]) => it && (typeof it !== 'object' || Object.keys(it).length > 0));
   const entrypoint = newEntrypoint ? words(config.Entrypoint) : undefined;
-  return { services: { [name]: { ...Object.fromEntries(said), entrypoint } }, volumes };
+  const external = Object.fromEntries(networks.map(([network]) => [network, { external: true }]));
+  return { services: { [name]: { ...Object.fromEntries(said), entrypoint } }, volumes, networks: external };
 }
 
 /** Its tag, unless that has since moved to another image. */
 export function imageOf({ container, image }: Inspected): string {
   const named = container.Config.Image ?? '';
-  const short = (tag: string): string => tag.replace(/^docker\.io\/(library\/)?/, '').replace(/:latest$/, '');
-  if (named.includes('@sha256:') || image?.RepoTags?.some((tag) => short(tag) === short(named))) return named;
+  if (named.includes('@sha256:') || image?.RepoTags?.some((tag) => shortImage(tag) === shortImage(named))) return named;
   const pulled = image?.RepoDigests?.find((digest) => !digest.startsWith('localhost/'));
   return pulled ?? `sha256:${container.Image.replace(/^sha256:/, '')}`;
+}
+
+export function shortImage(tag: string): string {
+  return tag.replace(/^docker\.io\/(library\/)?/, '').replace(/:latest$/, '');
+}
+
+/** Those that somebody made, each with the other names that the container has there. */
+function networksOf(name: string, { container }: Inspected): [string, string[]][] {
+  const all = Object.entries(container.NetworkSettings.Networks ?? {});
+  return all
+    .filter(([network]) => !/^(bridge|podman|host|none)$/.test(network))
+    .map(([network, joined]) => {
+      const names = [container.Name.replace(/^\//, ''), ...(joined?.Aliases ?? [])];
+      return [network, names.filter((it) => it !== name && !container.Id.startsWith(it))];
+    });
 }
 
 function environmentOf({ Env, Hostname, CreateCommand }: Config, base: Config): string[] {
@@ -95,17 +113,20 @@ function environmentOf({ Env, Hostname, CreateCommand }: Config, base: Config): 
 function mountsOf({ container }: Inspected): { volumes: Fields; mounts: Fields[] } {
   const volumes: Fields = {};
   const sorted = [...(container.Mounts ?? [])].sort((a, b) => (a.Destination < b.Destination ? -1 : 1));
-  const mounts = sorted.map(({ Type: type, Name = '', Source, Destination: target, RW, Propagation, SubPath }) => {
-    const asked = container.HostConfig.Mounts?.find(({ Target }) => Target === target);
-    if (type === 'tmpfs')
-      return { type, target, tmpfs: { size: asked?.TmpfsOptions?.SizeBytes, mode: asked?.TmpfsOptions?.Mode } };
-    const bind = /shared|slave/.test(Propagation ?? '') ? { propagation: Propagation } : undefined;
-    if (type !== 'volume') return { type, source: Source, target, read_only: !RW, bind };
-    const subpath = asked?.VolumeOptions?.Subpath ?? SubPath ?? '';
-    const source = /^[0-9a-f]{64}$/.test(Name) || Object.hasOwn(volumes, Name) ? labelOf(target, 'data') : Name;
-    volumes[source] = { driver_opts: { o: 'bind', device: posix.join(Source, subpath) } };
-    return { type, source, target, read_only: !RW };
-  });
+  const mounts = sorted.map(
+    ({ Type: type, Name = '', Source, Destination: target, RW, Mode, Propagation, SubPath }) => {
+      const asked = container.HostConfig.Mounts?.find(({ Target }) => Target === target);
+      if (type === 'tmpfs')
+        return { type, target, tmpfs: { size: asked?.TmpfsOptions?.SizeBytes, mode: asked?.TmpfsOptions?.Mode } };
+      const propagation = /shared|slave/.test(Propagation ?? '') ? Propagation : undefined;
+      const bind = { propagation, selinux: Mode?.split(',').find((it) => /^z$/i.test(it)) };
+      if (type !== 'volume') return { type, source: Source, target, read_only: !RW, bind };
+      const subpath = asked?.VolumeOptions?.Subpath ?? SubPath ?? '';
+      const source = /^[0-9a-f]{64}$/.test(Name) || Object.hasOwn(volumes, Name) ? labelOf(target, 'data') : Name;
+      volumes[source] = { driver_opts: { o: 'bind', device: posix.join(Source, subpath) } };
+      return { type, source, target, read_only: !RW };
+    },
+  );
   return { volumes, mounts };
 }
 
@@ -132,6 +153,8 @@ function limitsOf(host: HostConfig, command: string[] | undefined): Fields {
   const cpus = host.NanoCpus ? host.NanoCpus / 1e9 : Math.max(host.CpuQuota ?? 0, 0) / (host.CpuPeriod || 100_000);
   return {
     mem_limit: sizeOf(host.Memory),
+    // Twice the memory is what a runtime gives unasked.
+    memswap_limit: host.MemorySwap === 2 * (host.Memory ?? 0) || !host.Memory ? undefined : sizeOf(host.MemorySwap),
     shm_size: [2 ** 26, 65_536_000].includes(host.ShmSize ?? 0) ? undefined : sizeOf(host.ShmSize),
     cpus: Number(cpus.toFixed(4)),
     ulimits: Object.fromEntries((command ? asked('--ulimit') : reported).map((limit) => limit.split('='))),

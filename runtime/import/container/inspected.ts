@@ -10,6 +10,7 @@ export interface Config {
   User?: string;
   WorkingDir?: string;
   Hostname?: string;
+  Domainname?: string;
   Labels?: Record<string, string> | null;
   StopSignal?: string | number;
   /** Seconds. */
@@ -39,9 +40,10 @@ export interface HostConfig extends Record<string, unknown> {
   Devices?: { PathOnHost: string; PathInContainer: string; CgroupPermissions: string }[] | null;
   DeviceRequests?: { Count: number; DeviceIDs?: string[] | null }[] | null;
   Ulimits?: { Name: string; Soft: number; Hard: number }[] | null;
-  LogConfig?: { Type: string };
+  LogConfig?: { Type: string; Config?: Record<string, string> | null };
   SecurityOpt?: string[] | null;
   Memory?: number;
+  MemorySwap?: number;
   ShmSize?: number;
   NanoCpus?: number;
   CpuQuota?: number;
@@ -54,7 +56,7 @@ export interface Inspected {
     Name: string;
     Image: string;
     Pod?: string;
-    State: { Status: string };
+    State: { Status: string; Health?: { Status: string } | null };
     Config: Config;
     HostConfig: HostConfig;
     Mounts?: {
@@ -63,10 +65,11 @@ export interface Inspected {
       Source: string;
       Destination: string;
       RW: boolean;
+      Mode?: string;
       Propagation?: string;
       SubPath?: string;
     }[];
-    NetworkSettings: { Ports?: Bindings; Networks?: Record<string, unknown> | null };
+    NetworkSettings: { Ports?: Bindings; Networks?: Record<string, { Aliases?: string[] | null } | null> | null };
   };
   image?: { RepoTags?: string[] | null; RepoDigests?: string[] | null; Config?: Config | null };
 }

@@ -78,12 +78,12 @@ describe('importing a Compose file', () => {
 
   it('lists every key that it does not carry over by its line, at any depth', async () => {
     const text =
-      service('Ports: [80]', 'tty: true', 'deploy:', '  novel: 1', 'x-note: mine', 'mem_limit: lots') +
+      service('Ports: [80]', 'isolation: process', 'deploy:', '  novel: 1', 'x-note: mine', 'mem_limit: lots') +
       'volumes:\n  idle:\nfuture: 1\n';
     const { notes, said } = await imported(text);
     expect(notes('dropped').map((note) => note.split(':')[0])).to.deep.equal([
       '4 web.Ports',
-      '5 web.tty',
+      '5 web.isolation',
       '7 web.deploy.novel',
       '9 web.mem_limit',
       '11 volumes.idle',
@@ -108,7 +108,6 @@ describe('importing a Compose file', () => {
         'volumes: {rows: , nas: {driver_opts: {type: none, o: bind, device: /mnt/nas}}}',
       'site.conf': 'a',
       'conf/b.conf': 'b',
-      'data/rows': 'c',
     });
     expect(files.filter((path) => path.includes('/config/'))).to.deep.equal([
       'modules/app/config/web/etc/conf.d/b.conf',
@@ -116,13 +115,13 @@ describe('importing a Compose file', () => {
     ]);
     expect(module.containers.web).to.deep.include({
       data: {
-        data: { path: '/srv/x' },
+        data: { path: '/srv/x', noCopy: true },
         rows: { path: '/rows' },
         nas: { path: '/nas' },
         'web-scratch': { path: '/scratch' },
       },
       volumes: ['/mnt/a:/a:ro'],
-      tmpfs: ['/t:size=1024'],
+      tmpfs: ['/etc/conf.d', '/t:size=1024'],
     });
     expect(assignment.data).to.deep.equal({ nas: { hostPath: '/mnt/nas' } });
   });
@@ -150,7 +149,7 @@ describe('importing a Compose file', () => {
   it('keeps a writable folder inside a build context as data', async () => {
     const text = 'services: {web: {build: ., volumes: ["./instance:/app/instance", "./src:/app/src"]}}';
     const { module } = await imported({ 'compose.yaml': text, Dockerfile: 'FROM scratch' });
-    expect(module.containers.web.data).to.deep.equal({ instance: { path: '/app/instance' } });
+    expect(module.containers.web.data).to.deep.equal({ instance: { path: '/app/instance', noCopy: true } });
   });
 
   it('suspends the assignment while something is missing that it cannot run without', async () => {
