@@ -6,6 +6,7 @@ import type {
   Mount,
   PublishedPort,
 } from '../../resources/shapes/container.ts';
+import { Setback } from '../setback.ts';
 import { layoutOf, subnetOf } from './addresses.ts';
 import { atLeast, type Runtime } from './runtime.ts';
 
@@ -78,13 +79,15 @@ export function runOptions(runtime: Runtime, spec: ContainerRun, addresses: Reco
     ...option('memory', spec.memory),
     ...option('cpus', spec.cpus),
     ...option('stop-timeout', seconds),
-    ...Object.entries(FLAGS).flatMap(([field, flag]) => {
-      const value = spec[field as keyof typeof FLAGS];
-      return podman && field === 'domainname'
-        ? option('sysctl', value && `kernel.domainname=${String(value)}`)
-        : option(flag, value);
-    }),
+    ...Object.entries(FLAGS).flatMap(([field, flag]) => option(flag, spec[field as keyof typeof FLAGS])),
   ];
+}
+
+/** Call it before anything is stopped. */
+export function checkSupport(runtime: Runtime, { domainname }: ContainerRun): void {
+  if (runtime.name !== 'podman' || domainname === undefined) return;
+  const fix = 'Remove `domainname`, or write the full name under `hostname`.';
+  throw new Setback({ state: 'refused', reason: 'NotSupported', message: 'Podman cannot set a `domainname`', fix });
 }
 
 /** What follows the options. Both runtimes take one word of an entrypoint, and the rest leads the command. */

@@ -1,7 +1,15 @@
 import type { Ran } from '../program.ts';
 import { complaint, diskFull, Setback } from '../setback.ts';
 import { type Turns, turns } from '../turns.ts';
-import { connections, imageAndCommand, labelOptions, logOptions, portOptions, runOptions } from './arguments.ts';
+import {
+  checkSupport,
+  connections,
+  imageAndCommand,
+  labelOptions,
+  logOptions,
+  portOptions,
+  runOptions,
+} from './arguments.ts';
 import { folderOf } from './data/folders.ts';
 import { prepareData } from './data/prepare.ts';
 import { undeclaredVolumes } from './data/volumes.ts';
@@ -39,6 +47,7 @@ export async function create(
 ): Promise<Container | undefined> {
   const { shape } = item;
   passEnvironment(shape.env ?? {});
+  checkSupport(fleet.runtime, shape);
   prepareProbe(shape.health);
   const image = found ?? (await findImage(fleet, item));
   const folder = folderOf(shape.role);

@@ -123,7 +123,7 @@ for (const runtime of ['docker', 'podman'] as const) {
         labels: { 'com.example.note': 'a, "b"' },
         dnsSearch: ['example.org'],
         dnsOptions: ['ndots:2'],
-        domainname: 'example.net',
+        domainname: runtime === 'docker' ? 'example.net' : undefined,
         macAddress: '02:42:ac:11:00:42',
         oomScoreAdj: 500,
         tty: true,
@@ -143,7 +143,7 @@ for (const runtime of ['docker', 'podman'] as const) {
       for (const sign of [
         'example.org',
         'ndots:2',
-        'example.net',
+        runtime === 'docker' ? 'example.net' : '(none)',
         '02:42:ac:11:00:42',
         '\n500\n',
         '/dev/pts/0',
