@@ -93,7 +93,9 @@ basis() {
 }
 
 # Whether the file $1 remembers a verdict that was reached on the basis $2, and not too long ago.
+# A runtime that could not be asked has given none.
 stands() {
+  ! grep -qs '^unknown ' "$1" || return 1
   [ -f "$1" ] && { read -r expiry reached_on <"$1"; } && [ "$reached_on" = "$2" ] && [ "$now" -lt "$expiry" ]
 }
 
