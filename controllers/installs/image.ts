@@ -81,6 +81,8 @@ function shapesOf(key: string, { name, files, registry }: Build): Shape[] {
     id: shapeId.action(`build/${name}/${key}`),
     type: 'action',
     command: ['sh', '-c', BUILD + (registry ? PUBLISH : PRINT_ID), 'build', folder, tag],
+    // In its own format, Podman drops a HEALTHCHECK.
+    env: { BUILDAH_FORMAT: 'docker' },
     undo: ['sh', '-c', UNTAG, 'untag', tag],
     when: { once: true },
     timeout: BUILD_TIMEOUT,

@@ -60,6 +60,13 @@ for (const runtime of ['docker', 'podman'] as const) {
       expect(await sh('site/app', 'stat -c %u:%g /state /state/new')).to.equal('7:7\n7:7');
     });
 
+    it('leaves an empty folder that it shares to the container whose image has it', async () => {
+      await build(ace, 'writer:1', 'RUN mkdir /shared && chown 33 /shared', 'USER 33');
+      const data = { shared: { path: '/shared' } };
+      await deploy('two', { app: { image: 'writer:1', data }, other: { image: 'site:1', data, dependsOn: ['app'] } });
+      expect(await sh('two/app', 'touch /shared/a && stat -c %u /shared')).to.equal('33');
+    });
+
     it("starts a data directory with the module's content, and sees an edit to a mounted file", async () => {
       const containers = {
         app: { image: 'site:1', data: { pages: { path: '/pages' } }, volumes: ['/etc/a.conf:/a.conf:ro,z'] },

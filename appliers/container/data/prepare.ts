@@ -109,7 +109,8 @@ async function setUp(
     const user = (await userIn(files, spec.user ?? image.user)) ?? ROOT;
     for (const place of due) {
       const owner = await ownerOf(place, files, user, spec.user !== undefined);
-      if (place.empty) await fill(place, files, owner, place.owner !== undefined || spec.user !== undefined);
+      if (place.empty)
+        await fill(place, files, owner, owners[place.source], place.owner !== undefined || spec.user !== undefined);
       else await follow(place, owners[place.source], owner, user);
       owners[place.source] = { ...owner, of: place.of };
     }
@@ -132,7 +133,13 @@ async function ownerOf(
 }
 
 /** `imposed` is for an owner that the image did not choose, who then gets what the image ships there too. */
-async function fill(place: Place, files: ImageFiles, owner: Owner, imposed: boolean): Promise<void> {
+async function fill(
+  place: Place,
+  files: ImageFiles,
+  owner: Owner,
+  last: Owner | undefined,
+  imposed: boolean,
+): Promise<void> {
   const { source, target, seed, noCopy } = place;
   const [now, shipped] = [statSync(source), noCopy || seed ? undefined : files.stat(target)];
   const partial = `${staged(source)}.partial`;
@@ -142,7 +149,8 @@ async function fill(place: Place, files: ImageFiles, owner: Owner, imposed: bool
   else if (shipped) await files.copy(target, partial);
   const hasContent = (await entriesOf(partial)).length > 0;
   // Another container of the instance may have a use for the folder, where this one's image has none.
-  if (!hasContent && owner.uid === 0 && !place.owner && now.uid !== 0) return rm(partial, { recursive: true });
+  const isAnothers = now.uid !== 0 && (owner.uid === 0 || (!shipped?.uid && now.uid !== last?.uid));
+  if (!hasContent && !place.owner && isAnothers) return rm(partial, { recursive: true });
   if (hasContent && (seed || (imposed && owner.uid !== shipped?.uid))) await changeOwner(partial, owner);
   await chown(partial, owner.uid, owner.gid);
   await chmod(partial, (shipped ?? now).mode & 0o7777);
