@@ -1,4 +1,5 @@
 // What the nodes' checks are called and what they print, for the controllers that declare them and for `mesh doctor`.
+import { allowCommand, type Firewall } from './firewalls.ts';
 import { shapeId } from './shapes/id.ts';
 
 export const checkIds = {
@@ -6,9 +7,14 @@ export const checkIds = {
   standing: shapeId.action('names-check'),
   /** The same, afresh, when called. */
   names: shapeId.action('names-check-now'),
-  /** Called with `reach overlay|direct ADDRESS...` or `connect NETWORK HOST PORT`. */
+  /** Ends once the runtime has the resolver. No container starts before it. */
+  runtimeTold: shapeId.action('resolver-runtime-told'),
+  /** Called with `reach overlay|direct ADDRESS[/MTU]...` or `connect NETWORK HOST PORT`. */
   probe: shapeId.action('network-probe'),
 };
+
+/** The verdict, and no fault, where no upstream DNS server has ever answered. */
+export const ISOLATED = 'isolated';
 
 /** One line of a check's output: `VERDICT SUBJECT [DETAIL]`. A verdict other than `ok` is the layer at fault. */
 export interface Finding {
@@ -18,7 +24,7 @@ export interface Finding {
 }
 
 export interface Diagnosis {
-  layer: 'resolver' | 'machine' | 'runtime' | 'filter' | 'check';
+  layer: 'resolver' | 'machine' | 'runtime' | 'filter' | 'upstream' | 'check';
   reason: string;
   message: string;
   fix: string;
@@ -28,6 +34,7 @@ export interface Checked {
   node: string;
   runtime?: { name: 'docker' | 'podman'; swarm?: boolean };
   serviceManager?: 'systemd' | 'openrc';
+  firewall?: Firewall;
 }
 
 export function parseFindings(output: string): Finding[] {
@@ -49,9 +56,11 @@ export function restartCommand(service: string, manager: Checked['serviceManager
 
 /** Explains a finding about names that is not `ok`. */
 export function diagnose({ verdict, subject, detail }: Finding, checked: Checked): Diagnosis {
-  const { node, serviceManager } = checked;
+  const { node, serviceManager, firewall, runtime } = checked;
   const restartResolver = `\`${restartCommand('mesh-resolver', serviceManager)}\` on ${node}`;
   const query = `a query from ${subject === '-' ? '' : `a container on ${placeOf(subject)} of `}${node}`;
+  // Neither filters what the machine sends itself.
+  const ownFirewall = subject === '-' ? undefined : firewall;
   switch (verdict) {
     case 'resolver':
       return {
@@ -71,8 +80,17 @@ export function diagnose({ verdict, subject, detail }: Finding, checked: Checked
       return {
         layer: 'filter',
         reason: 'QueryFiltered',
-        message: `A filter drops ${query} before it reaches the resolver`,
-        fix: `Find the rule with \`nft list ruleset\` on ${node}, and let port 53 in from lo and container bridges.`,
+        message: `${ownFirewall ?? 'A filter'} drops ${query} before it reaches the resolver`,
+        fix: ownFirewall
+          ? `Run \`${allowCommand(ownFirewall, { containers: runtime?.name })}\` on ${node}.`
+          : `Find the rule with \`nft list ruleset\` on ${node}, and let port 53 in from lo and container bridges.`,
+      };
+    case 'upstream':
+      return {
+        layer: 'upstream',
+        reason: 'UpstreamsSilent',
+        message: `No upstream DNS server answers ${node} any more (${detail}), so only the mesh's names resolve there`,
+        fix: `Check the connection of ${node} and its DNS servers, or list others as \`upstreams\` in the Mesh.`,
       };
     case 'machine':
       return {

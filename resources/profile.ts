@@ -1,6 +1,9 @@
+import type { Firewall } from './firewalls.ts';
 import type { ShapeType } from './shapes/shape.ts';
 
 export type OsFamily = 'debian' | 'arch' | 'alpine';
+
+export type Limit = 'memory' | 'cpus' | 'cpuset' | 'pids';
 
 /** What stays true of a machine from day to day. */
 export interface MachineFacts {
@@ -16,7 +19,17 @@ export interface MachineFacts {
   capability?: number;
   /** Set for a host under `--root`. */
   root?: string;
-  runtime?: { name: 'docker' | 'podman'; version: string; swarm?: boolean };
+  runtime?: {
+    name: 'docker' | 'podman';
+    version: string;
+    swarm?: boolean;
+    /** Docker leaves its containers running when it stops. */
+    liveRestore?: boolean;
+    /** The limits whose cgroup controller the kernel lacks. */
+    unenforced?: Limit[];
+    /** The package that would bring Docker's buildx, where that is missing. */
+    missingBuildx?: string;
+  };
   /** Public halves. `wireguard` is base64; `tls` is a P-256 key as SPKI in PEM. See `hostPaths` for the others. */
   keys: { wireguard: string; tls: string };
 }
@@ -30,6 +43,11 @@ export interface Profile extends MachineFacts {
   /** The machine's own DNS, as it was before we changed it. */
   dns: { upstreams: string[]; search: string[]; resolved: boolean };
   sshPorts: number[];
+  /** Of the way out, where that is below 1500. */
+  mtu?: number;
+  /** Its own IPv4 addresses, but for loopback, our links and containers' bridges. */
+  addresses?: string[];
+  firewall?: Firewall;
   /** What the machine was already doing when it joined, a phrase each. Empty on a bare machine. */
   busy: string[];
   /** Absent while all is well. */

@@ -8,6 +8,7 @@ import type {
 } from '../../resources/shapes/container.ts';
 import { Setback } from '../setback.ts';
 import { layoutOf, subnetOf } from './addresses.ts';
+import { enforceable } from './cgroups.ts';
 import { atLeast, type Runtime } from './runtime.ts';
 
 /** What both runtimes call each option. A new one does not compile until it is here. */
@@ -41,7 +42,7 @@ export function runOptions(runtime: Runtime, spec: ContainerRun, addresses: Reco
   const seconds = spec.stopGracePeriod === undefined ? undefined : Math.ceil(spec.stopGracePeriod / 1000);
   // Before version 25, Docker takes one network when it creates a container.
   const networks = spec.hostNetwork ? [] : (spec.networks ?? []).slice(0, podman ? undefined : 1);
-  return [
+  return enforceable(runtime.unenforced, [
     '--pull=never',
     ...(spec.hostNetwork ? ['--network=host'] : []),
     ...networks.flatMap((network, at) =>
@@ -80,7 +81,7 @@ export function runOptions(runtime: Runtime, spec: ContainerRun, addresses: Reco
     ...option('cpus', spec.cpus),
     ...option('stop-timeout', seconds),
     ...Object.entries(FLAGS).flatMap(([field, flag]) => option(flag, spec[field as keyof typeof FLAGS])),
-  ];
+  ]);
 }
 
 /** Call it before anything is stopped. */

@@ -10,6 +10,7 @@ import {
 import type { Declared } from '../../resources/shapes/shape.ts';
 import type { Item } from '../applier.ts';
 import { Setback } from '../setback.ts';
+import { lacksLimit } from './cgroups.ts';
 import { folderOf } from './data/folders.ts';
 import type { WantedImage } from './images.ts';
 import type { Container } from './inspect.ts';
@@ -52,7 +53,7 @@ export function networksOf(spec: ContainerRun): string[] {
 
 export function isCurrent(container: Container, shape: Declared<ContainerShape>): boolean {
   const attached = networksOf(shape).every((name) => name in container.addresses);
-  return attached && container.labels[label.fingerprint] === fingerprintOf(shape);
+  return attached && !lacksLimit(container.labels) && container.labels[label.fingerprint] === fingerprintOf(shape);
 }
 
 /** What two containers of one role cannot both have. */

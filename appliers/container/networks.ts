@@ -1,11 +1,13 @@
 import { digestOfBytes } from '../../resources/digest.ts';
 import { type Attachment, BRIDGE_PREFIX } from '../../resources/shapes/container.ts';
 import type { Machine } from '../applier.ts';
+import { smallMtu } from '../profile/networks.ts';
 import { run } from '../program.ts';
 import { complaint, Setback } from '../setback.ts';
 import { turns } from '../turns.ts';
 import { freeSubnets, layoutOf, type Leases, rangesInUse, subnetOf } from './addresses.ts';
 import { containerIds, inspect } from './inspect.ts';
+import { isolationOf } from './isolation.ts';
 import { atLeast, label, type Runtime } from './runtime.ts';
 
 /** Docker's spelling, then Podman's. */
@@ -16,6 +18,7 @@ interface Inspected {
   name?: string;
   labels?: Record<string, string>;
   subnets?: { subnet: string }[];
+  options?: { isolate?: string };
 }
 
 /** A network that is down has no route, so only the runtime knows that its subnet is taken. */
@@ -68,17 +71,23 @@ export class Networks {
     }
   }
 
-  private async inspect(name: string): Promise<{ mesh?: string; subnet?: string } | undefined> {
+  private async inspect(name: string): Promise<{ mesh?: string; subnet?: string; strict: boolean } | undefined> {
     const all = await inspect<Inspected>(this.runtime, 'network', [name]);
     const found = all.find((network) => (network.Name ?? network.name) === name);
     if (!found) return undefined;
     const subnets = found.IPAM?.Config?.map(({ Subnet }) => Subnet) ?? found.subnets?.map(({ subnet }) => subnet);
-    return { mesh: (found.Labels ?? found.labels)?.[label.mesh], subnet: subnets?.find((one) => !one.includes(':')) };
+    return {
+      mesh: (found.Labels ?? found.labels)?.[label.mesh],
+      subnet: subnets?.find((one) => !one.includes(':')),
+      strict: found.options?.isolate === 'strict',
+    };
   }
 
   private async find(name: string): Promise<string | undefined> {
     const found = await this.inspect(name);
-    if (!found || found.mesh === this.machine.mesh) return found?.subnet;
+    if (!found) return undefined;
+    if (found.mesh === this.machine.mesh)
+      return found.strict && (await this.discardUnusable(name)) ? undefined : found.subnet;
     throw new Setback({
       state: 'refused',
       reason: 'NameTaken',
@@ -86,6 +95,21 @@ export class Networks {
       fix: `Remove it with \`${this.runtime.name} network rm ${name}\`, or use another team name.`,
       checkIn: 10_000,
     });
+  }
+
+  /** The first release asked every netavark for `strict`. Where that is rejected, no container has ever started. */
+  private async discardUnusable(name: string): Promise<boolean> {
+    if ((await isolationOf(this.runtime)) === 'strict') return false;
+    const list = (...filters: string[]) => containerIds(this.runtime, [`network=${name}`, ...filters]);
+    const [all, ours, running] = await Promise.all([
+      list(),
+      list(`label=${label.mesh}=${this.machine.mesh}`),
+      list('status=running'),
+    ]);
+    if (running.length > 0 || ours.length < all.length) return false;
+    // Stopped, and without the network that their shapes name, they are then made again.
+    for (const id of ours) await run(['podman', 'network', 'disconnect', '--', name, id]);
+    return (await run(['podman', 'network', 'rm', '--', name])).code === 0;
   }
 
   private async create(name: string, internal = false): Promise<string> {
@@ -98,14 +122,22 @@ export class Networks {
     const [leased] = this.leases.on(name);
     let cause = 'every private range that we use is taken by a route of this machine';
     let tries = 0;
+    const traits = await this.traits();
     for (const subnet of freeSubnets(name, taken, leased && subnetOf(leased))) {
-      const options = [...this.options(name, subnet), ...(internal ? ['--internal'] : [])];
+      const options = [...this.options(name, subnet), ...traits, ...(internal ? ['--internal'] : [])];
       const ran = await run([this.runtime.name, 'network', 'create', ...options, '--', name]);
       if (ran.code === 0) return subnet;
       cause = complaint(ran);
       if (!OVERLAP.test(ran.stderr) || ++tries === 32) break;
     }
     throw new Setback({ state: 'failed', reason: 'NetworkFailed', message: `cannot make network ${name}: ${cause}` });
+  }
+
+  /** What depends on the machine. A bridge with a larger MTU than the way out stalls large transfers. */
+  private async traits(): Promise<string[]> {
+    const mtu = smallMtu();
+    if (this.runtime.name === 'docker') return mtu ? [`--opt=com.docker.network.driver.mtu=${mtu}`] : [];
+    return [`--opt=isolate=${await isolationOf(this.runtime)}`, ...(mtu ? [`--opt=mtu=${mtu}`] : [])];
   }
 
   private options(name: string, subnet: string): string[] {
@@ -120,7 +152,7 @@ export class Networks {
       `--label=${label.mesh}=${this.machine.mesh}`,
       ...(this.runtime.name === 'docker'
         ? [`--opt=com.docker.network.bridge.name=${bridge}`]
-        : [`--interface-name=${bridge}`, '--opt=isolate=strict']),
+        : [`--interface-name=${bridge}`]),
     ];
   }
 }

@@ -20,7 +20,8 @@ export async function revive(fleet: Fleet, item: ContainerItem, container: Conta
   const now = await fleet.inspect(container.name);
   if (!now) return create(fleet, item);
   if (ran.code === 0 || now.status !== 'down') return now;
-  if (/network/i.test(ran.stderr) && /not found|no such/i.test(ran.stderr)) {
+  // An old netavark cannot start anything on a network that was made `strict`.
+  if ((/network/i.test(ran.stderr) && /not found|no such/i.test(ran.stderr)) || /netavark.*isolate/i.test(ran.stderr)) {
     fleet.networks.forget();
     return create(fleet, item, now);
   }

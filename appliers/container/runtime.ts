@@ -3,6 +3,8 @@ import type { MachineFacts } from '../../resources/profile.ts';
 import { pathOf } from '../installed.ts';
 import { type Ran, run } from '../program.ts';
 import { complaint, Setback } from '../setback.ts';
+import { missingBuildx } from './buildx.ts';
+import { unenforcedLimits } from './cgroups.ts';
 
 export type Runtime = NonNullable<MachineFacts['runtime']>;
 
@@ -20,6 +22,12 @@ export const label = {
 
 /** The runtime that is installed, whether or not it answers. */
 export async function findRuntime(): Promise<Runtime | undefined> {
+  const runtime = await installedRuntime();
+  const unenforced = unenforcedLimits();
+  return runtime && { ...runtime, ...(unenforced.length > 0 && { unenforced }) };
+}
+
+async function installedRuntime(): Promise<Runtime | undefined> {
   const [docker, podman] = await Promise.all([
     // Podman's `docker` shim, be it a script or a link, never prints a build.
     versionOf('docker', /^Docker version (\d[\w.]*).*, build/m),
@@ -36,12 +44,23 @@ export async function findRuntime(): Promise<Runtime | undefined> {
 export async function detectRuntime(): Promise<Runtime | undefined> {
   const runtime = await findRuntime();
   if (runtime?.name !== 'docker') return runtime;
-  const info = await run(['docker', 'info', '--format={{.ServerVersion}} {{.Swarm.LocalNodeState}}'], {
-    timeout: 10_000,
-  });
-  const [, version, state] = /^(\d[\w.]*)\S* (\w+)$/.exec(info.stdout.trim()) ?? [];
+  const info = await run(
+    ['docker', 'info', '--format={{.ServerVersion}} {{.Swarm.LocalNodeState}} {{.LiveRestoreEnabled}}'],
+    {
+      timeout: 10_000,
+    },
+  );
+  const [, version, state, live] = /^(\d[\w.]*)\S* (\w+) (\w+)$/.exec(info.stdout.trim()) ?? [];
   const swarm = state ? state !== 'inactive' : existsSync('/var/lib/docker/swarm/state.json');
-  return { name: 'docker', version: version ?? runtime.version, ...(swarm && { swarm }) };
+  // Until 23, the command has BuildKit in it.
+  const buildx = atLeast(runtime, 23, 0) && missingBuildx();
+  return {
+    ...runtime,
+    version: version ?? runtime.version,
+    ...(swarm && { swarm }),
+    ...(live === 'true' && { liveRestore: true }),
+    ...(buildx && { missingBuildx: buildx }),
+  };
 }
 
 export function atLeast({ version }: Runtime, major: number, minor: number): boolean {

@@ -2,9 +2,10 @@ import { readdirSync } from 'node:fs';
 import type { Family } from '../family.ts';
 import { type PackageManager, strict, toTheEnd } from '../packages/manager.ts';
 import { resultOf, Setback } from '../setback.ts';
+import { withCompanions } from './companions.ts';
 import { disableServices, withoutStarts } from './stock-services.ts';
 
-export const debian: Family = { name: 'debian', ids: ['debian', 'ubuntu'], packages: () => apt };
+export const debian: Family = { name: 'debian', ids: ['debian', 'ubuntu', 'raspbian'], packages: () => apt };
 
 const must = strict({
   Locked: /Could not get lock|Unable to acquire the dpkg|lock was locked by another process/,
@@ -57,7 +58,7 @@ const apt: PackageManager = {
   },
 
   async plan(names, { versions }) {
-    const { Inst, Remv, Conf } = await simulate(['install', '--', ...names]);
+    const { Inst, Remv, Conf } = await simulate(['install', '--', ...(await withCompanions(names))]);
     // `name+` is also apt's way to say "install name".
     const mistaken = names.find((name) => name.endsWith('+') && ![...Inst, ...Conf].includes(name));
     if (mistaken)
@@ -69,7 +70,7 @@ const apt: PackageManager = {
   },
 
   async install(names) {
-    const argv = [...APT, '--no-remove', 'install', '--', ...names];
+    const argv = [...APT, '--no-remove', 'install', '--', ...(await withCompanions(names))];
     await withoutStarts((env) => must(...toTheEnd(argv, { ...UNATTENDED, ...env })));
   },
 

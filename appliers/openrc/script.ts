@@ -1,6 +1,6 @@
 import type { ServiceRun } from '../../resources/shapes/shape.ts';
 import { plainText } from '../../resources/shapes/text.ts';
-import { oneLine } from '../services/check.ts';
+import { oneLine, stopSeconds } from '../services/check.ts';
 import { MARK } from '../services/files.ts';
 
 export interface ScriptPaths {
@@ -28,12 +28,12 @@ export function renderScript(run: ServiceRun, { runner, log }: ScriptPaths): str
     `error_log=${log}`,
     'respawn_delay=2',
     'respawn_max=0',
-    'retry=TERM/30/KILL/5',
-    ...(run.stop ? block('stop_pre', [`${mainPid} ${call('stop', 30)}`, 'return 0']) : []),
+    `retry=TERM/${stopSeconds(run)}/KILL/5`,
+    ...(run.stop ? block('stop_pre', [`${mainPid} ${call('stop', stopSeconds(run))}`, 'return 0']) : []),
   ];
   const once = [
     ...step('start', 'Starting', call('start', 60)),
-    ...step('stop', 'Stopping', run.stop ? `${call('stop', 30)} || true` : 'true'),
+    ...step('stop', 'Stopping', run.stop ? `${call('stop', stopSeconds(run))} || true` : 'true'),
   ];
   return [
     '#!/sbin/openrc-run',

@@ -11,6 +11,7 @@ import { ABSENT, glance, isFile, isSame, look, octal, put, type Thing } from './
 import { Originals, type Part } from './originals.ts';
 import type { Parents } from './parents.ts';
 import { isShared, placeOf, type Plan, planOf, withoutPart } from './plan.ts';
+import { isNewerOriginal, RESOLV_CONF } from './resolv-conf.ts';
 import { commandBelow } from './spawn.ts';
 import { Watcher } from './watcher.ts';
 
@@ -113,7 +114,8 @@ export class FileApplier implements Applier<FileShape, Memory> {
 
   async #keepOriginal(item: FileItem, { found, part }: Plan): Promise<void> {
     const { id, path } = item.shape;
-    if (!part && item.memory) return;
+    if (!part && item.memory)
+      return isNewerOriginal(path, found) ? this.#originals.save(path, { thing: found }) : undefined;
     const original = this.#originals.get(path);
     if (part) {
       if (equal(original?.parts?.[id], part)) return;
@@ -178,7 +180,7 @@ export class FileApplier implements Applier<FileShape, Memory> {
 
   #follow(shape: FileShape): void {
     const [path, place] = [this.#machine.root + shape.path, placeOf(this.#machine, shape)];
-    const mayBeMounted = isShared(shape) || shape.path === '/etc/resolv.conf';
+    const mayBeMounted = isShared(shape) || shape.path === RESOLV_CONF;
     this.#watcher.follow(shape.id, [path, place], mayBeMounted ? place : undefined);
   }
 

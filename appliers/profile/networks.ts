@@ -4,6 +4,8 @@ import type { Profile } from '../../resources/profile.ts';
 import { BRIDGE_PREFIX } from '../../resources/shapes/container.ts';
 import { addressOf, rowsOf, textOrNone } from './proc.ts';
 
+const INNER_BRIDGE = /^(docker0|docker_gwbridge|br-[0-9a-f]{12}|(podman|cni-|veth|virbr|lx[cd]br|incusbr).*)$/;
+
 /** The ranges that the machine routes, but for its default route and our own links. */
 export function networksInUse(table = textOrNone('/proc/net/route')): Profile['networks'] {
   const routes = rowsOf(table).flatMap(([link = '', destination = '', , , , , , mask = '']) => {
@@ -24,4 +26,26 @@ export function ourAddresses(): string[] {
 
 function isOurLink(name: string): boolean {
   return name === 'mesh0' || name === 'meshdns' || name.startsWith(BRIDGE_PREFIX);
+}
+
+/** The smallest MTU among the links with a default route, where that is below Ethernet's 1500. */
+export function smallMtu(read = textOrNone): number | undefined {
+  const sizes = rowsOf(read('/proc/net/route'))
+    .filter(
+      ([link = '', destination, , , , , , mask]) =>
+        destination === '00000000' && mask === destination && !isOurLink(link),
+    )
+    .map(([link]) => parseInt(read(`/sys/class/net/${link}/mtu`)));
+  const least = Math.min(...sizes.filter((size) => size >= 576));
+  return least < 1500 ? least : undefined;
+}
+
+/** The IPv4 addresses at which others reach the machine: not those of loopback, our links or containers' bridges. */
+export function outerAddresses(): string[] {
+  const isInner = (link: string): boolean => isOurLink(link) || INNER_BRIDGE.test(link);
+  return Object.entries(networkInterfaces())
+    .flatMap(([link, addresses = []]) => (isInner(link) ? [] : addresses))
+    .flatMap(({ family, internal, address }) => (family === 'IPv4' && !internal ? address : []))
+    .filter((address) => !address.startsWith('169.254.'))
+    .sort(compare);
 }

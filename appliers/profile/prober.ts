@@ -3,10 +3,12 @@ import { machine as architecture, totalmem } from 'node:os';
 import { compare } from '../../resources/digest.ts';
 import type { MachineFacts, Profile } from '../../resources/profile.ts';
 import type { Machine } from '../applier.ts';
+import { BUILDX_PATHS } from '../container/buildx.ts';
 import { cleanEnvironment } from '../program.ts';
 import { busyWith, hasFirewall } from './busy.ts';
 import { ownDns } from './dns.ts';
-import { networksInUse } from './networks.ts';
+import { activeFirewall } from './firewall.ts';
+import { networksInUse, outerAddresses, smallMtu } from './networks.ts';
 import { holdersOf, listeningSockets, type Socket } from './sockets.ts';
 import { sshPorts } from './ssh.ts';
 
@@ -19,7 +21,10 @@ export interface Probes {
   }>;
 }
 
-export type Probed = Pick<Profile, 'arch' | 'memory' | 'runtime' | 'listening' | 'networks' | 'dns' | 'sshPorts'>;
+export type Probed = Pick<
+  Profile,
+  'arch' | 'memory' | 'runtime' | 'listening' | 'networks' | 'dns' | 'sshPorts' | 'mtu' | 'addresses' | 'firewall'
+>;
 
 /** A runtime whose programs have not changed is asked again this seldom. */
 const RUNTIME_LASTS = 900_000;
@@ -51,6 +56,7 @@ export class Prober {
       networks,
       dns,
       sshPorts: sshPorts(root, listening),
+      ...(!root && { mtu: smallMtu(), addresses: outerAddresses(), firewall: activeFirewall() }),
     };
   }
 
@@ -106,7 +112,7 @@ export class Prober {
 function runtimePrograms(): string {
   const folders = [...new Set(cleanEnvironment().PATH!.split(':'))];
   const paths = folders.flatMap((folder) => ['docker', 'dockerd', 'podman'].map((name) => `${folder}/${name}`));
-  return [...paths, '/run/docker.sock'].map(changedAt).join();
+  return [...paths, '/run/docker.sock', ...BUILDX_PATHS].map(changedAt).join();
 }
 
 function changedAt(path: string): number | undefined {

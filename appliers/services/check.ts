@@ -1,4 +1,4 @@
-import type { ServiceShape } from '../../resources/shapes/shape.ts';
+import type { ServiceRun, ServiceShape } from '../../resources/shapes/shape.ts';
 import { plainText } from '../../resources/shapes/text.ts';
 import { Setback } from '../setback.ts';
 
@@ -32,6 +32,10 @@ export function checkService({ name, run }: ServiceShape): void {
   if (workingDir !== undefined && (!FOLDER.test(workingDir) || UNSAYABLE.test(workingDir))) {
     refuse('BadName', `${JSON.stringify(workingDir)} is not a folder that a service can start in`);
   }
+}
+
+export function stopSeconds({ stopTimeout = 30_000 }: ServiceRun): number {
+  return Math.ceil(stopTimeout / 1000);
 }
 
 export function oneLine(text: string): string {

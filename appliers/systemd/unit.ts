@@ -1,6 +1,6 @@
 import type { ServiceRun } from '../../resources/shapes/shape.ts';
 import { plainText } from '../../resources/shapes/text.ts';
-import { oneLine } from '../services/check.ts';
+import { oneLine, stopSeconds } from '../services/check.ts';
 import { MARK } from '../services/files.ts';
 
 export function unitName(name: string): string {
@@ -36,7 +36,7 @@ export function renderUnit(run: ServiceRun, environmentPath: string): string {
     ...setting('Group', group),
     ...setting('WorkingDirectory', run.workingDir && escapeSpecifiers(run.workingDir)),
     'TimeoutStartSec=60',
-    'TimeoutStopSec=30',
+    `TimeoutStopSec=${stopSeconds(run)}`,
     '',
     '[Install]',
     'WantedBy=multi-user.target',

@@ -101,7 +101,11 @@ export function intrusion(
 }
 
 function foreignListeners(view: View, node: string): Record<string, string> {
-  const listening = view.get(profiles, node)?.profile.listening.filter(({ ours }) => !ours) ?? [];
+  const profile = view.get(profiles, node)?.profile;
+  // Port 53 is published around systemd-resolved's stubs, where the host says which addresses there are.
+  const isStub = (port: number, address: string): boolean =>
+    port === 53 && /^127\.0\.0\.5[34]$/.test(address) && !!profile?.addresses?.length;
+  const listening = profile?.listening.filter(({ ours, port, address }) => !ours && !isStub(port, address)) ?? [];
   return Object.fromEntries(
     listening.map(({ port, protocol, process: name }) => [portClaim(port, protocol), name ?? 'another program']),
   );

@@ -13,6 +13,7 @@ import { sameKey, type Stage, type View } from '../../resources/stage.ts';
 import { newerImage, volumesOf, withVolumes } from './data.ts';
 import { hasData } from './exclusive.ts';
 import { unstable, watchExits } from './exits.ts';
+import { limitWarnings } from './limits.ts';
 import { lineupOf } from './lineup.ts';
 import { listenersIn } from './listeners.ts';
 import { rolloutMachine } from './machine.ts';
@@ -109,7 +110,7 @@ export const backendStage: Stage<Backend> = {
       value,
       state,
       shapes: { [node]: [...shapes, ...imageActions(kept)] },
-      conditions: [readiness(situation, state, value, shapes)],
+      conditions: [readiness(situation, state, value, shapes), ...limitWarnings(view, node, shapes)],
       events: [...events, ...watched.events],
       wakeAt: held ? heldSince + RESOLVER_WAIT : value.drain?.until || lapses || unstable(value, now)?.until,
     };

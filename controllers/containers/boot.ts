@@ -1,12 +1,20 @@
 import { serviceNames } from '../../resources/paths.ts';
+import type { MachineFacts } from '../../resources/profile.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
-import type { ServiceShape } from '../../resources/shapes/shape.ts';
+import type { ServiceShape, Shape } from '../../resources/shapes/shape.ts';
+import { shutdownShapes } from '../../resources/shutdown.ts';
 import type { View } from '../../resources/stage.ts';
 
-/** What starts a node's containers after a reboot. Docker's daemon does that itself; Podman has none. */
-export function bootShapes(view: View, node: string): ServiceShape[] {
+/** What takes a node's containers through a reboot. */
+export function bootShapes(view: View, node: string): Shape[] {
   const facts = view.get(nodes, node)?.facts;
+  const leavesThemRunning = facts?.runtime?.name === 'podman' || facts?.runtime?.liveRestore;
+  return [...startShapes(facts), ...(leavesThemRunning ? shutdownShapes(facts) : [])];
+}
+
+/** Docker's daemon starts them itself; Podman has none. */
+function startShapes(facts: MachineFacts | undefined): ServiceShape[] {
   if (facts?.runtime?.name !== 'podman' || !facts.shapes.includes('service')) return [];
   // Only enabled, because restarting this unit stops containers.
   if (facts.serviceManager === 'systemd') return [service('podman-restart', { state: 'enabled' })];

@@ -1,9 +1,11 @@
+import { checkIds } from '../../resources/checks.ts';
 import { notReady, ready } from '../../resources/conditions.ts';
 import { type Declaration, DECLARATION_VERSION } from '../../resources/declaration.ts';
 import { equal } from '../../resources/digest.ts';
 import type { Merged } from '../../resources/records/declaration.ts';
 import { nodes, settings } from '../../resources/records/node.ts';
 import { EVERY_NODE } from '../../resources/records/record.ts';
+import type { Declared } from '../../resources/shapes/shape.ts';
 import type { Context, Step, View } from '../../resources/stage.ts';
 import { merge } from './merge.ts';
 import { afterRestore } from './restore.ts';
@@ -27,7 +29,7 @@ export function reconcileDeclaration(node: string, { view, previous, tools }: Co
   const wanted: Declaration = {
     ...head,
     serial: before?.declaration.serial ?? 0,
-    shapes,
+    shapes: afterResolver(shapes),
     removals: hostless ? [] : removals,
   };
   const { declaration, hold, checked } = afterRestore(view, wanted, before);
@@ -44,6 +46,16 @@ export function reconcileDeclaration(node: string, { view, previous, tools }: Co
     holds: [held],
     conditions: [notReady('Held', hold.message, { fix: 'Run `mesh confirm` to send it.', detail })],
   };
+}
+
+/** A container keeps the DNS that it starts with. Order is no change to a shape, so its digest stays. */
+function afterResolver(shapes: Declared[]): Declared[] {
+  if (!shapes.some(({ id }) => id === checkIds.runtimeTold)) return shapes;
+  return shapes.map((shape) =>
+    shape.type === 'container' || (shape.type === 'action' && shape.in && 'temporary' in shape.in)
+      ? { ...shape, after: [...(shape.after ?? []), checkIds.runtimeTold] }
+      : shape,
+  );
 }
 
 function networkOf(view: View): string | undefined {

@@ -1,4 +1,5 @@
 import { notReady, ready } from '../../resources/conditions.ts';
+import { declaredBefore } from '../../resources/node-scripts.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { type Build, type Image, images, installs, installsByBuild } from '../../resources/records/install.ts';
 import { splitInstanceKey } from '../../resources/records/instance.ts';
@@ -7,6 +8,7 @@ import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
 import type { Stage } from '../../resources/stage.ts';
+import { buildxPackages, needsBuildKit } from './buildkit.ts';
 import { isLinked } from './levels.ts';
 import { blobFile } from './programs.ts';
 
@@ -39,7 +41,7 @@ export const imageStage: Stage<Image> = {
   reads: [nodes, installs],
   operates: true,
   sources: [{ type: installs, keys: (key, view) => Object.keys(view.get(installs, key)?.builds ?? {}) }],
-  reconcile(key, { view, previous }) {
+  reconcile(key, { view, previous, tools }) {
     const users = view.find(installsByBuild, key);
     const build = users[0]?.value.builds[key];
     if (!build) return 'gone';
@@ -51,7 +53,11 @@ export const imageStage: Stage<Image> = {
     if (had?.reference && !candidates.includes(had.builder)) return { value: had, shapes: {}, conditions: built(had) };
     const preferred = [...candidates.filter((node) => node === had?.builder), ...candidates];
     const builder = had?.reference ? had.builder : (preferred.find((node) => isLinked(view, node)) ?? preferred[0]!);
-    const shapes = shapesOf(key, build);
+    const dockerfile = build.files.Dockerfile && Buffer.from(tools.read(build.files.Dockerfile.blob)).toString();
+    const buildKit = needsBuildKit(dockerfile ?? '')
+      ? buildxPackages(view, builder, declaredBefore(previous))
+      : undefined;
+    const shapes = shapesOf(key, build, buildKit);
     const seen = sighting(view, builder, shapes.at(-1)!);
     const printed = seen.state === 'ready' ? seen.facts?.output?.trim().split('\n').at(-1) : undefined;
     const found = printed && REFERENCE.test(printed) ? printed : undefined;
@@ -72,17 +78,20 @@ export const imageStage: Stage<Image> = {
   },
 };
 
-/** The build comes last. No id starts with a dot, so its folder is no instance's. */
-function shapesOf(key: string, { name, files, registry }: Build): Shape[] {
+/** The build comes last. No id starts with a dot, so its folder is no instance's. `buildKit` is what BuildKit lacks. */
+function shapesOf(key: string, { name, files, registry }: Build, buildKit?: Shape[]): Shape[] {
   const folder = hostPaths.module(`.build-${key}`);
-  const context = Object.entries(files).map(([path, file]) => blobFile(`${folder}/${path}`, file));
+  const context = [
+    ...(buildKit ?? []),
+    ...Object.entries(files).map(([path, file]) => blobFile(`${folder}/${path}`, file)),
+  ];
   const tag = `${registry?.address ?? 'localhost/mesh'}/${name}:${key}`;
   const action: ActionShape = {
     id: shapeId.action(`build/${name}/${key}`),
     type: 'action',
     command: ['sh', '-c', BUILD + (registry ? PUBLISH : PRINT_ID), 'build', folder, tag],
     // In its own format, Podman drops a HEALTHCHECK.
-    env: { BUILDAH_FORMAT: 'docker' },
+    env: { BUILDAH_FORMAT: 'docker', ...(buildKit && { DOCKER_BUILDKIT: '1' }) },
     undo: ['sh', '-c', UNTAG, 'untag', tag],
     when: { once: true },
     timeout: BUILD_TIMEOUT,

@@ -12,8 +12,6 @@ export const LOCAL_BRIDGES = [...CONTAINER_BRIDGES, 'virbr*', 'lxcbr*', 'lxdbr*'
 
 const TUNNEL = `"${linkNames.overlay}"`;
 const OURS = `"${BRIDGE_PREFIX}*"`;
-/** The tunnel's MTU, less the IP and TCP headers. */
-const SEGMENT = 1380;
 
 export interface Filter {
   openings: Opening[];
@@ -28,11 +26,11 @@ export interface Filter {
   uplinks: string[];
 }
 
-/** Loading it replaces it in one transaction. Without a filter, it only clamps the segment size for the tunnel. */
+/** Loading it replaces it in one transaction. Without a filter, it only clamps the segment size. */
 export function renderTable(filter: Filter | undefined): string {
-  const size = 'tcp option maxseg size';
-  const clamp = ['iifname', 'oifname'].map(
-    (side) => `${side} ${TUNNEL} tcp flags & syn == syn ${size} > ${SEGMENT} ${size} set ${SEGMENT}`,
+  // The kernel takes the smaller MTU of the two directions, and never raises the size.
+  const clamp = [linkNames.overlay, ...CONTAINER_BRIDGES].flatMap((link) =>
+    ['iifname', 'oifname'].map((side) => `tcp flags & syn == syn ${side} "${link}" tcp option maxseg size set rt mtu`),
   );
   return [
     '# Written by Meshwright.',
@@ -73,6 +71,9 @@ function filterChains(filter: Filter): string[] {
       'meta l4proto { icmp, igmp, ipv6-icmp } accept',
       'meta nfproto ipv4 udp sport 67 udp dport 68 accept',
       'ip6 daddr fe80::/10 udp dport 546 accept',
+      '# mDNS. No router passes these on, so they come from a neighbour.',
+      'ip daddr 224.0.0.251 udp dport 5353 accept',
+      'ip6 daddr ff02::fb udp dport 5353 accept',
       ...admissions(filter, 'th dport'),
     ]),
     ...chain('forward', [

@@ -87,8 +87,25 @@ forward() {
 }
 unforward() { iptables -w 5 -D $hub_rule 2>/dev/null || true; }
 
+# What the narrowest way out carries, less WireGuard's 80 bytes over IPv6.
+wanted_mtu() {
+  { ip -4 route show default; ip -6 route show default; } 2>/dev/null | awk '
+    function take(size) { if (size >= 576 && size < least) least = size }
+    BEGIN { least = 1500 }
+    {
+      for (i = 1; i < NF; i++) {
+        if ($i == "mtu") take($(i + ($(i + 1) == "lock" ? 2 : 1)) + 0)
+        file = "/sys/class/net/" $(i + 1) "/mtu"
+        if ($i == "dev" && $(i + 1) != "'$link'" && (getline size <file) > 0) take(size + 0)
+      }
+    }
+    END { print least - 80 }'
+}
+
 fingerprint() {
   {
+    wanted_mtu
+    cat /sys/class/net/$link/mtu
     wg show $link dump | awk 'NR == 1 { print $2, $3; next } { print $1, $4, $8 }' | sort
     ip -o -4 address show dev $link up
   } | cksum
@@ -110,7 +127,8 @@ sync() {
   for old in $(ip -o -4 address show dev $link | awk '{ print $4 }'); do
     [ "$old" = "$ADDRESS" ] || ip address del "$old" dev $link
   done
-  ip address replace "$ADDRESS" dev $link && ip link set $link mtu 1420 up || fail "cannot bring $link up on port $PORT"
+  ip address replace "$ADDRESS" dev $link && ip link set $link mtu "$(wanted_mtu)" up ||
+    fail "cannot bring $link up on port $PORT"
   if [ "$HUB" = yes ]; then forward || fail 'cannot forward for other nodes'; else unforward; fi
   [ -z "$fresh" ] || recall_endpoints
   resolve_names

@@ -11,7 +11,7 @@ reach() {
   command -v ping >/dev/null || { echo "unknown $1 there is no ping"; return; }
   if ping -c 1 -w 8 "$1" >/dev/null 2>&1; then
     # As large as the tunnel carries.
-    if ping -c 1 -w 4 -s 1392 "$1" >/dev/null 2>&1; then echo "ok $1"; else echo "size $1"; fi
+    if ping -c 1 -w 4 -s $(($3 - 108)) "$1" >/dev/null 2>&1; then echo "ok $1"; else echo "size $1"; fi
     return
   fi
   [ "$2" = overlay ] || { echo "path $1"; return; }
@@ -42,14 +42,17 @@ case $verb in
   reach)
     over=$1
     shift
-    for address in "$@"; do reach "$address" "$over" & done
+    for target in "$@"; do
+      case $target in */*) mtu=\${target#*/} ;; *) mtu=1500 ;; esac
+      reach "\${target%/*}" "$over" "$mtu" &
+    done
     wait ;;
   connect)
     if [ "$1" = - ]; then sh -c "$connect" check "$2" "$3"; exit; fi
     said=$(in_container "$1" "$connect" "$2" "$3" 2>&1) && echo "$said" ||
       echo "unknown $2 $(echo "$said" | grep -v '^See' | tail -n 1)" ;;
   forget) forget_image ;;
-  *) fail "usage: $0 reach overlay|direct ADDRESS...|connect NETWORK HOST PORT|forget" ;;
+  *) fail "usage: $0 reach overlay|direct ADDRESS[/MTU]...|connect NETWORK HOST PORT|forget" ;;
 esac
 `;
 

@@ -13,6 +13,7 @@ import {
 } from '../../resources/shapes/container.ts';
 import type { Text } from '../../resources/shapes/text.ts';
 import type { View } from '../../resources/stage.ts';
+import { besideResolver } from './dns-port.ts';
 import type { Environment } from './environment.ts';
 import { mountsOf } from './mounts.ts';
 import { networksOf, sharersOf } from './networks.ts';
@@ -76,7 +77,7 @@ function containerOf(
     ...said({ env, mounts, hostNetwork, hosts, init, devices, capAdd, capDrop, readOnly, tmpfs }),
     ...optionsOf(spec),
   };
-  const ports = hostNetwork ? [] : portsOf(subject, name);
+  const ports = hostNetwork ? [] : besideResolver(environment.view, subject, portsOf(subject, name));
   return {
     run,
     build: image ? undefined : spec.build,

@@ -29,8 +29,9 @@ function packageShape(name: string): PackageShape {
 
 /** All of it is kept on removal, because containers that are not ours may have come to rely on it. */
 function runtimeShapes(names: string[], { os, serviceManager }: MachineFacts): Shape[] {
-  // Debian split the client off in 13. Testing and unstable have no version.
-  const split = names.includes('docker.io') && os.id === 'debian' && !(parseInt(os.version ?? '', 10) < 13);
+  // Debian split the client off in 13. Testing and unstable have no version. Of other kin, the host asks the archive.
+  const split =
+    names.includes('docker.io') && ['debian', 'raspbian'].includes(os.id) && !(parseInt(os.version ?? '', 10) < 13);
   const packages = [...new Set([...names, ...(split ? ['docker-cli'] : [])])].map(packageShape);
   const docker = names.some((name) => name.startsWith('docker'));
   const services = docker ? ['docker'] : serviceManager === 'openrc' ? ['cgroups'] : [];

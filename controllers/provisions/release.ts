@@ -4,6 +4,7 @@ import { authorities } from '../../resources/records/authority.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { grants, installs } from '../../resources/records/install.ts';
 import { instances } from '../../resources/records/instance.ts';
+import { profiles } from '../../resources/records/link.ts';
 import { nodes, settings } from '../../resources/records/node.ts';
 import { type Release, releases } from '../../resources/records/release.ts';
 import { resources } from '../../resources/records/resource.ts';
@@ -19,7 +20,7 @@ import { type Subject, subjectOf, Trouble } from './subject.ts';
 export const releaseStage: Stage<Release> = {
   writes: releases,
   reads: [resources.Module, resources.Secret, settings, nodes, authorities, instances, seats, routes, vaults],
-  feedback: [installs, grants, backends],
+  feedback: [profiles, installs, grants, backends],
   sources: [sameKey(instances)],
   machine,
   reconcile(key, context) {

@@ -1,6 +1,7 @@
 import { CONTAINER_PROBE, RUN_FOLDER, SCRIPT_HEAD } from '../../resources/node-scripts.ts';
 import { BRIDGE_PREFIX } from '../../resources/shapes/container.ts';
 import { LOOKUPS } from './serve-script.ts';
+import { UPSTREAM_CHECK } from './upstream-script.ts';
 
 /** The first label of the name that is looked up. */
 export const CHECK_LABEL = 'mesh-check';
@@ -12,7 +13,7 @@ const GOOD_FOR = 900;
 const BAD_FOR = 120;
 
 /** Prints findings, as `resources/checks.ts` reads them, the bad ones last. */
-export const checkScript = `${SCRIPT_HEAD}${LOOKUPS}${CONTAINER_PROBE}
+export const checkScript = `${SCRIPT_HEAD}${LOOKUPS}${CONTAINER_PROBE}${UPSTREAM_CHECK}
 memory=${RUN_FOLDER}/names
 [ -n "$CONTAINERS" ] || MESH_RUNTIME=
 
@@ -87,7 +88,8 @@ basis() {
     echo "$MESH_RUNTIME $ADDRESS $NAME"
     machine_resolves; echo $?
     awk '$2 ~ /:0035$/ && $2 !~ /^01....(AC|0A):/ { print $2, $10 }' /proc/net/udp
-    cat /etc/resolv.conf /run/docker.pid /etc/docker/daemon.json /etc/containers/containers.conf.d/*
+    upstreams
+    cat /etc/resolv.conf /run/docker.pid /etc/docker/daemon.json /etc/containers/containers.conf.d/* /etc/ufw/user.rules
     nft -s list ruleset | grep -iE 'drop|reject|dport 53' | grep -v oifname
   } 2>/dev/null | cksum
 }
@@ -100,13 +102,14 @@ stands() {
 }
 
 remember() {
-  if echo "$3" | grep -qv '^ok '; then span=${BAD_FOR}; else span=${GOOD_FOR}; fi
+  if echo "$3" | grep -qvE '^(ok|isolated) '; then span=${BAD_FOR}; else span=${GOOD_FOR}; fi
   printf '%s %s\\n%s\\n' $((now + span)) "$2" "$3" >"$1"
 }
 
 findings() {
   answers_at "$ADDRESS" || { sleep 1; answers_at "$ADDRESS"; } || { judge_silence; return; }
   if machine_resolves; then echo 'ok -'; else echo 'machine -'; fi
+  judge_upstreams
   [ -n "$MESH_RUNTIME" ] || return 0
   all=$(networks 2>&1) || { echo "unknown bridge $(echo "$all" | tail -n 1)"; return; }
   for network in $(echo "$all" | grep -E '^(bridge|podman|mesh[-_][a-zA-Z0-9_.-]+)$' | sort); do
@@ -124,7 +127,7 @@ check() {
     found=$(findings)
     remember $memory/.all "$whole" "$(echo "$found" | grep '^ok '; echo "$found" | grep -v -e '^ok ' -e '^$')"
   fi
-  awk 'NR > 1 { print; if ($1 != "ok") bad = 1 } END { exit bad }' $memory/.all
+  awk 'NR > 1 { print; if ($1 != "ok" && $1 != "isolated") bad = 1 } END { exit bad }' $memory/.all
 }
 
 exec 9>${RUN_FOLDER}/names.lock
@@ -132,7 +135,7 @@ flock 9
 case $1 in
   standing) check 9>&- ;;
   now) rm -rf $memory; check 9>&- ;;
-  forget) rm -rf $memory ${RUN_FOLDER}/names.lock; forget_image ;;
+  forget) rm -rf $memory ${RUN_FOLDER}/names.lock $answered; forget_image ;;
   *) fail "usage: $0 standing|now|forget" ;;
 esac
 `;

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { nodeName } from '../../resources/names.ts';
+import { LEARNED_UPSTREAMS, MAGIC_DNS, RESOLVED_STUB } from '../../resources/upstreams.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import type { Names } from '../../resources/records/node.ts';
 
@@ -11,6 +12,8 @@ export interface Listening {
   upstreams: string[];
   /** The machine's own search domains. */
   search: string[];
+  /** The upstreams are the machine's own, which DHCP may change while the control plane is out of reach. */
+  follows: boolean;
 }
 
 /** The same for every node. Without a name's own `local=`, AAAA is NXDOMAIN or forwarded, and musl gives up. */
@@ -29,14 +32,15 @@ export function renderNames({ suffix, nodes, routes }: Names): string {
   return `${lines.join('\n')}\n`;
 }
 
-export function renderDnsmasq({ address, suffix, upstreams, search }: Listening): string {
+export function renderDnsmasq({ address, suffix, upstreams, search, follows }: Listening): string {
   const lines = [
     '# Written by Meshwright.',
     "# By address: with interface=, a container's query would be dropped for arriving on a bridge.",
     `listen-address=127.0.0.1,${address}`,
     'bind-dynamic',
     'no-hosts',
-    'no-resolv',
+    follows ? `resolv-file=${LEARNED_UPSTREAMS}` : 'no-resolv',
+    'dns-loop-detect',
     'cache-size=1000',
     'dns-forward-max=1000',
     `conf-file=${NAMES_PATH}`,
@@ -45,6 +49,10 @@ export function renderDnsmasq({ address, suffix, upstreams, search }: Listening)
     ...search
       .filter((domain) => isDomain(domain) && domain.endsWith(`.${suffix}`))
       .map((domain) => `server=/${domain}/#`),
+    // Tailscale answers for its own domain without asking us back.
+    ...search
+      .filter((domain) => isDomain(domain) && domain.endsWith('.ts.net') && !upstreams.includes(RESOLVED_STUB))
+      .map((domain) => `server=/${domain}/${MAGIC_DNS[0]}`),
   ];
   return `${lines.join('\n')}\n`;
 }

@@ -9,9 +9,11 @@ import { seatKey, seats } from '../../resources/records/seat.ts';
 import { unconfirmed } from '../../resources/reverted.ts';
 import { needExactly } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
+import { shutdownShapes } from '../../resources/shutdown.ts';
 import { sighting } from '../../resources/sighting.ts';
 import { type Context, type Outcome, sameKey, type Stage, type View } from '../../resources/stage.ts';
 import { resolutionMachine, type ResolutionState } from './machine.ts';
+import { gateShape } from './gate.ts';
 import { scripts, servingShapes } from './serving.ts';
 import { surroundings } from './surroundings.ts';
 import { checkShapes, machineShapes, runtimeShapes } from './telling.ts';
@@ -71,7 +73,7 @@ function withResolver(node: Node, packages: Need[], context: Context<Resolution>
 
   // A container is asked only once its runtime has been told, or a restart that we are about to make would seem owed.
   const { standing, beside } = checkShapes(texts.check, told ? runtime?.name : undefined, answers, tools.mesh);
-  const verdict = verdictOf(sighting(view, name, standing), { node: name, ...facts });
+  const verdict = verdictOf(sighting(view, name, standing), { node: name, ...facts, firewall: around.firewall });
   const state: ResolutionState = advance(resolutionMachine, previous?.state, {
     held: true,
     obstructed: obstacle !== undefined,
@@ -80,7 +82,15 @@ function withResolver(node: Node, packages: Need[], context: Context<Resolution>
     verdict: verdict.kind,
   });
 
-  const shapes = state === 'serving' ? serving : [...serving, ...telling, ...beside, standing];
+  // It is our live-restore that keeps Docker from stopping containers, also those that are not the mesh's.
+  const shutdown = facts.runtime?.name === 'docker' ? shutdownShapes(facts) : [];
+  const gate = gateShape(address);
+  // It stays while a reinstalled machine has no runtime, which is when it is needed.
+  const gated = before.some(({ id }) => id === gate.id) || (facts.runtime !== undefined && telling.every(isReadBack));
+  const shapes =
+    state === 'serving'
+      ? serving
+      : [...serving, ...telling, ...beside, standing, ...shutdown, ...(gated ? [gate] : [])];
   // A check that has a verdict is worded by that, and not as a shape that failed.
   const awaited = verdict.kind === 'none' ? shapes : shapes.filter((shape) => shape !== standing);
   const behind = obstacle ?? unconfirmed(view, name, awaited);

@@ -1,5 +1,6 @@
 import { linkNames, RUN_FOLDER, SCRIPT_HEAD } from '../../resources/node-scripts.ts';
 import { hostPaths } from '../../resources/paths.ts';
+import { LEARNED_UPSTREAMS } from '../../resources/upstreams.ts';
 
 export const CONFIG_PATH = hostPaths.etc('resolver/dnsmasq.conf');
 /** Sets ADDRESS, SUFFIX and NAME, a name that only a node's wildcard answers. */
@@ -32,6 +33,8 @@ serve() {
     [ "$old" = "$ADDRESS/32" ] || ip address del "$old" dev $link
   done
   ip address replace "$ADDRESS/32" dev $link && ip link set $link up || fail "cannot put $ADDRESS on $link"
+  [ -e ${LEARNED_UPSTREAMS} ] || : >${LEARNED_UPSTREAMS}
+  chmod 755 ${RUN_FOLDER} && chmod 644 ${LEARNED_UPSTREAMS}
   exec dnsmasq --keep-in-foreground --log-facility=- --pid-file= --conf-file=${CONFIG_PATH}
 }
 

@@ -1,14 +1,18 @@
 import { overlaps } from '../../resources/addresses.ts';
 import { type Condition, notReady } from '../../resources/conditions.ts';
+import type { Firewall } from '../../resources/firewalls.ts';
 import { profiles } from '../../resources/records/link.ts';
 import { nodes, settingsOf } from '../../resources/records/node.ts';
 import type { View } from '../../resources/stage.ts';
+import { RESOLVED_STUB, withoutTailscale } from '../../resources/upstreams.ts';
 import { isAddress, isDomain } from './dnsmasq.ts';
 
 /** What a node's profile says about DNS. */
 export interface Surroundings {
   /** Where all other names go. */
   upstreams: string[];
+  /** They are the machine's own, and not the Mesh's or systemd-resolved's. */
+  follows: boolean;
   /** Those that the machine had. */
   former: string[];
   /** The link's host, if that is a name. */
@@ -16,11 +20,10 @@ export interface Surroundings {
   search: string[];
   /** The machine's look-ups go through systemd-resolved, which stays in charge of them. */
   resolved: boolean;
+  firewall?: Firewall;
   portTaken?: Condition;
   addressTaken?: Condition;
 }
-
-const RESOLVED_STUB = '127.0.0.53';
 
 export function surroundings(view: View, name: string): Surroundings | undefined {
   const profile = view.get(profiles, name)?.profile;
@@ -31,7 +34,7 @@ export function surroundings(view: View, name: string): Surroundings | undefined
   const { upstreams: chosen, link } = settingsOf(view);
   const usable = (upstream: string): boolean => isAddress(upstream) && !ours.includes(upstream);
   // Through its stub we follow what systemd-resolved learns from DHCP and VPNs.
-  const former = resolved ? [RESOLVED_STUB] : before.filter(usable);
+  const former = resolved ? [RESOLVED_STUB] : withoutTailscale(before.filter(usable));
   const host = URL.canParse(link) ? new URL(link).hostname : '';
   // A socket without a process was closed while the host looked, as ours is at each restart.
   const rival = profile.listening.find(
@@ -41,10 +44,12 @@ export function surroundings(view: View, name: string): Surroundings | undefined
   const clash = profile.networks.find(({ range }) => !/\/[0-7]$/.test(range) && overlaps(range, node.address));
   return {
     upstreams: chosen.length > 0 ? chosen.filter(usable) : former,
+    follows: chosen.length === 0 && !resolved,
     former,
     linkName: isDomain(host) && !isAddress(host) ? host : undefined,
     search: search.filter(isDomain),
     resolved,
+    firewall: profile.firewall,
     portTaken:
       rival &&
       notReady('PortTaken', `Port 53 on ${name} is taken by ${rival.process}, at ${rival.address}`, {

@@ -10,7 +10,8 @@ import { SERVE } from './serving.ts';
 import type { Surroundings } from './surroundings.ts';
 
 const DOCKER = scriptPath('resolver/docker');
-const DAEMON_JSON = '/etc/docker/daemon.json';
+export const DAEMON_JSON = '/etc/docker/daemon.json';
+export const PODMAN_CONF = '/etc/containers/containers.conf.d/mesh.conf';
 const restarts = [checkIds.standing];
 
 /** Points the machine's own look-ups at the resolver. */
@@ -43,8 +44,11 @@ export function runtimeShapes(
   if (!facts.runtime) return [];
   if (facts.runtime.name === 'podman') {
     // Otherwise a container's hosts file starts as a copy of the machine's, and keeps those addresses for good.
-    const text = `# Written by Meshwright.\n[containers]\ndns_servers = ["${address}"]\nbase_hosts_file = "image"\n`;
-    return [wholeFile('/etc/containers/containers.conf.d/mesh.conf', text, { needs: [answers], restarts })];
+    // Older ones fail on an image that has no such file.
+    const [major = 0, minor = 0] = facts.runtime.version.split('.').map((part) => parseInt(part));
+    const base = major > 5 || (major === 5 && minor >= 4) ? 'image' : 'none';
+    const text = `# Written by Meshwright.\n[containers]\ndns_servers = ["${address}"]\nbase_hosts_file = "${base}"\n`;
+    return [wholeFile(PODMAN_CONF, text, { needs: [answers], restarts })];
   }
   const env = { MESH_ID: mesh, ADDRESS: address };
   const tellId = shapeId.action('resolver-tell-docker');

@@ -1,4 +1,4 @@
-import { type Checked, diagnose, type Diagnosis, parseFindings, placeOf } from '../../resources/checks.ts';
+import { type Checked, diagnose, type Diagnosis, ISOLATED, parseFindings, placeOf } from '../../resources/checks.ts';
 import { type Condition, notReady, ready } from '../../resources/conditions.ts';
 import type { Sighting } from '../../resources/sighting.ts';
 import type { ResolutionFacts } from './machine.ts';
@@ -12,7 +12,7 @@ export interface Verdict {
 /** What the standing check last found. */
 export function verdictOf(seen: Sighting, checked: Checked): Verdict {
   const ran = seen.state === 'ready' || seen.state === 'failed';
-  const findings = ran ? parseFindings(seen.facts?.output ?? '') : [];
+  const findings = ran ? parseFindings(seen.facts?.output ?? '').filter(({ verdict }) => verdict !== ISOLATED) : [];
   const faults = findings.filter(({ verdict }) => verdict !== 'ok').map((finding) => diagnose(finding, checked));
   if (!ran || (seen.state === 'failed' && faults.length === 0)) return { kind: 'none', conditions: [] };
 

@@ -106,6 +106,7 @@ const SHAPES: Record<ShapeType, Record<string, Since>> = {
         'after',
         'before',
       ),
+      ...since(1, 'stopTimeout'),
     } satisfies Keys<ServiceRun>,
   } satisfies Keys<ServiceShape>,
   container: {

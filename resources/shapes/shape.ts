@@ -137,6 +137,8 @@ export interface ServiceRun {
   oneshot?: true;
   reload?: string[];
   stop?: string[];
+  /** Milliseconds that stopping may take. Default: 30 s. */
+  stopTimeout?: number;
   env?: Record<string, Text>;
   user?: string;
   workingDir?: string;

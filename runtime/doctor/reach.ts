@@ -1,7 +1,9 @@
 import { checkIds, type Finding } from '../../resources/checks.ts';
 import { readyOf } from '../../resources/conditions.ts';
+import { allowCommand } from '../../resources/firewalls.ts';
+import { profiles } from '../../resources/records/link.ts';
 import { peerings } from '../../resources/records/network.ts';
-import type { Node } from '../../resources/records/node.ts';
+import { type Node, settings } from '../../resources/records/node.ts';
 import { type Examination, findingsOf, type Result } from './examination.ts';
 
 /** How many nodes one call pings at once. */
@@ -26,7 +28,7 @@ export async function examineReach(examination: Examination, from: Node, others:
       const findings = await findingsOf(examination, from.name, checkIds.probe, [
         'reach',
         over,
-        ...batch.map((it) => it.address),
+        ...batch.map((it) => withMtu(examination, from, it)),
       ]);
       for (const target of batch) {
         const finding = findings.find(({ subject }) => subject === target.address);
@@ -41,6 +43,24 @@ export async function examineReach(examination: Examination, from: Node, others:
   if (passed.length > 0)
     results.push({ ...about, status: 'skipped', message: `It shares no overlay with ${listed(passed)}` });
   return results;
+}
+
+/** A full-sized packet is one that the links of both ends carry. */
+function withMtu({ state }: Examination, from: Node, { node, address }: Target): string {
+  const sizes = [from, node].flatMap(({ name }) => state.get(profiles, name)?.value?.profile.mtu ?? []);
+  return sizes.length > 0 ? `${address}/${Math.min(...sizes)}` : address;
+}
+
+/** What to run on each of these nodes that has a firewall besides ours. */
+function firewallAdvice(state: Examination['state'], names: string[]): string {
+  const port = state.get(settings, 'mesh')?.value?.overlayPort;
+  const advice = names.map((name) => {
+    const firewall = state.get(profiles, name)?.value?.profile.firewall;
+    return firewall && port
+      ? ` ${name} runs ${firewall}: run \`${allowCommand(firewall, { tunnel: port })}\` there.`
+      : '';
+  });
+  return advice.join('');
 }
 
 function targetOf({ state }: Examination, from: Node, node: Node): Target | undefined {
@@ -90,25 +110,25 @@ function explain(
       return failed(
         'tunnel',
         `there is no WireGuard handshake with ${hub ?? to.name}`,
-        `See that ${hub ?? to.name} is on, that its address is right, and that the tunnel's UDP port gets through.`,
+        `See that ${hub ?? to.name} is on, that its address is right, and that the tunnel's UDP port gets through.${firewallAdvice(state, [hub ?? to.name])}`,
       );
     case 'beyond':
       return hub
         ? failed(
             'hub',
             `${hub} answers, but forwards nothing between them`,
-            `Run \`mesh doctor ${hub}\`. If it reaches both, a filter of its own drops what it forwards.`,
+            `Run \`mesh doctor ${hub}\`. If it reaches both, a filter of its own drops what it forwards.${firewallAdvice(state, [hub, to.name])}`,
           )
         : failed(
             'filter',
             'the tunnel had a handshake lately, and pings go unanswered',
-            `See that ${to.name} is on, and that no other filter there drops what arrives on mesh0.`,
+            `See that ${to.name} is on, and that no other filter there drops what arrives on mesh0.${firewallAdvice(state, [to.name])}`,
           );
     case 'size':
       return failed(
         'path',
         'small packets pass and large ones do not',
-        'Something between them drops fragmented UDP, on a path with an MTU below 1500.',
+        "Something between them drops fragmented UDP, on a path with a smaller MTU than their own links have. Lower the MTU of either node's link to that of the path.",
       );
     case 'path':
       return failed('path', 'pings go unanswered', `See that ${to.name} is on and that its address is right.`);

@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
-import { BlockList, isIPv4 } from 'node:net';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Machine } from '../../appliers/applier.ts';
+import { shareUpstreams, watchDns } from '../../appliers/profile/dns.ts';
 import { Engine } from '../../appliers/queues/engine.ts';
 import { groupCommit } from '../../appliers/queues/group-commit.ts';
 import type { Inventory } from '../../appliers/queues/inventory.ts';
@@ -30,6 +30,7 @@ import { type Membership, saveMembership } from './membership.ts';
 import { type Places, removeUnfinished } from './places.ts';
 import { probe } from './probe.ts';
 import { VitalsWatch } from './vitals.ts';
+import { isWithin } from './within.ts';
 
 const SWEEP = 60_000;
 /** After a start, the first hello waits this long for the machine to be read back. */
@@ -64,6 +65,7 @@ export class Host {
   #offered?: { declaration: Declaration; digest: string };
   #refusal?: string;
   #profile?: Profile;
+  #unwatchDns?: () => void;
   #news: Record<string, ShapeReport | null> = {};
   #state: 'running' | 'leaving' | 'stopped' = 'running';
 
@@ -133,6 +135,7 @@ export class Host {
       setInterval(() => this.#background('sweep', this.sweep()), SWEEP),
     );
     this.#vitals.start();
+    this.#unwatchDns = watchDns(this.#options.places.root, () => this.#once('probe', REPROBE, () => this.#reprobe()));
     await Promise.all([this.#reprobe(), Promise.race([this.engine.rest(), pause(FIRST_LOOK)])]);
     if (this.#state !== 'stopped') this.link?.start();
   }
@@ -182,6 +185,7 @@ export class Host {
 
   /** The machine stays as it is. */
   async stop(): Promise<void> {
+    this.#unwatchDns?.();
     if (this.#state === 'stopped') return;
     this.#state = 'stopped';
     for (const timer of this.#timers.values()) clearTimeout(timer);
@@ -258,6 +262,7 @@ export class Host {
   });
 
   #present(probed: Profile): void {
+    shareUpstreams(this.#options.places.root, probed.dns);
     const profile = { ...probed, vitals: this.#vitals.found };
     if (equal(profile, this.#profile)) return;
     this.#profile = profile;
@@ -289,11 +294,4 @@ export class Host {
       this.equipment.machine.log('warn', 'a background task failed', { task, cause: messageOf(error) }),
     );
   }
-}
-
-function isWithin(address: string, ranges: string[]): boolean {
-  const list = new BlockList();
-  for (const [base = '', length] of ranges.map((range) => range.split('/')))
-    if (isIPv4(base)) list.addSubnet(base, Number(length ?? 32));
-  return list.check(address);
 }

@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline/promises';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Failure } from '../../resources/failure.ts';
 import { serviceNames } from '../../resources/paths.ts';
@@ -8,6 +7,7 @@ import { bareEquipment } from './bare.ts';
 import { hostStatus } from './client.ts';
 import { checkControlPlane, digestOfToken, enrol, membershipBefore } from './enrol.ts';
 import type { Equipment } from './equipment.ts';
+import { agree, checkFitness } from './fitness.ts';
 import type { Membership } from './membership.ts';
 import { type Places, placesOf, requirePrivilege } from './places.ts';
 import { HostService, isInstalled } from './service.ts';
@@ -56,7 +56,9 @@ export async function join(pasted: string, { yes = false, agreed = false }: Join
 export async function joinInPlace(places: Places, pasted: string): Promise<void> {
   const token = decodeToken(pasted);
   const before = membershipBefore(places, token);
-  if (before?.token !== digestOfToken(token)) await admit(places, token, await bareEquipment(places, token), before);
+  if (before?.token === digestOfToken(token)) return;
+  const equipment = await bareEquipment(places, token);
+  await admit(places, token, equipment, before, () => checkFitness(equipment, true));
 }
 
 async function admit(
@@ -64,18 +66,19 @@ async function admit(
   token: Token,
   { prober }: Equipment,
   before?: Membership,
-  agree?: (busy: string[]) => Promise<void>,
+  ask?: (busy: string[]) => Promise<void>,
 ): Promise<Membership> {
   await checkControlPlane(token);
   const busy = before?.busy ?? (await prober.busy(Number(new URL(token.link).port)));
-  if (!before) await agree?.(busy);
+  if (!before) await ask?.(busy);
   return enrol(places, token, busy);
 }
 
-/** Says what a busy machine is doing, and fails unless a runtime may be installed on it. */
-export async function consent({ prober }: Equipment, busy: string[], yes: boolean): Promise<void> {
+/** Says what cannot work here and what a busy machine is doing, and fails unless a runtime may be installed on it. */
+export async function consent(equipment: Equipment, busy: string[], yes: boolean): Promise<void> {
+  await checkFitness(equipment, yes);
   if (busy.length === 0) return;
-  const runtime = await prober.runtime();
+  const runtime = await equipment.prober.runtime();
   const found = [
     ...busy,
     ...(runtime ? [`it runs containers with ${runtime.name} ${runtime.version}, which the mesh will use`] : []),
@@ -85,15 +88,7 @@ export async function consent({ prober }: Equipment, busy: string[], yes: boolea
     'It will be adopted: what would replace its files or take its ports is held until its Node allows that.\n',
   );
   if (runtime || yes) return;
-  const warning = 'It has no container runtime. The mesh may install one, which adds a bridge and firewall rules.';
-  if (!process.stdin.isTTY)
-    throw new Failure(`${warning} Nothing was changed.`, 'To agree to that, join again with --yes.', 1);
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([terminal.question(`${warning} Join? [y/N] `).catch(() => ''), closed]);
-  terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim()))
-    throw new Failure('Not joined. Nothing was changed.', 'The token can still be used.', 1);
+  await agree('It has no container runtime. The mesh may install one, which adds a bridge and firewall rules.');
 }
 
 async function untilLinked({ token, node }: Membership): Promise<void> {

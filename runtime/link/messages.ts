@@ -2,6 +2,7 @@
 // form. Fields that a later host adds pass through, within the size limits.
 import { isIP } from 'node:net';
 import * as z from 'zod/mini';
+import { firewalls } from '../../resources/firewalls.ts';
 import type { HostMessage, JoinRequest } from '../../resources/link.ts';
 import { limits } from './limits.ts';
 
@@ -73,7 +74,15 @@ const profile = z
     shapes: z.array(word),
     capability: maybe(count),
     root: maybe(line),
-    runtime: maybe(z.looseObject({ name: z.enum(['docker', 'podman']), version: line, swarm: maybe(z.boolean()) })),
+    runtime: maybe(
+      z.looseObject({
+        name: z.enum(['docker', 'podman']),
+        version: line,
+        swarm: maybe(z.boolean()),
+        unenforced: maybe(z.array(word)),
+        missingBuildx: maybe(word),
+      }),
+    ),
     keys: z.object({
       wireguard: matching(/^[A-Za-z0-9+/]{43}=$/),
       tls: matching(/^-----BEGIN PUBLIC KEY-----\n[A-Za-z0-9+/=\n]{1,1000}-----END PUBLIC KEY-----\n?$/),
@@ -85,6 +94,9 @@ const profile = z
     networks: z.array(z.looseObject({ range, interface: line })),
     dns: z.looseObject({ upstreams: z.array(matching(/^\S{1,300}$/)), search: z.array(line), resolved: z.boolean() }),
     sshPorts: z.array(port),
+    mtu: maybe(port),
+    addresses: maybe(z.array(address)),
+    firewall: maybe(z.enum(firewalls)),
     busy: z.array(text),
     vitals: maybe(
       z.looseObject({ runtime: maybe(z.looseObject({ since: count, cause: text })), fullDisks: maybe(z.array(text)) }),

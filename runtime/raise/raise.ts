@@ -19,12 +19,14 @@ import { HostService } from '../host/service.ts';
 import { readIdentity } from '../keys/identity.ts';
 import { parseAddress } from '../link/address.ts';
 import { encodeToken } from '../link/token.ts';
+import { openState } from '../state/open.ts';
 import { findMesh } from '../store/find-mesh.ts';
 import { locate, type Location } from '../store/locate.ts';
 import { initStore, loadStore, printInitialised } from '../store/main.ts';
 import { SCHEMA_FILE } from '../store/starter.ts';
 import { applyBundle, bundleFor } from './bundle.ts';
 import { checkFolder, checkMesh, checkNode, checkRoom, isUp, SERVICE } from './checks.ts';
+import { failingPackages, packageFailure } from './packages.ts';
 import { environmentOf, MODULE, type Plan, planOf, type RaiseOptions } from './plan.ts';
 import { completeStore, giveToOwner } from './store.ts';
 
@@ -67,7 +69,9 @@ export async function raise(options: RaiseOptions): Promise<void> {
   const upgraded = await installSelf();
   if (membership) {
     if (upgraded) await restart(service);
-    if (upgraded || typeof (await hostStatus()) !== 'object') await new HostService(places, service).start();
+    // A host that starts afresh tries a package again at once, and not after its pause of minutes.
+    const retries = failingPackages(openState(location.state), plan.node).length > 0;
+    if (upgraded || retries || typeof (await hostStatus()) !== 'object') await new HostService(places, service).start();
     await untilUp(location.state);
   } else {
     say(`\nStarting the control plane as the service ${SERVICE}, at ${plan.link}.`);
@@ -123,7 +127,12 @@ async function untilApplied({ store, state }: Location, { node, assignment }: Pl
   say('Applying the store. Installing its packages can take some minutes.');
   const goal = adopted ? `assignment/${assignment?.name ?? MODULE}` : '--all';
   const [program, ...args] = selfCommand('wait', goal, '--timeout=15m', `--store=${store}`, `--state=${state}`);
-  const { failed } = await execa(program!, args, { stdio: ['ignore', 2, 'inherit'], reject: false });
+  const over = new AbortController();
+  const waiting = execa(program!, args, { stdio: ['ignore', 2, 'inherit'], reject: false, cancelSignal: over.signal });
+  const missing = await Promise.race([packageFailure(state, node, over.signal), waiting.then(() => undefined)]);
+  over.abort();
+  const { failed } = await waiting;
+  if (missing) throw missing;
   if (failed) {
     const fix = 'The mesh keeps trying. `mesh describe` says where it stands.';
     throw new Failure(`The control plane runs and ${node} has joined, but not all of the store is ready.`, fix, 1);

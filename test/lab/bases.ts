@@ -1,11 +1,18 @@
 // A machine's disk is a stack of cached layers, each a real `apt-get install` on top of those below. So a machine
 // without Docker has no trace of it, not even in dpkg's database.
 import { statSync } from 'node:fs';
+import { execa } from 'execa';
 import { cached, quote } from './cache.ts';
 
 export interface System {
   base?: 'systemd' | 'openrc';
   runtime?: 'docker' | 'podman' | 'none';
+  /** Debian 12 in place of 13. It has Docker 20.10. */
+  release?: 'bookworm';
+  /** Takes Docker from Debian's testing suite, which has 28 or later. */
+  newestDocker?: boolean;
+  /** Gives Podman netavark and aardvark-dns 1.4, as Ubuntu 24.04 has. */
+  oldNetavark?: boolean;
   /** What /etc/os-release claims. The root stays Debian's, but `arch` has pacman. */
   os?: 'arch' | 'alpine';
   /** Runs systemd-resolved, with /etc/resolv.conf as its symlink. */
@@ -47,21 +54,46 @@ const additions = {
   resolved: { packages: 'systemd-resolved', then: '' },
 };
 
+/** Before 13, Debian's docker.io brings its command itself. */
+const oldDocker = { ...additions.docker, packages: 'docker.io' };
+
+const netavark14 = {
+  packages: 'iptables',
+  then: `echo 'deb http://deb.debian.org/debian bookworm main' >/etc/apt/sources.list.d/old.list
+    apt-get -q -o Acquire::Languages=none --error-on=any update
+    apt-get -qy --no-install-recommends --no-remove --allow-downgrades install netavark/bookworm aardvark-dns/bookworm
+    rm /etc/apt/sources.list.d/old.list`,
+};
+
+/** Testing's index is good for a week. Whether an older one, as a mirror may have, is taken is this computer's setting. */
+async function newDocker(): Promise<{ packages: string; then: string }> {
+  const { stdout } = await execa('apt-config', ['dump', '--format=-o %f=%v%n', 'Acquire::Check-Valid-Until']);
+  return {
+    packages: 'iptables',
+    then: `echo 'deb http://deb.debian.org/debian forky main' >/etc/apt/sources.list.d/testing.list
+      apt-get -q -o Acquire::Languages=none ${stdout} --error-on=any update
+      apt-get -qy --no-install-recommends install docker.io/forky docker-cli/forky
+      rm /etc/apt/sources.list.d/testing.list`,
+  };
+}
+
 export async function layersOf(system: System): Promise<Layers> {
-  const { base = 'systemd', runtime = 'none', os, resolved, packages } = system;
+  const { base = 'systemd', runtime = 'none', release, newestDocker, oldNetavark, os, resolved, packages } = system;
   if (resolved && base !== 'systemd') throw new Error('`resolved` needs the systemd base.');
-  let layers = await add(await core(), base, additions[base]);
-  if (runtime !== 'none') layers = await add(layers, runtime, additions[runtime]);
+  let layers = await add(await core(release), base, additions[base]);
+  const docker = newestDocker ? await newDocker() : release ? oldDocker : additions.docker;
+  if (runtime !== 'none') layers = await add(layers, runtime, runtime === 'docker' ? docker : additions.podman);
+  if (oldNetavark) layers = await add(layers, 'netavark', netavark14);
   if (os === 'arch' && base === 'systemd') layers = await add(layers, 'pacman', additions.pacman);
   if (resolved) layers = await add(layers, 'resolved', additions.resolved);
   if (packages?.length) layers = await add(layers, 'extra', { packages: packages.join(' '), then: '' });
   return layers;
 }
 
-export async function core(): Promise<Layers> {
+export async function core(release = 'trixie'): Promise<Layers> {
   const recipe = `mmdebstrap --variant=minbase --include=${words(everywhere).replaceAll(' ', ',')} \\
     --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \\
-    --dpkgopt='path-exclude=/usr/share/doc/*' trixie "$out"`;
+    --dpkgopt='path-exclude=/usr/share/doc/*' ${release} "$out"`;
   return [await cached('core', recipe)];
 }
 

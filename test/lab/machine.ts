@@ -1,6 +1,7 @@
+import { ok } from 'node:assert';
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { closeSync, constants, openSync, readFileSync, rmSync } from 'node:fs';
+import { closeSync, constants, existsSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -90,6 +91,17 @@ export class Machine extends Place {
     // First, or the kernel would say goodbye on every connection.
     await this.cable.unplug();
     await execa('bash', [power, 'off', this.cgroup]);
+  }
+
+  /** Has its init power it off, and waits for that. */
+  async shutDown(): Promise<void> {
+    const init = readFileSync(join(this.folder, 'pid'), 'utf8').trim();
+    await this.run(this.base === 'systemd' ? 'systemctl --no-block poweroff' : 'poweroff', { reject: false });
+    await eventually(() => ok(!existsSync(`/proc/${init}/root/etc`), `${this.name} is still on`), {
+      timeout: 180_000,
+      interval: 200,
+    });
+    await this.off();
   }
 
   async remove(): Promise<void> {

@@ -4,6 +4,7 @@ import { installPrograms } from './computer.ts';
 import { image } from './images.ts';
 import { debianPackages } from './packages.ts';
 import { tool } from './tools.ts';
+import { variants } from './variants.ts';
 
 await installPrograms();
 const builds = await Promise.allSettled([
@@ -11,7 +12,10 @@ const builds = await Promise.allSettled([
   layersOf({ runtime: 'docker', resolved: true }),
   layersOf({ runtime: 'podman' }),
   layersOf({ base: 'openrc', runtime: 'podman' }),
+  layersOf({ runtime: 'docker', packages: ['docker-compose'] }),
+  ...Object.values(variants).map(layersOf),
   debianPackages({}, ['docker.io']),
+  debianPackages({ runtime: 'docker' }, ['docker-buildx']),
   image('busybox'),
   image('postgres'),
   image('registry'),

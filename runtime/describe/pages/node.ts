@@ -1,3 +1,4 @@
+import { allowCommand } from '../../../resources/firewalls.ts';
 import { certificates } from '../../../resources/records/authority.ts';
 import { splitInstanceKey } from '../../../resources/records/instance.ts';
 import { profiles, reports } from '../../../resources/records/link.ts';
@@ -100,6 +101,16 @@ function networkFacts(records: Records, name: string): Page['facts'] {
   const { overlay, open } = records.value(peerings, name) ?? {};
   const proxy = records.value(proxies, name);
   const certificate = records.value(certificates, name)?.internal;
+  const { firewall, runtime } = records.value(profiles, name)?.profile ?? {};
+  const traffic = {
+    // Both runtimes register their bridges with firewalld.
+    containers: firewall === 'ufw' ? runtime?.name : undefined,
+    tunnel: overlay && records.value(settings, 'mesh')?.overlayPort,
+    ports: [
+      ...(open ?? []).flatMap((line) => (line.endsWith(' from public') ? line.split(' ')[0]! : [])),
+      ...(proxy?.ports ?? []).flatMap(({ port, from }) => (from === 'public' ? `${port}/tcp` : [])),
+    ],
+  };
   const through = overlay?.through ? `, through ${overlay.through} where there is no direct path` : '';
   const ports = proxy?.ports.map(({ port, from }) => `${port} from ${from}`).join(', ');
   return {
@@ -107,6 +118,7 @@ function networkFacts(records: Records, name: string): Page['facts'] {
     Address: node && `${node.address}${overlay ? ' on the overlay' : ', kept for the overlay'}${through}`,
     Endpoint: node && (node.spec.endpoint ?? 'none: behind NAT'),
     Filter: open && `open: ${some(open, 12) || 'nothing'}`,
+    Firewall: firewall && `${firewall} filters too. To admit the same: ${allowCommand(firewall, traffic)}`,
     Resolver: records.value(resolutions, name)?.address,
     Proxy: proxy && `${count(Object.keys(proxy.routes).length, 'route')}${ports ? `; ports ${ports}` : ''}`,
     Certificate: certificate && expiry(certificate.expires),

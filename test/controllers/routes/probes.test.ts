@@ -39,7 +39,9 @@ describe("a route's probe", () => {
     const old = { capability: undefined };
     const mesh = await memoryMesh(store, { profiles: { hub: old, ace: old } });
     expect([probes(mesh, 'hub'), checked(mesh, 'hub'), judged(mesh, 'all').findings]).to.eql([[], [], []]);
-    const lasting = () => mesh.shapes('hub').flatMap(({ type, run, digest }) => run ?? (type === 'file' ? digest : []));
+    // The service that waits for a poweroff runs nothing, and gets a longer time to stop.
+    const running = () => mesh.shapes('hub').filter(({ id }) => id !== 'service:mesh-shutdown');
+    const lasting = () => running().flatMap(({ type, run, digest }) => run ?? (type === 'file' ? digest : []));
     const before = lasting();
     await mesh.link('hub', { capability: 1 });
     expect(probes(mesh, 'hub')).to.have.length(1);
