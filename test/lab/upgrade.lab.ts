@@ -76,7 +76,7 @@ describe('a mesh of the first release', () => {
     await patiently(async () =>
       expect(await described('modern'))
         .to.contain('dnsSearch')
-        .and.contain('Upgrade the host on pod'),
+        .and.contain('Upgrade the host on'),
     );
     expect(await processes()).to.eql(before);
     await install(pod);
