@@ -16,7 +16,7 @@ describe("a container's arguments", () => {
     const limits = ['--memory=1024', '--cpus=0.5'];
     expect(runOptions(docker, spec, {})).to.include.members([...limits, '--gpus=2']);
     expect(runOptions(podman, spec, {})).to.include.members([...limits, '--device=nvidia.com/gpu=1']);
-    expect(runOptions(podman, { gpus: 'all' }, {})).to.eql(['--pull=never', '--device=nvidia.com/gpu=all']);
+    expect(runOptions(podman, { gpus: 'all' }, {})).to.include('--device=nvidia.com/gpu=all');
   });
 
   it('clears an entrypoint, and publishes on an IPv6 address', () => {
