@@ -60,6 +60,8 @@ export interface Outcome<T> {
   events?: Omit<RecordEvent, 'at'>[];
   holds?: Hold[];
   wakeAt?: number;
+  /** It is visited again once this has settled. */
+  wakeOn?: Promise<unknown>;
 }
 
 /**
@@ -113,4 +115,9 @@ export interface Tools {
   read(blob: Digest): Uint8Array;
   /** Short text as itself; anything else stored by digest. Never a secret: `seal` that. */
   content(bytes: string | Uint8Array): Content;
+  /**
+   * Where others would wait for a slow template: its text, or a promise after which to ask again. What it may read
+   * is looked up in `unwatched`, and what it has read in `scope` too.
+   */
+  render?(text: string, scope: Record<string, unknown>, unwatched: Record<string, unknown>): string | Promise<void>;
 }

@@ -4,11 +4,10 @@ import { resources } from '../../resources/records/resource.ts';
 import { databaseOf, userOf, vaults } from '../../resources/records/vault.ts';
 import type { Text } from '../../resources/shapes/text.ts';
 import type { Tools, View } from '../../resources/stage.ts';
-import { renderTemplate, TemplateError } from '../../resources/templates/render.ts';
+import { isTemplateError, renderTemplate } from '../../resources/templates/render.ts';
 import { boundProvider } from './providers.ts';
 import { addressOf } from './reach.ts';
-import { type Getters, lazy, nodeFields, surroundings } from './scope.ts';
-import { sourcesOf } from './secrets.ts';
+import { lazy, nodeFields, surroundings } from './scope.ts';
 import { inAssignment, inModule, own, type Subject, Trouble } from './subject.ts';
 
 /** Whatever is made from a secret is one. */
@@ -21,7 +20,10 @@ export interface Value {
 export class Environment {
   readonly names: string[];
   private readonly values = new Map<string, Value>();
-  private readonly trail: string[] = [];
+  private readonly trail = new Set<string>();
+  /** Of each template that is being rendered, the innermost last: whether it has read a secret. */
+  private readonly renders: { secret: boolean }[] = [];
+  private readonly groups: Partial<Record<'watched' | 'unwatched', object>> = {};
 
   constructor(
     readonly view: View,
@@ -29,6 +31,8 @@ export class Environment {
     readonly subject: Subject,
     /** Secrets that could not be opened. They read as empty, so that other mistakes are still found. */
     readonly unopened = new Set<string>(),
+    /** Slow templates that are not rendered yet. They read as empty too, so that all are begun at once. */
+    readonly rendering: Promise<void>[] = [],
   ) {
     const { env, requires } = subject.module.spec;
     this.names = [...Object.keys(env), ...Object.values(requires).flatMap((it) => Object.keys(it.env))].sort();
@@ -45,46 +49,48 @@ export class Environment {
   value(name: string): Value {
     const known = this.values.get(name);
     if (known) return known;
-    if (this.trail.includes(name)) {
-      const cycle = [...this.trail.slice(this.trail.indexOf(name)), name].join(' -> ');
+    if (this.trail.has(name)) {
+      const trail = [...this.trail];
+      const cycle = [...trail.slice(trail.indexOf(name)), name].join(' -> ');
       throw new Trouble('Cycle', `The variables of ${this.subject.assignment} make a cycle: ${cycle}.`, {
         fix: 'Give one of them a value of its own.',
         at: this.placeOf(name),
       });
     }
-    this.trail.push(name);
-    const value = this.resolve(name);
-    this.trail.pop();
-    this.values.set(name, value);
-    return value;
+    this.trail.add(name);
+    try {
+      const value = this.resolve(name);
+      this.values.set(name, value);
+      return value;
+    } finally {
+      this.trail.delete(name);
+    }
   }
 
   /** `what` names the template in a message. */
   render(template: string, what: string, at: FieldRef, more: Record<string, () => Value> = {}): Value {
-    let secret = false;
-    const watched = (read: () => Value) => (): string => {
-      const value = read();
-      secret ||= value.secret;
-      return value.text;
-    };
-    const getters = (entries: [string, () => Value][]): Getters =>
-      Object.fromEntries(entries.map(([name, read]) => [name, watched(read)]));
-    const env = lazy(getters(this.names.map((name) => [name, () => this.value(name)])));
-    const scope = lazy({ ...surroundings(this.view, this.subject), env: () => env, ...getters(Object.entries(more)) });
+    const current = { secret: false };
+    this.renders.push(current);
     try {
-      const text = renderTemplate(template, scope);
-      return { text, secret };
+      const scope = this.scope('watched', more);
+      const text =
+        this.tools.render?.(template, scope, this.scope('unwatched', more)) ?? renderTemplate(template, scope);
+      if (typeof text === 'string') return { text, secret: current.secret };
+      this.rendering.push(text);
+      return { text: '', secret: false };
     } catch (error) {
-      if (!(error instanceof TemplateError)) throw error;
+      if (!isTemplateError(error)) throw error;
       // Liquid's own words can quote a value. A name that is spelled in the template cannot be a secret.
       const quoted = /^"(.*)" has no value$/.exec(error.message)?.[1];
-      const safe = !secret || (quoted ? template.includes(quoted) : /the limit of/.test(error.message));
+      const safe = !current.secret || (quoted ? template.includes(quoted) : /the limit of/.test(error.message));
       const cause = safe ? error.message : 'it fails here, after reading a secret';
       const { line, column, fix } = error;
       throw new Trouble('BadTemplate', `${what} on ${this.subject.node}: ${cause}.`, {
         fix,
         at: at.file ? { ...at, line, column } : at,
       });
+    } finally {
+      this.renders.pop();
     }
   }
 
@@ -104,6 +110,20 @@ export class Environment {
     return { text: resource.sealed === undefined ? '' : this.tools.open({ sealed: resource.sealed }), secret: true };
   }
 
+  /** A secret that is read from the watched one makes the text that is being rendered a secret. */
+  private scope(kind: 'watched' | 'unwatched', more: Record<string, () => Value>): Record<string, unknown> {
+    const textOf = ({ text, secret }: Value): string => {
+      if (secret && kind === 'watched') this.renders.at(-1)!.secret = true;
+      return text;
+    };
+    const env = (): object =>
+      (this.groups[kind] ??= lazy(
+        Object.fromEntries(this.names.map((name) => [name, () => textOf(this.value(name))])),
+      ));
+    const further = Object.entries(more).map(([name, read]) => [name, () => textOf(read())]);
+    return lazy({ ...surroundings(this.view, this.subject), env, ...Object.fromEntries(further) });
+  }
+
   private placeOf(name: string): FieldRef {
     return Object.hasOwn(this.subject.env, name)
       ? inAssignment(this.subject, 'env', name)
@@ -112,7 +132,7 @@ export class Environment {
 
   private resolve(name: string): Value {
     const { subject, view } = this;
-    const [source, at] = [own(sourcesOf(subject), name), this.placeOf(name)];
+    const [source, at] = [own(subject.env, name) ?? own(subject.module.spec.env, name), this.placeOf(name)];
     if (source === undefined) return this.provided(name);
     if (typeof source === 'string') return { text: source, secret: false };
     if ('secret' in source) return this.secret(source.secret, at);
@@ -162,7 +182,7 @@ export class Environment {
     const template = own(fields, field);
     if (template !== undefined) {
       const at = inModule(provider, 'provides', provision, 'fields', field);
-      return new Environment(view, tools, provider, this.unopened).render(
+      return new Environment(view, tools, provider, this.unopened, this.rendering).render(
         template,
         `The field ${field} of ${provider.assignment}`,
         at,

@@ -13,6 +13,7 @@ import { seats } from '../../resources/records/seat.ts';
 import { vaults } from '../../resources/records/vault.ts';
 import { type Context, sameKey, type Stage, type Step } from '../../resources/stage.ts';
 import { lastUser, remainder } from './departure.ts';
+import { Environment } from './environment.ts';
 import { machine, type ReleaseFacts, type ReleaseState } from './machine.ts';
 import { resolve, revised } from './resolve.ts';
 import { type Subject, subjectOf, Trouble } from './subject.ts';
@@ -33,8 +34,14 @@ async function release(subject: Subject, context: Context<Release>): Promise<Ste
   const had = context.previous?.value;
   let value: Release | undefined;
   let condition: Condition;
+  const environment = new Environment(context.view, context.tools, subject);
+  const { rendering } = environment;
   try {
-    value = await resolve(subject, context);
+    value = await resolve(environment, context).finally(() => {
+      // Whatever else came of it may be due to the texts that are missing.
+      if (rendering.length > 0)
+        throw new Trouble('Rendering', `The templates of ${subject.assignment} are being rendered.`);
+    });
     condition = ready('Bound', summary(value));
   } catch (error) {
     if (!(error instanceof Trouble)) throw error;
@@ -44,7 +51,14 @@ async function release(subject: Subject, context: Context<Release>): Promise<Ste
   }
   const state = step(context, { wanted: true, resolved: condition.status === 'True', used: false, remains: true });
   const renewAt = value?.certificate?.renewAt;
-  return { value, state, conditions: [condition], wakeAt: renewAt && renewAt > context.now ? renewAt : undefined };
+  const wakeAt = renewAt && renewAt > context.now ? renewAt : undefined;
+  return {
+    value,
+    state,
+    conditions: [condition],
+    wakeAt,
+    wakeOn: rendering.length > 0 ? Promise.all(rendering) : undefined,
+  };
 }
 
 function retire(key: string, context: Context<Release>): Step<Release> {

@@ -5,7 +5,7 @@ import { seatsByRefused } from '../../resources/records/seat.ts';
 import { vaults } from '../../resources/records/vault.ts';
 import type { Context } from '../../resources/stage.ts';
 import { containersOf } from './containers.ts';
-import { Environment } from './environment.ts';
+import type { Environment } from './environment.ts';
 import { machineFiles } from './files.ts';
 import { packagesOf } from './packages.ts';
 import { predecessorsOf, refuseCycle, releasedBindings } from './providers.ts';
@@ -14,8 +14,9 @@ import { moduleOf, type Subject, Trouble } from './subject.ts';
 import { certificateOf } from './trust.ts';
 
 /** An instance's whole release, or the `Trouble` that stands in its way. */
-export async function resolve(subject: Subject, context: Context<Release>): Promise<Release> {
-  const { view, tools, previous } = context;
+export async function resolve(environment: Environment, context: Context<Release>): Promise<Release> {
+  const { view, previous } = context;
+  const { subject } = environment;
   const { assignment, node, id, suspend } = subject;
   const [seat] = view.find(seatsByRefused, subject.key);
   if (seat) {
@@ -28,7 +29,6 @@ export async function resolve(subject: Subject, context: Context<Release>): Prom
   if (state === 'purging')
     throw new Trouble('Purging', `${id} is still being purged.`, { waitsFor: { type: 'vault', key: id } });
   refuseCycle(view, subject);
-  const environment = new Environment(view, tools, subject);
   const certificate = await certificateOf(subject, context);
   const release = revised({
     assignment,

@@ -1,10 +1,13 @@
 import { Liquid, LiquidError, type Template } from 'liquidjs';
 import { messageOf } from '../failure.ts';
 import { didYouMean } from '../parse/suggest.ts';
+import { Steps } from './steps.ts';
 
 export const TEMPLATE_LIMITS = { milliseconds: 2000, memory: 16 * 2 ** 20, output: 4 * 2 ** 20 };
 
 export class TemplateError extends Error {
+  override readonly name = 'TemplateError';
+
   constructor(
     message: string,
     readonly fix: string,
@@ -15,6 +18,11 @@ export class TemplateError extends Error {
   }
 }
 
+/** By its name, since it may come from another bundle. */
+export function isTemplateError(error: unknown): error is TemplateError {
+  return error instanceof Error && error.name === 'TemplateError';
+}
+
 /** The names in these are fixed, so an unknown one is a mistake even inside an `if`. */
 const CLOSED = ['env', 'node', 'endpoints', 'routes'];
 
@@ -23,22 +31,59 @@ const CLOSED = ['env', 'node', 'endpoints', 'routes'];
  * reads, and what one of them throws is passed on as it is.
  */
 export function renderTemplate(text: string, scope: Record<string, unknown>): string {
-  if (!/\{[{%]/.test(text)) return text;
-  let output: string;
+  if (!isTemplate(text)) return text;
+  checkVariables(text, scope);
+  return new Rendering(text, scope).advance(Infinity)!;
+}
+
+export function isTemplate(text: string): boolean {
+  return /\{[{%]/.test(text);
+}
+
+export function checkVariables(text: string, scope: Record<string, unknown>): void {
   try {
-    const { templates, variables } = parsed(text);
-    for (const variable of variables) checkKnown(variable, scope);
-    output = String(engine().renderSync(templates, scope, { renderLimit: TEMPLATE_LIMITS.milliseconds }));
+    for (const variable of parsed(text).globals) checkKnown(variable, scope);
   } catch (error) {
     throw explained(error);
   }
-  if (output.length > TEMPLATE_LIMITS.output) throw tooMuchOutput();
-  return output;
 }
 
-function tooSlow(line?: number, column?: number): TemplateError {
+/** The names that a template mentions, each with what follows it. Its own are among them. */
+export function variablesOf(text: string): unknown[][] {
+  return parsed(text).variables.map(({ segments }) => segments);
+}
+
+/** One rendering, which can be made a part at a time. */
+export class Rendering {
+  readonly #steps: Steps;
+
+  constructor(text: string, scope: Record<string, unknown>) {
+    this.#steps = new Steps(engine()._render(parsed(text).templates, scope, { sync: true }));
+  }
+
+  /** Milliseconds. */
+  get spent(): number {
+    return this.#steps.spent;
+  }
+
+  /** Works for up to this long, and this many steps. Gives the text once it is whole. */
+  advance(milliseconds: number, steps?: number): string | undefined {
+    let ended: boolean;
+    try {
+      ended = this.#steps.advance(Math.min(milliseconds, TEMPLATE_LIMITS.milliseconds - this.spent), steps);
+    } catch (error) {
+      throw explained(error);
+    }
+    if (this.spent >= TEMPLATE_LIMITS.milliseconds) throw tooSlow();
+    const output = ended ? String(this.#steps.result) : undefined;
+    if (output && output.length > TEMPLATE_LIMITS.output) throw tooMuchOutput();
+    return output;
+  }
+}
+
+function tooSlow(): TemplateError {
   const message = `it runs past the limit of ${TEMPLATE_LIMITS.milliseconds / 1000} s`;
-  return new TemplateError(message, 'Make its loops shorter.', line, column);
+  return new TemplateError(message, 'Make its loops shorter.');
 }
 
 function tooMuchOutput(line?: number, column?: number): TemplateError {
@@ -51,16 +96,23 @@ interface Variable {
   location: { row: number; col: number };
 }
 
-const recent = new Map<string, { templates: Template[]; variables: Variable[] }>();
+interface Parsed {
+  templates: Template[];
+  globals: Variable[];
+  variables: Variable[];
+}
 
-function parsed(text: string): { templates: Template[]; variables: Variable[] } {
-  let found = recent.get(text);
+const recent = new Map<string, Parsed>();
+/** However long it is, since one rendering asks for it several times. */
+let last: { text: string; found: Parsed } | undefined;
+
+function parsed(text: string): Parsed {
+  let found = last?.text === text ? last.found : recent.get(text);
   if (!found) {
     const templates = engine().parse(text);
-    found = {
-      templates,
-      variables: Object.values(engine().analyzeSync(templates, { partials: false }).globals).flat(),
-    };
+    const { globals, variables } = engine().analyzeSync(templates, { partials: false });
+    found = { templates, globals: Object.values(globals).flat(), variables: Object.values(variables).flat() };
+    last = { text, found };
     if (recent.size >= 200) recent.clear();
     if (text.length < 20_000) recent.set(text, found);
   }
@@ -83,8 +135,7 @@ function checkKnown({ segments: [top, name], location }: Variable, scope: Record
 }
 
 function explained(error: unknown): unknown {
-  // Between two outermost tags, the engine gives the error no place.
-  if (!LiquidError.is(error)) return /render limit/.test(messageOf(error)) ? tooSlow() : error;
+  if (!LiquidError.is(error)) return error;
   const { originalError } = error;
   if (originalError?.name === 'Trouble') return originalError;
   const [line, column] = error.token.getPosition();
@@ -93,7 +144,6 @@ function explained(error: unknown): unknown {
     .slice(0, 200);
   const said = (message: string, fix: string): TemplateError => new TemplateError(message, fix, line, column);
   const { memory } = TEMPLATE_LIMITS;
-  if (/render limit/.test(cause)) return tooSlow(line, column);
   if (/Invalid string length/.test(cause)) return tooMuchOutput(line, column);
   if (/memory alloc limit/.test(cause)) {
     return said(`it needs more than the limit of ${memory / 2 ** 20} MiB`, 'Make its ranges and strings smaller.');

@@ -11,6 +11,7 @@ import { loadStages } from './controllers.ts';
 import { boundLargeHeap } from './heap.ts';
 import type { ControllerName } from './names.ts';
 import { StageRunner, type Surroundings } from './runner.ts';
+import { SlowTemplates } from './slow-templates.ts';
 import { createTools } from './tools.ts';
 
 const RESYNC = '*/10 * * * *';
@@ -34,10 +35,9 @@ export async function runControllers(
   const identity = requireIdentity(options.state);
   const state =
     options.opened ?? openState(options.state, (type) => stages.some(({ writes }) => writes.name === type.name));
-  const tools = createTools(state.content, createSealer(identity.secretKey), {
-    mesh: identity.id,
-    listen: options.listen,
-  });
+  const templates = new SlowTemplates();
+  const known = { mesh: identity.id, listen: options.listen };
+  const tools = { ...createTools(state.content, createSealer(identity.secretKey), known), render: templates.render };
   // Watched first, so that a stage and those that read it start from the same objects.
   const unwatch = state.watch(
     stages.map(({ writes }) => writes),
@@ -51,7 +51,7 @@ export async function runControllers(
   return {
     async stop() {
       await resync.destroy();
-      await Promise.all(loops.map((loop) => loop.stop()));
+      await Promise.all([templates.stop(), ...loops.map((loop) => loop.stop())]);
       unwatch();
     },
     stats: () =>

@@ -174,6 +174,7 @@ export class StageRunner {
     const after = (step: Step<unknown>): Document | undefined => {
       if (step !== 'gone' && step.wakeAt !== undefined) this.#alarms.set(key, Math.max(step.wakeAt, situation.now + 1));
       else this.#alarms.delete(key);
+      if (step !== 'gone') void step.wakeOn?.then(() => (this.#dirty.add(key), this.#around.wake?.()));
       return documentAfter(step, { ...situation, type: writes.name, key });
     };
     let document: Document | undefined;

@@ -8,7 +8,8 @@ import { dirname } from 'node:path';
 import type { Document, RecordType } from '../../resources/records/record.ts';
 import type { Change, Mark } from './state.ts';
 
-const ROTATE_AT = 4 * 1024 * 1024;
+/** A reader loses its place once a journal has been begun anew twice, so a small one is given some time. */
+const ROTATE = { at: 4 * 1024 * 1024, small: 128 * 1024, smallAfter: 15_000 };
 
 interface Header {
   id: string;
@@ -18,7 +19,7 @@ interface Header {
 
 export class JournalWriter {
   readonly #path: string;
-  #open: { file: number; id: string; size: number } | undefined;
+  #open: { file: number; id: string; size: number; since: number } | undefined;
 
   constructor(path: string) {
     this.#path = path;
@@ -41,7 +42,8 @@ export class JournalWriter {
       if (this.#open && statSync(this.#path, { throwIfNoEntry: false })?.size !== this.#open.size) this.break();
       if (!this.#open) return this.#begin(ending);
       const text = lines() + ending;
-      if (this.#open.size > ROTATE_AT) return this.#begin(text, this.#open.id);
+      const most = performance.now() - this.#open.since > ROTATE.smallAfter ? ROTATE.small : ROTATE.at;
+      if (this.#open.size > most) return this.#begin(text, this.#open.id);
       writeFileSync(this.#open.file, text);
       this.#open.size += Buffer.byteLength(text);
     } catch (error) {
@@ -56,7 +58,7 @@ export class JournalWriter {
     const header: Header = { id: randomUUID(), follows };
     const file = openSync(`${this.#path}.new`, 'w', 0o600);
     const whole = `@\t${JSON.stringify(header)}\n${text}`;
-    this.#open = { file, id: header.id, size: Buffer.byteLength(whole) };
+    this.#open = { file, id: header.id, size: Buffer.byteLength(whole), since: performance.now() };
     writeFileSync(file, whole);
     renameSync(`${this.#path}.new`, this.#path);
   }
