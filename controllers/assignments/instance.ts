@@ -18,7 +18,7 @@ import { givesUpFilter, unenforceable } from './filtering.ts';
 import { type Candidate, dependenciesOf, lacks } from './fitness.ts';
 import { outgrowsHost } from './host-version.ts';
 import { machine } from './machine.ts';
-import { followsOf, kinship, kinshipAsWritten, partsFromData } from './moves.ts';
+import { followsOf, kinship, kinshipAsWritten, partsFromData, undeclaredData } from './moves.ts';
 import { isFor } from './placement.ts';
 import { censusFor, goesFirst, judgeRemoval, removedLately } from './removal.ts';
 import { awaitedSuccessor, refusedSuccessor, successionOf } from './succession.ts';
@@ -129,7 +129,9 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
   const { assignment } = before;
   const succession = before.leaving ? undefined : successionOf(view, assignment, before.unwanted?.since ?? now);
   const moves = succession ? succession.isMove || undefined : before.unwanted?.moves;
-  const unwanted = { since: now, removedBefore: 0, ...before.unwanted, moves, waits: undefined };
+  const undeclared = undeclaredData(view, before.node, before.admitted);
+  const keeps = undeclared.length > 0 ? undeclared : undefined;
+  const unwanted = { since: now, removedBefore: 0, ...before.unwanted, moves, keeps, waits: undefined };
   const going: Instance = { ...before, arriving: undefined, unwanted };
   if (!before.unwanted)
     return lookAgain(view, key, { ...going, unwanted: { ...unwanted, removedBefore: removedLately(view) } });

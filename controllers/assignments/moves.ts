@@ -1,6 +1,6 @@
 // The holds on a rename or a move that would part an instance from its data.
 import { notReady } from '../../resources/conditions.ts';
-import { agesAt, copyOn, foldersOf, sizeAndAge } from '../../resources/copies.ts';
+import { agesAt, copyOn, sizeAndAge } from '../../resources/copies.ts';
 import { heldCondition, holdId, unlessConfirmed } from '../../resources/holds.ts';
 import type { ModuleSpec } from '../../resources/kinds/index.ts';
 import { hostPaths } from '../../resources/paths.ts';
@@ -26,17 +26,30 @@ export interface Cause {
 }
 
 const arrivals = defineIndex(instances, ({ arriving }) => arriving?.tags ?? []);
-const departures = defineIndex(instances, ({ node, admitted, unwanted, leaving }) =>
-  admitted && unwanted && !leaving ? kinship(node, admitted, true) : [],
+const departures = defineIndex(instances, (instance) =>
+  instance.unwanted && !instance.leaving ? departureTags(instance) : [],
 );
 
 /**
- * What an instance shares with itself moved to another node, and, if it has data, with itself renamed. One that is
- * `alone` may have been renamed and moved at once.
+ * What an instance shares with itself moved to another node, and with itself renamed. One that is `alone` may have been
+ * renamed and moved at once.
  */
 export function kinship(node: string, keeper: Keeper, alone: boolean): string[] {
   const renamed = (at: string): string => renamedTag(at, keeper.inline ? keeper.module.spec : keeper.moduleName);
-  return [movedTag(keeper), ...(belongings(keeper).length > 0 ? [node, ...(alone ? ['*'] : [])].map(renamed) : [])];
+  return [movedTag(keeper), ...[node, ...(alone ? ['*'] : [])].map(renamed)];
+}
+
+/** The data on an instance's node that its module does not declare: its images' volumes, or what its programs wrote. */
+export function undeclaredData(view: View, node: string, admitted: Keeper): string[] {
+  const copy = copyOn(view.get(vaults, admitted.id), node);
+  if (!copy?.seen || copy.left) return [];
+  const declared = dataPaths(admitted);
+  return copy.paths.length === 0 ? [hostPaths.dataOf(admitted.id)] : copy.paths.filter((it) => !declared.includes(it));
+}
+
+function departureTags({ node, admitted, unwanted }: Instance): string[] {
+  if (!admitted) return [];
+  return unwanted?.keeps || belongings(admitted).length > 0 ? kinship(node, admitted, true) : [movedTag(admitted)];
 }
 
 /** Of an assignment that is refused: a rename with a slip in it is still a rename. */
@@ -58,7 +71,7 @@ export function leavesDataBehind(
 ): Cause | undefined {
   const { assignment, node, admitted, unwanted } = instance;
   if (!admitted || !unwanted) return undefined;
-  for (const { value: next } of kinship(node, admitted, true).flatMap((tag) => view.find(arrivals, tag))) {
+  for (const { value: next } of departureTags(instance).flatMap((tag) => view.find(arrivals, tag))) {
     const successor = ids(next.assignment);
     if ((next.arriving?.since ?? 0) < unwanted.since - WINDOW) continue;
     if (!successor)
@@ -69,7 +82,8 @@ export function leavesDataBehind(
     }
     if (successor.id !== admitted.id && !mayFollow(instance, view.find(departures, movedTag(successor)))) continue;
     const kept = next.node === node ? belongings(successor) : [];
-    const lost = belongings(admitted).filter((it) => !kept.includes(it));
+    const undeclared = successor.id === admitted.id ? [] : (unwanted.keeps ?? []);
+    const lost = [...belongings(admitted).filter((it) => !kept.includes(it)), ...undeclared];
     if (lost.length === 0) continue;
     const keeping = next.node === node ? `\`id: ${admitted.id}\`` : `\`id: ${admitted.id}\` and \`node: ${node}\``;
     return {
@@ -113,7 +127,9 @@ export function partsFromData(
       }
     );
   }
-  const [was, will] = [belongings(standing), belongings(wish)];
+  const undeclared = standing.id === wish.id ? [] : undeclaredData(view, node, standing);
+  const was = [...belongings(standing), ...undeclared];
+  const will = [...belongings(wish), ...(undeclared.length > 0 ? [hostPaths.dataOf(wish.id)] : [])];
   const lost = was.filter((path) => !will.includes(path));
   const gained = will.filter((path) => !was.includes(path));
   if (lost.length === 0 || gained.length === 0) return undefined;
@@ -138,12 +154,9 @@ function movingAway(view: View, node: string, wish: Keeper): Entry<Instance>[] {
 }
 
 /** The data on its node. What a provider keeps for it follows its id to any other. */
-function foldersLeft(view: View, { node, admitted }: Instance): string[] {
-  if (!admitted) return [];
-  const vault = view.get(vaults, admitted.id);
-  if (Object.hasOwn(vault?.arrivals ?? {}, node)) return [];
-  const [paths, copy] = [dataPaths(admitted), copyOn(vault, node)];
-  return paths.length === 0 && copy?.seen && !copy.left ? [foldersOf(admitted.id, copy)] : paths;
+function foldersLeft(view: View, { node, admitted, unwanted }: Instance): string[] {
+  if (!admitted || Object.hasOwn(view.get(vaults, admitted.id)?.arrivals ?? {}, node)) return [];
+  return [...dataPaths(admitted), ...(unwanted?.keeps ?? [])];
 }
 
 function moveCause(view: View, instance: Instance, to: string, successor: Keeper, now: number): Cause {
@@ -183,11 +196,12 @@ function movedTag({ id }: Keeper): string {
   return `moved ${id}`;
 }
 
-/** An inline module has no name of its own, so it is known by what it keeps. */
+/** An inline module has no name of its own, so it is known by what it keeps, or else by what it runs. */
 function renamedTag(node: string, module: string | ModuleSpec): string {
-  const known =
-    typeof module === 'string' ? [module] : ['inline', ...dataNames({ spec: module }), ...Object.keys(module.requires)];
-  return `renamed ${node} ${known.join(' ')}`;
+  if (typeof module === 'string') return `renamed ${node} ${module}`;
+  const kept = [...dataNames({ spec: module }), ...Object.keys(module.requires)];
+  const images = Object.values(module.containers).map(({ image = '' }) => image.replace(/(:[^/]*|@.*)$/, ''));
+  return `renamed ${node} inline ${(kept.length > 0 ? kept : images).join(' ')}`;
 }
 
 /** Its data directories, and what providers keep under its id. */

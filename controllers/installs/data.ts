@@ -6,6 +6,7 @@ import { digestOf } from '../../resources/digest.ts';
 import { heldCondition } from '../../resources/holds.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import type { Install } from '../../resources/records/install.ts';
+import { instances } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { Hold } from '../../resources/records/record.ts';
 import { consumersOf, type Release } from '../../resources/records/release.ts';
@@ -14,7 +15,9 @@ import { shapeId } from '../../resources/shapes/id.ts';
 import { DATA_MISSING } from '../../resources/shapes/report.ts';
 import type { DirectoryShape } from '../../resources/shapes/shape.ts';
 import { reportOf, sighting, unready } from '../../resources/sighting.ts';
-import type { Context, View } from '../../resources/stage.ts';
+import { type Context, defineIndex, type View } from '../../resources/stage.ts';
+
+const unwantedOf = defineIndex(instances, ({ assignment, unwanted }) => (unwanted ? [assignment] : []));
 
 export interface DataStatus {
   /** The id's folder, with the identity that its host is to check. */
@@ -42,6 +45,23 @@ export function dataFolder({ id, programs }: Release): DirectoryShape {
 }
 
 export function dataStatusOf(key: string, context: Context<Install>, release: Release): DataStatus {
+  const status = copyStatusOf(key, context, release);
+  const first = !status.held && !context.previous?.value?.cleared;
+  const rival = first && singletonBefore(context.view, key);
+  if (!rival) return status;
+  const message = `${release.assignment} starts on ${release.node} once ${rival} has stopped, since it is a singleton`;
+  const awaited = notReady('WaitingForMove', message, { waitsFor: { type: instances.name, key: rival } });
+  return { ...status, succeeds: true, awaited };
+}
+
+/** The instance that a singleton is moving from. Even on a node that is away it may be running still. */
+function singletonBefore(view: View, key: string): string | undefined {
+  const { assignment = '', admitted } = view.get(instances, key) ?? {};
+  if (!Object.values(admitted?.module.spec.containers ?? {}).some(({ singleton }) => singleton)) return undefined;
+  return view.get(instances, key)?.unwanted ? undefined : view.find(unwantedOf, assignment)[0]?.key;
+}
+
+function copyStatusOf(key: string, context: Context<Install>, release: Release): DataStatus {
   const { view, previous, now } = context;
   const { id, node, assignment } = release;
   const vault = view.get(vaults, id);

@@ -10,8 +10,12 @@ const PULL_LIMIT = 3_600_000;
 /** Running nothing in an image pulls it with the right credentials. */
 export function fetchActions({ id, containers }: Release): ActionShape[] {
   return Object.entries(containers).flatMap(([name, { run, build }]): ActionShape[] => {
-    const { image, auth } = run;
-    const action = { command: ['true'], in: { temporary: { image, auth, entrypoint: [''] } }, timeout: PULL_LIMIT };
+    const { image, auth, platform } = run;
+    const action = {
+      command: ['true'],
+      in: { temporary: { image, auth, platform, entrypoint: [''] } },
+      timeout: PULL_LIMIT,
+    };
     return build
       ? []
       : [{ id: shapeId.action(`${id}/fetch/${name}`), type: 'action', ...action, when: { once: true } }];

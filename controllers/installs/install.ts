@@ -2,6 +2,7 @@ import { type Condition, notReady, ready } from '../../resources/conditions.ts';
 import { digestOf } from '../../resources/digest.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { grants, images, type Install, installs, ledgers } from '../../resources/records/install.ts';
+import { instances } from '../../resources/records/instance.ts';
 import { requests } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { type Release, releases } from '../../resources/records/release.ts';
@@ -20,7 +21,7 @@ import { runningTurn } from './turns.ts';
 
 export const installStage: Stage<Install> = {
   writes: installs,
-  reads: [requests, nodes, vaults, releases],
+  reads: [requests, nodes, instances, vaults, releases],
   feedback: [ledgers, grants, images, backends],
   operates: true,
   sources: [sameKey(releases)],

@@ -2,8 +2,9 @@
 import { copyName, roundOf } from '../../resources/copies.ts';
 import { unlessConfirmed } from '../../resources/holds.ts';
 import { hostPaths } from '../../resources/paths.ts';
+import { backends } from '../../resources/records/backend.ts';
 import { installs } from '../../resources/records/install.ts';
-import { type Admission, instances } from '../../resources/records/instance.ts';
+import { instances } from '../../resources/records/instance.ts';
 import { requested } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { RecordEvent } from '../../resources/records/record.ts';
@@ -52,7 +53,7 @@ export function whereaboutsOf(id: string, context: Context<Vault>, had: Vault, k
         continue;
       }
       for (const other of [...agreed, ...unasked]) found.copies[other] = { ...found.copies[other]!, succeededOn: node };
-      copy = { paths: [], seen: copy?.seen };
+      copy = { paths: copy?.paths ?? [], seen: copy?.seen };
     }
     found.copies[node] = inUse(view, subject, had, copy, found);
   }
@@ -83,7 +84,7 @@ function arrivalOf(
 /** Takes in what the node has read back, and the operator's word that data which is missing is given up. */
 function inUse(view: View, subject: Subject, had: Vault, copy: Copy, found: Whereabouts): Copy {
   const { id, key, node } = subject;
-  const paths = pathsOf(subject);
+  const paths = [...pathsOf(subject), ...volumesOf(view, subject, [copy])];
   const data = view.get(installs, key)?.data;
   const heard = data?.copy === copyName(had, node) ? data : undefined;
   if (heard?.missing && requested(view, 'confirm', heard.missing.hold)) {
@@ -106,7 +107,21 @@ function inherited(view: View, had: Vault, keepers: Subject[], now: number): Rec
   return Object.fromEntries(entries);
 }
 
-function pathsOf({ id, module, data }: Admission): string[] {
+/** Which volumes an image declares is known only once it has run, be that on another node. */
+export function hasVolumes(view: View, subject: Subject, { copies = {} }: Vault): boolean {
+  return volumesOf(view, subject, Object.values(copies)).length > 0;
+}
+
+/** The folders of its images' volumes, as its containers have them now or had them in one of these copies. */
+function volumesOf(view: View, { id, key, module }: Subject, copies: Copy[]): string[] {
+  return Object.keys(module.spec.containers).flatMap((name) => {
+    const folder = hostPaths.volumes(id, name);
+    const known = copies.some(({ paths }) => paths.includes(folder)) || view.member(backends, key, 'volumes', name);
+    return known ? [folder] : [];
+  });
+}
+
+function pathsOf({ id, module, data }: Subject): string[] {
   const names = Object.values(module.spec.containers).flatMap((container) => Object.keys(container.data));
   return [...new Set(names.map((name) => own(data, name)?.hostPath ?? hostPaths.data(id, name)))].sort();
 }

@@ -1,5 +1,6 @@
 import { type Condition, notReady, ready } from '../../resources/conditions.ts';
 import { advance } from '../../resources/machine.ts';
+import { backends } from '../../resources/records/backend.ts';
 import { grants, installs } from '../../resources/records/install.ts';
 import { type Admission, instances } from '../../resources/records/instance.ts';
 import { requested, requests } from '../../resources/records/link.ts';
@@ -12,7 +13,7 @@ import { type Vault, vaults, type VaultState } from '../../resources/records/vau
 import { unready } from '../../resources/sighting.ts';
 import type { Context, Outcome, Stage, View } from '../../resources/stage.ts';
 import { bindingsOf } from './bindings.ts';
-import { whereaboutsOf } from './copies.ts';
+import { hasVolumes, whereaboutsOf } from './copies.ts';
 import { choresOf } from './leftovers.ts';
 import { purgeMachine } from './purge-machine.ts';
 import { deletionOf, refusalOf, stillOpen } from './purge.ts';
@@ -24,9 +25,12 @@ const EMPTY = { secrets: {}, bindings: [], unmet: {}, nodes: [] };
 export const vaultStage: Stage<Vault> = {
   writes: vaults,
   reads: [resources.Assignment, resources.Module, requests, settings, nodes, instances, seats, routes],
-  feedback: [releases, installs, grants],
+  feedback: [releases, installs, grants, backends],
   operates: true,
-  sources: [{ type: instances, keys: keepingId }],
+  sources: [
+    { type: instances, keys: keepingId },
+    { type: backends, keys: idWithVolumes },
+  ],
   machine: purgeMachine,
   reconcile(id, context) {
     const at = requested(context.view, 'purge', id)?.at;
@@ -39,7 +43,7 @@ export const vaultStage: Stage<Vault> = {
 
 function keep(id: string, context: Context<Vault>, had: Vault): Outcome<Vault> {
   const subjects = subjectsOf(context.view, id);
-  const keepers = subjects.filter(hasData);
+  const keepers = subjects.filter((it) => hasData(it) || hasVolumes(context.view, it, had));
   const found = whereaboutsOf(id, context, had, keepers.filter(isGuarded));
   const { shapes, gone, unfinished } = choresOf(context.view, id, had, found);
   const value: Vault = {
@@ -108,4 +112,9 @@ function hasData({ module: { spec, files } }: Admission): boolean {
 function keepingId(key: string, view: View): string[] {
   const admitted = view.get(instances, key)?.admitted;
   return admitted && keepsAnything(admitted) ? [admitted.id] : [];
+}
+
+function idWithVolumes(key: string, view: View): string[] {
+  const id = view.get(backends, key)?.volumes && view.get(instances, key)?.admitted?.id;
+  return id ? [id] : [];
 }

@@ -23,6 +23,8 @@ export interface Instance {
     excused?: true;
     /** Its assignment comes to as many nodes as it leaves. */
     moves?: true;
+    /** Its data that its module does not declare. */
+    keeps?: string[];
     /** It may go, and runs on until its successor can take over. */
     waits?: true;
   };

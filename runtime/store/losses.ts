@@ -1,6 +1,6 @@
 // Which changes may take something away. Those are not admitted until the rest of their edit has arrived.
 import { equal } from '../../resources/digest.ts';
-import type { AssignmentSpec } from '../../resources/kinds/index.ts';
+import type { AssignmentSpec, ModuleSpec } from '../../resources/kinds/index.ts';
 import type { ModuleContent } from '../../resources/kinds/module-content.ts';
 import type { Resource as Parsed } from '../../resources/parse/resource.ts';
 import { isMapping } from '../../resources/parse/values.ts';
@@ -20,10 +20,15 @@ export function takesAway(before: Resource, after: Parsed): boolean {
 export function mayBeRenamed(standing: Resource, arriving: AssignmentSpec, module: ModuleContent | undefined): boolean {
   const was = standing.spec as AssignmentSpec;
   if (arriving.id === (was.id ?? standing.name)) return true;
-  if (!equal([was.module, was.node, was.nodes], [arriving.module, arriving.node, arriving.nodes])) return false;
   const spec = ((was.selection && module?.selections[was.selection]) || module?.base)?.spec;
-  const kept = [spec?.requires ?? {}, ...Object.values(spec?.containers ?? {}).map(({ data }) => data)];
-  return kept.some((names) => Object.keys(names).length > 0);
+  if (!spec || keptBy(spec).length === 0) return false;
+  if (equal(was.module, arriving.module)) return true;
+  const inline = typeof was.module === 'object' && typeof arriving.module === 'object' && arriving.module;
+  return inline && equal([keptBy(spec), was.node, was.nodes], [keptBy(inline), arriving.node, arriving.nodes]);
+}
+
+function keptBy({ containers, requires }: ModuleSpec): string[] {
+  return [...Object.values(containers).flatMap(({ data }) => Object.keys(data)), ...Object.keys(requires)];
 }
 
 function placeOf({ id, module, node, nodes, selection, data }: AssignmentSpec): unknown {

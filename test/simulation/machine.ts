@@ -2,13 +2,20 @@ import { fingerprintOf } from '../../appliers/container/identity.ts';
 import { Engine } from '../../appliers/queues/engine.ts';
 import { emptyInventory } from '../../appliers/queues/inventory.ts';
 import { digestOf } from '../../resources/digest.ts';
+import { DATA_MISSING } from '../../resources/shapes/report.ts';
 import { shapeTypes } from '../../resources/shapes/shape.ts';
 import { objectionTo } from '../../runtime/host/desired.ts';
+
+let made = 0;
 
 /** The real host engine over a machine that is only a map of what is on it. Each change waits for its turn. */
 export class Machine {
   /** By id, the shape that is in place. */
   things = new Map();
+  /** By path, what is in each data directory: a number that no other directory ever has. */
+  contents = new Map();
+  /** By the folder of an id, the copy that it is marked as. */
+  marks = new Map();
   /** What an applier, a save or a timer is waiting to do. */
   turns = [];
   timers = new Set();
@@ -49,6 +56,13 @@ export class Machine {
     if (this.received) this.engine.declare(this.received.declaration);
   }
 
+  /** It comes back with an empty disk. */
+  reinstall() {
+    for (const kept of [this.things, this.contents, this.marks]) kept.clear();
+    [this.#saved, this.received] = [emptyInventory(), undefined];
+    this.boot();
+  }
+
   receive(declaration) {
     if (objectionTo(declaration, { mesh: this.world.mesh, node: this.node, token: 'joined' }, this.received)) return;
     this.received = { declaration, token: 'joined' };
@@ -66,11 +80,19 @@ export class Machine {
     const inPlace = (shape) => this.things.has(shape.id) && versionOf(this.things.get(shape.id)) === versionOf(shape);
     const ensure = async (item) => {
       const { shape } = item;
+      if (
+        shape.type === 'directory' &&
+        shape.data?.expect === 'marked' &&
+        this.marks.get(shape.path) !== shape.data.copy
+      )
+        return { state: 'held', reason: DATA_MISSING, message: `has none: ${shape.path} is gone` };
       const started = !inPlace(shape);
       if (started) {
         await item.changing();
         await turn(() => {
           this.things.set(shape.id, shape);
+          if (type === 'directory' && shape.data) this.marks.set(shape.path, shape.data.copy);
+          if (shape.initial && !this.contents.has(shape.path)) this.contents.set(shape.path, ++made);
           this.world.changed(this, 'ensure', shape);
         });
       }

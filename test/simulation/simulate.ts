@@ -20,9 +20,12 @@ export async function simulate(seed, trace = undefined) {
   const dice = diceFor(seed);
   const world = new World(dice, await (stages ??= loadStages()), trace, await (root ??= makeRoot()));
   const model = firstModel(dice);
+  let saved = {};
   const save = async (touched) => {
     trace?.('edit', touched, JSON.stringify(model));
     world.watchman.allow(NODES, touched);
+    world.watchman.edited(world.state, saved, model.assignments);
+    saved = structuredClone(model.assignments);
     await world.save(unitsOf(model));
   };
   await save([...Object.keys(model.assignments), 'db']);

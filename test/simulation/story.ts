@@ -68,6 +68,7 @@ export function edit(model, dice) {
     [1, own(() => (it.suspend = !it.suspend))],
     [1, own(() => (it.broken = ['site', 'notes'].includes(it.module) && !it.broken))],
     [1, own(() => it.module !== 'shop' && (it.node = dice.pick(NODES)))],
+    [1, () => rename(model, name)],
     [1, own(() => (it.refused = !it.refused))],
     [
       1,
@@ -129,6 +130,14 @@ export function unitsOf(model) {
       units[`${name}.yaml`][`${name}.yaml`] = `apiVersion: mesh/v1\nkind: Assignment\nmetadata: {name: ${name}`;
   }
   return units;
+}
+
+function rename({ assignments }, name) {
+  const other = name.replace(/\d$/, (digit) => `${1 - digit}`);
+  if (assignments[other]) return [];
+  assignments[other] = assignments[name];
+  delete assignments[name];
+  return [name, other];
 }
 
 function add(model, dice) {

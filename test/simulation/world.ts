@@ -53,12 +53,13 @@ export class World {
   }
 
   async confirm() {
-    const ids = this.workers.flatMap(({ stage }) =>
-      this.state.list(stage.writes).flatMap(({ holds = [] }) => holds.map(({ id }) => id)),
-    );
-    for (const subject of ids)
+    const holds = this.workers.flatMap(({ stage }) => this.state.list(stage.writes).flatMap((it) => it.holds ?? []));
+    for (const { id: subject, message } of holds) {
+      this.trace('confirm', message);
+      this.watchman.confirmed(message);
       await this.#put(requests, requestKey('confirm', subject), { kind: 'confirm', subject, at: this.now });
-    return ids.length > 0;
+    }
+    return holds.length > 0;
   }
 
   /** Takes one step. False if there is none to take before time passes. */
@@ -143,6 +144,7 @@ export class World {
       }
       this.state.crashOdds = 0;
       if (stage.writes.name === 'seat') this.watchman.checkSeats(this.state);
+      if (stage.writes.name === 'instance') this.watchman.checkHolds(this.state);
     };
     // In fair weather lower ranks go first, which wastes no passes.
     return [[this.stormy ? speed : 8 ** -stage.writes.rank, pass]];
@@ -213,6 +215,7 @@ export class World {
       Object.entries({
         cut: () => this.#cut(link),
         reboot: () => this.#cut(link).then(() => machine.boot()),
+        reinstall: () => this.#reinstall(link),
         restart: () => this.#start(this.dice.pick(this.workers)),
         replay: () => link.old && machine.receive(link.old),
         remember: () => (link.old = machine.received?.declaration),
@@ -224,6 +227,16 @@ export class World {
     );
     this.trace('mishap', name, machine.node);
     return act();
+  }
+
+  async #reinstall(link) {
+    const { machine } = link;
+    const declared = this.state.get(declarations, machine.node)?.value?.declaration.shapes ?? [];
+    const roles = [...machine.things.values(), ...declared].flatMap(({ role }) => role?.split('/')[0] ?? []);
+    this.watchman.allow([machine.node], roles);
+    await this.#cut(link);
+    link.old = undefined;
+    machine.reinstall();
   }
 
   #presence({ machine, connected }) {

@@ -77,6 +77,38 @@ describe('a move', () => {
     expect([mesh.state.keys(instances), where(mesh)]).to.eql([['app.hub', 'postgres.hub'], ['hub']]);
   });
 
+  it('of a singleton stops it first', async () => {
+    const mesh = await start({ containers: { web: { image: 'busybox', singleton: true } } });
+    mesh.history.length = 0;
+    await mesh.save(assigned('app', { node: 'hub' }));
+    const stopped = mesh.history.findIndex((it) => it.node === 'ace' && !runsOn(it));
+    expect(stopped).to.be.within(0, mesh.history.findIndex((it) => it.node === 'hub' && runsOn(it)) - 1);
+    expect([where(mesh), mesh.holds()]).to.eql([['hub'], []]);
+  });
+
+  describe("of an app whose data is its image's volume", () => {
+    const answer = (_node, { type, image }) =>
+      type === 'container' ? { facts: { image: { name: image, id: 'sha256:1' }, volumes: ['/data'] } } : undefined;
+    const edits = {
+      'is held': [assigned('app', { node: 'hub' })],
+      'is held under a new name': [{ 'app.yaml': null, ...apps(['docs'], 'ace') }],
+      'is held under a new id': [assigned('app', { id: 'other' })],
+      'is held long after it was deleted': [{ 'app.yaml': null }, assigned('app', { node: 'hub' })],
+    };
+    for (const [what, steps] of Object.entries(edits)) {
+      it(what, async () => {
+        const mesh = await memoryMesh({ ...twoNodes, ...moduleOf('app', stateless), ...assigned('app') }, { answer });
+        for (const step of steps) await mesh.save(step);
+        expect(mesh.holds().map(({ message }) => message)).to.match(/mesh\/data\/app\/\.volumes\/web/);
+        const running = () =>
+          ['ace', 'hub'].flatMap((node) => mesh.shapes(node, 'container').map(({ role }) => `${node} ${role}`));
+        expect(running()).to.eql(steps.length > 1 ? [] : ['ace app/web']);
+        await mesh.confirm();
+        expect(running()).to.have.length(1).and.not.to.include('ace app/web');
+      });
+    }
+  });
+
   it('is no removal, however many there are', async () => {
     const mesh = await start(stateless, apps(['b', 'c', 'd', 'e'], 'ace'));
     await mesh.save(apps(['b', 'c', 'd'], 'hub'));
