@@ -1,5 +1,5 @@
 // The copies that an id has left behind: each is measured once, and deleted when the operator asks.
-import type { Condition } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/conditions.ts';
 import { copySubject, isOurs, roundOf } from '../../resources/copies.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { requested } from '../../resources/records/link.ts';
@@ -12,6 +12,7 @@ import { sighting, unready } from '../../resources/sighting.ts';
 import type { View } from '../../resources/stage.ts';
 import type { Whereabouts } from './copies.ts';
 import { borrowed, deletion, isInMesh } from './purge.ts';
+import { type Subject, subjectOf, subjectsOf } from './subject.ts';
 
 /** Prints how many KiB and entries the folders hold, and when one was last written. One that is missing holds none. */
 const MEASURE = `for folder do shift; [ ! -d "$MESH_ROOT$folder" ] || set -- "$@" "$MESH_ROOT$folder/"; done
@@ -33,13 +34,17 @@ export function choresOf(view: View, id: string, had: Vault, found: Whereabouts)
   for (const [node, copy] of Object.entries(found.copies)) {
     const { left } = copy;
     if (!left) continue;
-    const stopped = !view.find(releasesById, id).some(({ value }) => value.node === node);
+    // An instance whose module has dropped its data leaves a copy behind without leaving the node.
+    const tenant = subjectsOf(view, id).find((it) => it.node === node && !Object.hasOwn(found.arrivals, node));
+    const unused = !view
+      .find(releasesById, id)
+      .some(({ key, value }) => value.node === node && hasRun(view, key, found));
     const at = requested(view, 'purge', copySubject(id, node))?.at ?? 0;
     // A request is answered there and then. Left standing, it would fire on the day that nothing is in its way.
     const asked = !left.purging && at > Math.max(left.since, left.refused?.at ?? 0);
-    const refusal = asked ? borrowed(view, id, node) : undefined;
+    const refusal = asked ? (borrowed(view, id, node) ?? (tenant && inUse(id, tenant))) : undefined;
     if (refusal) found.copies[node] = { ...copy, left: { ...left, refused: { at, refusal } } };
-    else if (left.purging || (asked && stopped)) {
+    else if (left.purging || (asked && unused)) {
       const shape = deletion(id, left.purging ?? at);
       const awaited = isInMesh(view, node) ? unready(view, node, [shape]) : undefined;
       if (awaited) {
@@ -51,7 +56,7 @@ export function choresOf(view: View, id: string, had: Vault, found: Whereabouts)
         found.events.push({ reason: 'Purged', message: `The copy that ${id} left on ${node} is deleted.` });
         chores.gone.push(node);
       }
-    } else if (stopped && !left.measured && view.document(nodes, node)?.state === 'linked') {
+    } else if ((unused || tenant) && !left.measured && view.document(nodes, node)?.state === 'linked') {
       const shape = measurement(id, copy);
       const { state, facts } = sighting(view, node, shape);
       const measured = ['ready', 'failed', 'refused'].includes(state) && withSize(copy, facts?.output);
@@ -62,6 +67,22 @@ export function choresOf(view: View, id: string, had: Vault, found: Whereabouts)
   }
   for (const node of chores.gone) delete found.copies[node];
   return chores;
+}
+
+/** One that has yet to take up a copy has started nothing. */
+function hasRun(view: View, key: string, { arrivals }: Whereabouts): boolean {
+  const subject = subjectOf(view, key);
+  return !subject || !Object.hasOwn(arrivals, subject.node);
+}
+
+function inUse(id: string, { assignment, node }: Subject): Condition {
+  return notReady(
+    'InUse',
+    `${id} cannot be purged on ${node}: ${assignment} runs there, and may go back to that data.`,
+    {
+      fix: `Move or delete ${assignment} first, or delete the folders in ${hostPaths.dataOf(id)} on the node yourself.`,
+    },
+  );
 }
 
 function measurement(id: string, copy: Copy): ActionShape {

@@ -44,7 +44,8 @@ export const vaultStage: Stage<Vault> = {
 function keep(id: string, context: Context<Vault>, had: Vault): Outcome<Vault> {
   const subjects = subjectsOf(context.view, id);
   const keepers = subjects.filter((it) => hasData(it) || hasVolumes(context.view, it, had));
-  const found = whereaboutsOf(id, context, had, keepers.filter(isGuarded));
+  const guarded = keepers.every(isGuarded);
+  const found = whereaboutsOf(id, context, guarded ? had : { ...had, copies: {} }, guarded ? keepers : []);
   const { shapes, gone, unfinished } = choresOf(context.view, id, had, found);
   const value: Vault = {
     ...had,

@@ -84,11 +84,11 @@ export class Admission {
 
   /** Whether the next commit may remove, move or rename something. */
   get takesAway(): boolean {
-    const arriving: Parsed[] = [];
+    const arriving: AssignmentSpec[] = [];
     for (const slot of this.#due) {
       const { own, claims, chosen, kept } = this.#choose(slot);
       if (own && !kept && (!chosen || takesAway(own, chosen.resource))) return true;
-      if (!own && claims[0]?.resource.kind === 'Assignment') arriving.push(claims[0].resource);
+      if (!own && claims[0]?.resource.kind === 'Assignment') arriving.push(claims[0].resource.spec);
     }
     return arriving.length > 0 && this.#mayRename(arriving);
   }
@@ -117,12 +117,12 @@ export class Admission {
     }
   }
 
-  #mayRename(arriving: Parsed[]): boolean {
+  #mayRename(arriving: AssignmentSpec[]): boolean {
     for (const standing of this.#standing.values()) {
       if (standing.kind !== 'Assignment') continue;
       const { module } = standing.spec as AssignmentSpec;
       const { content } = (typeof module === 'string' && this.#standing.get(`Module/${module}`)) || standing;
-      if (arriving.some((it) => it.kind === 'Assignment' && mayBeRenamed(standing, it.spec, content))) return true;
+      if (mayBeRenamed(standing, arriving, content)) return true;
     }
     return false;
   }

@@ -16,15 +16,17 @@ export function takesAway(before: Resource, after: Parsed): boolean {
   return !equal(placeOf(was), placeOf(after.spec)) || was.holds.some((seat) => !after.spec.holds.includes(seat));
 }
 
-/** Whether a new assignment may be `standing` under another name, whose own file is about to be deleted. */
-export function mayBeRenamed(standing: Resource, arriving: AssignmentSpec, module: ModuleContent | undefined): boolean {
+/** Whether one of the new assignments may be `standing` under another name, whose own file is about to be deleted. */
+export function mayBeRenamed(standing: Resource, arriving: AssignmentSpec[], module?: ModuleContent): boolean {
   const was = standing.spec as AssignmentSpec;
-  if (arriving.id === (was.id ?? standing.name)) return true;
+  if (arriving.some(({ id }) => id === (was.id ?? standing.name))) return true;
   const spec = ((was.selection && module?.selections[was.selection]) || module?.base)?.spec;
-  if (!spec || keptBy(spec).length === 0) return false;
-  if (equal(was.module, arriving.module)) return true;
-  const inline = typeof was.module === 'object' && typeof arriving.module === 'object' && arriving.module;
-  return inline && equal([keptBy(spec), was.node, was.nodes], [keptBy(inline), arriving.node, arriving.nodes]);
+  const kept = spec ? keptBy(spec) : [];
+  if (kept.length === 0) return false;
+  return arriving.some(({ module: its, node, nodes }) => {
+    if (typeof its === 'string' || typeof was.module === 'string') return its === was.module;
+    return equal(kept, keptBy(its)) && (equal([was.node, was.nodes], [node, nodes]) || equal(was.module, its));
+  });
 }
 
 function keptBy({ containers, requires }: ModuleSpec): string[] {

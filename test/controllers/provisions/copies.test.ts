@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { leftCopies } from '../../../resources/copies.ts';
 import { installs } from '../../../resources/records/install.ts';
 import { vaults } from '../../../resources/records/vault.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
@@ -7,15 +8,18 @@ import { assigned, containersOf, database, everDeclared, moduleOf, script, twoNo
 const containers = { web: { image: 'busybox', data: { files: { path: '/data' } } } };
 const app = moduleOf('app', { containers, migrations: { container: 'web' } }, { 'migrations/1-a': script() });
 const start = (more = {}, options = {}) => memoryMesh({ ...twoNodes, ...app, ...assigned('app'), ...more }, options);
-const where = (mesh) => ['ace', 'hub'].filter((node) => mesh.shapes(node, 'container').some(({ role }) => role === 'app/web'));
+const where = (mesh) =>
+  ['ace', 'hub'].filter((node) => mesh.shapes(node, 'container').some(({ role }) => role === 'app/web'));
 const actions = (mesh, pattern) =>
   everDeclared(mesh, ({ id }) => id.startsWith('action:') && pattern.test(id)).map(({ node }) => node);
 const held = (mesh) => mesh.holds().map(({ message }) => message);
 /** A host that has lost the first copy of an id. */
-const lost = (id) => (_node, { path, data }) =>
-  path === `/var/lib/mesh/data/${id}` && data.copy.endsWith('/0')
-    ? { state: 'held', reason: 'DataMissing', message: 'has none: it is gone', fix: 'Put it back.' }
-    : undefined;
+const lost =
+  (id) =>
+  (_node, { path, data }) =>
+    path === `/var/lib/mesh/data/${id}` && data.copy.endsWith('/0')
+      ? { state: 'held', reason: 'DataMissing', message: 'has none: it is gone', fix: 'Put it back.' }
+      : undefined;
 const measured = (_node, { id }) => (id.endsWith('/measure') ? { facts: { output: '2048 3 1700000000' } } : undefined);
 
 describe('data that is missing', () => {
@@ -48,7 +52,7 @@ describe('data that is missing', () => {
     expect([held(mesh), where(mesh), mesh.ready(installs, 'app.ace').status]).to.eql([[], ['ace'], 'True']);
   });
 
-  it("of a provider names its consumers, and is granted and migrated anew, in that order", async () => {
+  it('of a provider names its consumers, and is granted and migrated anew, in that order', async () => {
     const shop = moduleOf(
       'shop',
       { containers: { web: { image: 'busybox' } }, requires: database, migrations: { container: 'web' } },
@@ -98,7 +102,9 @@ describe('a copy of data that is left behind', () => {
     await mesh.pass(3 * 86_400_000);
     mesh.history.length = 0;
     await mesh.save(assigned('app'));
-    expect(held(mesh)).to.match(/start on the older copy of its data that it left there \(2 MiB, last used 3 days ago\)/);
+    expect(held(mesh)).to.match(
+      /start on the older copy of its data that it left there \(2 MiB, last used 3 days ago\)/,
+    );
     await mesh.confirm();
     expect([where(mesh), held(mesh), actions(mesh, /migrations/)]).to.eql([['ace'], [], []]);
   });
@@ -139,6 +145,32 @@ describe('a copy of data that is left behind', () => {
     await mesh.save(assigned('app'));
     await mesh.save(assigned('app', { nodes: 'all' }));
     expect([where(mesh), held(mesh)]).to.eql([['ace', 'hub'], []]);
+  });
+
+  it('is not purged from under an instance whose module has dropped its data, then or later', async () => {
+    const mesh = await start();
+    const dropped = moduleOf('app', { containers: { web: { image: 'busybox' } } }, { 'migrations/1-a': null });
+    await mesh.save(dropped);
+    await mesh.request('purge', 'app.ace');
+    expect(mesh.value(vaults, 'app').copies.ace.left.refused.refusal.message).to.include('app runs there');
+    await mesh.save({ 'app.yaml': null });
+    expect(actions(mesh, /purge/)).to.eql([]);
+  });
+
+  it('by the first release is found, and what is in use is not taken for one', async () => {
+    const mesh = await start({ ...assigned('control-plane', { node: 'hub' }) }, { answer: measured });
+    await mesh.save(assigned('app', { node: 'hub' }));
+    await mesh.confirm();
+    const asReleased = mesh.state.list(vaults).map((it) => ({ ...it, value: { ...it.value, copies: undefined } }));
+    await mesh.state.put(
+      vaults.journal,
+      asReleased.map((document) => ({ type: vaults, key: document.key, document })),
+    );
+    await mesh.restart();
+    const left = mesh.state
+      .list(vaults)
+      .flatMap(({ key, value }) => leftCopies(value).map(([node, it]) => [key, node, it.left.usedAt]));
+    expect([left, where(mesh), held(mesh)]).to.eql([[['app', 'ace', 1_700_000_000_000]], ['hub'], []]);
   });
 
   it('is purged by itself, and never one that is in use', async () => {
