@@ -6,6 +6,7 @@ import { profiles } from '../../resources/records/link.ts';
 import { type Peering, peerings } from '../../resources/records/network.ts';
 import { type Node, nodes, settings } from '../../resources/records/node.ts';
 import { proxies } from '../../resources/records/proxy.ts';
+import { releases } from '../../resources/records/release.ts';
 import { holderOf, seatKey, seats } from '../../resources/records/seat.ts';
 import { unconfirmed } from '../../resources/reverted.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
@@ -16,6 +17,7 @@ import { peeringMachine, type PeeringState } from './machine.ts';
 import { clashesOf, isWireguardKey, usableHub } from './members.ts';
 import { openingsOf } from './openings.ts';
 import { isOverlayShape, overlayShapes } from './overlay.ts';
+import { pathProbes } from './paths.ts';
 import { probeShapes } from './probe.ts';
 import { scripts } from './scripts.ts';
 import { meshedOf, partialHost } from './status.ts';
@@ -24,7 +26,7 @@ import { surroundings } from './surroundings.ts';
 export const peering: Stage<Peering> = {
   writes: peerings,
   reads: [settings, nodes, instances, seats, profiles],
-  feedback: [proxies],
+  feedback: [proxies, releases],
   operates: true,
   sources: [sameKey(nodes)],
   machine: peeringMachine,
@@ -100,7 +102,8 @@ function withSeats(node: Node, held: Held, probes: Shape[], { view, previous }: 
       open: filter?.openings.map(({ port, protocol, from }) => `${port}/${protocol} from ${from}`),
     },
     state,
-    shapes: { [name]: shapes },
+    // A path is no part of the node's own readiness: the other end may be what is at fault.
+    shapes: { [name]: [...shapes, ...(onOverlay ? view.derive(pathProbes, name) : [])] },
     conditions: [
       obstacle ?? behind ?? ready('Confirmed', `${name} has read back its ${parts}`),
       ...(onOverlay ? [meshedOf(view, node)] : []),

@@ -1,3 +1,5 @@
+import { shapeId } from './id.ts';
+
 /** A question that a host asks again and again, as a client would. */
 export type Probe =
   | { https: HttpsProbe }
@@ -17,4 +19,9 @@ export interface HttpsProbe {
   path?: string;
   /** PEM: the root that the certificate must lead to. Without it, any issuer will do. */
   root?: string;
+}
+
+/** The action by which a node asks whether its tunnel leads to another. */
+export function pathProbeId(to: string): string {
+  return shapeId.action(`overlay-reach/${to}`);
 }

@@ -4,9 +4,11 @@ import { backends } from '../../../resources/records/backend.ts';
 import { installs } from '../../../resources/records/install.ts';
 import { active, instances, splitInstanceKey } from '../../../resources/records/instance.ts';
 import { reports } from '../../../resources/records/link.ts';
+import { peerings } from '../../../resources/records/network.ts';
 import { nodes } from '../../../resources/records/node.ts';
 import type { Document } from '../../../resources/records/record.ts';
 import { isServed, proxiesOf, routes } from '../../../resources/records/route.ts';
+import { pathProbeId } from '../../../resources/shapes/probe.ts';
 import type { Records } from '../records.ts';
 import { objectionOf, trace, type Trouble, troubleFrom } from './cause.ts';
 import { wrongClock } from './clock.ts';
@@ -58,8 +60,24 @@ function providerOutages(records: Records, key: string, visited: Set<string>): T
   return providersOf(records, key).flatMap((provider) => {
     if (visited.has(provider)) return [];
     const needs = notReady('ProviderDown', `${key} needs ${provider}, which is not ready`);
-    return outageOf(records, provider, visited.add(provider)).map((it) => after(`instance/${key}`, needs, it));
+    const outage = outageOf(records, provider, visited.add(provider));
+    return outage.length > 0
+      ? outage.map((it) => after(`instance/${key}`, needs, it))
+      : brokenPath(records, key, provider);
   });
+}
+
+function brokenPath(records: Records, consumer: string, provider: string): Trouble[] {
+  const [node, to] = [splitInstanceKey(consumer).node, splitInstanceKey(provider).node];
+  const id = pathProbeId(to);
+  const report = records.value(reports, node)?.shapes[id];
+  if (report?.state !== 'failed') return [];
+  const cause = notReady('TunnelDown', `${node} does not reach ${to} through the tunnel: ${report.message}`, {
+    fix: `\`mesh doctor ${node}\` says where it breaks. The tunnel's UDP port must be open, and pings inside it allowed.`,
+    shape: { node, id },
+  });
+  const needs = notReady('ProviderUnreachable', `${consumer} cannot reach ${provider}`);
+  return [after(`instance/${consumer}`, needs, { ...troubleFrom(`${peerings.name}/${node}`, cause, 'fault'), node })];
 }
 
 /** Why an instance does not serve. A refused edit or a failed rollout is no outage while its last release runs. */

@@ -91,6 +91,16 @@ describe('what Ready rests on', () => {
     expect(['web', 'forge'].map((name) => readyOf(mesh, 'Route', name).status)).to.eql(['False', 'True']);
   });
 
+  it('holds a consumer not ready whose tunnel to its provider carries nothing', async () => {
+    await mesh.save(file('Assignment', 'wireguard', { module: 'wireguard', nodes: 'all', holds: ['mesh-overlay'] }));
+    const lost = { state: 'failed', message: 'pings go unanswered' };
+    mesh.answer = (_node, { when }) => (when?.probe?.command ? lost : undefined);
+    await mesh.settle();
+    expect(verdicts('db', 'forge', 'web')).to.eql(['True', 'False', 'True']);
+    expect(firstTrouble()).to.include('hub does not reach ace through the tunnel');
+    await mesh.save({ 'wireguard.assignment.yaml': null });
+  });
+
   it("does not hold a provider's bad edit against its consumer", async () => {
     await mesh.save(db({ env: { NO_SUCH: 'x' } }));
     expect(verdicts('db', 'forge')).to.eql(['False', 'True']);

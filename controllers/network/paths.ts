@@ -1,0 +1,29 @@
+import { understands } from '../../resources/capability.ts';
+import { pathProbeId } from '../../resources/shapes/probe.ts';
+import { splitInstanceKey } from '../../resources/records/instance.ts';
+import { nodes } from '../../resources/records/node.ts';
+import { releases } from '../../resources/records/release.ts';
+import { holderOf } from '../../resources/records/seat.ts';
+import type { Shape } from '../../resources/shapes/shape.ts';
+import { defineIndex, type View } from '../../resources/stage.ts';
+
+/** A ping, because a database may count a connection that says nothing against its caller, and in the end lock it out. */
+const PING = `command -v ping >/dev/null || exit 0
+ping -c 1 -w 5 "$0" >/dev/null 2>&1 || { echo "pings to $0 go unanswered" >&2; exit 1; }`;
+
+const consumersByNode = defineIndex(releases, ({ node, bindings, suspend, leaving }) =>
+  Object.keys(bindings).length > 0 && !suspend && !leaving ? [node] : [],
+);
+
+/** For a node on the overlay: whether it reaches each other one there that has a provider of its apps. */
+export function pathProbes(view: View, node: string): Shape[] {
+  if (!understands(view.get(nodes, node)?.facts)) return [];
+  const bindings = view.find(consumersByNode, node).flatMap(({ value }) => Object.values(value.bindings));
+  const others = new Set(bindings.flatMap(({ provider, host }) => (host ? [splitInstanceKey(provider).node] : [])));
+  return [...others].sort().flatMap((other): Shape[] => {
+    const address = other !== node && holderOf(view, 'mesh-overlay', other) && view.get(nodes, other)?.address;
+    if (!address) return [];
+    const probe = { command: ['sh', '-c', PING, address] };
+    return [{ id: pathProbeId(other), type: 'action', command: [], when: { probe } }];
+  });
+}
