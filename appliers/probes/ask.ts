@@ -14,7 +14,10 @@ export interface Miss {
 
 /** Asks once, and never throws. */
 export async function ask(probe: Probe, timeout: number): Promise<Miss | undefined> {
-  const signal = AbortSignal.timeout(timeout);
+  const over = new AbortController();
+  const { signal } = over;
+  // Cleared afterwards, so that it does not wake an idle host.
+  const timer = setTimeout(() => over.abort(), timeout).unref();
   try {
     if ('https' in probe) return await askHttps(probe.https, signal);
     if ('socket' in probe) await askSocket(probe.socket, signal);
@@ -28,6 +31,8 @@ export async function ask(probe: Probe, timeout: number): Promise<Miss | undefin
     const late = signal.aborted || codeOf(error) === 'ETIMEOUT';
     const cause = late ? `no answer within ${timeout / 1000} s` : (CAUSES[codeOf(error) ?? ''] ?? messageOf(error));
     return { reason: 'NoAnswer', message: cause };
+  } finally {
+    clearTimeout(timer);
   }
 }
 

@@ -59,7 +59,9 @@ export class VitalsWatch {
   async #repeat(look: () => Promise<boolean>): Promise<void> {
     const { signal } = this.#stopping;
     while (!signal.aborted) {
-      const wait = (await look()) ? this.#timing.every : this.#timing.again;
+      const { every, again } = this.#timing;
+      // On the beat of the health checks, since waking costs more than looking does.
+      const wait = (await look()) ? Math.ceil(every * 1.05 - ((performance.now() + every * 0.05) % every)) : again;
       await pause(wait, undefined, { signal, ref: false }).catch(() => undefined);
     }
   }
@@ -116,14 +118,14 @@ async function isFull(path: string, margin: number): Promise<boolean> {
 /** Docker answers `/_ping` by itself, but for its version it asks containerd too. */
 function askDocker(socketPath: string, timeout: number): Promise<string | undefined> {
   return new Promise((resolve) => {
-    const signal = AbortSignal.timeout(timeout);
     const failed = (error: Error): void => {
       const down = ['ENOENT', 'ECONNREFUSED'].includes(codeOf(error) ?? '');
-      resolve(signal.aborted ? 'it or containerd hangs' : down ? 'it is not running' : messageOf(error));
+      resolve(down ? 'it is not running' : messageOf(error));
     };
-    get({ socketPath, path: '/version', agent: false, signal }, (response) => {
+    const request = get({ socketPath, path: '/version', agent: false, timeout }, (response) => {
       response.on('error', failed).resume();
       resolve(response.statusCode === 200 ? undefined : `it answers with the status ${response.statusCode}`);
-    }).on('error', failed);
+    });
+    request.on('error', failed).on('timeout', () => request.destroy(new Error('it or containerd hangs')));
   });
 }

@@ -28,7 +28,7 @@ describe('Ready', () => {
 
   before(async () => {
     lab = await openLab('ready');
-    [hub, ace] = await Promise.all([lab.boot('hub'), lab.boot('ace', { base: 'openrc', runtime: 'docker' })]);
+    [hub, ace] = await Promise.all([lab.boot('hub', { base: 'openrc' }), lab.boot('ace', { runtime: 'docker' })]);
     await ace.loadImage('busybox');
     const store = {
       ...node('hub', { endpoint: hub.address, adopted: false }),

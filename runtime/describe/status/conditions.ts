@@ -53,8 +53,8 @@ export function conditionsOf(status: Status, plane: Pick<Plane, 'late'>): Condit
   }));
 }
 
-/** The subject's own `Ready`. While a controller is behind, nobody can say that it is. */
-export function summaryOf(status: Status, { late }: Pick<Plane, 'late'>): Condition {
+/** The subject's own `Ready`. While a controller is behind or the control plane is down, nobody can say that it is. */
+export function summaryOf(status: Status, { late, running }: Partial<Plane> & Pick<Plane, 'late'>): Condition {
   const [trouble] = [...status.troubles].sort(byGravity);
   const parts = status.chains.flat();
   if (trouble) {
@@ -69,6 +69,10 @@ export function summaryOf(status: Status, { late }: Pick<Plane, 'late'>): Condit
   if (isDeleted(status) && status.kind !== 'Mesh' && status.kind !== 'Seat')
     return notReady('Removing', `${status.name} is being removed`);
   if (late.length > 0 && parts.length > 0) return { ...lateCondition(late), status: 'Unknown' };
+  if (running === false && parts.some(({ node }) => node !== undefined)) {
+    const message = `the control plane does not answer. When it last did, ${allWell(status).message}`;
+    return { ...notReady('ControlPlaneDown', message), status: 'Unknown' };
+  }
   const times = parts.flatMap(({ document }) => readyOf(document?.conditions)?.lastTransitionTime ?? []);
   return { ...allWell(status), status: status.suspended ? 'False' : 'True', lastTransitionTime: times.sort().at(-1) };
 }

@@ -31,7 +31,7 @@ describe('what Ready rests on', () => {
   });
 
   it('raises no alarm about the apps of a node that has only just gone', async () => {
-    await mesh.link('ace', {}, { connected: false, since: Date.now() + 60_000 });
+    await mesh.link('ace', {}, { connected: false, since: Date.now() + 9000 });
     expect(verdicts('db', 'forge', 'web')).to.eql(['True', 'True', 'True']);
   });
 
@@ -60,6 +60,13 @@ describe('what Ready rests on', () => {
       expect(mesh.history).to.have.length(declared);
     });
   }
+
+  it('calls what runs on nodes unknown while the control plane is down, however that ended', () => {
+    const down = { running: false, late: [], faults: [] };
+    const ready = (kind, name) => got(mesh, kind, name, down).status.conditions[0];
+    expect(ready('Assignment', 'db')).to.include({ status: 'Unknown', reason: 'ControlPlaneDown' });
+    expect([ready('Node', 'ace').status, ready('Module', 'postgres').status]).to.eql(['Unknown', 'True']);
+  });
 
   it('calls a route unknown whose serving node is away', async () => {
     await mesh.link('hub', {}, { connected: false, since: LONG_AGO });

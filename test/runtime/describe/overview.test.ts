@@ -91,10 +91,10 @@ const breakages = {
     edit: (mesh) => mesh.save(file('Node', 'new')),
   },
   'an edit for a node that is disconnected': {
-    cause: /ace has been disconnected since \d{4}[^]*Holds up: node\/ace, assignment\/web/,
+    cause: /ace has been disconnected since \d{4}[^]*Holds up: node\/ace, assignment\/caddy, assignment\/web/,
     fix: /Check that the machine is on/,
     async edit(mesh) {
-      await mesh.link('ace', {}, { connected: false });
+      await mesh.link('ace', {}, { connected: false, since: 0 });
       mesh.answer = (node, shape) => (node === 'ace' && shape.image === 'web:2' ? 'pending' : undefined);
       await mesh.save(app('web', { image: 'web:2', module: routed('web') }));
     },
