@@ -78,6 +78,12 @@ describe('Ready', () => {
     await recovered();
   });
 
+  it('is told by a node itself, which sends other commands to the control plane', async () => {
+    expect((await ace.run('mesh describe --check')).stdout).to.match(/^Node ace: all is ready[^]*web\/app +Ready/);
+    for (const words of ['get nodes', 'logs web', 'wait --all --timeout 0', 'token create bee', 'doctor'])
+      expect((await ace.run(`mesh ${words}`, lenient)).stderr).to.include(`control plane is at https://${hub.address}`);
+  });
+
   it('is unknown under a runtime that hangs, which restarts nothing', async () => {
     await signal(ace, 'STOP', 'dockerd');
     await says(/docker on ace has not answered since[^]*web +Unknown/).finally(() => signal(ace, 'CONT', 'dockerd'));
