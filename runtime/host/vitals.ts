@@ -28,12 +28,11 @@ export class VitalsWatch {
   /** Absent while all is well. */
   found?: Vitals;
   readonly #watched: Watched;
-  readonly #timing: typeof TIMING;
   readonly #stopping = new AbortController();
   #endpoint?: string;
 
-  constructor(watched: Watched, timing = TIMING) {
-    [this.#watched, this.#timing] = [watched, timing];
+  constructor(watched: Watched) {
+    this.#watched = watched;
   }
 
   /** Each on its own, since a look at a network disk can hang too. */
@@ -46,7 +45,7 @@ export class VitalsWatch {
       since = cause === undefined ? undefined : (since ?? began);
       const lasted = performance.now() - (since ?? Infinity);
       if (cause === undefined) this.#note({ runtime: undefined });
-      else if (lasted >= this.#timing.grace && !this.found?.runtime)
+      else if (lasted >= TIMING.grace && !this.found?.runtime)
         this.#note({ runtime: { since: Math.round(Date.now() - lasted), cause } });
       return cause === undefined;
     });
@@ -59,7 +58,7 @@ export class VitalsWatch {
   async #repeat(look: () => Promise<boolean>): Promise<void> {
     const { signal } = this.#stopping;
     while (!signal.aborted) {
-      const { every, again } = this.#timing;
+      const { every, again } = TIMING;
       // On the beat of the health checks, since waking costs more than looking does.
       const wait = (await look()) ? Math.ceil(every * 1.05 - ((performance.now() + every * 0.05) % every)) : again;
       await pause(wait, undefined, { signal, ref: false }).catch(() => undefined);
@@ -75,7 +74,7 @@ export class VitalsWatch {
   async #askRuntime(): Promise<string | undefined> {
     const name = this.#watched.runtime();
     if (!name || !this.#watched.shapes().some(({ type }) => type === 'container')) return undefined;
-    const { timeout } = this.#timing;
+    const { timeout } = TIMING;
     const endpoint = name === 'docker' ? (this.#endpoint ??= await dockerEndpoint()) : '';
     if (endpoint.startsWith('unix://')) return askDocker(endpoint.slice('unix://'.length), timeout);
     const ran = await run([name, 'ps', '--quiet', `--filter=label=${label.mesh}`], { timeout });
