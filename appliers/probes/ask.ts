@@ -47,7 +47,8 @@ const CAUSES: Record<string, string> = {
 
 function askSocket(socketPath: string, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
-    get({ socketPath, path: '/', headers: { host: '127.0.0.1' }, agent: false, signal }, (answer) => {
+    // A socket has no host name, and Caddy 2.6 logs an error for any that is given.
+    get({ socketPath, path: '/', setHost: false, headers: { host: '' }, agent: false, signal }, (answer) => {
       answer.on('error', reject).on('end', resolve).resume();
     }).on('error', reject);
   });
