@@ -31,8 +31,10 @@ export function newerImage(view: View, { node, good }: Backend, operations: Oper
   for (const operation of good ? operations : []) {
     if (operation.op !== 'ensure' || operation.shape.type !== 'container') continue;
     const { id, role, image } = operation.shape;
-    if (membersOf(good).some(({ shape }) => shape.role === role && shape.image === image)) continue;
     const { digest, facts } = reportOf(view, node, id) ?? {};
+    const last = membersOf(good).find(({ shape }) => shape.role === role)?.shape;
+    // Another tag of the same image is the same image.
+    if (last?.image === image || (last?.pin && last.pin.id === facts?.image?.id)) continue;
     // The first release's host says only that there is a container.
     if (facts?.image ? facts.image.name === image : digest === operation.digest && facts?.containerId) return image;
   }

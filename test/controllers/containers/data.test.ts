@@ -55,7 +55,10 @@ describe('a rollout of a container with data', () => {
   }
 
   it('goes back where the newer image never ran, or where the image is the same', async () => {
-    const mesh = await start(web('1', stateful));
+    const mesh = await start(web('1', stateful), { 'app:4': { content: 'app:1' } });
+    mesh.say(answering('4', failed));
+    await mesh.save(web('4', stateful));
+    expect([stateOf(mesh), ...versions(mesh)]).to.eql(['rolledBack', '1']);
     mesh.say(answering('2', { state: 'failed', reason: 'StartFailed' }));
     await mesh.save(web('2', stateful));
     expect([stateOf(mesh), ...versions(mesh)]).to.eql(['rolledBack', '1']);
