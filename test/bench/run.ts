@@ -5,6 +5,7 @@ import { messageOf } from '../../resources/failure.ts';
 import { obstacle } from '../lab/computer.ts';
 import { commandLine } from './command-line.ts';
 import { containers } from './containers.ts';
+import { edits } from './edits.ts';
 import { type Figure, type Options, table } from './figures.ts';
 import { files } from './files.ts';
 import { idleHost } from './idle-host.ts';
@@ -16,6 +17,7 @@ const PEERS = ['docker', 'compose', 'swarm', 'nomad', 'cfengine', 'puppet'];
 const benches: Record<string, { measure(options: Options): Promise<Figure[]>; inLab?: true }> = {
   cli: { measure: commandLine },
   containers: { measure: containers, inLab: true },
+  edits: { measure: edits },
   files: { measure: files, inLab: true },
   'idle-host': { measure: idleHost, inLab: true },
   'idle-plane': { measure: idlePlane },

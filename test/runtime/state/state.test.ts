@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import sinon from 'sinon';
 import { digestOfBytes } from '../../../resources/digest.ts';
 import { defineRecord, documentOf } from '../../../resources/records/record.ts';
 import { createSealer } from '../../../runtime/keys/sealer.ts';
@@ -60,6 +61,23 @@ describe('the state', () => {
     await eventually(() => expect([...seen.values.keys()]).to.deep.equal(['big']));
     expect(seen.mark).to.deep.equal(mark).and.to.include({ revision: 14 });
     seen.stop();
+  });
+
+  it('keeps a journal small under a steady trickle of batches', async () => {
+    const folder = scratch();
+    const state = writer(folder);
+    const clock = sinon.useFakeTimers({ toFake: ['performance'] });
+    const sizes = [];
+    try {
+      for (let n = 0; n < 40; n++) {
+        clock.tick(2000);
+        await put(state, notes, 'one', { n, filler: 'x'.repeat(20_000) });
+        sizes.push(statSync(join(folder, 'journal/note')).size);
+      }
+    } finally {
+      clock.restore();
+    }
+    expect(Math.max(...sizes)).to.be.below(200_000);
   });
 
   it('never takes a truncated record for an absent one, and mends a precious one from its spare', async () => {
