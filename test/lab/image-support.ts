@@ -8,7 +8,10 @@ export const idle = ['sh', '-c', 'trap "exit 0" TERM; while :; do sleep 0.1; don
 /** Builds an image from BusyBox's, and gives its id. Podman keeps a health check only in Docker's format. */
 export async function build(machine, tag, ...lines) {
   await machine.write('/tmp/context/Dockerfile', ['FROM busybox', `CMD ${JSON.stringify(idle)}`, ...lines].join('\n'));
-  const options = machine.runtime === 'podman' ? ['--format=docker', '--pull=never', '--ulimit=host'] : ['--force-rm'];
+  const options =
+    machine.runtime === 'podman'
+      ? ['--format=docker', '--pull=never', '--ulimit=nofile=1024:1024', '--ulimit=nproc=1024:1024']
+      : ['--force-rm'];
   await machine.run([machine.runtime, 'build', ...options, '--network=none', '--tag', tag, '/tmp/context']);
   return imageId(machine, tag);
 }
