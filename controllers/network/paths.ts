@@ -3,6 +3,7 @@ import { pathProbeId } from '../../resources/shapes/probe.ts';
 import { splitInstanceKey } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { releases } from '../../resources/records/release.ts';
+import { isServed, routes } from '../../resources/records/route.ts';
 import { holderOf } from '../../resources/records/seat.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { defineIndex, type View } from '../../resources/stage.ts';
@@ -15,11 +16,17 @@ const consumersByNode = defineIndex(releases, ({ node, bindings, suspend, leavin
   Object.keys(bindings).length > 0 && !suspend && !leaving ? [node] : [],
 );
 
-/** For a node on the overlay: whether it reaches each other one there that has a provider of its apps. */
+const relayedByNode = defineIndex(routes, (route) => (isServed(route) && route.hops.length > 0 ? [route.node] : []));
+
+/**
+ * For a node on the overlay: whether it reaches each other one there that has a provider of its apps, or serves their
+ * routes. It is the relay that asks, since one ingress may serve a thousand.
+ */
 export function pathProbes(view: View, node: string): Shape[] {
   if (!understands(view.get(nodes, node)?.facts)) return [];
   const bindings = view.find(consumersByNode, node).flatMap(({ value }) => Object.values(value.bindings));
   const others = new Set(bindings.flatMap(({ provider, host }) => (host ? [splitInstanceKey(provider).node] : [])));
+  for (const { value } of view.find(relayedByNode, node)) for (const { from } of value.hops) others.add(from);
   return [...others].sort().flatMap((other): Shape[] => {
     const address = other !== node && holderOf(view, 'mesh-overlay', other) && view.get(nodes, other)?.address;
     if (!address) return [];

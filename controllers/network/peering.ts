@@ -7,6 +7,7 @@ import { type Peering, peerings } from '../../resources/records/network.ts';
 import { type Node, nodes, settings } from '../../resources/records/node.ts';
 import { proxies } from '../../resources/records/proxy.ts';
 import { releases } from '../../resources/records/release.ts';
+import { routes } from '../../resources/records/route.ts';
 import { holderOf, seatKey, seats } from '../../resources/records/seat.ts';
 import { unconfirmed } from '../../resources/reverted.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
@@ -26,7 +27,7 @@ import { surroundings } from './surroundings.ts';
 export const peering: Stage<Peering> = {
   writes: peerings,
   reads: [settings, nodes, instances, seats, profiles],
-  feedback: [proxies, releases],
+  feedback: [proxies, releases, routes],
   operates: true,
   sources: [sameKey(nodes)],
   machine: peeringMachine,

@@ -28,7 +28,7 @@ export function doubtsOf(records: Records, [head, ...rest]: Part[]): Trouble[] {
     const routed = rest.filter(({ type }) => type.name === routes.name);
     return [
       ...providerOutages(records, head.key, new Set([head.key])),
-      ...routed.flatMap(({ key }) => unseenProxies(records, key)),
+      ...routed.flatMap(({ key }) => troublesOnTheWay(records, key)),
     ];
   }
   const route = head?.type.name === routes.name ? records.value(routes, head.key) : undefined;
@@ -36,7 +36,10 @@ export function doubtsOf(records: Records, [head, ...rest]: Part[]): Trouble[] {
   const app = 'instance' in route.target ? route.target.instance : undefined;
   const behind = app && !isSuspended(records, app) ? outageOf(records, app, new Set([app])) : [];
   const down = notReady('AppDown', `${route.internal} leads to ${app}, which is not ready`);
-  return [...unseenProxies(records, head.key), ...behind.map((trouble) => after(`route/${head.key}`, down, trouble))];
+  return [
+    ...troublesOnTheWay(records, head.key),
+    ...behind.map((trouble) => after(`route/${head.key}`, down, trouble)),
+  ];
 }
 
 export function isSuspended(records: Records, instance: string): boolean {
@@ -51,24 +54,27 @@ function unseenInstance(records: Records, key: string): Trouble[] {
   return onNode(silence(records, node) ?? (contained ? hungRuntime(records, node) : undefined));
 }
 
-function unseenProxies(records: Records, key: string): Trouble[] {
+/** Of the nodes that a route's requests pass, and of the tunnels between them. */
+function troublesOnTheWay(records: Records, key: string): Trouble[] {
   const route = records.value(routes, key);
-  return route && isServed(route) ? proxiesOf(route).flatMap((node) => onNode(silence(records, node))) : [];
+  if (!route || !isServed(route)) return [];
+  const unseen = proxiesOf(route).flatMap((node) => onNode(silence(records, node)));
+  return unseen.length > 0 ? unseen : route.hops.flatMap(({ from }) => brokenPath(records, route.node, from));
 }
 
 function providerOutages(records: Records, key: string, visited: Set<string>): Trouble[] {
   return providersOf(records, key).flatMap((provider) => {
     if (visited.has(provider)) return [];
-    const needs = notReady('ProviderDown', `${key} needs ${provider}, which is not ready`);
     const outage = outageOf(records, provider, visited.add(provider));
-    return outage.length > 0
-      ? outage.map((it) => after(`instance/${key}`, needs, it))
-      : brokenPath(records, key, provider);
+    const [from, to] = [splitInstanceKey(key).node, splitInstanceKey(provider).node];
+    const needs = notReady('ProviderDown', `${key} needs ${provider}, which is not ready or out of reach`);
+    return (outage.length > 0 ? outage : brokenPath(records, from, to)).map((it) =>
+      after(`instance/${key}`, needs, it),
+    );
   });
 }
 
-function brokenPath(records: Records, consumer: string, provider: string): Trouble[] {
-  const [node, to] = [splitInstanceKey(consumer).node, splitInstanceKey(provider).node];
+function brokenPath(records: Records, node: string, to: string): Trouble[] {
   const id = pathProbeId(to);
   const report = records.value(reports, node)?.shapes[id];
   if (report?.state !== 'failed') return [];
@@ -76,8 +82,7 @@ function brokenPath(records: Records, consumer: string, provider: string): Troub
     fix: `\`mesh doctor ${node}\` says where it breaks. The tunnel's UDP port must be open, and pings inside it allowed.`,
     shape: { node, id },
   });
-  const needs = notReady('ProviderUnreachable', `${consumer} cannot reach ${provider}`);
-  return [after(`instance/${consumer}`, needs, { ...troubleFrom(`${peerings.name}/${node}`, cause, 'fault'), node })];
+  return [{ ...troubleFrom(`${peerings.name}/${node}`, cause, 'fault'), node }];
 }
 
 /** Why an instance does not serve. A refused edit or a failed rollout is no outage while its last release runs. */

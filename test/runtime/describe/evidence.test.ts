@@ -98,12 +98,13 @@ describe('what Ready rests on', () => {
     expect(['web', 'forge'].map((name) => readyOf(mesh, 'Route', name).status)).to.eql(['False', 'True']);
   });
 
-  it('holds a consumer not ready whose tunnel to its provider carries nothing', async () => {
+  it('holds a consumer and a relayed app not ready whose tunnel carries nothing', async () => {
     await mesh.save(file('Assignment', 'wireguard', { module: 'wireguard', nodes: 'all', holds: ['mesh-overlay'] }));
     const lost = { state: 'failed', message: 'pings go unanswered' };
     mesh.answer = (_node, { when }) => (when?.probe?.command ? lost : undefined);
     await mesh.settle();
-    expect(verdicts('db', 'forge', 'web')).to.eql(['True', 'False', 'True']);
+    expect(verdicts('db', 'forge', 'web')).to.eql(['True', 'False', 'False']);
+    expect(readyOf(mesh, 'Route', 'web').message).to.include('ace does not reach hub through the tunnel');
     expect(firstTrouble()).to.include('hub does not reach ace through the tunnel');
     await mesh.save({ 'wireguard.assignment.yaml': null });
   });
