@@ -36,8 +36,8 @@ export function isOnlyNode(where: Where, root?: string): boolean {
 export async function misplaced(where: Where, root?: string): Promise<Failure | undefined> {
   if (where.state || hasMesh(where)) return undefined;
   const store = resolve(where.store || '.');
-  if (findMesh(store)?.key) return inCopy(store);
   if (isOnlyNode(where, root)) return onNode(root);
+  if (findMesh(store)?.key) return inCopy(store);
   const stores = knownStates().flatMap((each) => (existsSync(each.store) ? [each.store] : []));
   if (stores.length === 0 || isStore(store)) return undefined;
   return new Failure(
@@ -80,7 +80,8 @@ function onNode(root: string | undefined): Failure {
 
 function hasMesh(where: Where): boolean {
   try {
-    return readIdentity(locate(where).state) !== undefined;
+    // Looking for a Mesh below a folder such as / takes seconds, and with no state at all there is no need.
+    return knownStates().length > 0 && readIdentity(locate(where).state) !== undefined;
   } catch {
     return false;
   }

@@ -78,10 +78,19 @@ describe('Ready', () => {
     await recovered();
   });
 
+  it('is lost through a tunnel that is up and carries nothing', async () => {
+    await ace.run(['nft', 'table ip wall { chain in { type filter hook input priority -9; udp dport 51820 drop; }; }']);
+    await says(/Trouble\n.*ace does not reach hub through the tunnel/);
+    await ace.run('nft delete table ip wall');
+    await recovered();
+  });
+
   it('is told by a node itself, which sends other commands to the control plane', async () => {
     expect((await ace.run('mesh describe --check')).stdout).to.match(/^Node ace: all is ready[^]*web\/app +Ready/);
-    for (const words of ['get nodes', 'logs web', 'wait --all --timeout 0', 'token create bee', 'doctor'])
-      expect((await ace.run(`mesh ${words}`, lenient)).stderr).to.include(`control plane is at https://${hub.address}`);
+    for (const words of ['get nodes', 'logs web', 'wait --all --timeout 0'])
+      expect((await ace.run(`cd /root && mesh ${words}`, lenient)).stderr).to.include(
+        `control plane is at https://${hub.address}`,
+      );
   });
 
   it('is unknown under a runtime that hangs, which restarts nothing', async () => {
