@@ -139,6 +139,41 @@ describe('machines as they come', () => {
     expect(stdout.includes('cgroup_enable=memory')).to.equal(!enforces);
   });
 
+  it("keeps what an image's user wrote to its volumes, on each runtime", async () => {
+    const dockerfile = `FROM busybox
+      RUN mkdir /state /cache && echo shipped >/state/seed && chown -R 1000 /state /cache
+      VOLUME /cache
+      USER 1000
+      HEALTHCHECK --interval=2s CMD test -e /cache/starts
+      CMD ["sh", "-c", "echo $ROUND | tee -a /state/starts >>/cache/starts && exec sleep 9999"]`;
+    // A build would raise these limits, which a lab machine may have no right to do.
+    const limits = '[containers]\ndefault_ulimits = ["nofile=1024:1024", "nproc=4096:4096"]\n';
+    await pod.write('/etc/containers/containers.conf.d/limits.conf', limits);
+    const containers = { app: { build: 'app', init: true, data: { state: { path: '/state' } } } };
+    const round = async (ROUND: string) => {
+      await mesh.save({
+        'modules/kept/module.yaml': resource('Module', 'kept', { containers, env: { ROUND: 'none' } }),
+        'modules/kept/images/app/Dockerfile': dockerfile,
+        'kept.yaml': resource('Assignment', 'kept', { module: 'kept', nodes: 'all', env: { ROUND } }),
+      });
+      await mesh.ready();
+    };
+    await round('one');
+    await round('two');
+    for (const machine of all) {
+      const { stdout } = await inWeb(machine, 'id -u; cat /state/seed /state/starts /cache/starts', 'kept');
+      expect(stdout.split('\n'), machine.name).to.eql(['1000', 'shipped', 'one', 'two', 'one', 'two']);
+    }
+  });
+
+  it('makes a network again that the first release made in a way that netavark 1.4 rejects', async () => {
+    await pod.run(`set -e; systemctl stop mesh-host; podman stop ${await containerOf(pod, 'other')}
+      sed -i 's/"isolate": "true"/"isolate": "strict"/' /etc/containers/networks/mesh-others.json
+      grep -q strict /etc/containers/networks/mesh-others.json; systemctl start mesh-host`);
+    await eventually(async () => expect((await inWeb(pod, 'true', 'other')).failed).to.equal(false), patiently);
+    await mesh.ready();
+  });
+
   it('carries large answers to and from a container on a node with a small MTU', async () => {
     await control.run(`mkdir /srv/www && head -c ${BIG} /dev/zero >/srv/www/big && busybox httpd -p 8000 -h /srv/www`);
     const fetches: [Machine, string][] = [
@@ -260,7 +295,7 @@ describe('machines as they come', () => {
           '[Unit]\nConditionPathExists=/run/go\n',
         );
         await machine.on();
-        await eventually(async () => expect(await lives(machine)).to.have.length(machine === old ? 4 : 3), patiently);
+        await eventually(async () => expect(await lives(machine)).to.have.length(machine === old ? 5 : 4), patiently);
         await machine.run('touch /run/go && systemctl start mesh-host');
       }),
     );
