@@ -3,6 +3,7 @@ import { messageOf } from '../../resources/failure.ts';
 import type { ContainerShape } from '../../resources/shapes/container.ts';
 import type { Applier, Machine, Result } from '../applier.ts';
 import { eachResult, resultOf, Setback } from '../setback.ts';
+import { pinBridges } from './bridges.ts';
 import { create } from './create.ts';
 import { noteAnonymous } from './data/anonymous.ts';
 import { destroy, passing } from './destroy.ts';
@@ -130,6 +131,7 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
     } else started = false;
     if (!container || container.status === 'passing') throw passing(shape.name);
     if (!fleet.owns(container)) throw nameTaken(fleet, shape.name);
+    if (fleet.runtime.name === 'podman') await pinBridges();
     const life = lifeOf(fleet, item, container);
     if (this.unheard.includes(life.id)) {
       this.unheard = this.unheard.filter((id) => id !== life.id);

@@ -134,6 +134,8 @@ describe('machines as they come', () => {
       await machine.run('nft flush chain inet mesh teams');
       expect((await inWeb(machine, line, 'other')).failed, `${machine.name}, another team`).to.equal(true);
     }
+    const assigned = await pod.run('sort -u /sys/class/net/meshb*/addr_assign_type');
+    expect(assigned.stdout, "the bridges' hardware addresses are set, and so stay").to.equal('3');
     const enforces = (await old.read('/sys/fs/cgroup/cgroup.controllers')).includes('memory');
     const { stdout } = await mesh.cli('describe', 'assignment', 'web');
     expect(stdout.includes('cgroup_enable=memory')).to.equal(!enforces);
