@@ -16,9 +16,9 @@ const files = (
   // The longest first, so that none is left to run alone at the end.
   .sort((a, b) => weightOf(b) - weightOf(a));
 
-/** A file's size, but for the one that spends minutes on its kills. */
+/** A file's size, but for those that are short and take minutes. */
 function weightOf(file: string) {
-  return file === 'faults.lab.ts' ? Number.MAX_SAFE_INTEGER : statSync(join(here, file)).size;
+  return /^(faults|outages|apps-.*)\.lab/.test(file) ? Number.MAX_SAFE_INTEGER : statSync(join(here, file)).size;
 }
 
 async function run(file: string) {
