@@ -139,12 +139,21 @@ function attach(runtime: Runtime, { name, aliases = [] }: Attachment, address?: 
       ...option('network-alias', aliases),
     ];
   }
+  const hardware = mac ?? (address && macOf(address));
   const settings = [
     ...(address ? [`ip=${address}`] : []),
-    ...(mac ? [`mac=${mac}`] : []),
+    ...(hardware ? [`mac=${hardware}`] : []),
     ...aliases.map((alias) => `alias=${alias}`),
   ];
   return [`--network=${name}${settings.length > 0 ? `:${settings.join(',')}` : ''}`];
+}
+
+/**
+ * Podman draws a new hardware address at each start, and neighbours go on sending to the old one until their ARP entry
+ * has expired. So an address always has the same, as under Docker.
+ */
+function macOf(address: string): string {
+  return ['02', '42', ...address.split('.').map((byte) => Number(byte).toString(16).padStart(2, '0'))].join(':');
 }
 
 /** Podman knows `host-gateway` only from 5.3, and the machine is the gateway of each of our networks. */

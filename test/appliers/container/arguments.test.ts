@@ -19,6 +19,14 @@ describe("a container's arguments", () => {
     expect(runOptions(podman, { gpus: 'all' }, {})).to.include('--device=nvidia.com/gpu=all');
   });
 
+  it("gives each of Podman's addresses a hardware address that never changes, unless one is asked for", () => {
+    const spec = { networks: [{ name: 'a' }, { name: 'b' }], macAddress: '02:00:00:00:00:07' };
+    expect(runOptions(podman, spec, { a: '10.208.0.2', b: '10.208.4.17' })).to.include.members([
+      '--network=a:ip=10.208.0.2,mac=02:00:00:00:00:07',
+      '--network=b:ip=10.208.4.17,mac=02:42:0a:d0:04:11',
+    ]);
+  });
+
   it('clears an entrypoint, and publishes on an IPv6 address', () => {
     expect(imageAndCommand('x', { entrypoint: [], command: ['-v'] })).to.eql(['--entrypoint=', '--', 'x', '-v']);
     const port = { address: '::1', port: 53, containerPort: 5353, protocol: 'udp' };
