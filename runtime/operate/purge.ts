@@ -152,7 +152,10 @@ function assignedIds({ state }: Mesh): Map<string, string> {
 
 async function confirm(id: string, node?: string): Promise<void> {
   if (!process.stdin.isTTY)
-    throw new Failure('Nothing was deleted: there is no terminal to ask on.', `Run \`mesh purge ${id}${node ? ` --node ${node}` : ''} --yes\`.`);
+    throw new Failure(
+      'Nothing was deleted: there is no terminal to ask on.',
+      `Run \`mesh purge ${id}${node ? ` --node ${node}` : ''} --yes\`.`,
+    );
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await terminal.question(`Type ${id} to go on: `).catch(() => '');
   terminal.close();
