@@ -16,9 +16,9 @@ export function instanceNetwork(id: string): string {
   return `mesh_${id}`;
 }
 
-/** One of a module's own `networks`. A network cannot be changed once made, so its name says if it is internal. */
-export function privateNetwork(id: string, name: string, internal = false): string {
-  return `mesh_${id}_${internal ? 'internal' : 'net'}_${name}`;
+/** One of a module's own `networks`. A network cannot be changed once made, so its name says how it was. */
+export function privateNetwork(id: string, name: string, internal = false, subnet?: string): string {
+  return `mesh_${id}_${internal ? 'internal' : 'net'}_${name}${subnet ? `_${subnet.replace('/', '-')}` : ''}`;
 }
 
 /** How the containers of a team on one node call each other across instances. */

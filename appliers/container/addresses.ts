@@ -31,6 +31,16 @@ export function* freeSubnets(name: string, taken: string[], wanted?: string): Ge
   }
 }
 
+/** A bridge with such a range would cut the machine off from what it reaches there now. */
+export function requireFree(subnet: string, taken: string[]): void {
+  const other = taken.find((range) => overlaps(range, subnet));
+  if (!other) return;
+  const message = `the subnet ${subnet} overlaps ${other}, which this machine uses`;
+  const fix =
+    'Choose another `subnet`, or remove the network that has it. If that is its own earlier one, suspend and resume it.';
+  throw new Setback({ state: 'failed', reason: 'SubnetTaken', message, fix });
+}
+
 /** The machine's routes and name servers. A VPN's two halves of the default route do not count. */
 export async function rangesInUse(): Promise<string[]> {
   const read = (path: string) => readFile(path, 'utf8').catch(() => '');
@@ -61,10 +71,14 @@ export class Leases {
   }
 
   /** The search starts from the name, so a container whose every trace is lost most likely gets its address again. */
-  lease(name: string, network: string, subnet: string): string {
+  lease(name: string, network: string, subnet: string, given?: string): string {
     const had = this.of(name, network);
-    if (had && overlaps(had, subnet)) return had;
+    if (had && !given && overlaps(had, subnet)) return had;
     if (had) this.held.delete(had);
+    if (given) {
+      this.held.set(given, { name, network });
+      return given;
+    }
     const first = addressToNumber(layoutOf(subnet).gateway) + 1;
     let address: string | undefined;
     for (const index of from(name, FIXED)) {

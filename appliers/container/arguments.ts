@@ -54,7 +54,9 @@ export function runOptions(runtime: Runtime, spec: ContainerRun, addresses: Reco
     ...(spec.mounts ?? []).map(bind),
     ...option(
       'add-host',
-      Object.entries(spec.hosts ?? {}).map(([name, address]) => `${name}:${hostAddress(runtime, address, addresses)}`),
+      Object.entries(spec.hosts ?? {}).map(
+        ([name, address]) => `${name}:${hostAddress(runtime, address, spec, addresses)}`,
+      ),
     ),
     ...(podman && atLeast(runtime, 5, 4) ? ['--hosts-file=none'] : []),
     ...option('user', spec.user),
@@ -157,9 +159,10 @@ function macOf(address: string): string {
 }
 
 /** Podman knows `host-gateway` only from 5.3, and the machine is the gateway of each of our networks. */
-function hostAddress(runtime: Runtime, address: string, addresses: Record<string, string>): string {
+function hostAddress(runtime: Runtime, address: string, spec: ContainerRun, addresses: Record<string, string>): string {
   const [own] = Object.values(addresses);
-  return address === 'host-gateway' && runtime.name === 'podman' && own ? layoutOf(subnetOf(own)).gateway : address;
+  if (address !== 'host-gateway' || runtime.name !== 'podman' || !own) return address;
+  return layoutOf(spec.networks?.[0]?.subnet ?? subnetOf(own)).gateway;
 }
 
 /** Unlike `--volume`, `--mount` carries any path and never makes a source that is missing, but it cannot relabel. */

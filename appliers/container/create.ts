@@ -164,7 +164,8 @@ async function reserve(fleet: Fleet, item: ContainerItem): Promise<Record<string
   const letGo = fleet.networks.hold(networksOf(item.shape));
   try {
     for (const network of attachmentsOf(item.shape)) {
-      addresses[network.name] = fleet.leases.lease(item.shape.name, network.name, await fleet.networks.ensure(network));
+      const subnet = await fleet.networks.ensure(network);
+      addresses[network.name] = fleet.leases.lease(item.shape.name, network.name, subnet, network.address);
     }
   } finally {
     letGo();

@@ -5,7 +5,7 @@ import { smallMtu } from '../profile/networks.ts';
 import { run } from '../program.ts';
 import { complaint, Setback } from '../setback.ts';
 import { turns } from '../turns.ts';
-import { freeSubnets, layoutOf, type Leases, rangesInUse, subnetOf } from './addresses.ts';
+import { freeSubnets, layoutOf, type Leases, rangesInUse, requireFree, subnetOf } from './addresses.ts';
 import { containerIds, inspect } from './inspect.ts';
 import { isolationOf } from './isolation.ts';
 import { atLeast, label, type Runtime } from './runtime.ts';
@@ -36,9 +36,10 @@ export class Networks {
   ) {}
 
   /** Makes it if need be, and gives its subnet. */
-  ensure({ name, internal }: Attachment): Promise<string> {
+  ensure(network: Attachment): Promise<string> {
+    const { name } = network;
     return this.inTurn(async () => {
-      const subnet = this.subnets.get(name) ?? (await this.find(name)) ?? (await this.create(name, internal));
+      const subnet = this.subnets.get(name) ?? (await this.find(name)) ?? (await this.create(network));
       this.subnets.set(name, subnet);
       return subnet;
     });
@@ -112,7 +113,7 @@ export class Networks {
     return (await run(['podman', 'network', 'rm', '--', name])).code === 0;
   }
 
-  private async create(name: string, internal = false): Promise<string> {
+  private async create({ name, internal, subnet: given }: Attachment): Promise<string> {
     if (this.runtime.name === 'podman' && !atLeast(this.runtime, 4, 6)) {
       const message = `Podman ${this.runtime.version} cannot keep networks apart`;
       const fix = 'Install Podman 4.6 or later, or Docker.';
@@ -120,11 +121,12 @@ export class Networks {
     }
     const taken = [...(await rangesInUse()), ...this.machine.reserved(), ...this.leases.outside(name)];
     const [leased] = this.leases.on(name);
+    if (given) requireFree(given, taken);
     let cause = 'every private range that we use is taken by a route of this machine';
     let tries = 0;
     const traits = await this.traits();
-    for (const subnet of freeSubnets(name, taken, leased && subnetOf(leased))) {
-      const options = [...this.options(name, subnet), ...traits, ...(internal ? ['--internal'] : [])];
+    for (const subnet of given ? [given] : freeSubnets(name, taken, leased && subnetOf(leased))) {
+      const options = [...this.options(name, subnet, !given), ...traits, ...(internal ? ['--internal'] : [])];
       const ran = await run([this.runtime.name, 'network', 'create', ...options, '--', name]);
       if (ran.code === 0) return subnet;
       cause = complaint(ran);
@@ -140,7 +142,7 @@ export class Networks {
     return [`--opt=isolate=${await isolationOf(this.runtime)}`, ...(mtu ? [`--opt=mtu=${mtu}`] : [])];
   }
 
-  private options(name: string, subnet: string): string[] {
+  private options(name: string, subnet: string, isParted: boolean): string[] {
     const { gateway, dynamic } = layoutOf(subnet);
     // An interface's name has at most 15 characters.
     const bridge = (BRIDGE_PREFIX + digestOfBytes(name)).slice(0, 15);
@@ -148,7 +150,7 @@ export class Networks {
       '--driver=bridge',
       `--subnet=${subnet}`,
       `--gateway=${gateway}`,
-      `--ip-range=${dynamic}`,
+      ...(isParted ? [`--ip-range=${dynamic}`] : []),
       `--label=${label.mesh}=${this.machine.mesh}`,
       ...(this.runtime.name === 'docker'
         ? [`--opt=com.docker.network.bridge.name=${bridge}`]

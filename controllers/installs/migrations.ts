@@ -60,7 +60,11 @@ export function migrationShapes(
       entrypoint: undefined,
       labels: undefined,
       // With its aliases it would be sent the real container's callers.
-      networks: release.containers[networkOf]!.run.networks?.map(({ name, internal }) => ({ name, internal })),
+      networks: release.containers[networkOf]!.run.networks?.map(({ name, internal, subnet }) => ({
+        name,
+        internal,
+        subnet,
+      })),
       ...care,
       ...(care && isLocal(migration) && { dataOf: containerRole(release.id, container), data }),
       mounts: [...mounts, { source: hostPaths.module(release.id), target: MODULE_MOUNT, readOnly: true }],

@@ -49,7 +49,9 @@ function containerOf(
   const { hostname, stopSignal, privileged, securityOpt, groupAdd, sysctls, ulimits } = spec;
   const image = own(subject.images ?? {}, name) ?? spec.image;
   const { networkOf, once } = spec;
-  const singleton = !once && (spec.singleton || networkOf || spec.macAddress || sharersOf(subject, name).length > 1);
+  const networks = hostNetwork || networkOf ? undefined : networksOf(subject, name);
+  const hasAddress = spec.macAddress || networks?.some(({ address }) => address);
+  const singleton = !once && (spec.singleton || networkOf || hasAddress || sharersOf(subject, name).length > 1);
   const run: ContainerRun = {
     image: image ?? '',
     auth: image ? authOf(environment, image) : undefined,
@@ -61,7 +63,7 @@ function containerOf(
       'mesh.team': subject.team,
       ...(singleton && { [SINGLETON]: 'true' }),
     },
-    networks: hostNetwork || networkOf ? undefined : networksOf(subject, name),
+    networks,
     gpus: spec.gpus === undefined ? undefined : String(spec.gpus),
     command,
     entrypoint,

@@ -1,5 +1,6 @@
 import { instanceNetwork, privateNetwork, teamAlias, teamNetwork } from '../../resources/names.ts';
 import type { Attachment } from '../../resources/shapes/container.ts';
+import { addressOn } from './addresses.ts';
 import { own, type Subject } from './subject.ts';
 
 /** The networks of a container that has its own, with its names on each. One with a way out comes first. */
@@ -23,7 +24,9 @@ export function networksOf(subject: Subject, name: string): Attachment[] {
       .filter((network) => network !== 'default' && !isExternal(network))
       .map((network) => {
         const internal = own(networks, network)?.internal || undefined;
-        return { name: privateNetwork(id, network, internal), aliases: bare, internal };
+        const subnet = own(networks, network)?.subnet;
+        const fixed = subnet && { subnet, address: addressOn(module.spec, network, subnet, name) };
+        return { name: privateNetwork(id, network, internal, subnet), aliases: bare, internal, ...fixed };
       }),
   ];
   return attachments.sort((a, b) => Number(a.internal ?? false) - Number(b.internal ?? false));

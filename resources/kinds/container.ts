@@ -6,7 +6,7 @@ import { fields, flag, list, map, matching, refuse, scalar, set, text, whole } f
 import { health } from './health.ts';
 import { device, tmpfs, volume } from './mounts.ts';
 import { duration, size } from './quantities.ts';
-import { absolutePath, domain, ip, owner, partName, variable } from './words.ts';
+import { absolutePath, domain, ip, ipv4, owner, partName, variable } from './words.ts';
 
 const REGISTRY = '[a-zA-Z0-9][a-zA-Z0-9.-]*(:\\d+)?';
 const PART = '[a-z0-9][a-z0-9._-]*';
@@ -95,6 +95,10 @@ export const container = fields({
     .min(1, 'names no network\nLeave it out, or name one that is `internal`.')
     .optional()
     .describe("The module's networks that it is on. Default: [default]."),
+  addresses: z
+    .record(partName, ipv4)
+    .optional()
+    .describe('By network, its address there. The network needs a `subnet`.'),
   networkOf: partName.optional().describe('Another container of the module, whose network and address it shares.'),
   hostname: partName.optional().describe('The name that it knows itself by.'),
   aliases: set(partName).describe("Further names by which the module's containers reach it."),

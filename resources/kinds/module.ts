@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { container } from './container.ts';
 import { envSource } from './env.ts';
 import { fields, flag, list, map, matching, scalar, set, text } from './fields.ts';
-import { duration, mode, size } from './quantities.ts';
+import { duration, mode, network as range, size } from './quantities.ts';
 import { firewallRule } from './reach.ts';
 import { scope } from './seat.ts';
 import { selector } from './selector.ts';
@@ -66,6 +66,9 @@ const portRange = scalar(
 
 const network = fields({
   internal: flag.optional().describe('It has no way out: a container on no other network reaches only this one.'),
+  subnet: range
+    .optional()
+    .describe('Its IPv4 range, so that containers can have `addresses` in it. Default: one that the node chooses.'),
   external: flag.optional().describe('It is the network of the team of this name, which the assignment `joins`.'),
 });
 

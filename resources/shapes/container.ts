@@ -132,6 +132,9 @@ export interface Attachment {
   aliases?: string[];
   /** It has no way out. */
   internal?: true;
+  /** In place of those that the host would choose. */
+  subnet?: string;
+  address?: string;
 }
 
 export interface Mount {

@@ -59,7 +59,7 @@ const RUN = {
   ...since(1, 'dns', 'dnsSearch', 'dnsOptions', 'domainname', 'macAddress', 'pidsLimit', 'memorySwap', 'cpuShares'),
   ...since(1, 'memoryReservation', 'memorySwappiness', 'cpuset', 'oomScoreAdj', 'oomKillDisable', 'tty', 'stdinOpen'),
   ...since(1, 'pid', 'ipc', 'uts', 'cgroup', 'userns', 'runtime', 'platform', 'deviceCgroupRules', 'logging'),
-  networks: { ...since(0, 'name', 'aliases'), internal: 1 } satisfies Keys<Attachment>,
+  networks: { ...since(0, 'name', 'aliases'), ...since(1, 'internal', 'subnet', 'address') } satisfies Keys<Attachment>,
   mounts: {
     ...since(0, 'source', 'target', 'readOnly', 'data'),
     ...since(1, 'selinux', 'propagation', 'createHostPath'),

@@ -37,7 +37,7 @@ export class Draft {
   readonly access: Record<string, { mode?: string; owner?: string }> = {};
   readonly files = new Map<string, FolderFile>();
   readonly secretFiles = new Map<string, SecretFile>();
-  readonly networks: Record<string, { internal?: true; external?: true }> = {};
+  readonly networks: Record<string, { internal?: true; external?: true; subnet?: string }> = {};
   /** Its own, so that it is kept apart from other projects. */
   team: string;
   /** The module's variables, and the assignment's values for them. */

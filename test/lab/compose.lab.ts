@@ -38,6 +38,7 @@ describe('imported projects, beside the same under Docker Compose', () => {
       'shop/mirror writes /mirror': 'no',
       'blog/blog resolves front-door': 'gate/gate',
       'blog/blog reaches outside': 'outside',
+      'gate/gate has 172.30.7.3': 'true',
       'blog/db reaches outside': '',
       'blog/fetcher reaches blog/vpn': 'blog/vpn',
     });

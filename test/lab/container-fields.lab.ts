@@ -56,6 +56,20 @@ for (const runtime of ['docker', 'podman'] as const) {
       expect(await containersOf(ace, 'steps', 'front')).to.eql(front);
     });
 
+    it('keep a fixed address through a replacement, and take no range that the machine uses', async () => {
+      const module = (subnet) => ({ module: { networks: { dns: { subnet } } } });
+      const pair = (word) => ({
+        front: bb({ networks: ['dns'] }),
+        api: serving(word, 80, { networks: ['dns'], addresses: { dns: '172.30.7.6' } }),
+      });
+      for (const word of ['one', 'two']) {
+        await deploy('fixed', pair(word), module('172.30.7.0/29'));
+        expect(await get('fixed/front', '172.30.7.6')).to.equal(word);
+      }
+      await save('greedy', { app: bb({ networks: ['dns'] }) }, module(`${ace.address.replace(/\d+$/, '0')}/25`));
+      await patiently(async () => expect(await described('greedy')).to.contain('which this machine uses'));
+    });
+
     it('never run two of a singleton', async () => {
       const since = (await ace.run('date +%s')).stdout;
       await deploy('bot', { app: bb({ env: { N: '1' } }) });

@@ -3,7 +3,7 @@ import { messageOf } from '../../failure.ts';
 import type { ContainerSpec, Features, ModuleSpec } from '../../kinds/index.ts';
 import type { Complain, Path } from '../problem.ts';
 import { didYouMean } from '../suggest.ts';
-import { checkNetworks } from './networks.ts';
+import { checkAddresses, checkNetworks } from './networks.ts';
 import { templateMistake } from './templates.ts';
 
 export interface Checker {
@@ -39,6 +39,7 @@ export function checkReferences(
   const variables = checkVariables(checker);
   for (const [key, container] of Object.entries(spec.containers)) checkContainer(checker, key, container, variables);
   checkNetworks(checker);
+  checkAddresses(checker);
   checkStartOrder(checker);
   checkEndpoints(checker);
   checkPrograms(checker);

@@ -12,7 +12,7 @@ const KNOWN: [keys: string, cause: string, fix?: string, kind?: NoteKind][] = [
   ['attach', '`mesh logs` shows every container', undefined, 'differs'],
   [
     'ipv4_address ipv6_address link_local_ips ipam',
-    'the mesh chooses addresses',
+    'the mesh chooses addresses, except those of IPv4 on a bridge that no other project shares',
     'Call containers by name, also in variables and config.',
   ],
   ['enable_ipv6 enable_ipv4 driver_opts priority gw_priority', 'the mesh sets up its networks itself'],

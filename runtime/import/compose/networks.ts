@@ -2,6 +2,7 @@
 import { teamNetwork } from '../../../resources/names.ts';
 import { freeName, labelOf, type Service } from '../draft.ts';
 import type { Field } from '../field.ts';
+import { carryAddresses, hasAddresses, subnetOf } from './addresses.ts';
 import { definitionOf, type Project, serviceCalled } from './project.ts';
 
 export function carryNetworks(project: Project): void {
@@ -23,6 +24,7 @@ export function carryNetworks(project: Project): void {
   for (const { service, keys } of uses) {
     const joined = [...new Set(keys.map((key) => names.get(key)!))];
     if (joined.join() !== 'default') service.spec.networks = joined;
+    carryAddresses(project, service, names);
   }
   // Compose does not make a network that nothing is on.
   for (const unused of root.get('networks')?.children.filter(({ key }) => !names.has(key!)) ?? []) unused.dismiss();
@@ -66,7 +68,8 @@ function declareShared(project: Project, key: string, network: Field | undefined
   const called = given || (isExternal ? key : `${project.name}_${key}`);
   const team = labelOf(called, 'network');
   const { members, guests } = draft.destination.onNetworkOf(team);
-  if (!isExternal && ((!given && guests.length === 0) || network?.get('internal')?.flag())) return undefined;
+  const staysOwn = network?.get('internal')?.flag() || (guests.length === 0 && (!given || hasAddresses(project, key)));
+  if (!isExternal && staysOwn) return undefined;
   // A network by the name of the default team would put it beside all that names no team.
   const name = team === 'default' ? 'default-shared' : team;
   draft.networks[name] = { external: true };
@@ -86,20 +89,23 @@ function declareShared(project: Project, key: string, network: Field | undefined
 function declarePrivate(project: Project, key: string, network: Field | undefined): string {
   const { draft } = project;
   const internal = network?.get('internal')?.flag();
-  noteDriver(project, network);
-  if (key === 'default' && !internal) return key;
+  const subnet = noteDriver(project, network) ? subnetOf(project, network) : undefined;
+  if (key === 'default' && !internal && !subnet) return key;
   const stem = key === 'default' ? 'inside' : labelOf(key, 'network');
   const name = freeName(stem, (it) => it === 'default' || Object.hasOwn(draft.networks, it));
-  draft.networks[name] = internal ? { internal } : {};
+  draft.networks[name] = { internal: internal || undefined, subnet };
   const called = network?.get('name');
-  if (called) draft.notes.add('differs', called, 'no other project can join a network that is internal');
+  if (called)
+    draft.notes.add('differs', called, 'no other project can join a network that is internal or has fixed addresses');
   return name;
 }
 
-function noteDriver({ draft }: Project, network: Field | undefined): void {
+/** Whether it is a bridge. The range of any other is that of a real network. */
+function noteDriver({ draft }: Project, network: Field | undefined): boolean {
   // Any container can be attached to a bridge.
   network?.get('attachable');
   const driver = network?.get('driver');
-  if (driver && !['bridge', 'default'].includes(driver.text()))
-    draft.notes.add('dropped', driver, 'the network is a bridge');
+  if (!driver || ['bridge', 'default'].includes(driver.text())) return true;
+  draft.notes.add('dropped', driver, 'the network is a bridge');
+  return false;
 }

@@ -26,6 +26,8 @@ export interface Project {
   /** By what it stands for, the name of a data directory. */
   data: Map<string, string>;
   mounts: Map<Service, Mount[]>;
+  /** It takes over from containers that run. */
+  adopts: boolean;
 }
 
 interface Circumstances {
@@ -42,7 +44,15 @@ export function convert(
   draft: Draft,
   { name = draft.name, profiles = [], running }: Circumstances = {},
 ): void {
-  const project: Project = { name, root, loader, draft, data: new Map(), mounts: new Map() };
+  const project: Project = {
+    name,
+    root,
+    loader,
+    draft,
+    data: new Map(),
+    mounts: new Map(),
+    adopts: running !== undefined,
+  };
   draft.services.push(...servicesOf(project, profiles));
   // These come first, so that the files which they read are known to be confidential.
   for (const service of draft.services) {

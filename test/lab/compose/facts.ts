@@ -92,12 +92,15 @@ async function containersOf({ machine, labelsOf }: Side, members: Member[]) {
 }
 
 function* inspected(member: Member, containers: Awaited<ReturnType<typeof containersOf>>): Generator<[string, string]> {
-  const { Id, Path, Args, Config, HostConfig, State, Mounts } = containers.get(member.id);
+  const { Id, Path, Args, Config, HostConfig, State, Mounts, NetworkSettings } = containers.get(member.id);
   const text = (value: unknown): string => {
     const plain = Array.isArray(value) ? value.map((it) => JSON.stringify(it).replace(/^"CAP_/, '"')).sort() : value;
     return plain && (typeof plain !== 'object' || Object.keys(plain).length > 0) ? JSON.stringify(plain) : '';
   };
   yield ['state', State.Running ? 'running' : `ended with ${State.ExitCode}`];
+  for (const { ipv4_address: fixed } of Object.values(member.service.networks ?? {}).flatMap((it) => it ?? []))
+    if (fixed)
+      yield [`has ${fixed}`, String(JSON.stringify(NetworkSettings.Networks).includes(`"IPAddress":"${fixed}"`))];
   yield ['command', JSON.stringify([Path, ...Args])];
   if (!member.service.network_mode) yield ['hostname', Id.startsWith(Config.Hostname) ? 'its id' : Config.Hostname];
   for (const entry of Config.Env) if (entry.includes('=')) yield [`env ${entry.split('=')[0]}`, entry];

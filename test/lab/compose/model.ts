@@ -11,7 +11,7 @@ export interface ComposeService {
   command?: string[] | null;
   network_mode?: string;
   links?: string[];
-  networks?: Record<string, { aliases?: string[] } | null>;
+  networks?: Record<string, { aliases?: string[]; ipv4_address?: string } | null>;
   healthcheck?: { test?: string[] };
   depends_on?: Record<string, { condition: string }>;
   ports?: { target: number; published?: string; protocol: string }[];

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { scratch } from '../../support/folder.ts';
+import { rejection } from '../../support/rejection.ts';
 import { imported } from './imported.ts';
 
 const services = (fields, rest = {}) =>
@@ -34,6 +35,19 @@ describe('importing Compose projects', () => {
     const web = { container_name: 'site', healthcheck: { test: 'curl http://site/up' } };
     const { module } = await imported(services({ web }));
     expect(module.containers.web).to.deep.include({ networks: ['default', 'own'], aliases: ['site'] });
+  });
+
+  it('keeps fixed addresses, and refuses those that no container can have', async () => {
+    const at = (ipv4_address) => ({ networks: { dns: { ipv4_address } } });
+    const networks = { dns: { name: 'dns', ipam: { config: [{ subnet: '172.30.0.0/29' }] } } };
+    const { module, notes } = await imported(services({ a: at('172.30.0.2'), b: at('10.0.0.1') }, { networks }));
+    expect(module.networks).to.deep.equal({ dns: { subnet: '172.30.0.0/29' } });
+    expect(module.containers.a.addresses).to.deep.equal({ dns: '172.30.0.2' });
+    expect(notes('dropped').join()).to.include('not in 172.30.0.0/29');
+    const text = services({ a: at('172.30.0.1'), b: at('172.30.0.3'), c: at('172.30.0.3') }, { networks });
+    expect((await rejection(imported(text))).message)
+      .to.include('is no address')
+      .and.include('is that of b too');
   });
 
   it('lets no container out that had no way out', async () => {
