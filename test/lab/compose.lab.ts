@@ -20,6 +20,7 @@ describe('imported projects, beside the same under Docker Compose', () => {
       models.push(await oracle.read(`/srv/${name}`));
     }
     found = await oracle.compare(models);
+    expect([...found.failures.values()].join('\n')).to.equal('');
   });
 
   after(() => lab?.close());

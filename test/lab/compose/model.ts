@@ -15,6 +15,8 @@ export interface ComposeService {
   healthcheck?: { test?: string[] };
   depends_on?: Record<string, { condition: string }>;
   ports?: { target: number; published?: string; protocol: string }[];
+  /** Its published ports were moved out of another project's way. */
+  moved?: boolean;
   volumes?: { type: string; source?: string; target: string }[];
   secrets?: { source: string; target?: string }[];
   configs?: { source: string; target?: string }[];

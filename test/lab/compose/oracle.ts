@@ -21,6 +21,8 @@ export interface Comparison {
   /** What was found under Compose. */
   facts: Facts;
   differences: Difference[];
+  /** The projects that did not come up on one side, with the cause. */
+  failures: Map<Model, string>;
 }
 
 /** A fact that may differ, and what the import must then have said of that service. */
@@ -66,9 +68,20 @@ export class Oracle {
   }
 
   /** The projects run side by side, so what they see of each other is compared too. Then a variable changes. */
-  async compare(models: Model[]): Promise<Comparison> {
+  async compare(all: Model[]): Promise<Comparison> {
     const { reference, node } = this;
-    const members = membersOf(models);
+    const failures = new Map<Model, string>();
+    let [models, members] = [all, membersOf(all)];
+    const each = async (work: (model: Model) => Promise<unknown>): Promise<void> => {
+      for (const model of models.filter((it) => !failures.has(it)))
+        await work(model).catch((error: Error) => failures.set(model, error.message));
+    };
+    const round = async (ours: (model: Model) => Promise<void>, more?: Record<string, string>): Promise<void> => {
+      await both([each((model) => this.up(model, members, more)), each(ours)]);
+      await each((model) => this.mesh.ready(`assignment/${nameOf(model)}`));
+      models = models.filter((it) => !failures.has(it));
+      members = members.filter((it) => !failures.has(it.model));
+    };
     const sides: Side[] = [
       { machine: reference, outside: node, labelsOf: composeLabels },
       {
@@ -79,21 +92,21 @@ export class Oracle {
     ];
     await both(sides.map(({ machine }) => loadStandIn(machine, members)));
     const said = new Map<Model, string>();
-    await both([this.up(models, members), this.import(models, members, said)]);
+    await round(async (model) => void said.set(model, await this.import(model, members)));
     const before = await both(sides.map((side) => factsOf(side, members)));
-    await both([this.up(models, members, { CHANGED: 'yes' }), this.change(models)]);
+    await round((model) => this.change(model), { CHANGED: 'yes' });
     const after = await both(sides.map((side) => contentsOf(side, members, 'after a change, ')));
     const [facts, ours] = before.map((it, at) => new Map([...it, ...after[at]!])) as [Facts, Facts];
     const differences = [...new Set([...facts.keys(), ...ours.keys()])].flatMap((fact) => {
       const [compose = '', mesh = ''] = [facts.get(fact), ours.get(fact)];
-      const member = members.find(({ id }) => fact.startsWith(`${id} `))!;
-      if (compose === mesh) return [];
+      const member = members.find(({ id }) => fact.startsWith(`${id} `));
+      if (!member || compose === mesh) return [];
       const isAlone = compose === member.id && !mesh && Object.keys(member.model.services).length === 1;
       const text = said.get(member.model)!;
       const general = isAlone && fact.includes(' resolves ') ? /A lone container[^.]*/.exec(text)?.[0] : undefined;
       return [{ fact, compose, mesh, note: general?.replace('\n', ' ') ?? noteOn(fact, member, text) }];
     });
-    return { facts, differences };
+    return { facts, differences, failures };
   }
 
   /** Frees their ports and names for the next projects. */
@@ -107,54 +120,41 @@ export class Oracle {
       'docker ps -aq | xargs -r docker rm -fv; docker network prune -f; docker volume prune -af',
     );
     const gone = 'while [ -n "$(docker ps -q --filter label=mesh.id)" ]; do sleep 1; done';
-    await this.node.run(gone, { timeout: 120_000 });
+    await this.node.run(gone, { timeout: 120_000, reject: false });
   }
 
-  private async up(models: Model[], members: Member[], more?: Record<string, string>): Promise<void> {
-    for (const model of models) {
-      for (const { name, external } of Object.values(model.networks ?? {}))
-        if (external) await this.reference.run(['docker', 'network', 'create', name], { reject: false });
-      const files = await this.filesOf(this.reference, model, members, more);
-      await compose(this.reference, model.folder, [
-        ...files.flatMap((it) => ['-f', it]),
-        'up',
-        '-d',
-        '--pull=never',
-        '-t1',
-      ]);
-    }
+  private async up(model: Model, members: Member[], more?: Record<string, string>): Promise<void> {
+    for (const { name, external } of Object.values(model.networks ?? {}))
+      if (external) await this.reference.run(['docker', 'network', 'create', name], { reject: false });
+    const files = (await this.filesOf(this.reference, model, members, more)).flatMap((it) => ['-f', it]);
+    await compose(this.reference, model.folder, [...files, 'up', '-d', '--pull=never', '-t1']);
   }
 
-  private async import(models: Model[], members: Member[], said: Map<Model, string>): Promise<void> {
-    for (const model of models) {
-      const files = await this.filesOf(this.node, model, members);
-      const { stdout, stderr } = await this.mesh.cli(
-        'import',
-        'compose',
-        ...files,
-        '--node',
-        'ace',
-        '--name',
-        nameOf(model),
-      );
-      if (stdout.includes('Needed before it can run')) throw new Error(`The import is suspended:\n${stdout}`);
-      said.set(model, `${stdout}\n${stderr}`);
-    }
-    await this.mesh.ready(...models.map((model) => `assignment/${nameOf(model)}`));
+  /** Gives what it said. */
+  private async import(model: Model, members: Member[]): Promise<string> {
+    const files = await this.filesOf(this.node, model, members);
+    const { stdout, stderr } = await this.mesh.cli(
+      'import',
+      'compose',
+      ...files,
+      '--node=ace',
+      '--name',
+      nameOf(model),
+    );
+    const needed = /^Needed before it can run:(\n.+)+/m.exec(stdout)?.[0];
+    if (needed) throw new Error(needed);
+    return `${stdout}\n${stderr}`;
   }
 
-  private async change(models: Model[]): Promise<void> {
-    for (const model of models) {
-      const file = `modules/${nameOf(model)}/module.yaml`;
-      const module = parse(await this.node.read(join(folders.MESH_STORE, file)), { version: '1.1' });
-      module.spec.env = { ...module.spec.env, CHANGED: 'yes' };
-      for (const { env } of Object.values<{ env?: string[] | object }>(module.spec.containers)) {
-        if (Array.isArray(env)) env.push('CHANGED');
-        else if (env) Object.assign(env, { CHANGED: 'yes' });
-      }
-      await this.mesh.save({ [file]: stringify(module, { version: '1.1' }) });
+  private async change(model: Model): Promise<void> {
+    const file = `modules/${nameOf(model)}/module.yaml`;
+    const module = parse(await this.node.read(join(folders.MESH_STORE, file)), { version: '1.1' });
+    module.spec.env = { ...module.spec.env, CHANGED: 'yes' };
+    for (const { env } of Object.values<{ env?: string[] | object }>(module.spec.containers)) {
+      if (Array.isArray(env)) env.push('CHANGED');
+      else if (env) Object.assign(env, { CHANGED: 'yes' });
     }
-    await this.mesh.ready(...models.map((model) => `assignment/${nameOf(model)}`));
+    await this.mesh.save({ [file]: stringify(module, { version: '1.1' }) });
   }
 
   private async filesOf(machine: Machine, model: Model, members: Member[], more?: Record<string, string>) {

@@ -3,8 +3,9 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync }
 import { join, parse, resolve } from 'node:path';
 import '../hooks.ts';
 import { openLab } from '../lab.ts';
+import { batchesOf } from './batches.ts';
 import type { Model } from './model.ts';
-import { openOracle } from './oracle.ts';
+import { type Comparison, openOracle } from './oracle.ts';
 
 const [given, ...only] = process.argv.slice(2);
 if (!given || !statSync(given, { throwIfNoEntry: false })?.isDirectory()) {
@@ -23,31 +24,46 @@ const sources = readdirSync(given)
 const lab = await openLab('compare');
 const oracle = await openOracle(lab);
 const total = { alike: 0, noted: 0, differing: 0, failed: 0 };
+const fail = (name: string, message: string): void => {
+  total.failed++;
+  console.log(`${name}: not compared\n${message.slice(0, 1500).replace(/^/gm, '  ')}`);
+};
+const models: Model[] = [];
 for (const source of sources) {
   const name = parse(source)
     .name.toLowerCase()
     .replace(/[^a-z0-9]+/g, '-');
-  let model: Model | undefined;
-  try {
-    model = await oracle.read(place(source, `/srv/projects/${name}`));
-    const { facts, differences } = await oracle.compare([model]);
-    const silent = differences.filter(({ note }) => !note);
-    total[silent.length > 0 ? 'differing' : differences.length > 0 ? 'noted' : 'alike']++;
-    console.log(`${name}: ${facts.size} facts, ${differences.length} differ, ${silent.length} without a note`);
-    for (const { fact, compose, mesh } of silent)
-      console.log(`  ${fact}\n    Compose: ${compose}\n    mesh:    ${mesh}`);
-    for (const note of new Set(differences.flatMap(({ note }) => note ?? []))) console.log(`  noted: ${note}`);
-  } catch (error) {
-    total.failed++;
-    console.log(`${name}: not compared\n${(error as Error).message.slice(0, 2500).replace(/^/gm, '  ')}`);
+  await oracle.read(place(source, `/srv/projects/${name}`)).then(
+    (model) => models.push(model),
+    (error: Error) => fail(name, error.message),
+  );
+}
+for (const batch of batchesOf(models)) {
+  const found = await oracle.compare(batch).catch((error: Error) => error);
+  for (const model of batch) {
+    const name = parse(model.folder).name;
+    if (found instanceof Error) fail(name, found.message);
+    else if (found.failures.has(model)) fail(name, found.failures.get(model)!);
+    else report(name, model, found);
   }
-  if (model) await oracle.clear([model]);
+  await oracle.clear(batch);
 }
 await lab.close();
 console.log(
   `\n${total.alike} alike, ${total.noted} differ as noted, ${total.differing} differ without a note, ${total.failed} not compared`,
 );
 process.exit(total.differing + total.failed > 0 ? 1 : 0);
+
+function report(name: string, model: Model, found: Comparison): void {
+  const isOwn = (fact: string): boolean => fact.startsWith(`${model.name}/`);
+  const differences = found.differences.filter(({ fact }) => isOwn(fact));
+  const silent = differences.filter(({ note }) => !note);
+  total[silent.length > 0 ? 'differing' : differences.length > 0 ? 'noted' : 'alike']++;
+  const facts = [...found.facts.keys()].filter(isOwn).length;
+  console.log(`${name}: ${facts} facts, ${differences.length} differ, ${silent.length} without a note`);
+  for (const { fact, compose, mesh } of silent) console.log(`  ${fact}\n    Compose: ${compose}\n    mesh:    ${mesh}`);
+  for (const note of new Set(differences.flatMap(({ note }) => note ?? []))) console.log(`  noted: ${note}`);
+}
 
 /** A stand-in cannot have the digest of the real image, so digests are taken out. */
 function place(source: string, folder: string): string {

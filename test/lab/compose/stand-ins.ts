@@ -6,7 +6,7 @@ import { type Member, type Model, SYSTEM_PATH } from './model.ts';
 
 /** The image has a VOLUME here that no file declares. */
 export const UNDECLARED = '/undeclared';
-export const OVERRIDE = 'stand-in.json';
+export const OVERRIDE = 'stand-in.yaml';
 const FILE_NAME = /[^./]\.(?!d$)[a-z]\w*$|file$|\/\.env$/i;
 
 const script = (name: string): string => readFileSync(join(import.meta.dirname, name), 'utf8');
@@ -76,7 +76,9 @@ export function overrideFor(members: Member[], more: Record<string, string> = {}
   const services = members.map(({ id, name, service, once, port }) => {
     const published = (service.ports ?? []).filter((it) => it.protocol === 'tcp').slice(0, 20);
     const ports = [...new Set([port, ...published.map(({ target }) => target)])].join(' ');
-    return [name, { environment: { STAND_IN: id, STAND_IN_PORTS: ports, STAND_IN_ONCE: once ? '1' : '', ...more } }];
+    const environment = { STAND_IN: id, STAND_IN_PORTS: ports, STAND_IN_ONCE: once ? '1' : '', ...more };
+    const moved = service.moved ? `    ports: !override ${JSON.stringify(service.ports)}\n` : '';
+    return `  ${JSON.stringify(name)}:\n    environment: ${JSON.stringify(environment)}\n${moved}`;
   });
-  return JSON.stringify({ services: Object.fromEntries(services) });
+  return `services:\n${services.join('')}`;
 }
