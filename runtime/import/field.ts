@@ -26,6 +26,8 @@ export class Field {
   value: string | null | Field[];
   isMap: boolean;
   read = false;
+  /** A variable in it has no value. */
+  incomplete = false;
   /** How it is laid over the value of an earlier file. Default: they are merged. */
   tag?: 'reset' | 'override';
   /** The keys that were looked for in it. */

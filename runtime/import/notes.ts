@@ -25,6 +25,8 @@ export class Notes {
 
   /** The field's name is put before the cause. */
   add(kind: NoteKind, field: Field, cause: string, fix?: string): void {
+    // What is not valid only for want of a variable is carried over once that is set.
+    if (kind === 'dropped' && field.incomplete) kind = 'needs';
     const note = { kind, at: field.origin.placeOf(field.path), message: `${field.name}: ${cause}`, fix };
     this.notes.set(JSON.stringify(note), note);
   }

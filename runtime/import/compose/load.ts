@@ -65,6 +65,7 @@ export class Loader {
         return above?.has(name) && this.shell[name] === undefined ? above.get(name) : this.lookUp(name, field);
       },
       unset: (name, demanded) => {
+        field.incomplete = true;
         const fix = 'Set it in .env and import again, or give the value in the files that were written.';
         this.notes.add(demanded ? 'blocks' : 'needs', field, `${name} is not set, and was taken as empty`, fix);
       },

@@ -50,6 +50,12 @@ describe('importing Compose projects', () => {
       .and.include('is that of b too');
   });
 
+  it('asks for the variable where a value is not valid without it', async () => {
+    const { notes } = await imported(services({ web: { user: '${PUID}:${PGID}', cpus: 'many' } }));
+    expect(notes('needs').join()).to.include('PUID is not set').and.include('is not a user');
+    expect(notes('dropped').join()).to.include('web.cpus').and.not.include('web.user');
+  });
+
   it('lets no container out that had no way out', async () => {
     const text = services(
       { a: {}, b: { network_mode: 'none' }, c: { network_mode: 'container:vpn' } },
