@@ -26,6 +26,15 @@ export function carryImages(project: Project): void {
   for (const service of draft.services) {
     const [build, image] = [service.field.get('build'), service.field.get('image')];
     if (!build) continue;
+    if (image && !service.field.get('pull_policy') && isRemote(build)) {
+      // Compose too builds only where the image cannot be pulled.
+      draft.notes.add(
+        'differs',
+        build.dismiss(),
+        `its context is remote, so ${image.text()} is pulled and never built`,
+      );
+      continue;
+    }
     const name = freeName(labelOf(service.name, 'image'), (it) => draft.files.has(`images/${it}/Dockerfile`));
     const context = contextFor(project, service, build, draft.pathOf(`images/${name}/`));
     const digest = digestOf([...(context ?? [])].map(([path, { bytes }]) => [path, digestOfBytes(bytes)]));
@@ -87,7 +96,7 @@ function contextFor(project: Project, service: Service, build: Field, place: str
     return undefined;
   };
   const text = option('dockerfile_inline')?.text() ?? textAt(resolve(folder, file));
-  if (/^(\w+:\/\/|git@)/.test(written)) return lacking('its context is remote, and was not fetched');
+  if (isRemote(build)) return lacking('its context is remote, and was not fetched');
   if (!statOf(folder)?.isDirectory()) return lacking(`its context ${written} is not there`);
   if (text === undefined) return lacking(`its context ${written} has no ${file}`);
 
@@ -114,6 +123,10 @@ function contextFor(project: Project, service: Service, build: Field, place: str
       `Add what the build needs to ${place}.`,
     );
   return copy.files.set('Dockerfile', plainFile(tailored(project, text, option('target'), option('args'))));
+}
+
+function isRemote(build: Field): boolean {
+  return /^(\w+:\/\/|git@)/.test((build.isMap ? build.get('context') : build)?.text() ?? '');
 }
 
 function tailored({ draft, loader }: Project, dockerfile: string, target?: Field, args?: Field): string {

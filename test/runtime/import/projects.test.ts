@@ -56,6 +56,11 @@ describe('importing Compose projects', () => {
     expect(notes('dropped').join()).to.include('web.cpus').and.not.include('web.user');
   });
 
+  it('pulls an image whose build context is remote', async () => {
+    const { module, assignment } = await imported(services({ web: { build: 'https://example.org/web.git' } }));
+    expect([module.containers.web, assignment.suspend]).to.deep.equal([{ image: 'any' }, undefined]);
+  });
+
   it('lets no container out that had no way out', async () => {
     const text = services(
       { a: {}, b: { network_mode: 'none' }, c: { network_mode: 'container:vpn' } },
