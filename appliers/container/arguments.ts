@@ -77,7 +77,7 @@ export function runOptions(runtime: Runtime, spec: ContainerRun, addresses: Reco
     ...option('ulimit', pairs(spec.ulimits)),
     ...option('stop-signal', spec.stopSignal),
     ...(spec.readOnly ? ['--read-only'] : []),
-    ...option('tmpfs', spec.tmpfs),
+    ...option('tmpfs', podman ? spec.tmpfs?.map((it) => hiding(it, spec.mounts)) : spec.tmpfs),
     ...option('shm-size', spec.shmSize),
     ...option('memory', spec.memory),
     ...option('cpus', spec.cpus),
@@ -174,6 +174,12 @@ function bind({ source, target, readOnly, selinux, propagation }: Mount): string
 
 export function csv(fields: string[]): string {
   return fields.map((field) => (/[",\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join(',');
+}
+
+/** Podman fills a tmpfs from the image, and Docker does not. One below mounted files is there to hide the image's. */
+function hiding(tmpfs: string, mounts: Mount[] = []): string {
+  const hides = tmpfs !== '/run' && mounts.some(({ target }) => target.startsWith(`${tmpfs}/`));
+  return hides ? `${tmpfs}:notmpcopyup` : tmpfs;
 }
 
 /** Podman knows GPUs by their names in the Container Device Interface. */

@@ -70,6 +70,11 @@ for (const runtime of ['docker', 'podman'] as const) {
       await patiently(async () => expect(await described('greedy')).to.contain('which this machine uses'));
     });
 
+    it("hide the image's files with a tmpfs below mounted ones", async () => {
+      await deploy('hidden', { app: bb({ tmpfs: ['/var'], volumes: ['/etc/os-release:/var/ours:ro'] }) });
+      expect(await sh('hidden/app', 'ls /var')).to.equal('ours');
+    });
+
     it('never run two of a singleton', async () => {
       const since = (await ace.run('date +%s')).stdout;
       await deploy('bot', { app: bb({ env: { N: '1' } }) });
