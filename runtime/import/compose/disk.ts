@@ -11,6 +11,10 @@ export interface Copy {
   left: string[];
   /** Something in it is closed to this user. */
   unreadable?: boolean;
+  /** The files that only their owner may read, which a module does not record. */
+  closed: string[];
+  /** The git repositories in it, which are passed over. */
+  repositories: string[];
 }
 
 export function readBytes(path: string): Buffer {
@@ -48,7 +52,7 @@ export function copyFolder(
   skips: (path: string, isFolder: boolean) => boolean,
 ): Copy | undefined {
   const top = realpathSync(folder);
-  const copy: Copy = { files: new Map(), left: [] };
+  const copy: Copy = { files: new Map(), left: [], closed: [], repositories: [] };
   let { entries, bytes } = most;
   const visit = (path: string, above: string[]): void => {
     const stats = statOf(join(top, path));
@@ -60,12 +64,14 @@ export function copyFolder(
     if (!isReadable(real)) copy.unreadable = true;
     if (stats.isDirectory()) {
       const names = namesIn(real);
+      if (statOf(join(real, '.git'))) copy.repositories.push(posix.join(path, '.git'));
       if (names.length === 0 && path) copy.left.push(`${path}/`);
       for (const name of names) visit(posix.join(path, name), [...above, real]);
     } else if ((bytes -= stats.size) >= 0) {
       const file = fileOf(real);
       if (file) copy.files.set(path, file);
       else copy.left.push(path);
+      if (file && (stats.mode & 0o077) === 0) copy.closed.push(path);
     }
   };
   visit('', []);

@@ -38,8 +38,10 @@ export function carryFolderAsData(project: Project, service: Service, mount: Mou
   const place = draft.pathOf(`data/${name}/`);
   for (const [below, file] of copy.files) draft.files.set(`data/${name}/${below}`, file);
   tell(copy.files.size > 0 ? ` and starts with a copy of ${source}, in ${place}` : ' and starts empty');
-  if (copy.left.length > 0)
-    draft.notes.add('dropped', field, `${few(copy.left)} in ${source} could not be copied`, fix);
+  const left = [...copy.left, ...copy.repositories];
+  if (left.length > 0) draft.notes.add('dropped', field, `${few(left)} in ${source} could not be copied`, fix);
+  if (copy.closed.length > 0)
+    draft.notes.add('differs', field, `${few(copy.closed)} will be readable by every user of the container`, fix);
   const secret = [...copy.files].filter(([, { bytes }]) => holdsSecret(Buffer.from(bytes).toString()));
   if (secret.length > 0)
     draft.notes.add('plain', field, `in ${place}, ${few(secret.map(([below]) => below))} may hold a secret`, fix);

@@ -117,11 +117,13 @@ describe('importing Compose projects', () => {
     const { module, read, notes } = await imported({
       'compose.yaml': services({ a: { volumes: ['./pages:/a:ro'] }, b: { volumes: ['./pages:/etc/b'] } }),
       'pages/.hidden/x.liquid': '{{ kept }} password=hunter2',
+      'pages/.git/HEAD': '',
     });
     expect(module.containers.a.data.pages).to.include({ path: '/a', readOnly: true, noCopy: true });
     expect(module.containers.b.data.pages).to.include({ path: '/etc/b', noCopy: true });
     expect(read('modules/app/data/pages/.hidden/x.liquid')).to.include('{{ kept }}');
     expect(notes('plain')).to.have.length(1);
+    expect(notes('dropped').join()).to.include('.git in ./pages could not be copied');
   });
 
   it('does not start on an empty directory in place of data that it cannot copy', async () => {
