@@ -13,10 +13,12 @@ export interface ComposeOptions extends Source {
 }
 
 /** The differences that no line of a file causes. */
-const ALWAYS = `Unlike under Compose, a container that ends is started again unless it has \`once\`, and one without data or
-published ports runs beside its successor for a moment unless it has \`singleton\`. \`dependsOn\` waits for a health check
-wherever there is one, and a check that gives no times runs every 10s and may take 5s. A lone container cannot look
-its own name up, unless it is on a network of the module.`;
+const ALWAYS = `Unlike under Compose:
+  A container that ends is started again, unless it has \`once\`.
+  One without data or published ports runs beside its successor for a moment, unless it has \`singleton\`.
+  \`dependsOn\` waits for a health check wherever there is one. A check without times runs every 10s, and may take 5s.
+  A container with a \`user\` owns the data that it can write to, whoever has that path in the image.
+  A lone container cannot look its own name up, unless it is on a network of the module.`;
 
 export async function importCompose(paths: string[], options: ComposeOptions): Promise<void> {
   if (options.adopt) return adoptCompose(paths, { ...options, timeout: options.timeout ?? '2m' });

@@ -101,10 +101,9 @@ export class Oracle {
       const [compose = '', mesh = ''] = [facts.get(fact), ours.get(fact)];
       const member = members.find(({ id }) => fact.startsWith(`${id} `));
       if (!member || compose === mesh) return [];
-      const isAlone = compose === member.id && !mesh && Object.keys(member.model.services).length === 1;
       const text = said.get(member.model)!;
-      const general = isAlone && fact.includes(' resolves ') ? /A lone container[^.]*/.exec(text)?.[0] : undefined;
-      return [{ fact, compose, mesh, note: general?.replace('\n', ' ') ?? noteOn(fact, member, text) }];
+      const note = generalNoteOn(fact, compose, member)?.exec(text)?.[0] ?? noteOn(fact, member, text);
+      return [{ fact, compose, mesh, note }];
     });
     return { facts, differences, failures };
   }
@@ -173,6 +172,13 @@ function composeLabels({ model, name }: Member): string[] {
 /** Never that of a built-in module. */
 function nameOf({ folder }: Model): string {
   return `${folder.split('/').at(-1)}-imported`;
+}
+
+/** Of what the import says after every file. */
+function generalNoteOn(fact: string, compose: string, { id, model, service }: Member): RegExp | undefined {
+  const isAlone = Object.keys(model.services).length === 1;
+  if (isAlone && fact.includes(' resolves ') && compose === id) return /A lone container.*/;
+  return service.user && / owner \//.test(fact) ? /A container with a `user`.*/ : undefined;
 }
 
 function noteOn(fact: string, { id, name }: Member, said: string): string | undefined {
