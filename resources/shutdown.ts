@@ -16,7 +16,12 @@ runtime=$2
 resume=${hostPaths.state}/stopped-containers
 
 is_going_down() {
-  [ "$RC_GOINGDOWN" = YES ] || [ "$RC_RUNLEVEL" = shutdown ] || [ "$(systemctl is-system-running 2>/dev/null)" = stopping ]
+  [ "$RC_GOINGDOWN" != YES ] || return 0
+  # Debian's OpenRC stops services in a runlevel of its own, and does not tell them.
+  for pid in $(pidof openrc); do
+    if tr '\\0' '\\n' <"/proc/$pid/cmdline" | grep -qx off; then return; fi
+  done
+  [ "$(systemctl is-system-running 2>/dev/null)" = stopping ]
 }
 
 ask() { timeout 30 "$runtime" "$@"; }

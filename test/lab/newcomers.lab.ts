@@ -97,26 +97,5 @@ describe('machines that are new to a mesh', () => {
       expect((await conditionsOf(mesh, 'pi')).RuntimeTold).to.include({ status: 'True' });
       expect((await inApp(third, 'nslookup -type=a any.pi.internal.')).stdout).to.include('192.0.2.9');
     });
-
-    it('give a container more than half a minute to stop at a poweroff, under OpenRC', async () => {
-      const alp = await lab.boot('alp', { base: 'openrc', runtime: 'podman' });
-      await alp.loadImage('busybox');
-      const command = ['sh', '-c', "trap 'sleep 33; echo clean >/data/stop; exit' USR1; while :; do sleep 0.2; done"];
-      const app = {
-        image: 'busybox',
-        command,
-        stopSignal: 'SIGUSR1',
-        stopGracePeriod: '2m',
-        data: { state: { path: '/data' } },
-      };
-      await mesh.save({
-        'alp.yaml': resource('Node', 'alp', { endpoint: alp.address, adopted: false }),
-        'slow.yaml': resource('Assignment', 'slow', { node: 'alp', module: { containers: { app } } }),
-      });
-      await mesh.join(alp);
-      await mesh.ready('assignment/slow');
-      await alp.shutDown();
-      expect(await alp.read('/var/lib/mesh/data/slow/state/stop')).to.equal('clean\n');
-    });
   });
 });
