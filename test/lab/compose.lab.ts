@@ -56,6 +56,8 @@ describe('imported projects, beside the same under Docker Compose', () => {
     expect(found.differences.map(({ fact }) => fact).filter((it) => !/after a change, owner/.test(it))).to.have.members(
       [
         'blog/blog label traefik.docker.network',
+        'blog/fetcher resolves fetcher',
+        'blog/vpn resolves fetcher',
         'shop/web writes /etc/web.conf',
         'shop/web writes /etc/sites',
         'shop/mirror writes /blank',

@@ -45,8 +45,10 @@ function carryMode(project: Project, service: Service): boolean {
     service.spec.hostNetwork = true;
     const fix = 'Declare each port under `endpoints` in the module, and give it a `reach` in the assignment.';
     draft.notes.add('differs', field, 'where the mesh filters, a port that no endpoint declares is closed', fix);
-  } else if (other) draft.set(service, field, 'networkOf', other.name);
-  else if (mode === 'none') {
+  } else if (other) {
+    draft.set(service, field, 'networkOf', other.name);
+    draft.notes.add('differs', field, `its own name resolves too, to the address of ${other.name}`);
+  } else if (mode === 'none') {
     const name = freeName(labelOf(`${service.name}-alone`, 'alone'), (it) => Object.hasOwn(draft.networks, it));
     draft.networks[name] = { internal: true };
     service.spec.networks = [name];

@@ -3,6 +3,11 @@ PATH=/.stand-in
 say() { printf '%s\t%s\n' "$1" "$(echo $2)"; }
 answer() { timeout 3 nc "$1" "$2" </dev/null 2>/dev/null; }
 
+# Without one of these, both sides would find nothing, and agree.
+for program in find md5sum nc sort stat timeout wget; do
+  [ -e "$PATH/$program" ] || { echo "BusyBox has no $program" >&2; exit 1; }
+done
+
 for wish in "$@"; do
   what=${wish#*=}
   case ${wish%%=*} in
@@ -17,7 +22,7 @@ for wish in "$@"; do
       ;;
     list)
       say "owner $what" "$(stat -c %u:%g "$what")"
-      say "content $what" "$(find "$what" -maxdepth 4 -type f -exec cksum {} + 2>/dev/null | sort -k3 | head -n 200)"
+      say "content $what" "$(find "$what" -maxdepth 4 -type f -exec md5sum {} + 2>/dev/null | sort -k2 | head -n 200)"
       ;;
     resolve)
       # wget says the address before it connects, and needs no privilege.

@@ -35,7 +35,7 @@ const NOTED: [fact: RegExp, note: RegExp][] = [
   [/^(after a change, )?(writes|owner) /, /belongs to the container's user/],
   [/^label traefik\.docker\.network$/, /the runtime calls that network/],
   [/^binds /, /no port is picked at random|always published on/],
-  [/^resolves /, /hold on all of its networks|a network of its own, with no way out/],
+  [/^resolves /, /hold on all of its networks|a network of its own, with no way out|its own name resolves too/],
 ];
 
 export const COMPOSE_MACHINE = { runtime: 'docker' as const, packages: ['docker-compose'] };
@@ -101,6 +101,10 @@ export class Oracle {
       const [compose = '', mesh = ''] = [facts.get(fact), ours.get(fact)];
       const member = members.find(({ id }) => fact.startsWith(`${id} `));
       if (!member || compose === mesh) return [];
+      // Where only one side could leave its file, that is a difference of its own.
+      const writes = fact.replace(/ (after a change, )?content /, ' writes ');
+      const isOnlyItsFile = withoutFileOf(member, compose) === withoutFileOf(member, mesh);
+      if (writes !== fact && facts.get(writes) !== ours.get(writes) && isOnlyItsFile) return [];
       const text = said.get(member.model)!;
       const note = generalNoteOn(fact, compose, member)?.exec(text)?.[0] ?? noteOn(fact, member, text);
       return [{ fact, compose, mesh, note }];
@@ -172,6 +176,10 @@ function composeLabels({ model, name }: Member): string[] {
 /** Never that of a built-in module. */
 function nameOf({ folder }: Model): string {
   return `${folder.split('/').at(-1)}-imported`;
+}
+
+function withoutFileOf({ name }: Member, content: string): string {
+  return (content.match(/\S+ \S+/g) ?? []).filter((file) => !file.endsWith(`/by-${name}`)).join(' ');
 }
 
 /** Of what the import says after every file. */
