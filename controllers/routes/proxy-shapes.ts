@@ -70,17 +70,24 @@ export function proxyShapes(
       after: [serviceNames.filter, serviceNames.overlay, serviceNames.resolver, 'docker', 'podman-restart'],
     },
   };
+  const pemPaths = pems.map(({ path }) => path);
   const load: ActionShape = {
     id: shapeId.action('proxy/load'),
     type: 'action',
-    command: ['sh', '-c', LOAD, 'load', proxyPaths.config, proxyPaths.admin],
+    command: ['sh', '-c', LOAD, 'load', proxyPaths.config, proxyPaths.admin, ...pemPaths],
     env,
     timeout: 120_000,
-    when: { check: ['grep', '-qF', `revision-${revision}`, proxyPaths.loaded] },
+    when: { check: ['sh', '-c', IS_LOADED, 'check', `revision-${revision}`, proxyPaths.loaded, ...pemPaths] },
     needs: [needExactly(config), { id: service.id }],
   };
   return { revision, files: [state, ...pems, config], service, load };
 }
+
+/** A certificate that was repaired after Caddy read it has the revision that is loaded, and is not the one in use. */
+const IS_LOADED = `grep -qF "$1" "$2" || exit 1
+loaded=$2
+shift 2
+[ -z "$(find "$@" -newer "$loaded")" ]`;
 
 /**
  * Forced, because Caddy reads replaced certificate files only then. It opens a second listener and closes the first,
@@ -92,7 +99,11 @@ migrate=/proc/sys/net/ipv4/tcp_migrate_req
 if [ "$(cat $migrate 2>/dev/null)" = 0 ] && echo 1 2>/dev/null >$migrate; then
   trap 'sleep 0.1; echo 0 >$migrate' EXIT
 fi
-caddy reload --force --config "$1"`;
+config=$1
+shift 2
+# After the clock was set back, they would otherwise stay newer than any load.
+touch -c "$@"
+caddy reload --force --config "$config"`;
 
 function file(path: string, content: Content, mode?: string): FileShape {
   return { id: shapeId.file(path), type: 'file', form: 'whole', path, content, mode };

@@ -56,7 +56,7 @@ function anchorShapes(root: string): [FileShape, ActionShape] {
     type: 'action',
     command: ['sh', '-ec', [STORE, REMOVE, ADD, '$update'].join('\n'), 'anchor', path],
     undo: ['sh', '-ec', [STORE, REMOVE, '$update'].join('\n')],
-    when: { check: ['grep', '-qF', '-e', lineOfSignature, BUNDLE] },
+    when: { check: ['grep', '-qF', '-e', lineOfSignature, BUNDLE], every: 15_000 },
     needs: [needExactly(file), { id: shapeId.package('ca-certificates') }],
   };
   return [file, action];

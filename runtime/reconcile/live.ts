@@ -18,6 +18,8 @@ const RESYNC = '*/10 * * * *';
 const RETRY = 1000;
 /** Alarms are times of day, so they are looked at again this often in case the clock has jumped. */
 const LONGEST_SLEEP = 60_000;
+/** What was decided by a wrong clock, such as a certificate's dates, is decided again soon after the clock is set. */
+const CLOCK = { lookEvery: 10_000, jump: 300_000 };
 
 export interface RunningControllers {
   stop(): Promise<void>;
@@ -48,8 +50,15 @@ export async function runControllers(
   const resync = cron.schedule(RESYNC, () => loops.forEach(({ runner }) => runner.resync()), { logger: quiet });
   // node-cron skips a run that is late, and a busy controller is just the one that needs it.
   resync.on('execution:missed', () => loops.forEach(({ runner }) => runner.resync()));
+  let offset = Date.now() - performance.now();
+  const clockWatch = setInterval(() => {
+    const before = offset;
+    offset = Date.now() - performance.now();
+    if (Math.abs(offset - before) > CLOCK.jump) loops.forEach(({ runner }) => runner.resync());
+  }, CLOCK.lookEvery).unref();
   return {
     async stop() {
+      clearInterval(clockWatch);
       await resync.destroy();
       await Promise.all([templates.stop(), ...loops.map((loop) => loop.stop())]);
       unwatch();
