@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { requests } from '../../resources/records/link.ts';
@@ -50,7 +50,14 @@ describe(`after ${EDITS} edits`, function () {
     host = placesOf(plane.root('ace')).state;
     await plane.join('ace');
     await plane.ready();
-    first = await eventually(() => (statSync(join(host, 'inventory.spare.json')), measure()));
+    // The spare follows a moment behind, so the first one may be of an inventory that was still growing.
+    first = await eventually(() => {
+      const [inventory, spare] = ['inventory', 'inventory.spare'].map((it) =>
+        readFileSync(join(host, `${it}.json`), 'utf8'),
+      );
+      expect(spare).to.equal(inventory).and.to.contain('30000').and.to.contain('"output"');
+      return measure();
+    });
     for (let number = 11; number <= 10 + EDITS; number++) {
       plane.save(edition(number));
       await eventually(() => expect(readdirSync(plane.root('ace', '/etc/site'))).to.deep.equal([`${number}`]), {
@@ -62,8 +69,11 @@ describe(`after ${EDITS} edits`, function () {
   after(() => plane?.close());
 
   it("a host's state is as large as after the first", async () => {
-    await eventually(() => expect(measure().hostFiles).to.equal(first.hostFiles));
-    expect(measure().hostBytes).to.be.below(first.hostBytes * 1.1);
+    await eventually(() => {
+      const { hostFiles, hostBytes } = measure();
+      expect(hostFiles).to.equal(first.hostFiles);
+      expect(hostBytes).to.be.below(first.hostBytes * 1.1);
+    });
   });
 
   it('the control plane has as many records, and each has a dozen events at most', () => {

@@ -41,7 +41,7 @@ export function everDeclared(mesh, test) {
   return [...new Map(all.map((it) => [`${it.node} ${it.shape.digest}`, it])).values()];
 }
 
-export const runs = (path) => (shape) => shape.type === 'action' && shape.command[0].endsWith(path);
+export const runs = (path) => (shape) => shape.type === 'action' && shape.command[0]?.endsWith(path);
 
 /** The one thing that `mesh validate` objects to. */
 export async function onlyProblem(mesh) {

@@ -16,7 +16,6 @@ import { atMost, diffLine, indented, type Line, section, table, toned } from '..
 import { findingLines, verdict } from '../text/trouble.ts';
 import { ago, count, expiry, some, timestamp } from '../text/words.ts';
 import { isReadBack, type Page, shapeLines, statesOf, wantedBy, wantedOn } from './common.ts';
-import { leftBehindLines } from './copies.ts';
 
 export function nodePage(records: Records, status: Status, plane: Plane): Page {
   const { name } = status;
@@ -69,7 +68,6 @@ export function nodePage(records: Records, status: Status, plane: Plane): Page {
       ...section('Held conflicts', heldLines(records, name)),
       ...section(presence?.connected ? 'Not read back' : 'Waiting for it', shapeLines(records, outstanding)),
       ...section("The mesh's own shapes", shapeLines(records, own)),
-      ...section('Data left behind', atMost(leftBehindLines(records, { node: name }), 20)),
       ...section('Made by the mesh, no longer declared, and left alone', atMost(unclaimed, 20)),
     ],
     next: presence

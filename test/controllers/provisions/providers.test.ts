@@ -29,7 +29,7 @@ const wide = { node: 'hub', endpoints: { sql: { reach: 'mesh' } } };
 const base = { ...twoNodes, ...app, ...assigned('app') };
 const providerOf = (mesh) => mesh.value(releases, 'app.ace').bindings['postgres-database'].provider;
 const steps = (mesh) =>
-  everDeclared(mesh, (shape) => shape.type === 'action' && shape.command[0].includes('/provisioner/')).map(
+  everDeclared(mesh, (shape) => shape.type === 'action' && shape.command[0]?.includes('/provisioner/')).map(
     ({ shape }) => `${shape.command[0].split('/').pop()} ${shape.env.MESH_USER}`,
   );
 const hold = (test) => (_node, shape) => (test(shape) ? 'pending' : undefined);

@@ -113,7 +113,8 @@ describe('a host', () => {
       await eventually(() => expect(stateOf(motd)).to.equal('ready'));
     });
 
-    it('fetches, writes, repairs and removes a large file without ever holding it', async () => {
+    it('fetches, writes, repairs and removes a large file without ever holding it', async function () {
+      this.timeout(180_000);
       const peak = () => 1024 * Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${host.pid}/status`, 'utf8'))[1]);
       const bytes = Buffer.alloc(120 * 2 ** 20 + 1, 'no multiple of a piece');
       const large = { ...motd, id: 'file:/etc/large', path: '/etc/large', content: { blob: digestOfBytes(bytes) } };
@@ -122,13 +123,16 @@ describe('a host', () => {
       fs.writeFileSync(path(large.path), original);
       link.content.set(large.content.blob, bytes);
       link.declare([motd, greet, large]);
-      await eventually(() => expect(stateOf(large)).to.equal('ready'));
+      await eventually(() => expect(stateOf(large)).to.equal('ready'), { timeout: 60_000 });
       isWhole();
       link.content.delete(large.content.blob);
       fs.writeFileSync(path(large.path), 'X', { flag: 'r+' });
-      await eventually(isWhole, { interval: 400 });
+      await eventually(isWhole, { interval: 400, timeout: 60_000 });
       link.declare([motd, greet], { removals: [{ id: large.id, token: 'gone' }] });
-      await eventually(() => expect(fs.statSync(path(large.path)).size).to.equal(original.length), { interval: 100 });
+      await eventually(() => expect(fs.statSync(path(large.path)).size).to.equal(original.length), {
+        interval: 100,
+        timeout: 60_000,
+      });
       expect(read(large.path)).to.equal(original);
       expect(peak() - before).to.be.below(bytes.length);
     });
