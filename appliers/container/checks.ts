@@ -5,7 +5,8 @@ import type { Life } from './life.ts';
 
 /** How long a container with data may take to start, unless its module says: it may be converting that data. */
 const DATA_PATIENCE = 15 * 60_000;
-const RESTART = { first: 10_000, longest: 300_000, forgottenAfter: 600_000 };
+/** One with data gets longer: an app may stop answering while it installs or upgrades itself. */
+const RESTART = { first: 10_000, firstOnData: 60_000, longest: 300_000, forgottenAfter: 600_000 };
 
 /** The module's check, or the image's. A routed port must accept connections with either. */
 export function checkOf(
@@ -37,6 +38,6 @@ export function untilRestart(container: Container, life: Life, hasData: boolean)
   if (life.unhealthySince === undefined && uptime > RESTART.forgottenAfter && life.healthyRun === container.startedAt)
     life.forcedRestarts = 0;
   life.unhealthySince ??= performance.now();
-  const pause = Math.min(RESTART.first * 2 ** life.forcedRestarts, RESTART.longest);
+  const pause = Math.min((hasData ? RESTART.firstOnData : RESTART.first) * 2 ** life.forcedRestarts, RESTART.longest);
   return Math.max(life.unhealthySince + pause - performance.now(), 0);
 }

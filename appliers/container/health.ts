@@ -43,6 +43,11 @@ export class Monitor {
     this.waiting = undefined;
   }
 
+  /** Checks at once. The verdict may be as old as the interval is long. */
+  async failsNow(): Promise<boolean> {
+    return Boolean(await this.check(this.health.timeout ?? 5000));
+  }
+
   stop(): void {
     this.stopped = true;
     clearTimeout(this.timer);
@@ -69,6 +74,7 @@ export class Monitor {
   private untilNext(): number {
     // Unless the module sets the pace, a failure is looked into at once, so that a fault shows within half a minute.
     if (this.failures > 0 && this.health.interval === undefined && this.verdict === 'healthy') return 2000;
+    if (this.verdict === 'unhealthy') return Math.min(this.interval, 5000);
     if (this.failures > 0 || 'command' in this.health) return this.interval;
     return Math.ceil(this.interval * 1.1 - ((performance.now() + this.interval * 0.1) % this.interval));
   }

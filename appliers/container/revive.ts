@@ -52,6 +52,7 @@ export async function restartUnhealthy(
   const wait = untilRestart(container, life, hasData(shape, container));
   const fix = 'Read its log. It is restarted if it stays so.';
   if (wait !== 0) return wait === undefined ? {} : { fix, checkIn: wait };
+  if (!(await life.monitor?.checks.failsNow())) return { fix, checkIn: 5000 };
   await revive(fleet, item, container);
   Object.assign(life, {
     endedAt: Date.now(),

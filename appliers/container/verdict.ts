@@ -105,8 +105,27 @@ async function condition(
   if (looping) return crashLoop(STEADY - uptime);
   const message = `${name} runs, but ${redactedLines(trouble, item.shape.env).join(' ')}`;
   if (verdict === 'starting') return { state: 'applying', reason: 'Starting', message, checkIn: 5000 };
+  const ailing = await ailingDependency(fleet, item);
+  if (ailing) {
+    const cause = `${ailing} fails its check, and so does ${name}, which depends on it`;
+    return {
+      state: 'failed',
+      reason: 'DependencyUnhealthy',
+      message: cause,
+      fix: `Read the log of ${ailing}.`,
+      checkIn: 5000,
+    };
+  }
   const fix = 'Read its log. If it is only slow to start, raise `health.startPeriod`.';
   return { state: 'failed', reason: 'Unhealthy', message, fix };
+}
+
+/** It may not have missed enough checks yet to be called unhealthy itself, and is the likelier cause. */
+async function ailingDependency(fleet: Fleet, { shape }: ContainerItem): Promise<string | undefined> {
+  for (const [name, { shapeId, monitor }] of fleet.lives) {
+    if (shape.needs?.some(({ id }) => id === shapeId) && (await monitor?.checks.failsNow())) return name;
+  }
+  return undefined;
 }
 
 function isNew(readySince: number): boolean {

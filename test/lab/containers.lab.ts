@@ -195,6 +195,17 @@ for (const runtime of ['docker', 'podman'] as const) {
       await driver.drop(shape);
     });
 
+    it('blames what an unhealthy container depends on, where that fails its check too', async () => {
+      const command = ['sh', '-c', 'touch /tmp/well; exec httpd -f -h /tmp'];
+      const check = (interval) => ({ command, health: { http: '/well', port: 80, interval, retries: 2 } });
+      const db = container('base', check(600_000));
+      const app = container('user', { ...check(200), needs: [{ id: db.id }] });
+      for (const shape of [db, app]) await driver.apply(shape);
+      for (const { name } of [db, app]) await cli(`exec ${name} rm /tmp/well`);
+      expect((await driver.until(app, 'DependencyUnhealthy')).message).to.match(/^base fails its check/);
+      await driver.drop(app, db);
+    });
+
     it("never has two containers of one role on an image's volume", async () => {
       const idle = { role: 'kept/app', image: 'registry', entrypoint: ['sleep'], command: ['1000'], health: undefined };
       const [old, next] = [container('kept-1', idle), container('kept-2', idle)];
