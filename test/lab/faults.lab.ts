@@ -114,8 +114,9 @@ describe('faults on real machines', () => {
 
     it('leaves no process, and no temporary file on a host', async () => {
       expect(await out(control, "pgrep -fc 'child[.]cjs'")).to.equal(String((await world.processes()).length));
-      expect(await out(ace, "find /var/lib/mesh /etc -name '.*tmp*' -o -name '.mesh*'")).to.equal('');
-      expect(await out(control, "find /srv/bee -name '.*tmp*' -o -name '.mesh*'")).to.equal('');
+      const temporary = "-name '.*tmp*' -o -name '.mesh*' ! -name .mesh-data.json";
+      expect(await out(ace, `find /var/lib/mesh /etc ${temporary}`)).to.equal('');
+      expect(await out(control, `find /srv/bee ${temporary}`)).to.equal('');
     });
   });
 });

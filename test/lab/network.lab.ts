@@ -238,7 +238,10 @@ describe('one network on real machines', () => {
     scripts.push('filter/filter.sh load', 'filter/filter.sh check', 'resolver/check.sh now');
     const env = { PATH: '/run/busybox:/usr/sbin:/usr/bin', MESH_RUNTIME: 'podman', CONTAINERS: 'podman' };
     const { stdout, stderr } = await bee.run(scripts.map((script) => `sh /etc/mesh/${script}`).join(' && '), { env });
-    expect([stdout, stderr]).to.deep.equal(['ok -\nok mesh-default\nok mesh-rival\nok podman', '']);
+    expect([stdout, stderr]).to.deep.equal([
+      'ok -\nok mesh-default\nok mesh-rival\nok podman\nisolated - 198.18.0.1',
+      '',
+    ]);
     await bee.run('ping -c 1 -w 20 ace');
   });
 
