@@ -53,16 +53,20 @@ describe('imported projects, beside the same under Docker Compose', () => {
 
   it('differs only where it has to', () => {
     const owners = ['shop/web owner /pages', 'shop/mirror owner /mirror', 'shop/mirror owner /blank'];
-    expect(found.differences.map(({ fact }) => fact).filter((it) => !/after a change, owner/.test(it))).to.have.members(
-      [
-        'blog/blog label traefik.docker.network',
-        'blog/fetcher resolves fetcher',
-        'blog/vpn resolves fetcher',
-        'shop/web writes /etc/web.conf',
-        'shop/web writes /etc/sites',
-        'shop/mirror writes /blank',
-        ...owners,
-      ],
-    );
+    expect(
+      found.differences
+        .map(({ fact }) => fact)
+        .filter((it) => !/after a change, (owner|content \/undeclared)/.test(it)),
+    ).to.have.members([
+      'blog/blog label traefik.docker.network',
+      'blog/fetcher resolves fetcher',
+      'blog/vpn resolves fetcher',
+      'shop/web writes /etc/web.conf',
+      'shop/web writes /etc/sites',
+      'shop/mirror writes /blank',
+      'shop/archive content /undeclared',
+      'shop/mirror content /undeclared',
+      ...owners,
+    ]);
   });
 });

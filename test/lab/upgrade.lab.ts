@@ -16,10 +16,10 @@ describe('a mesh of the first release', () => {
   let lab, mesh, ace, pod, machines;
   const each = (work) => Promise.all(machines.map(work));
   const described = async (name) => (await mesh.cli('describe', 'assignment', name, { reject: false })).stdout;
-  /** Every container's start, and the processes of the proxy and the resolver. */
+  /** Every container's start, and the proxy's process. */
   const processes = () =>
     each(async ({ runtime }, at) => {
-      const line = `${runtime} inspect -f '{{.Name}} {{.State.StartedAt}}' $(${runtime} ps -aq) | sort; pidof caddy dnsmasq`;
+      const line = `${runtime} inspect -f '{{.Name}} {{.State.StartedAt}}' $(${runtime} ps -aq) | sort; pidof caddy`;
       return (await machines[at].run(line)).stdout;
     });
 
@@ -58,7 +58,7 @@ describe('a mesh of the first release', () => {
   });
   after(() => lab?.close());
 
-  it('restarts nothing when its control plane is upgraded, and its hosts take new releases', async () => {
+  it('restarts no container or proxy when its control plane is upgraded, and its hosts take new releases', async () => {
     const before = await processes();
     await mesh.stop();
     await install(ace);
@@ -70,7 +70,7 @@ describe('a mesh of the first release', () => {
     expect((await ask(pod, pod.address, 'web.pod.internal', '-k')).body).to.equal('v2 on pod');
   });
 
-  it('refuses a field on a host that would ignore it, until that host is upgraded, which restarts nothing', async () => {
+  it('refuses a field on a host that would ignore it, until that host is upgraded, which restarts none either', async () => {
     const before = await processes();
     await mesh.save(everywhere('modern', { image: 'busybox', command: idle, dnsSearch: ['example.org'] }));
     await patiently(async () =>

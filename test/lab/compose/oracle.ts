@@ -183,9 +183,16 @@ function withoutFileOf({ name }: Member, content: string): string {
 }
 
 /** Of what the import says after every file. */
-function generalNoteOn(fact: string, compose: string, { id, model, service }: Member): RegExp | undefined {
+function generalNoteOn(fact: string, compose: string, { id, name, model, service }: Member): RegExp | undefined {
   const isAlone = Object.keys(model.services).length === 1;
   if (isAlone && fact.includes(' resolves ') && compose === id) return /A lone container.*/;
+  // The import says this of the service that has `volumes_from`, and it holds for both.
+  const sharing = Object.entries(model.services).flatMap(([other, { volumes_from: from = [] }]) =>
+    from.map((it) => [other, it.split(':')[0]]),
+  );
+  const [, source] = sharing.find((pair) => pair.includes(name)) ?? [];
+  if (source && fact.endsWith(' content /undeclared'))
+    return new RegExp(`a volume that only the image of ${source} .*`);
   return service.user && / owner \//.test(fact) ? /A container with a `user`.*/ : undefined;
 }
 
