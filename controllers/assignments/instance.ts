@@ -21,9 +21,12 @@ import { machine } from './machine.ts';
 import { followsOf, kinship, kinshipAsWritten, partsFromData, undeclaredData } from './moves.ts';
 import { isFor } from './placement.ts';
 import { censusFor, goesFirst, judgeRemoval, removedLately } from './removal.ts';
-import { awaitedSuccessor, refusedSuccessor, successionOf } from './succession.ts';
+import { awaitedProxies, awaitedSuccessor, refusedSuccessor, successionOf } from './succession.ts';
 import { choose, inAssignment, isObjection, type Objection, refuse, type Wish } from './verdict.ts';
 import { wishOf } from './wish.ts';
+
+/** How long a move waits for a proxy that is away or broken. */
+const RETIRING = 15_000;
 
 export function reconcileInstance(key: string, context: Context<Instance>): Step<Instance> {
   const { view, previous, now } = context;
@@ -131,7 +134,15 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
   const moves = succession ? succession.isMove || undefined : before.unwanted?.moves;
   const undeclared = undeclaredData(view, before.node, before.admitted);
   const keeps = undeclared.length > 0 ? undeclared : undefined;
-  const unwanted = { since: now, removedBefore: 0, ...before.unwanted, moves, keeps, waits: undefined };
+  const unwanted = {
+    since: now,
+    removedBefore: 0,
+    ...before.unwanted,
+    moves,
+    keeps,
+    waits: undefined,
+    retiring: undefined,
+  };
   const going: Instance = { ...before, arriving: undefined, unwanted };
   if (!before.unwanted)
     return lookAgain(view, key, { ...going, unwanted: { ...unwanted, removedBefore: removedLately(view) } });
@@ -152,8 +163,17 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
     const condition = heldCondition({ ...hold, message: summary }, 'undo the edit');
     return { ...outcome(context, value, { verdict: 'held', hold, condition }), wakeAt: changesAt };
   }
-  const awaited = succession && stoppable && awaitedSuccessor(view, before, succession);
+  // Once requests go to its successors, it does not take them back.
+  const handedOver = before.unwanted.retiring !== undefined;
+  const awaited = succession && stoppable && !handedOver && awaitedSuccessor(view, before, succession);
   if (awaited) return outcome(context, { ...going, unwanted: { ...unwanted, waits: true } }, awaited);
+  const retiring = before.unwanted.retiring ?? now;
+  const fed = stoppable && succession?.nodes.length && now < retiring + RETIRING && awaitedProxies(view, before);
+  if (fed) {
+    const value = { ...going, unwanted: { ...unwanted, waits: true as const, retiring } };
+    return { ...outcome(context, value, fed), wakeAt: retiring + RETIRING };
+  }
+  going.unwanted = { ...unwanted, retiring: before.unwanted.retiring };
   const first = succession && goesFirst(view, key, succession.nodes.length > 0);
   if (first) {
     const condition = notReady('WaitingForRemoval', `${assignment} goes from ${before.node} after ${first}`, {

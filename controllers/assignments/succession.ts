@@ -47,6 +47,16 @@ export function awaitedSuccessor(view: View, instance: Instance, { nodes }: Succ
   return undefined;
 }
 
+/**
+ * Keeps an instance running until the proxies in front have stopped sending to it. Its own node would be the quicker to
+ * let go, and a request that is cut off is not sent again.
+ */
+export function awaitedProxies(view: View, instance: Instance): Objection | undefined {
+  const own = view.find(upstreamsOf, instanceKey(instance.assignment, instance.node));
+  const route = own.find(({ value }) => !value.retired);
+  return route && waiting(instance, 'until no more requests are sent to it', { type: upstreams.name, key: route.key });
+}
+
 /** Its successor has no release until it has the seat. */
 function handsOverSeat({ holds, seats }: Admission): boolean {
   return holds.some((seat) => seats.includes(seat));

@@ -105,7 +105,9 @@ function poolsByName(node: string, routes: Entry<Route>[]): { names: string[]; m
     }
   }
   const pools = new Map<string, { names: string[]; members: Entry<Route>[] }>();
-  for (const [name, members] of byName) {
+  for (const [name, all] of byName) {
+    const staying = all.filter(({ value }) => !value.retiring);
+    const members = staying.length > 0 ? staying : all;
     const signature = members.map(({ key }) => key).join(' ');
     pools.set(signature, { names: [...(pools.get(signature)?.names ?? []), name], members });
   }

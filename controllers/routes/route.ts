@@ -21,7 +21,10 @@ export const routeStage: Stage<Route> = {
     const { route, refusal: unfit } = compose(view, wish);
     const { certificate, refusal: uncertified } = ownCertificate(view, tools, wish, route);
     const refusal = unfit ?? uncertified ?? contest(view, wish, route);
-    if (!refusal) return { value: { ...route, certificate }, state: 'named', conditions: conditionsOf(route) };
+    const instance = 'instance' in route.target ? view.get(instances, route.target.instance) : undefined;
+    const retiring = instance?.unwanted?.retiring === undefined ? undefined : true;
+    if (!refusal)
+      return { value: { ...route, certificate, retiring }, state: 'named', conditions: conditionsOf(route) };
     const standing = previous?.value && stillStands(view, previous.value, route) ? previous.value : undefined;
     return {
       value: standing ?? { ...route, names: [], hops: [], dns: [] },

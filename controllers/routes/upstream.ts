@@ -46,6 +46,10 @@ export const upstreamStage: Stage<Upstream> = {
         node,
         instance: 'instance' in target ? target.instance : undefined,
         dials: [...(dial ? [dial] : []), ...others],
+        retired:
+          route.retiring && route.names.every((it) => view.member(proxies, it.node, 'routes', key)?.loaded)
+            ? true
+            : undefined,
       },
       shapes: byNode,
       conditions: [

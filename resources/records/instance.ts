@@ -27,6 +27,8 @@ export interface Instance {
     keeps?: string[];
     /** It may go, and runs on until its successor can take over. */
     waits?: true;
+    /** Since when the proxies in front are to send its requests to its successors alone. */
+    retiring?: number;
   };
   /** Until it is admitted: what an instance that it might be taking over from would share with it. */
   arriving?: { since: number; tags: string[]; follows?: { node: string; hold: string }[] };

@@ -27,6 +27,8 @@ export interface Route {
   certificate?: { secret: string; sealed: string; expires: number };
   /** The path of the health check on the target's port, if its container has one. */
   healthPath?: string;
+  /** Its instance is moving away. Where another shares its names, it gets no more requests. */
+  retiring?: true;
   /** Why no proxy serves it. Its names are written all the same. */
   unserved?: string;
 }

@@ -7,6 +7,8 @@ export interface Upstream {
   instance?: string;
   /** Each `address:port` that the node's proxy may be sending requests to: two during a switch. */
   dials: string[];
+  /** Its route is retiring, and each proxy that answers for it has loaded that. */
+  retired?: true;
 }
 
 export const upstreams = defineRecord<Upstream>({ name: 'upstream', rank: 8.5, writer: 'routes' });

@@ -7,6 +7,7 @@ import { predict } from '../../../runtime/diff/predict.ts';
 import { writeFiles } from '../../support/folder.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 import { assigned, database, moduleOf, twoNodes } from '../../support/modules.ts';
+import { app, configOf, pointersIn, route, threeNodes } from '../routes/stores.ts';
 
 const stateless = { containers: { web: { image: 'busybox' } } };
 const stateful = { containers: { web: { image: 'busybox', data: { files: { path: '/data' } } } } };
@@ -24,6 +25,26 @@ describe('a move', () => {
     mesh.answer = undefined;
     await mesh.settle();
     expect(where(mesh)).to.eql(['hub']);
+  });
+
+  it('of a routed app takes it out of the proxy in front before its own node lets go', async () => {
+    const mesh = await memoryMesh({
+      ...threeNodes,
+      ...app('web', { node: 'ace' }),
+      ...route('www', { to: { assignment: 'web', endpoint: 'http' } }),
+    });
+    const relaysToAce = () =>
+      JSON.stringify(configOf(mesh, 'hub'))
+        .match(/"dial":"[^"]+"/g)
+        .includes('"dial":"203.0.113.2:8443"');
+    expect(relaysToAce()).to.equal(true);
+    mesh.answer = (node) => (node === 'hub' && !relaysToAce() ? 'pending' : undefined);
+    await mesh.save(app('web', { node: 'bee' }), 0);
+    expect(mesh.ready(instances, 'web.ace').message).to.contain('keeps running on ace');
+    expect(pointersIn(mesh.declaration('ace'))).to.have.length(2);
+    mesh.answer = undefined;
+    await mesh.settle(0);
+    expect([relaysToAce(), pointersIn(mesh.declaration('ace'))]).to.eql([false, []]);
   });
 
   it('by a change of labels does the same', async () => {
