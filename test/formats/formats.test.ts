@@ -2,9 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect } from 'chai';
+import { readNote } from '../../appliers/container/data/folders.ts';
 import { fingerprintOf, isCurrent } from '../../appliers/container/identity.ts';
+import { examine } from '../../appliers/portable/data.ts';
 import { Originals } from '../../appliers/portable/originals.ts';
 import { refusalOf } from '../../appliers/queues/refusal.ts';
+import { hostPaths, volumeName } from '../../resources/paths.ts';
 import { declarations } from '../../resources/records/declaration.ts';
 import { vaults } from '../../resources/records/vault.ts';
 import { shapeTypes } from '../../resources/shapes/shape.ts';
@@ -101,6 +104,22 @@ for (const release of readdirSync(formats).filter((name) => name.startsWith('mes
         expect(isCurrent({ labels: labels[`/${shape.name}`], addresses }, shape), shape.id).to.equal(true);
       }
     });
+
+    if (release !== 'mesh-1') {
+      it("opens as a node's data, with its identity and the notes on its owners", async () => {
+        const root = plane.root('ace');
+        const { mesh, shapes } = readReceived(placesOf(root), strict).declaration;
+        const guarded = shapes.filter(({ type, data }) => type === 'directory' && data);
+        const marks = guarded.map(
+          ({ path, data }) => examine({ root, mesh }, path, { ...data, expect: 'marked' }).mark?.copy,
+        );
+        expect(marks)
+          .to.eql(guarded.map(({ data }) => data.copy))
+          .and.to.have.length(2);
+        const owners = await readNote(`${root}${hostPaths.volumes('shop', 'app')}/.owners.json`);
+        expect(Object.keys(owners)).to.eql([`${hostPaths.volumes('shop', 'app')}/${volumeName('/etc/kept')}`]);
+      });
+    }
 
     it('is a valid store, and a backup that restores the same keys and secrets', async () => {
       const restored = join(plane.folder, 'restored');

@@ -1,5 +1,5 @@
 // Runs a mesh on a lab machine and keeps all that it stored, as fixtures that later releases must open.
-// Usage, as root: npx tsx test/formats/make.ts fixtures/formats/mesh-2
+// Usage, as root: npx tsx test/formats/make.ts fixtures/formats/mesh-3
 import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { recordTypes } from '../../runtime/describe/record-types.ts';
@@ -47,7 +47,7 @@ const store = {
       endpoints: { web: { container: 'app', port: 80, route: 'shop' } },
     },
     {
-      'images/app/Dockerfile': 'FROM docker.io/library/busybox:1\nENV BUILT=yes\n',
+      'images/app/Dockerfile': 'FROM docker.io/library/busybox:1\nENV BUILT=yes\nVOLUME /etc/kept\n',
       'config/app/etc/shop.conf.liquid': 'key={{ env.KEY }}\n',
       'migrations/shelf/001-first': script(),
     },
@@ -120,7 +120,11 @@ const missing = recordTypes.map(({ name }) => name).filter((name) => !stored.inc
 if (missing.length > 0) throw new Error(`Add to the store what makes these records: ${missing.join(', ')}`);
 
 mkdirSync(target, { recursive: true });
-const archives = { state: '-C /srv/state .', bee: '-C /srv/bee .', ace: '-C / var/lib/mesh/host var/lib/mesh/keys' };
+const archives = {
+  state: '-C /srv/state .',
+  bee: '-C /srv/bee .',
+  ace: '-C / var/lib/mesh/host var/lib/mesh/keys var/lib/mesh/data',
+};
 for (const [name, what] of Object.entries(archives))
   await ace.run(`tar -czf /srv/${name}.tar.gz --exclude=run ${what}`);
 for (const name of ['store', 'mesh.backup', ...Object.keys(archives).map((it) => `${it}.tar.gz`)]) {
