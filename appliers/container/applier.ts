@@ -10,6 +10,7 @@ import { destroy, passing } from './destroy.ts';
 import { followEvents } from './events.ts';
 import { factsOf, rememberedFacts } from './facts.ts';
 import { type Arrival, fixedAddresses, type Fleet, fleetOf } from './fleet.ts';
+import { watchFrozen } from './frozen.ts';
 import {
   checkNames,
   type ContainerItem,
@@ -35,6 +36,8 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
   /** Ids from events that came before we knew whose they were. */
   private unheard: string[] = [];
   private readonly awaited = new WeakSet<Pull>();
+  /** The one that it last applied anything to. */
+  private fleet?: Fleet;
   private suspect: (id?: string) => void = () => {};
 
   constructor(private readonly machine: Machine) {}
@@ -76,16 +79,21 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
     const stopping = new AbortController();
     this.suspect = suspect;
     void this.follow(stopping.signal);
+    const stopLooking = watchFrozen(
+      () => this.fleet?.lives.values() ?? [],
+      ({ shapeId }) => this.suspect(shapeId),
+    );
     return () => {
       this.suspect = () => {};
       stopping.abort();
+      stopLooking();
     };
   }
 
   private async apply(item: ContainerItem, restart = false): Promise<Result> {
     const { shape } = item;
     checkNames(shape, shape.name);
-    const fleet = await fleetOf(this.machine);
+    const fleet = (this.fleet = await fleetOf(this.machine));
     fleet.leases.claim(shape.name, item.memory?.addresses);
     try {
       const result = await this.converge(fleet, item, restart);

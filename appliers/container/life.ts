@@ -19,6 +19,9 @@ export class Life {
   /** The runtime has said that it is gone, so its repair need not ask. */
   destroyed = false;
   startedAt = 0;
+  pid = 0;
+  /** At how many looks in a row a signal had stopped its processes. */
+  stoppedLooks = 0;
   /** When it last ended by itself or had to be restarted. */
   endedAt?: number;
   /** The start of the last run in which it was healthy. */
@@ -42,6 +45,10 @@ export class Life {
     if (first.status === 'restarting') this.crashes = first.restarts;
   }
 
+  get frozen(): boolean {
+    return this.stoppedLooks >= 2;
+  }
+
   observe(container: Container, now = Date.now()): void {
     const { status, restarts, startedAt, finishedAt } = container;
     const unseen = restarts - this.restarts - (this.counted === undefined ? 0 : 1);
@@ -49,6 +56,8 @@ export class Life {
     this.crashes += Math.max(unseen, 0);
     this.restarts = restarts;
     this.startedAt = startedAt;
+    if (container.pid !== this.pid) this.stoppedLooks = 0;
+    this.pid = container.pid;
     const dead = status === 'restarting' || (status === 'down' && !container.stopped && now - finishedAt < STEADY);
     if (dead && status === 'down' && this.counted !== finishedAt) {
       this.counted = finishedAt;

@@ -2,6 +2,7 @@ import type { Result } from '../applier.ts';
 import { untilRestart } from './checks.ts';
 import { create, startFailure } from './create.ts';
 import type { Fleet } from './fleet.ts';
+import { isStopped } from './frozen.ts';
 import { type ContainerItem, hasData } from './identity.ts';
 import type { Container } from './inspect.ts';
 import type { Life } from './life.ts';
@@ -52,7 +53,7 @@ export async function restartUnhealthy(
   const wait = untilRestart(container, life, hasData(shape, container));
   const fix = 'Read its log. It is restarted if it stays so.';
   if (wait !== 0) return wait === undefined ? {} : { fix, checkIn: wait };
-  if (!(await life.monitor?.checks.failsNow())) return { fix, checkIn: 5000 };
+  if (!(life.frozen ? isStopped(life.pid) : await life.monitor?.checks.failsNow())) return { fix, checkIn: 5000 };
   await revive(fleet, item, container);
   Object.assign(life, {
     endedAt: Date.now(),

@@ -85,6 +85,10 @@ async function condition(
     if (looping) return crashLoop(rest || 250 * Math.min(life.crashes, 20));
     return { state: 'applying', reason: 'Restarting', message: `${name} ${life.lastExit || 'stopped'}`, checkIn: 150 };
   }
+  if (life.frozen) {
+    const message = `${name} is frozen: a signal has stopped its processes`;
+    return { state: 'failed', reason: 'Unhealthy', message, fix: 'Send them SIGCONT, or restart it.' };
+  }
   if (!health) {
     if (looping) return crashLoop(STEADY - uptime);
     if (since !== undefined || uptime >= FIRST_MOMENT) return { state: 'ready' };

@@ -195,6 +195,16 @@ for (const runtime of ['docker', 'podman'] as const) {
       await driver.drop(shape);
     });
 
+    it('says that a signal has stopped one that has no check, and restarts it', async () => {
+      const shape = container('frozen', { init: true, health: undefined });
+      const { facts } = await driver.apply(shape);
+      await machine.run(`kill -STOP $(pgrep -P ${await cli('inspect -f {{.State.Pid}} frozen')})`);
+      expect((await driver.until(shape, 'Unhealthy')).message).to.contain('is frozen');
+      await driver.until(shape);
+      expect(await eventually(() => page(facts.address))).to.contain('hello');
+      await driver.drop(shape);
+    });
+
     it('blames what an unhealthy container depends on, where that fails its check too', async () => {
       const command = ['sh', '-c', 'touch /tmp/well; exec httpd -f -h /tmp'];
       const check = (interval) => ({ command, health: { http: '/well', port: 80, interval, retries: 2 } });

@@ -30,11 +30,10 @@ const ofPlane =
     return { machine: hub, pids: [String(processes.find((it) => it.name === name)!.pid)] };
   };
 
-/** Until a container's own check has failed, or where it has none, all that can be seen is that its app does not answer. */
 const app = (name: string, role: string, more: Partial<Victim> = {}): Victim => ({
   name,
   find: container(role),
-  cause: new RegExp(`mesh_${role}|to ${role.split('_')[0]}\\.ace at`),
+  cause: new RegExp(`mesh_${role}`),
   shows: 'harm',
   ...more,
 });
