@@ -1,8 +1,9 @@
 import { expect } from 'chai';
 import { hostState, lenient, planeState } from './witnessed-mesh.ts';
 
+/** A running process repairs the first files while the last are being found, and its temporary ones come and go. */
 const halve = (...find) =>
-  `find ${find.join(' ')} -type f | while read -r f; do truncate -s $(($(stat -c %s "$f") / 2)) "$f"; done`;
+  `find ${find.join(' ')} -type f ! -name '*.tmp' -printf '%s %p\\n' | while read -r size f; do truncate -c -s $((size / 2)) "$f"; done`;
 
 export function describeStorageFaults(world) {
   let mesh, control, ace;
