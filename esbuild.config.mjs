@@ -1,4 +1,4 @@
-// Each runtime/<folder>/main.ts becomes dist/<folder>.cjs. A process loads only the bundles that it imports, so the
+// Each runtime/**/<folder>/main.ts becomes dist/<folder>.cjs. A process loads only the bundles that it imports, so the
 // host holds no controller and `mesh --help` holds little more than its own text.
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -6,7 +6,9 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const root = import.meta.dirname;
-const entries = readdirSync(join(root, 'runtime')).filter((name) => existsSync(join(root, 'runtime', name, 'main.ts')));
+const entries = readdirSync(join(root, 'runtime'), { recursive: true }).filter((path) => basename(path) === 'main.ts');
+const entryPoints = Object.fromEntries(entries.map((path) => [basename(dirname(path)), `runtime/${path}`]));
+if (Object.keys(entryPoints).length < entries.length) throw new Error('Two folders with a main.ts have one name.');
 
 const separateEntries = {
   name: 'separate-entries',
@@ -22,7 +24,7 @@ const separateEntries = {
 
 const { outputFiles } = await build({
   absWorkingDir: root,
-  entryPoints: Object.fromEntries(entries.map((name) => [name, `runtime/${name}/main.ts`])),
+  entryPoints,
   outdir: 'dist',
   outExtension: { '.js': '.cjs' },
   write: false,

@@ -48,8 +48,8 @@ export default typescript.config(
   },
   {
     files: ['runtime/**/*.ts'],
-    ignores: ['runtime/reconcile/**'],
-    rules: forbid(ours('controllers', 'Only runtime/reconcile/ imports controllers.')),
+    ignores: ['runtime/plane/reconcile/**'],
+    rules: forbid(ours('controllers', 'Only runtime/plane/reconcile/ imports controllers.')),
   },
   {
     files: ['test/**'],

@@ -1,14 +1,14 @@
 // What the network and resolver controllers share in putting files, scripts and services on a node.
-import { type Condition, notReady } from './conditions.ts';
+import { type Condition, notReady } from './sdk/conditions.ts';
 import { hostPaths, serviceNames } from './paths.ts';
 import { instances, instancesByNode } from './records/instance.ts';
 import { type Node, nodes } from './records/node.ts';
-import type { Document } from './records/record.ts';
+import type { Document } from './sdk/record.ts';
 import { holderOf } from './records/seat.ts';
 import { shapeId } from './shapes/id.ts';
 import type { FileShape, Need, Shape } from './shapes/shape.ts';
 import type { Content } from './shapes/text.ts';
-import type { View } from './stage.ts';
+import type { View } from './sdk/stage.ts';
 
 /** The tunnel's link, and the one that carries the resolver's address so that names do not depend on the tunnel. */
 export const linkNames = { overlay: 'mesh0', resolver: 'meshdns' };

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { FieldRef } from './conditions.ts';
+import type { FieldRef } from './sdk/conditions.ts';
 import { type Position, positionOf, type Resource } from './records/resource.ts';
 
 /** Where a condition's `at` is in the store, given the resource that it names. */

@@ -1,7 +1,7 @@
 import { deliveries } from './records/declaration.ts';
-import type { Operation } from './records/record.ts';
+import type { Operation } from './sdk/record.ts';
 import { reportOf } from './sighting.ts';
-import type { View } from './stage.ts';
+import type { View } from './sdk/stage.ts';
 
 /** Whether a shape is among a record's operations: ensured, or being removed and not yet seen to be gone. */
 export function mayExist(view: View, node: string, operations: Operation[], id: string): boolean {

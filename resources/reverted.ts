@@ -1,7 +1,7 @@
-import type { Condition } from './conditions.ts';
+import type { Condition } from './sdk/conditions.ts';
 import type { Shape } from './shapes/shape.ts';
 import { conditionOf, sighting, unready } from './sighting.ts';
-import type { View } from './stage.ts';
+import type { View } from './sdk/stage.ts';
 
 /** By trial group: what it is, and the settings that it is made from. */
 const groups: Record<string, [what: string, settings: string]> = {

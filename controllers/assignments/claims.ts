@@ -1,7 +1,7 @@
 import type { AssignmentSpec, Variant } from '../../resources/kinds/index.ts';
 import { allWanted, resources, wanted } from '../../resources/records/resource.ts';
 import { meshSeats, type Scope } from '../../resources/records/seat.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { choose, inAssignment, inModule, type Named, type Objection, refuse } from './verdict.ts';
 
 const declaring = defineIndex(resources.Module, ({ spec, deleted }) =>

@@ -1,7 +1,7 @@
-import { notReady } from '../../resources/conditions.ts';
+import { notReady } from '../../resources/sdk/conditions.ts';
 import { type Admission, instances, machinePorts } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import type { Candidate } from './fitness.ts';
 import { inAssignment, isObjection, type Objection, refuse } from './verdict.ts';
 import { wishOf } from './wish.ts';

@@ -7,7 +7,7 @@ import { resources } from '../../resources/records/resource.ts';
 import { seats } from '../../resources/records/seat.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
 import { vaults } from '../../resources/records/vault.ts';
-import { type Controller, sameKey, type Stage } from '../../resources/stage.ts';
+import { type Controller, sameKey, type Stage } from '../../resources/sdk/stage.ts';
 import { reconcileInstance } from './instance.ts';
 import { machine } from './machine.ts';
 import { reconcilePlacement } from './placement.ts';

@@ -1,7 +1,7 @@
-import { heldCondition, unlessConfirmed } from '../../resources/holds.ts';
+import { heldCondition, unlessConfirmed } from '../../resources/sdk/holds.ts';
 import { active, type Admission, instances } from '../../resources/records/instance.ts';
 import { claimants, seatKey } from '../../resources/records/seat.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { byModule, type Candidate } from './fitness.ts';
 import { inAssignment, inModule, type Objection, refuse } from './verdict.ts';
 

@@ -1,10 +1,10 @@
-import { notReady, ready } from '../../resources/conditions.ts';
+import { notReady, ready } from '../../resources/sdk/conditions.ts';
 import { equal } from '../../resources/digest.ts';
 import type { AssignmentSpec, Variant } from '../../resources/kinds/index.ts';
 import type { MachineFacts } from '../../resources/profile.ts';
 import { active, type Admission, instances } from '../../resources/records/instance.ts';
 import type { ShapeType } from '../../resources/shapes/shape.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { inAssignment, inModule, type Objection, refuse, type Wish } from './verdict.ts';
 
 /** One assignment as it is written, on one linked node. */

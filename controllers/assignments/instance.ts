@@ -1,6 +1,6 @@
-import { notReady, ready } from '../../resources/conditions.ts';
-import { heldCondition } from '../../resources/holds.ts';
-import { advance } from '../../resources/machine.ts';
+import { notReady, ready } from '../../resources/sdk/conditions.ts';
+import { heldCondition } from '../../resources/sdk/holds.ts';
+import { advance } from '../../resources/sdk/machine.ts';
 import {
   active,
   type Admission,
@@ -12,7 +12,7 @@ import { type Node, nodes } from '../../resources/records/node.ts';
 import { releases } from '../../resources/records/release.ts';
 import { allWanted, type Resource, wanted } from '../../resources/records/resource.ts';
 import { seatKey } from '../../resources/records/seat.ts';
-import type { Context, Outcome, Step, View } from '../../resources/stage.ts';
+import type { Context, Outcome, Step, View } from '../../resources/sdk/stage.ts';
 import { clash, intrusion } from './clashes.ts';
 import { givesUpFilter, unenforceable } from './filtering.ts';
 import { type Candidate, dependenciesOf, lacks } from './fitness.ts';

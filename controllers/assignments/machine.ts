@@ -1,5 +1,5 @@
 import { setup } from 'xstate';
-import type { Observed } from '../../resources/machine.ts';
+import type { Observed } from '../../resources/sdk/machine.ts';
 import type { InstanceState } from '../../resources/records/instance.ts';
 
 export interface InstanceFacts {

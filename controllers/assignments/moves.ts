@@ -1,16 +1,16 @@
 // The holds on a rename or a move that would part an instance from its data.
-import { notReady } from '../../resources/conditions.ts';
+import { notReady } from '../../resources/sdk/conditions.ts';
 import { agesAt, copyOn, sizeAndAge } from '../../resources/copies.ts';
-import { heldCondition, holdId, unlessConfirmed } from '../../resources/holds.ts';
+import { heldCondition, holdId, unlessConfirmed } from '../../resources/sdk/holds.ts';
 import type { ModuleSpec } from '../../resources/kinds/index.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { active, type Admission, type Instance, instanceKey, instances } from '../../resources/records/instance.ts';
 import { requested } from '../../resources/records/link.ts';
-import type { Entry } from '../../resources/records/record.ts';
+import type { Entry } from '../../resources/sdk/record.ts';
 import { consumersOf, releases } from '../../resources/records/release.ts';
 import type { Resource } from '../../resources/records/resource.ts';
 import { vaults } from '../../resources/records/vault.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import type { Candidate } from './fitness.ts';
 import { WINDOW } from './tally.ts';
 import type { Objection } from './verdict.ts';

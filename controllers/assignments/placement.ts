@@ -1,10 +1,10 @@
-import { ready } from '../../resources/conditions.ts';
+import { ready } from '../../resources/sdk/conditions.ts';
 import type { AssignmentSpec } from '../../resources/kinds/index.ts';
 import type { Placement } from '../../resources/records/instance.ts';
 import { type Node, nodes } from '../../resources/records/node.ts';
 import { wanted } from '../../resources/records/resource.ts';
 import { selects } from '../../resources/selectors.ts';
-import type { Context, Step, View } from '../../resources/stage.ts';
+import type { Context, Step, View } from '../../resources/sdk/stage.ts';
 import { isObjection } from './verdict.ts';
 import { wishOf } from './wish.ts';
 

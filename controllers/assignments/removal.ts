@@ -1,9 +1,9 @@
-import { holdId, unlessConfirmed } from '../../resources/holds.ts';
+import { holdId, unlessConfirmed } from '../../resources/sdk/holds.ts';
 import { active, type Admission, type Instance, instances, tallies } from '../../resources/records/instance.ts';
-import type { Hold } from '../../resources/records/record.ts';
+import type { Hold } from '../../resources/sdk/record.ts';
 import { consumersOf } from '../../resources/records/release.ts';
 import { claimants, holderOf, meshSeats } from '../../resources/records/seat.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { wouldExpose } from './filtering.ts';
 import { type Cause, leavesDataBehind, removalOf } from './moves.ts';
 import { counted, isOperators } from './tally.ts';

@@ -1,5 +1,5 @@
 // Make before break: an instance that moves runs on until what follows it can take over.
-import { isReady, notReady, type RecordRef } from '../../resources/conditions.ts';
+import { isReady, notReady, type RecordRef } from '../../resources/sdk/conditions.ts';
 import { installs } from '../../resources/records/install.ts';
 import {
   active,
@@ -12,7 +12,7 @@ import {
 } from '../../resources/records/instance.ts';
 import { releases } from '../../resources/records/release.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import type { Objection } from './verdict.ts';
 
 const upstreamsOf = defineIndex(upstreams, ({ instance }) => (instance ? [instance] : []));

@@ -1,5 +1,5 @@
 import { type Admission, instances } from '../../resources/records/instance.ts';
-import { type Context, defineIndex, type Step } from '../../resources/stage.ts';
+import { type Context, defineIndex, type Step } from '../../resources/sdk/stage.ts';
 
 export const WINDOW = 10 * 60_000;
 

@@ -1,7 +1,7 @@
-import { type Condition, type FieldRef, notReady } from '../../resources/conditions.ts';
+import { type Condition, type FieldRef, notReady } from '../../resources/sdk/conditions.ts';
 import { closest } from '../../resources/parse/suggest.ts';
 import type { Admission, InstanceState } from '../../resources/records/instance.ts';
-import type { Hold } from '../../resources/records/record.ts';
+import type { Hold } from '../../resources/sdk/record.ts';
 
 /** Why an assignment is not admitted as it is written. */
 export interface Objection {

@@ -1,6 +1,6 @@
 import type { AssignmentSpec, Variant } from '../../resources/kinds/index.ts';
 import { allWanted, wanted } from '../../resources/records/resource.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { seatsOf, unsuspendable } from './claims.ts';
 import { bind } from './endpoints.ts';
 import {

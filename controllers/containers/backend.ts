@@ -1,4 +1,4 @@
-import { isReady } from '../../resources/conditions.ts';
+import { isReady } from '../../resources/sdk/conditions.ts';
 import { type Backend, backends, type BackendState, type Lineup, membersOf } from '../../resources/records/backend.ts';
 import { installs } from '../../resources/records/install.ts';
 import { instances } from '../../resources/records/instance.ts';
@@ -9,7 +9,7 @@ import { releases } from '../../resources/records/release.ts';
 import { routes } from '../../resources/records/route.ts';
 import { holderOf, seats } from '../../resources/records/seat.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
-import { sameKey, type Stage, type View } from '../../resources/stage.ts';
+import { sameKey, type Stage, type View } from '../../resources/sdk/stage.ts';
 import { newerImage, volumesOf, withVolumes } from './data.ts';
 import { hasData } from './exclusive.ts';
 import { unstable, watchExits } from './exits.ts';

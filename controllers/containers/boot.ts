@@ -4,7 +4,7 @@ import { nodes } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ServiceShape, Shape } from '../../resources/shapes/shape.ts';
 import { shutdownShapes } from '../../resources/shutdown.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 
 /** What takes a node's containers through a reboot. */
 export function bootShapes(view: View, node: string): Shape[] {

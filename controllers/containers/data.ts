@@ -1,7 +1,7 @@
 import { type Backend, type Lineup, membersOf } from '../../resources/records/backend.ts';
-import type { Operation } from '../../resources/records/record.ts';
+import type { Operation } from '../../resources/sdk/record.ts';
 import { reportOf } from '../../resources/sighting.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { isReplacedInPlace, writesData } from './exclusive.ts';
 
 /** Notes the volumes that its images turn out to declare. They are no part of its revision. */

@@ -1,9 +1,9 @@
-import type { Condition } from '../../resources/conditions.ts';
+import type { Condition } from '../../resources/sdk/conditions.ts';
 import type { Limit } from '../../resources/profile.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { ContainerRun } from '../../resources/shapes/container.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 
 const limits: Record<Limit, { fields: (keyof ContainerRun)[]; controller: string; fix: string }> = {
   memory: {

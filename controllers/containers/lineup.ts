@@ -9,7 +9,7 @@ import { isServed, routesByInstance } from '../../resources/records/route.ts';
 import { holderOf } from '../../resources/records/seat.ts';
 import type { ContainerShape, Health } from '../../resources/shapes/container.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { definitionOf, isExclusive } from './exclusive.ts';
 import { takesPins } from './pins.ts';
 

@@ -1,7 +1,7 @@
 import type { Backend, BackendState, Lineup, Listener } from '../../resources/records/backend.ts';
 import { upstreamsByInstance } from '../../resources/records/upstream.ts';
 import { reportOf, sighting } from '../../resources/sighting.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { hasData, isReplacedInPlace, runsAlone } from './exclusive.ts';
 
 /** Where the proxy is to send requests in this state. */

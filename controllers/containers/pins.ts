@@ -3,7 +3,7 @@ import { type Backend, backends, type Lineup, type Pin } from '../../resources/r
 import { nodes } from '../../resources/records/node.ts';
 import type { ImagePin } from '../../resources/shapes/container.ts';
 import { reportOf } from '../../resources/sighting.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { imageActionId } from './pulled.ts';
 import { awaySince } from './turns.ts';
 

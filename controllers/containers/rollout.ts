@@ -1,10 +1,10 @@
 import { equal } from '../../resources/digest.ts';
-import { advance } from '../../resources/machine.ts';
+import { advance } from '../../resources/sdk/machine.ts';
 import { type Backend, type BackendState, type Lineup, membersOf } from '../../resources/records/backend.ts';
-import type { RecordEvent } from '../../resources/records/record.ts';
+import type { RecordEvent } from '../../resources/sdk/record.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { sighting } from '../../resources/sighting.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { endangersData } from './data.ts';
 import { DRAIN_MARGIN, drainAction, drainLimit } from './drain.ts';
 import { hasData, isReplacedInPlace } from './exclusive.ts';

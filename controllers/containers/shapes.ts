@@ -1,10 +1,10 @@
 import { type Backend, type BackendState, type Member, membersOf } from '../../resources/records/backend.ts';
-import type { Operation } from '../../resources/records/record.ts';
+import type { Operation } from '../../resources/sdk/record.ts';
 import { mayExist } from '../../resources/removals.ts';
 import { type ContainerShape, SINGLETON } from '../../resources/shapes/container.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { reportOf } from '../../resources/sighting.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { bootShapes } from './boot.ts';
 import { drainAction } from './drain.ts';
 import { definitionOf, hasData, isExclusive, isReplacedInPlace, runsAlone, writesData } from './exclusive.ts';

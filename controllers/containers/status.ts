@@ -1,4 +1,4 @@
-import { type Condition, notReady, ready } from '../../resources/conditions.ts';
+import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
 import { type Backend, backends, type BackendState } from '../../resources/records/backend.ts';
 import { installs } from '../../resources/records/install.ts';
 import { resolutions } from '../../resources/records/network.ts';

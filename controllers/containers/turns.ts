@@ -1,6 +1,6 @@
 import { type Backend, backendsByTurn } from '../../resources/records/backend.ts';
 import { profiles } from '../../resources/records/link.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 
 /** Longer than every host takes to dial again after the control plane has restarted. */
 const AWAY = 60_000;

@@ -6,10 +6,10 @@ import { reports, requests } from '../../resources/records/link.ts';
 import { peerings, resolutions, zones } from '../../resources/records/network.ts';
 import { names, nodes, settings } from '../../resources/records/node.ts';
 import { proxies } from '../../resources/records/proxy.ts';
-import { EVERY_NODE, type RecordType } from '../../resources/records/record.ts';
+import { EVERY_NODE, type RecordType } from '../../resources/sdk/record.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
 import { vaults } from '../../resources/records/vault.ts';
-import { type Controller, sameKey, type Source, type Stage } from '../../resources/stage.ts';
+import { type Controller, sameKey, type Source, type Stage } from '../../resources/sdk/stage.ts';
 import { reconcileDeclaration } from './declaration.ts';
 import { reconcileDelivery } from './delivery.ts';
 

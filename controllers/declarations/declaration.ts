@@ -1,12 +1,12 @@
 import { checkIds } from '../../resources/checks.ts';
-import { notReady, ready } from '../../resources/conditions.ts';
+import { notReady, ready } from '../../resources/sdk/conditions.ts';
 import { type Declaration, DECLARATION_VERSION } from '../../resources/declaration.ts';
 import { equal } from '../../resources/digest.ts';
 import type { Merged } from '../../resources/records/declaration.ts';
 import { nodes, settings } from '../../resources/records/node.ts';
-import { EVERY_NODE } from '../../resources/records/record.ts';
+import { EVERY_NODE } from '../../resources/sdk/record.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
-import type { Context, Step, View } from '../../resources/stage.ts';
+import type { Context, Step, View } from '../../resources/sdk/stage.ts';
 import { merge } from './merge.ts';
 import { afterRestore } from './restore.ts';
 

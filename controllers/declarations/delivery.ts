@@ -1,10 +1,10 @@
-import { type Condition, notReady, ready } from '../../resources/conditions.ts';
+import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
 import { declarations, type Delivery, type Merged } from '../../resources/records/declaration.ts';
 import { type Report, reports } from '../../resources/records/link.ts';
 import { zones } from '../../resources/records/network.ts';
 import { names } from '../../resources/records/node.ts';
 import { conditionOf } from '../../resources/sighting.ts';
-import type { Context, Step } from '../../resources/stage.ts';
+import type { Context, Step } from '../../resources/sdk/stage.ts';
 
 export function reconcileDelivery(node: string, { view }: Context<Delivery>): Step<Delivery> {
   const merged = view.get(declarations, node);

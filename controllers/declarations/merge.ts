@@ -2,7 +2,7 @@ import { HOST_CAPABILITY } from '../../resources/capability.ts';
 import type { Removal } from '../../resources/declaration.ts';
 import { compare } from '../../resources/digest.ts';
 import type { Conflict, Merged } from '../../resources/records/declaration.ts';
-import type { Operation } from '../../resources/records/record.ts';
+import type { Operation } from '../../resources/sdk/record.ts';
 import { unknownKey } from '../../resources/shapes/keys.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 

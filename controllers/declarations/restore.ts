@@ -2,8 +2,8 @@ import type { Declaration, Removal } from '../../resources/declaration.ts';
 import { compare, digestOf } from '../../resources/digest.ts';
 import { declarations, type Merged } from '../../resources/records/declaration.ts';
 import { type Report, reports, requested, requestKey, requests } from '../../resources/records/link.ts';
-import type { Hold } from '../../resources/records/record.ts';
-import type { View } from '../../resources/stage.ts';
+import type { Hold } from '../../resources/sdk/record.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 
 interface Checked {
   declaration: Declaration;

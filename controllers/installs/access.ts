@@ -1,8 +1,8 @@
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { type Access, grants } from '../../resources/records/install.ts';
 import { splitInstanceKey } from '../../resources/records/instance.ts';
 import type { Release } from '../../resources/records/release.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 
 /** By the key of its grant. */
 export function accessOf({ id, bindings }: Release): Record<string, Access> {

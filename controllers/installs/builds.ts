@@ -1,11 +1,11 @@
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { digestOf } from '../../resources/digest.ts';
 import { type Build, images } from '../../resources/records/install.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { Release } from '../../resources/records/release.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { filesBelow } from './hooks.ts';
 
 export interface Builds {

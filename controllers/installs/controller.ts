@@ -1,4 +1,4 @@
-import type { Controller } from '../../resources/stage.ts';
+import type { Controller } from '../../resources/sdk/stage.ts';
 import { grantStage } from './grant.ts';
 import { imageStage } from './image.ts';
 import { installStage } from './install.ts';

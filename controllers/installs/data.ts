@@ -1,21 +1,21 @@
 // An instance starts only on the data that it had, or on what the operator has accepted in its place.
 import { understands } from '../../resources/capability.ts';
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { agesAt, copyName, copyOn, foldersOf, sizeAndAge } from '../../resources/copies.ts';
 import { digestOf } from '../../resources/digest.ts';
-import { heldCondition } from '../../resources/holds.ts';
+import { heldCondition } from '../../resources/sdk/holds.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import type { Install } from '../../resources/records/install.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
-import type { Hold } from '../../resources/records/record.ts';
+import type { Hold } from '../../resources/sdk/record.ts';
 import { consumersOf, type Release } from '../../resources/records/release.ts';
 import { type Arrival, type Copy, type Vault, vaults } from '../../resources/records/vault.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import { DATA_MISSING } from '../../resources/shapes/report.ts';
 import type { DirectoryShape } from '../../resources/shapes/shape.ts';
 import { reportOf, sighting, unready } from '../../resources/sighting.ts';
-import { type Context, defineIndex, type View } from '../../resources/stage.ts';
+import { type Context, defineIndex, type View } from '../../resources/sdk/stage.ts';
 
 const unwantedOf = defineIndex(instances, ({ assignment, unwanted }) => (unwanted ? [assignment] : []));
 

@@ -1,5 +1,5 @@
-import { type Condition, notReady, ready } from '../../resources/conditions.ts';
-import { advance } from '../../resources/machine.ts';
+import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
+import { advance } from '../../resources/sdk/machine.ts';
 import { provisionerAction } from '../../resources/programs.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { type Grant, grants, type GrantState, installs, installsByGrant } from '../../resources/records/install.ts';
@@ -10,7 +10,7 @@ import { type Release, releases, releasesById } from '../../resources/records/re
 import { vaults } from '../../resources/records/vault.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
-import type { Stage, View } from '../../resources/stage.ts';
+import type { Stage, View } from '../../resources/sdk/stage.ts';
 import { isSameAccess } from './access.ts';
 import { grantMachine } from './grant-machine.ts';
 import { declaredBefore } from './held.ts';

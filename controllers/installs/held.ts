@@ -1,5 +1,5 @@
 import type { Shape } from '../../resources/shapes/shape.ts';
-import type { Context } from '../../resources/stage.ts';
+import type { Context } from '../../resources/sdk/stage.ts';
 
 export function declaredBefore({ previous }: Context<unknown>): Shape[] {
   return (previous?.operations ?? []).flatMap((operation) => (operation.op === 'ensure' ? [operation.shape] : []));

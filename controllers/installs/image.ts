@@ -1,4 +1,4 @@
-import { notReady, ready } from '../../resources/conditions.ts';
+import { notReady, ready } from '../../resources/sdk/conditions.ts';
 import { declaredBefore } from '../../resources/node-scripts.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { type Build, type Image, images, installs, installsByBuild } from '../../resources/records/install.ts';
@@ -7,7 +7,7 @@ import { nodes } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
-import type { Stage } from '../../resources/stage.ts';
+import type { Stage } from '../../resources/sdk/stage.ts';
 import { buildxPackages, needsBuildKit } from './buildkit.ts';
 import { isLinked } from './levels.ts';
 import { blobFile } from './programs.ts';

@@ -1,4 +1,4 @@
-import { type Condition, notReady, ready } from '../../resources/conditions.ts';
+import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
 import { digestOf } from '../../resources/digest.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { grants, images, type Install, installs, ledgers } from '../../resources/records/install.ts';
@@ -8,7 +8,7 @@ import { nodes } from '../../resources/records/node.ts';
 import { type Release, releases } from '../../resources/records/release.ts';
 import { vaults } from '../../resources/records/vault.ts';
 import { unready } from '../../resources/sighting.ts';
-import { type Context, sameKey, type Stage, type Step } from '../../resources/stage.ts';
+import { type Context, sameKey, type Stage, type Step } from '../../resources/sdk/stage.ts';
 import { accessOf } from './access.ts';
 import { ledgerOf, targetOf } from './frozen.ts';
 import { declaredBefore, withHeld } from './held.ts';

@@ -1,9 +1,9 @@
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { installs } from '../../resources/records/install.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { type Release, releases } from '../../resources/records/release.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 
 /** Each release waits for the level below it once. What happens there later does not take it down. */
 export function awaitedLevel(view: View, release: Release): Condition | undefined {

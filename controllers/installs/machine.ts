@@ -1,5 +1,5 @@
 import { setup } from 'xstate';
-import type { Observed } from '../../resources/machine.ts';
+import type { Observed } from '../../resources/sdk/machine.ts';
 
 /** Each is about the current release, and is asked only in the state that waits for it. */
 export interface InstallFacts {

@@ -1,7 +1,7 @@
 import type { InstallState } from '../../resources/records/install.ts';
 import type { Release } from '../../resources/records/release.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { registryTrust } from './builds.ts';
 import { hook, hooked, needing } from './hooks.ts';
 import { capabilitiesOf, daemonOf, jobsOf, scriptsOf } from './programs.ts';

@@ -7,7 +7,7 @@ import type { Programs, Release } from '../../resources/records/release.ts';
 import { selects } from '../../resources/selectors.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, FileShape, Shape } from '../../resources/shapes/shape.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { dataFolder } from './data.ts';
 import { filesBelow } from './hooks.ts';
 

@@ -1,10 +1,10 @@
-import type { Condition } from '../../resources/conditions.ts';
-import { advance } from '../../resources/machine.ts';
+import type { Condition } from '../../resources/sdk/conditions.ts';
+import { advance } from '../../resources/sdk/machine.ts';
 import type { Install, InstallState, Ledger, Migration } from '../../resources/records/install.ts';
 import type { Release } from '../../resources/records/release.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { unready } from '../../resources/sighting.ts';
-import type { Context } from '../../resources/stage.ts';
+import type { Context } from '../../resources/sdk/stage.ts';
 import { awaitedGrant } from './access.ts';
 import { type Builds, buildsOf } from './builds.ts';
 import { type DataStatus, dataStatusOf } from './data.ts';

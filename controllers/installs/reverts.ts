@@ -1,9 +1,9 @@
 import { digestOf } from '../../resources/digest.ts';
-import { heldCondition } from '../../resources/holds.ts';
+import { heldCondition } from '../../resources/sdk/holds.ts';
 import type { Install, Ledger } from '../../resources/records/install.ts';
 import { requested } from '../../resources/records/link.ts';
 import type { Release } from '../../resources/records/release.ts';
-import type { Context } from '../../resources/stage.ts';
+import type { Context } from '../../resources/sdk/stage.ts';
 import type { DataStatus } from './data.ts';
 import { targetOf, variantOf } from './frozen.ts';
 

@@ -1,5 +1,5 @@
 import { understands } from '../../resources/capability.ts';
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { daemonName, programActionId } from '../../resources/programs.ts';
 import { backends } from '../../resources/records/backend.ts';
 import type { Install, Ledger, Migration } from '../../resources/records/install.ts';
@@ -10,7 +10,7 @@ import type { TemporaryRun } from '../../resources/shapes/container.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
-import type { Context, View } from '../../resources/stage.ts';
+import type { Context, View } from '../../resources/sdk/stage.ts';
 import { declaredBefore } from './held.ts';
 import { hasRun, isLocal, migrationShapes } from './migrations.ts';
 

@@ -1,4 +1,4 @@
-import type { Controller } from '../../resources/stage.ts';
+import type { Controller } from '../../resources/sdk/stage.ts';
 import { peering } from './peering.ts';
 
 export const controller: Controller = { name: 'network', stages: [peering] };

@@ -1,5 +1,5 @@
 import { setup } from 'xstate';
-import type { Observed } from '../../resources/machine.ts';
+import type { Observed } from '../../resources/sdk/machine.ts';
 
 export type PeeringState = 'idle' | 'keying' | 'blocked' | 'trying' | 'confirmed' | 'reverted';
 

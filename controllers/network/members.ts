@@ -1,8 +1,8 @@
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { peerings } from '../../resources/records/network.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { holderOf, seatsByName } from '../../resources/records/seat.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 
 /** A node on the overlay, as its peers need to know it. */
 export interface Member {

@@ -3,7 +3,7 @@ import type { Reach } from '../../resources/kinds/index.ts';
 import { instancesByNode, machinePorts } from '../../resources/records/instance.ts';
 import { nodes, settingsOf } from '../../resources/records/node.ts';
 import { proxyPorts } from '../../resources/records/proxy.ts';
-import type { Tools, View } from '../../resources/stage.ts';
+import type { Tools, View } from '../../resources/sdk/stage.ts';
 import { surroundings } from './surroundings.ts';
 
 export interface Opening {

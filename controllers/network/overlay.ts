@@ -4,7 +4,7 @@ import { serviceNames } from '../../resources/paths.ts';
 import { type Node, settingsOf } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { tunnelHealth } from './health.ts';
 import { overlayPaths } from './overlay-script.ts';
 import { peersOfHidden, peersOfReachable, peersOfSite } from './peers.ts';

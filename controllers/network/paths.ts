@@ -6,7 +6,7 @@ import { releases } from '../../resources/records/release.ts';
 import { isServed, routes } from '../../resources/records/route.ts';
 import { holderOf } from '../../resources/records/seat.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 
 /** A ping, because a database may count a connection that says nothing against its caller, and in the end lock it out. */
 const PING = `command -v ping >/dev/null || exit 0

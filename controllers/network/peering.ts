@@ -1,5 +1,5 @@
-import { notReady, ready } from '../../resources/conditions.ts';
-import { advance } from '../../resources/machine.ts';
+import { notReady, ready } from '../../resources/sdk/conditions.ts';
+import { advance } from '../../resources/sdk/machine.ts';
 import { declaredBefore, draining, seatPackages } from '../../resources/node-scripts.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
@@ -12,7 +12,7 @@ import { holderOf, seatKey, seats } from '../../resources/records/seat.ts';
 import { unconfirmed } from '../../resources/reverted.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import { unready } from '../../resources/sighting.ts';
-import { type Context, type Outcome, sameKey, type Stage } from '../../resources/stage.ts';
+import { type Context, type Outcome, sameKey, type Stage } from '../../resources/sdk/stage.ts';
 import { tableShapes } from './filter.ts';
 import { peeringMachine, type PeeringState } from './machine.ts';
 import { clashesOf, isWireguardKey, usableHub } from './members.ts';

@@ -2,7 +2,7 @@
 import { isIP } from 'node:net';
 import { settingsOf } from '../../resources/records/node.ts';
 import type { Content } from '../../resources/shapes/text.ts';
-import type { Tools, View } from '../../resources/stage.ts';
+import type { Tools, View } from '../../resources/sdk/stage.ts';
 import { type Member, membership, usableHub } from './members.ts';
 
 /** Seconds. Below the 30 after which many routers forget a UDP mapping. */

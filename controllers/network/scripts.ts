@@ -1,5 +1,5 @@
 import type { Content } from '../../resources/shapes/text.ts';
-import type { Tools, View } from '../../resources/stage.ts';
+import type { Tools, View } from '../../resources/sdk/stage.ts';
 import { filterScript } from './filter-script.ts';
 import { overlayScript } from './overlay-script.ts';
 import { probeScript } from './probe.ts';

@@ -1,7 +1,7 @@
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import type { Node } from '../../resources/records/node.ts';
 import { holderOf } from '../../resources/records/seat.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { hiddenElsewhere, usableHub } from './members.ts';
 
 /** Whether the topology gives this node a path to every other on the overlay. */

@@ -1,8 +1,8 @@
 import { overlaps } from '../../resources/addresses.ts';
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { profiles } from '../../resources/records/link.ts';
 import { nodes, settingsOf } from '../../resources/records/node.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 
 /** What a node's profile says about its links and ports. */
 export interface Surroundings {

@@ -1,7 +1,7 @@
 import { digestOfBytes } from '../../resources/digest.ts';
 import { instanceKey } from '../../resources/records/instance.ts';
 import { type Binding, type Vault, vaults } from '../../resources/records/vault.ts';
-import type { Context, View } from '../../resources/stage.ts';
+import type { Context, View } from '../../resources/sdk/stage.ts';
 import { choose } from './candidates.ts';
 import { addressOf } from './reach.ts';
 import { generated } from './secrets.ts';

@@ -3,7 +3,7 @@ import type { ModuleContent } from '../../resources/kinds/index.ts';
 import { instances, instancesByAssignment } from '../../resources/records/instance.ts';
 import { resources } from '../../resources/records/resource.ts';
 import { meshSeats, seatsByHolder } from '../../resources/records/seat.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { inAssignment, inModule, own, type Subject, Trouble } from './subject.ts';
 
 export interface Candidate {

@@ -12,7 +12,7 @@ import {
   SINGLETON,
 } from '../../resources/shapes/container.ts';
 import type { Text } from '../../resources/shapes/text.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { besideResolver } from './dns-port.ts';
 import type { Environment } from './environment.ts';
 import { mountsOf } from './mounts.ts';

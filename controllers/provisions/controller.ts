@@ -1,4 +1,4 @@
-import type { Controller } from '../../resources/stage.ts';
+import type { Controller } from '../../resources/sdk/stage.ts';
 import { releaseStage } from './release.ts';
 import { vaultStage } from './vault.ts';
 

@@ -1,18 +1,18 @@
 // Where an id's data lies, and which instance may use which copy.
 import { copyName, roundOf } from '../../resources/copies.ts';
-import { unlessConfirmed } from '../../resources/holds.ts';
+import { unlessConfirmed } from '../../resources/sdk/holds.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { installs } from '../../resources/records/install.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { requested } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
-import type { RecordEvent } from '../../resources/records/record.ts';
+import type { RecordEvent } from '../../resources/sdk/record.ts';
 import { releasesById } from '../../resources/records/release.ts';
 import type { Arrival, Copy, Vault } from '../../resources/records/vault.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import { reportOf } from '../../resources/sighting.ts';
-import type { Context, View } from '../../resources/stage.ts';
+import type { Context, View } from '../../resources/sdk/stage.ts';
 import { own, type Subject } from './subject.ts';
 
 export interface Whereabouts {

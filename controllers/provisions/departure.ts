@@ -1,9 +1,9 @@
 // Removal runs in reverse: a consumer, then its access, then its provider.
-import type { RecordRef } from '../../resources/conditions.ts';
+import type { RecordRef } from '../../resources/sdk/conditions.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { grants, grantsByConsumer, grantsByProvider, installs } from '../../resources/records/install.ts';
 import { type Release, usersOf } from '../../resources/records/release.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { subjectOf, subjectsOf } from './subject.ts';
 
 /** A user that stays does not keep it: that removal was held, and the operator has confirmed it. */

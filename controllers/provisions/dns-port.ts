@@ -3,7 +3,7 @@ import type { BoundEndpoint } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
 import { holderOf } from '../../resources/records/seat.ts';
 import type { PublishedPort } from '../../resources/shapes/container.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { RESOLVED_STUB } from '../../resources/upstreams.ts';
 import { inAssignment, type Subject, Trouble } from './subject.ts';
 

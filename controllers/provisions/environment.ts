@@ -1,9 +1,9 @@
-import type { FieldRef } from '../../resources/conditions.ts';
+import type { FieldRef } from '../../resources/sdk/conditions.ts';
 import { didYouMean } from '../../resources/parse/suggest.ts';
 import { resources } from '../../resources/records/resource.ts';
 import { databaseOf, userOf, vaults } from '../../resources/records/vault.ts';
 import type { Text } from '../../resources/shapes/text.ts';
-import type { Tools, View } from '../../resources/stage.ts';
+import type { Tools, View } from '../../resources/sdk/stage.ts';
 import { isTemplateError, renderTemplate } from '../../resources/templates/render.ts';
 import { boundProvider } from './providers.ts';
 import { addressOf } from './reach.ts';

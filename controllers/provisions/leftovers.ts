@@ -1,5 +1,5 @@
 // The copies that an id has left behind: each is measured once, and deleted when the operator asks.
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { copySubject, isOurs, roundOf } from '../../resources/copies.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { requested } from '../../resources/records/link.ts';
@@ -9,7 +9,7 @@ import type { Copy, Vault } from '../../resources/records/vault.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
 import { sighting, unready } from '../../resources/sighting.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import type { Whereabouts } from './copies.ts';
 import { borrowed, deletion, isInMesh } from './purge.ts';
 import { type Subject, subjectOf, subjectsOf } from './subject.ts';

@@ -3,7 +3,7 @@ import { nodes } from '../../resources/records/node.ts';
 import type { Release } from '../../resources/records/release.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { PackageShape, Shape } from '../../resources/shapes/shape.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { type Subject, Trouble } from './subject.ts';
 
 /** A package that has no name for the node's OS is not needed there. */

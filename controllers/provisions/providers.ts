@@ -3,7 +3,7 @@ import { instanceKey } from '../../resources/records/instance.ts';
 import type { ReleasedBinding } from '../../resources/records/release.ts';
 import { holderOf } from '../../resources/records/seat.ts';
 import { type Binding, databaseOf, userOf, vaults } from '../../resources/records/vault.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { epochOf } from './bindings.ts';
 import { addressOf } from './reach.ts';
 import { inAssignment, own, type Subject, subjectOf, Trouble, troubleOf } from './subject.ts';

@@ -1,4 +1,4 @@
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { provisionerAction } from '../../resources/programs.ts';
 import { grants, grantsByConsumer } from '../../resources/records/install.ts';
@@ -9,7 +9,7 @@ import { resources } from '../../resources/records/resource.ts';
 import { databaseOf, userOf, type Vault } from '../../resources/records/vault.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { epochOf } from './bindings.ts';
 import { subjectsOf } from './subject.ts';
 

@@ -2,7 +2,7 @@ import type { Reach } from '../../resources/kinds/index.ts';
 import { nodeName, teamAlias } from '../../resources/names.ts';
 import { settingsOf } from '../../resources/records/node.ts';
 import { routesByInstance } from '../../resources/records/route.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { sharesNetwork } from './networks.ts';
 import { inAssignment, own, type Subject, Trouble } from './subject.ts';
 

@@ -2,7 +2,7 @@ import { nodeName } from '../../resources/names.ts';
 import { settingsOf } from '../../resources/records/node.ts';
 import type { Registry } from '../../resources/records/release.ts';
 import { holderOf } from '../../resources/records/seat.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { epochOf } from './bindings.ts';
 import { reachesMesh, reachFix } from './reach.ts';
 import { inAssignment, type Subject, subjectOf, Trouble } from './subject.ts';

@@ -1,5 +1,5 @@
-import { type Condition, notReady, ready } from '../../resources/conditions.ts';
-import { advance } from '../../resources/machine.ts';
+import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
+import { advance } from '../../resources/sdk/machine.ts';
 import { authorities } from '../../resources/records/authority.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { grants, installs } from '../../resources/records/install.ts';
@@ -11,7 +11,7 @@ import { resources } from '../../resources/records/resource.ts';
 import { routes } from '../../resources/records/route.ts';
 import { seats } from '../../resources/records/seat.ts';
 import { vaults } from '../../resources/records/vault.ts';
-import { type Context, sameKey, type Stage, type Step } from '../../resources/stage.ts';
+import { type Context, sameKey, type Stage, type Step } from '../../resources/sdk/stage.ts';
 import { lastUser, remainder } from './departure.ts';
 import { Environment } from './environment.ts';
 import { machine, type ReleaseFacts, type ReleaseState } from './machine.ts';

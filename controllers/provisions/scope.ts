@@ -5,7 +5,7 @@ import { active, instances } from '../../resources/records/instance.ts';
 import { type Node, nodes, settingsOf } from '../../resources/records/node.ts';
 import { routesByInstance } from '../../resources/records/route.ts';
 import { holderOf } from '../../resources/records/seat.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { type Subject, Trouble } from './subject.ts';
 
 export type Getters = Record<string, () => unknown>;

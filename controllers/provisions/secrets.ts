@@ -1,7 +1,7 @@
 import type { EnvSource } from '../../resources/kinds/module.ts';
 import { requested } from '../../resources/records/link.ts';
 import { type GeneratedSecret, rotationSubject } from '../../resources/records/vault.ts';
-import type { Context } from '../../resources/stage.ts';
+import type { Context } from '../../resources/sdk/stage.ts';
 import { own, type Subject } from './subject.ts';
 
 type Means = Pick<Context<unknown>, 'view' | 'tools'>;

@@ -1,8 +1,8 @@
-import { type Condition, type FieldRef, notReady, type Particulars } from '../../resources/conditions.ts';
+import { type Condition, type FieldRef, notReady, type Particulars } from '../../resources/sdk/conditions.ts';
 import { type Admission, instanceKey, instances } from '../../resources/records/instance.ts';
 import type { Release } from '../../resources/records/release.ts';
 import { resources } from '../../resources/records/resource.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 
 /** An admitted instance. */
 export interface Subject extends Admission {

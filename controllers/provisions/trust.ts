@@ -5,7 +5,7 @@ import { nodeName } from '../../resources/names.ts';
 import { type Authority, authorities } from '../../resources/records/authority.ts';
 import { nodes, settingsOf } from '../../resources/records/node.ts';
 import type { Release } from '../../resources/records/release.ts';
-import type { Context, View } from '../../resources/stage.ts';
+import type { Context, View } from '../../resources/sdk/stage.ts';
 import type { Rendered } from './files.ts';
 import { type Subject, Trouble } from './subject.ts';
 

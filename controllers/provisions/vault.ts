@@ -1,5 +1,5 @@
-import { type Condition, notReady, ready } from '../../resources/conditions.ts';
-import { advance } from '../../resources/machine.ts';
+import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
+import { advance } from '../../resources/sdk/machine.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { grants, installs } from '../../resources/records/install.ts';
 import { type Admission, instances } from '../../resources/records/instance.ts';
@@ -11,7 +11,7 @@ import { routes } from '../../resources/records/route.ts';
 import { seats } from '../../resources/records/seat.ts';
 import { type Vault, vaults, type VaultState } from '../../resources/records/vault.ts';
 import { unready } from '../../resources/sighting.ts';
-import type { Context, Outcome, Stage, View } from '../../resources/stage.ts';
+import type { Context, Outcome, Stage, View } from '../../resources/sdk/stage.ts';
 import { bindingsOf } from './bindings.ts';
 import { hasVolumes, whereaboutsOf } from './copies.ts';
 import { choresOf } from './leftovers.ts';

@@ -1,4 +1,4 @@
-import type { Controller } from '../../resources/stage.ts';
+import type { Controller } from '../../resources/sdk/stage.ts';
 import { resolution } from './resolution.ts';
 import { zone } from './zone.ts';
 

@@ -1,5 +1,5 @@
 import { setup } from 'xstate';
-import type { Observed } from '../../resources/machine.ts';
+import type { Observed } from '../../resources/sdk/machine.ts';
 
 export type ResolutionState =
   'listing' | 'blocked' | 'serving' | 'telling' | 'verifying' | 'verified' | 'restartOwed' | 'faulty';

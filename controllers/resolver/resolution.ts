@@ -1,5 +1,5 @@
-import { type Condition, notReady } from '../../resources/conditions.ts';
-import { advance } from '../../resources/machine.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
+import { advance } from '../../resources/sdk/machine.ts';
 import { declaredBefore, draining, seatPackages } from '../../resources/node-scripts.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
@@ -11,7 +11,7 @@ import { needExactly } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import { shutdownShapes } from '../../resources/shutdown.ts';
 import { sighting } from '../../resources/sighting.ts';
-import { type Context, type Outcome, sameKey, type Stage, type View } from '../../resources/stage.ts';
+import { type Context, type Outcome, sameKey, type Stage, type View } from '../../resources/sdk/stage.ts';
 import { resolutionMachine, type ResolutionState } from './machine.ts';
 import { gateShape } from './gate.ts';
 import { scripts, servingShapes } from './serving.ts';

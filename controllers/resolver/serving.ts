@@ -5,7 +5,7 @@ import type { MachineFacts } from '../../resources/profile.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
-import type { Tools, View } from '../../resources/stage.ts';
+import type { Tools, View } from '../../resources/sdk/stage.ts';
 import { CHECK_LABEL, checkScript } from './check-script.ts';
 import { type Listening, NAMES_PATH, renderDnsmasq } from './dnsmasq.ts';
 import { dockerScript } from './docker-script.ts';

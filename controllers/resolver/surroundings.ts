@@ -1,9 +1,9 @@
 import { overlaps } from '../../resources/addresses.ts';
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import type { Firewall } from '../../resources/firewalls.ts';
 import { profiles } from '../../resources/records/link.ts';
 import { nodes, settingsOf } from '../../resources/records/node.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { RESOLVED_STUB, withoutTailscale } from '../../resources/upstreams.ts';
 import { isAddress, isDomain } from './dnsmasq.ts';
 

@@ -1,10 +1,10 @@
 import { restartCommand } from '../../resources/checks.ts';
-import { type Condition, ready } from '../../resources/conditions.ts';
-import { advance } from '../../resources/machine.ts';
+import { type Condition, ready } from '../../resources/sdk/conditions.ts';
+import { advance } from '../../resources/sdk/machine.ts';
 import type { Resolution } from '../../resources/records/network.ts';
 import type { Node } from '../../resources/records/node.ts';
 import { sighting } from '../../resources/sighting.ts';
-import type { Context, Outcome } from '../../resources/stage.ts';
+import type { Context, Outcome } from '../../resources/sdk/stage.ts';
 import { resolutionMachine } from './machine.ts';
 import { scripts } from './serving.ts';
 import { forgettingShapes } from './telling.ts';

@@ -1,11 +1,11 @@
-import { ready } from '../../resources/conditions.ts';
+import { ready } from '../../resources/sdk/conditions.ts';
 import { wholeFile } from '../../resources/node-scripts.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { type Zone, zones } from '../../resources/records/network.ts';
 import { names } from '../../resources/records/node.ts';
-import { EVERY_NODE } from '../../resources/records/record.ts';
+import { EVERY_NODE } from '../../resources/sdk/record.ts';
 import type { Content } from '../../resources/shapes/text.ts';
-import { sameKey, type Stage, type Tools, type View } from '../../resources/stage.ts';
+import { sameKey, type Stage, type Tools, type View } from '../../resources/sdk/stage.ts';
 import { renderNames } from './dnsmasq.ts';
 
 /** Writes the names on every node, resolver or not, so that a resolver of the operator's choice can read them. */

@@ -1,8 +1,8 @@
 import { addressToNumber, numberToAddress, overlaps, rangeOf } from '../../resources/addresses.ts';
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { resources } from '../../resources/records/resource.ts';
-import { defineIndex, type View } from '../../resources/stage.ts';
+import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 
 const nodesByAddress = defineIndex(nodes, ({ address }) => [address]);
 const askingFor = defineIndex(resources.Node, ({ spec, deleted }) =>

@@ -4,7 +4,7 @@ import { names, nodes, settings } from '../../resources/records/node.ts';
 import { resources, storeStatus } from '../../resources/records/resource.ts';
 import { routes } from '../../resources/records/route.ts';
 import { seats } from '../../resources/records/seat.ts';
-import { type Controller, sameKey, type Stage } from '../../resources/stage.ts';
+import { type Controller, sameKey, type Stage } from '../../resources/sdk/stage.ts';
 import { machine } from './machine.ts';
 import { reconcileNames } from './names.ts';
 import { reconcileNode } from './node.ts';

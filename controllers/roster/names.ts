@@ -1,13 +1,13 @@
-import { ready } from '../../resources/conditions.ts';
+import { ready } from '../../resources/sdk/conditions.ts';
 import { compare } from '../../resources/digest.ts';
 import { nodeName } from '../../resources/names.ts';
 import { type Names, nodes, settingsOf } from '../../resources/records/node.ts';
-import { EVERY_NODE } from '../../resources/records/record.ts';
+import { EVERY_NODE } from '../../resources/sdk/record.ts';
 import { routes } from '../../resources/records/route.ts';
 import { holderOf } from '../../resources/records/seat.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { FileShape } from '../../resources/shapes/shape.ts';
-import type { Context, Step, View } from '../../resources/stage.ts';
+import type { Context, Step, View } from '../../resources/sdk/stage.ts';
 
 const HOSTS = '/etc/hosts';
 const MARKER = 'meshwright';

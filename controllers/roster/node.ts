@@ -1,15 +1,15 @@
 import { isIP } from 'node:net';
-import { type Condition, notReady, ready } from '../../resources/conditions.ts';
-import { heldCondition, unlessConfirmed } from '../../resources/holds.ts';
+import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
+import { heldCondition, unlessConfirmed } from '../../resources/sdk/holds.ts';
 import type { NodeDefaults, NodeSpec } from '../../resources/kinds/index.ts';
-import { advance } from '../../resources/machine.ts';
+import { advance } from '../../resources/sdk/machine.ts';
 import { unansweredSince } from '../../resources/presence.ts';
 import type { MachineFacts, Profile } from '../../resources/profile.ts';
 import { instancesByNode } from '../../resources/records/instance.ts';
 import { type Presence, profiles, requested } from '../../resources/records/link.ts';
 import { type Node, type NodeState, settingsOf } from '../../resources/records/node.ts';
 import { resources, wanted } from '../../resources/records/resource.ts';
-import type { Context, Step } from '../../resources/stage.ts';
+import type { Context, Step } from '../../resources/sdk/stage.ts';
 import { allocate } from './address.ts';
 import { machine } from './machine.ts';
 

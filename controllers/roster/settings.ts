@@ -1,9 +1,9 @@
-import { ready } from '../../resources/conditions.ts';
-import { heldCondition, unlessConfirmed } from '../../resources/holds.ts';
+import { ready } from '../../resources/sdk/conditions.ts';
+import { heldCondition, unlessConfirmed } from '../../resources/sdk/holds.ts';
 import type { MeshSpec } from '../../resources/kinds/index.ts';
 import { nodes, type Settings } from '../../resources/records/node.ts';
 import { resources } from '../../resources/records/resource.ts';
-import type { Context, Step, View } from '../../resources/stage.ts';
+import type { Context, Step, View } from '../../resources/sdk/stage.ts';
 
 /** The defaults of the Mesh schema, for a store without one. A test keeps the two equal. */
 export const defaultMesh: MeshSpec = {

@@ -1,11 +1,11 @@
 import { certify, createRoot, DAY } from '../../resources/certificates.ts';
-import { notReady, ready } from '../../resources/conditions.ts';
+import { notReady, ready } from '../../resources/sdk/conditions.ts';
 import { digestOf } from '../../resources/digest.ts';
 import { nodeName } from '../../resources/names.ts';
 import { authorities, type Authority, type Certificates, certificates } from '../../resources/records/authority.ts';
 import { nodes, settings } from '../../resources/records/node.ts';
 import { holderOf, seats } from '../../resources/records/seat.ts';
-import { sameKey, type Source, type Stage } from '../../resources/stage.ts';
+import { sameKey, type Source, type Stage } from '../../resources/sdk/stage.ts';
 import { RELAY_NAME } from './caddy/handlers.ts';
 
 const ROOT_LIFE = 30 * 365 * DAY;

@@ -5,7 +5,7 @@ import { profiles } from '../../resources/records/link.ts';
 import { type Node, nodes, settingsOf } from '../../resources/records/node.ts';
 import type { Route } from '../../resources/records/route.ts';
 import { holderOf } from '../../resources/records/seat.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 
 const RUNTIME_BRIDGE = /^(docker\d+|br-[0-9a-f]{12}|(cni-)?podman\d+)$/;
 

@@ -1,10 +1,10 @@
 import { isIP } from 'node:net';
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { internalName } from '../../resources/names.ts';
 import { type Node, nodes, type Settings, settingsOf } from '../../resources/records/node.ts';
 import type { Hop, Route, RouteName } from '../../resources/records/route.ts';
 import { holderOf } from '../../resources/records/seat.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import type { Wish } from './wish.ts';
 
 export const DEFAULT_RELAY_PORT = 8443;

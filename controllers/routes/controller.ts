@@ -1,4 +1,4 @@
-import type { Controller } from '../../resources/stage.ts';
+import type { Controller } from '../../resources/sdk/stage.ts';
 import { authorityStage, certificateStage } from './authority.ts';
 import { issuanceStage } from './issuance.ts';
 import { proxyStage } from './proxy.ts';

@@ -1,11 +1,11 @@
 import { X509Certificate } from 'node:crypto';
-import { type Condition, ready } from '../../resources/conditions.ts';
+import { type Condition, ready } from '../../resources/sdk/conditions.ts';
 import { type Issuance, issuanceKey, issuances } from '../../resources/records/authority.ts';
 import { isServed, type Route, routes, routesByName } from '../../resources/records/route.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
 import { reportOf } from '../../resources/sighting.ts';
-import type { Stage, View } from '../../resources/stage.ts';
+import type { Stage, View } from '../../resources/sdk/stage.ts';
 import { dateOf } from './authority.ts';
 import { proxyPaths } from './caddy/paths.ts';
 

@@ -1,8 +1,8 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { wanted } from '../../resources/records/resource.ts';
 import type { Route } from '../../resources/records/route.ts';
-import type { Tools, View } from '../../resources/stage.ts';
+import type { Tools, View } from '../../resources/sdk/stage.ts';
 import type { Wish } from './wish.ts';
 
 /** The certificate of `tls: {secret}`, checked here because one that Caddy cannot load would fail its whole config. */

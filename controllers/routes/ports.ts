@@ -1,7 +1,7 @@
 import { active, instancesByNode } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { DEFAULT_RELAY_PORT } from './compose.ts';
 
 /** Of the ports that a node's proxy could want, those that something else has, each with who that is. */

@@ -1,12 +1,12 @@
 import { understands } from '../../resources/capability.ts';
-import { type Condition, notReady } from '../../resources/conditions.ts';
+import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { authorities, issuanceKey, issuances } from '../../resources/records/authority.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { Route, RouteName } from '../../resources/records/route.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
 import { sighting, type Sighting } from '../../resources/sighting.ts';
-import type { View } from '../../resources/stage.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { inert } from './caddy/handlers.ts';
 
 /** One name of a route, as the node that serves it asks for it. */

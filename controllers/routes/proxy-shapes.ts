@@ -11,7 +11,7 @@ import type {
   Shape,
 } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
-import type { Tools } from '../../resources/stage.ts';
+import type { Tools } from '../../resources/sdk/stage.ts';
 import { caddyConfig } from './caddy/config.ts';
 import { proxyPaths } from './caddy/paths.ts';
 import type { Plan } from './layout.ts';

@@ -1,5 +1,5 @@
-import { type Condition, notReady, ready } from '../../resources/conditions.ts';
-import { advance } from '../../resources/machine.ts';
+import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
+import { advance } from '../../resources/sdk/machine.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import { certificates } from '../../resources/records/authority.ts';
 import { instances } from '../../resources/records/instance.ts';
@@ -10,7 +10,7 @@ import { routes } from '../../resources/records/route.ts';
 import { holderOf, seats } from '../../resources/records/seat.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import { reportOf, sighting, unready } from '../../resources/sighting.ts';
-import type { Stage, Tools, View } from '../../resources/stage.ts';
+import type { Stage, Tools, View } from '../../resources/sdk/stage.ts';
 import { proxyNodes } from './authority.ts';
 import { planFor } from './layout.ts';
 import { proxyMachine, type ProxyState } from './machine.ts';

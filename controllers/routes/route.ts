@@ -1,10 +1,10 @@
-import { type Condition, notReady, ready } from '../../resources/conditions.ts';
+import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
 import { active, instances, instancesByAssignment } from '../../resources/records/instance.ts';
 import { nodes, settings } from '../../resources/records/node.ts';
 import { resources, wanted } from '../../resources/records/resource.ts';
 import { poolOf, type Route, routes, routesByName } from '../../resources/records/route.ts';
 import { seats } from '../../resources/records/seat.ts';
-import type { Stage, Step, View } from '../../resources/stage.ts';
+import type { Stage, Step, View } from '../../resources/sdk/stage.ts';
 import { compose } from './compose.ts';
 import { ownCertificate } from './own-certificate.ts';
 import { routeSources, targetNodes, type Wish, wishOf } from './wish.ts';

@@ -1,11 +1,11 @@
-import { ready } from '../../resources/conditions.ts';
+import { ready } from '../../resources/sdk/conditions.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { authorities, type Trust, trusts } from '../../resources/records/authority.ts';
 import { active, instances } from '../../resources/records/instance.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, FileShape } from '../../resources/shapes/shape.ts';
 import { unready } from '../../resources/sighting.ts';
-import type { Stage, View } from '../../resources/stage.ts';
+import type { Stage, View } from '../../resources/sdk/stage.ts';
 
 const BUNDLE = '/etc/ssl/certs/ca-certificates.crt';
 

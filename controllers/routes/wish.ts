@@ -1,4 +1,4 @@
-import type { FieldRef } from '../../resources/conditions.ts';
+import type { FieldRef } from '../../resources/sdk/conditions.ts';
 import type { Reach, RouteSpec } from '../../resources/kinds/index.ts';
 import {
   active,
@@ -11,7 +11,7 @@ import {
 import { nodes } from '../../resources/records/node.ts';
 import { resources, wanted } from '../../resources/records/resource.ts';
 import { type Route, routeKey } from '../../resources/records/route.ts';
-import type { Source, View } from '../../resources/stage.ts';
+import type { Source, View } from '../../resources/sdk/stage.ts';
 
 /** What a resource asks of one route, in the same terms for an Assignment's endpoint and for a Route. */
 export interface Wish extends Pick<Route, 'from' | 'node' | 'target' | 'healthPath'> {

@@ -1,6 +1,6 @@
 import { instances } from '../../resources/records/instance.ts';
 import { claimedKeys, seats } from '../../resources/records/seat.ts';
-import type { Controller, Stage } from '../../resources/stage.ts';
+import type { Controller, Stage } from '../../resources/sdk/stage.ts';
 import { machine } from './machine.ts';
 import { reconcileSeat } from './seat.ts';
 

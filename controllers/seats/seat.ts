@@ -1,9 +1,9 @@
-import { type Condition, notReady, ready } from '../../resources/conditions.ts';
-import { advance } from '../../resources/machine.ts';
+import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
+import { advance } from '../../resources/sdk/machine.ts';
 import type { Instance } from '../../resources/records/instance.ts';
-import type { Entry } from '../../resources/records/record.ts';
+import type { Entry } from '../../resources/sdk/record.ts';
 import { claimants, type Holder, type Seat, secondHolder } from '../../resources/records/seat.ts';
-import type { Context, Step } from '../../resources/stage.ts';
+import type { Context, Step } from '../../resources/sdk/stage.ts';
 import { machine, type SeatState } from './machine.ts';
 
 export function reconcileSeat(key: string, { view, previous }: Context<Seat>): Step<Seat> {

@@ -1,4 +1,4 @@
-import { defineRecord } from './record.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 /** The mesh's certificate authority, under the one key `mesh`. */
 export interface Authority {

@@ -1,7 +1,7 @@
 import type { ContainerShape, ImagePin } from '../shapes/container.ts';
 import type { Shape } from '../shapes/shape.ts';
-import { defineIndex } from '../stage.ts';
-import { defineRecord } from './record.ts';
+import { defineIndex } from '../sdk/stage.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 /** An instance's containers, under the instance's key. An instance that never had one has no backend. */
 export interface Backend {

@@ -1,6 +1,6 @@
 import type { Declaration } from '../declaration.ts';
 import type { Digest } from '../digest.ts';
-import { defineRecord } from './record.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 /** By node. The link sends `declaration`, with its secrets opened, unless the record has a hold. */
 export interface Merged {

@@ -1,6 +1,6 @@
 import type { ModuleFile } from '../kinds/index.ts';
-import { defineIndex } from '../stage.ts';
-import { defineRecord } from './record.ts';
+import { defineIndex } from '../sdk/stage.ts';
+import { defineRecord } from '../sdk/record.ts';
 import type { Registry } from './release.ts';
 
 /** What an instance has on its machine besides containers, under the instance's key. */

@@ -1,7 +1,7 @@
 import type { AssignmentSpec, Reach } from '../kinds/index.ts';
 import type { Variant } from '../kinds/module-content.ts';
-import { defineIndex } from '../stage.ts';
-import { defineRecord } from './record.ts';
+import { defineIndex } from '../sdk/stage.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 /** An assignment on one node, under `<assignment>.<node>`. */
 export interface Instance {

@@ -1,8 +1,8 @@
 import type { Digest } from '../digest.ts';
 import type { Profile } from '../profile.ts';
 import type { ShapeReport } from '../shapes/report.ts';
-import type { View } from '../stage.ts';
-import { defineRecord } from './record.ts';
+import type { View } from '../sdk/stage.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 /** By node, from when it first links until it has left. Heartbeats do not change it. */
 export interface Presence {

@@ -1,4 +1,4 @@
-import { defineRecord } from './record.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 /** The mesh's names as data for every node, under the one key `mesh`. */
 export interface Zone {

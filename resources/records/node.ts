@@ -1,7 +1,7 @@
 import type { MeshSpec, NodeSpec } from '../kinds/index.ts';
 import type { MachineFacts } from '../profile.ts';
-import type { View } from '../stage.ts';
-import { defineRecord } from './record.ts';
+import type { View } from '../sdk/stage.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 /** The Mesh in force, under the one key `mesh`: its defaults filled in, and a held change left out. */
 export type Settings = MeshSpec & { name: string; link: string; linkWritten: boolean };

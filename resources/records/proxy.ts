@@ -1,6 +1,6 @@
-import type { Condition } from '../conditions.ts';
-import type { View } from '../stage.ts';
-import { defineRecord } from './record.ts';
+import type { Condition } from '../sdk/conditions.ts';
+import type { View } from '../sdk/stage.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 /** The proxy on one node, under the node's name, while `mesh-proxy` is held there. */
 export interface Proxy {

@@ -2,8 +2,8 @@ import type { Features, ModuleFile, ModuleSpec } from '../kinds/index.ts';
 import type { ContainerCare, ContainerRun, PublishedPort } from '../shapes/container.ts';
 import type { Shape } from '../shapes/shape.ts';
 import type { Text } from '../shapes/text.ts';
-import { defineIndex } from '../stage.ts';
-import { defineRecord } from './record.ts';
+import { defineIndex } from '../sdk/stage.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 /** One instance with everything resolved, under the instance's key. It stays until its install and backend have gone. */
 export interface Release {

@@ -1,7 +1,7 @@
 import type { Kind, Specs } from '../kinds/index.ts';
 import type { ModuleContent } from '../kinds/module-content.ts';
-import type { View } from '../stage.ts';
-import { defineRecord, type RecordType } from './record.ts';
+import type { View } from '../sdk/stage.ts';
+import { defineRecord, type RecordType } from '../sdk/record.ts';
 
 export interface Position {
   /** From the top of the store. */

@@ -1,6 +1,6 @@
 import type { Reach } from '../kinds/index.ts';
-import { defineIndex } from '../stage.ts';
-import { defineRecord } from './record.ts';
+import { defineIndex } from '../sdk/stage.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 /**
  * One routed endpoint of one instance, or one target of a Route resource: see `routeKey`. It says nothing of health,

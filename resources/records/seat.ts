@@ -1,6 +1,6 @@
-import { defineIndex, type View } from '../stage.ts';
+import { defineIndex, type View } from '../sdk/stage.ts';
 import { active, type Instance, instances } from './instance.ts';
-import { defineRecord } from './record.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 export type Scope = 'mesh' | 'node';
 

@@ -1,5 +1,5 @@
-import { defineIndex } from '../stage.ts';
-import { defineRecord } from './record.ts';
+import { defineIndex } from '../sdk/stage.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 /** Where a route's requests end up, under the route's key. Its `Ready` is about the whole way there. */
 export interface Upstream {

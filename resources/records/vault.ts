@@ -1,5 +1,5 @@
-import type { Condition, RecordRef } from '../conditions.ts';
-import { defineRecord } from './record.ts';
+import type { Condition, RecordRef } from '../sdk/conditions.ts';
+import { defineRecord } from '../sdk/record.ts';
 
 /** What an instance id keeps until it is purged, whether or not anything is assigned under it. */
 export interface Vault {

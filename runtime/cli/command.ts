@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 
-/** The two options that every command takes. `runtime/store/locate.ts` turns them into folders. */
+/** The two options that every command takes. `runtime/plane/store/locate.ts` turns them into folders. */
 export interface Where {
   store?: string;
   state?: string;

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { codeOf, Failure } from '../../resources/failure.ts';
 import type { Where } from './command.ts';
 
-const whereabouts = (): Promise<typeof import('../describe/main.ts')> => import('../describe/main.ts');
+const whereabouts = (): Promise<typeof import('./describe/main.ts')> => import('./describe/main.ts');
 
 /** These are about the store's files, so a copy of it is not the same to them. */
 const OF_FILES = ['wait', 'confirm', 'purge', 'secret set', 'secret get'];

@@ -2,7 +2,7 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { codeOf, Failure, isFailure, messageOf } from '../../resources/failure.ts';
 import { closest } from '../../resources/parse/suggest.ts';
-import { plain } from '../describe/text/lines.ts';
+import { plain } from './describe/text/lines.ts';
 import * as backup from './commands/backup.ts';
 import * as host from './commands/host.ts';
 import * as importing from './commands/import.ts';

@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
 import { execa, type ResultPromise } from 'execa';
 import { Failure } from '../../resources/failure.ts';
-import { tether } from '../supervisor/child.ts';
+import { tether } from '../plane/supervisor/child.ts';
 import { type Places, prepareFolder } from './folder.ts';
 
 const NODES = ['hub', 'ace', 'nas'];

@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure } from '../../resources/failure.ts';
-import { callControl } from '../control/control.ts';
+import { callControl } from '../protocol/rpc/control.ts';
 
 export interface Places {
   cli: string;

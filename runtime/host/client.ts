@@ -1,5 +1,5 @@
 import { codeOf, Failure } from '../../resources/failure.ts';
-import { type CallIo, callControl, isNotRunning } from '../control/control.ts';
+import { type CallIo, callControl, isNotRunning } from '../protocol/rpc/control.ts';
 import type { LinkStatus } from './link.ts';
 import { placesOf } from './places.ts';
 

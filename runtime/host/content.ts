@@ -8,8 +8,8 @@ import { Failure, messageOf } from '../../resources/failure.ts';
 import { linkPaths } from '../../resources/link.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 import { type Content, plainText } from '../../resources/shapes/text.ts';
-import { pinnedFetch } from '../link/pinned.ts';
-import { replaceFile } from '../state/synced-file.ts';
+import { pinnedFetch } from '../protocol/link/pinned.ts';
+import { replaceFile } from '../platform/synced-file.ts';
 import type { Dialler } from './dialler.ts';
 
 const FETCH_TIMEOUT = 600_000;

@@ -1,7 +1,7 @@
 import { type Declaration, DECLARATION_VERSION } from '../../resources/declaration.ts';
 import { messageOf } from '../../resources/failure.ts';
-import type { Log } from '../log/entry.ts';
-import { isNewerFormat, readDocument } from '../state/document.ts';
+import type { Log } from '../platform/log/entry.ts';
+import { isNewerFormat, readDocument } from '../platform/document.ts';
 import type { Membership } from './membership.ts';
 import type { Places } from './places.ts';
 

@@ -2,7 +2,7 @@ import { request } from 'node:https';
 import { isIP } from 'node:net';
 import { Failure, messageOf } from '../../resources/failure.ts';
 import { linkPaths } from '../../resources/link.ts';
-import { pinnedOptions } from '../link/pinned.ts';
+import { pinnedOptions } from '../protocol/link/pinned.ts';
 import type { Membership } from './membership.ts';
 
 const PING_TIMEOUT = 4000;

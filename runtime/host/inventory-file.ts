@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { emptyInventory, type Inventory } from '../../appliers/queues/inventory.ts';
 import { messageOf } from '../../resources/failure.ts';
-import type { Log } from '../log/entry.ts';
-import { isNewerFormat, readDocument, writeDocument } from '../state/document.ts';
+import type { Log } from '../platform/log/entry.ts';
+import { isNewerFormat, readDocument, writeDocument } from '../platform/document.ts';
 import { type Places, spareOf } from './places.ts';
 
 const SPARE_LAG = 1000;

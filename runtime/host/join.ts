@@ -1,8 +1,8 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { Failure } from '../../resources/failure.ts';
 import { serviceNames } from '../../resources/paths.ts';
-import { checkInstallable } from '../executable/install.ts';
-import { decodeToken, type Token } from '../link/token.ts';
+import { checkInstallable } from '../packaging/install.ts';
+import { decodeToken, type Token } from '../protocol/link/token.ts';
 import { bareEquipment } from './bare.ts';
 import { hostStatus } from './client.ts';
 import { checkControlPlane, digestOfToken, enrol, membershipBefore } from './enrol.ts';

@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { codeOf } from '../../resources/failure.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import type { MachineFacts } from '../../resources/profile.ts';
-import { writeSynced } from '../state/synced-file.ts';
+import { writeSynced } from '../platform/synced-file.ts';
 import type { Places } from './places.ts';
 
 /** What PKCS #8 puts before the 32 bytes of an X25519 key. */

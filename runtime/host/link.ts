@@ -10,9 +10,9 @@ import {
   linkPaths,
   type PlaneMessage,
 } from '../../resources/link.ts';
-import { type CallIo, isFrame, type Methods, Multiplexer } from '../control/multiplexer.ts';
-import { pinnedOptions } from '../link/pinned.ts';
-import type { Log } from '../log/entry.ts';
+import { type CallIo, isFrame, type Methods, Multiplexer } from '../protocol/rpc/multiplexer.ts';
+import { pinnedOptions } from '../protocol/link/pinned.ts';
+import type { Log } from '../platform/log/entry.ts';
 import type { Dialler } from './dialler.ts';
 import { type LinkEvent, linkMachine } from './link-machine.ts';
 

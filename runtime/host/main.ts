@@ -3,9 +3,9 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { DECLARATION_VERSION } from '../../resources/declaration.ts';
 import { Failure, messageOf } from '../../resources/failure.ts';
 import type { Where } from '../cli/command.ts';
-import { callNode, isNotRunning } from '../control/control.ts';
-import { silentLog } from '../log/entry.ts';
-import { createLog } from '../log/log.ts';
+import { callNode, isNotRunning } from '../protocol/rpc/control.ts';
+import { silentLog } from '../platform/log/entry.ts';
+import { createLog } from '../platform/log/log.ts';
 import { bareEquipment } from './bare.ts';
 import { callHost, hostStatus } from './client.ts';
 import { eraseHost } from './leave.ts';
@@ -66,7 +66,7 @@ export async function leaveHere({ root }: { root?: string }): Promise<void> {
 
 /** `mesh rescue`: of a node through the link, or else of this machine. */
 export async function rescueHost(node: string | undefined, options: Where & { root?: string }): Promise<void> {
-  const { locate } = await import('../store/locate.ts');
+  const { locate } = await import('../plane/store/locate.ts');
   const rescued = await (node === undefined
     ? rescueHere(placesOf(options.root))
     : callNode<Rescued>(locate(options).state, node, 'rescue', {}));

@@ -1,6 +1,6 @@
 import { equal } from '../../resources/digest.ts';
 import { Failure } from '../../resources/failure.ts';
-import { isNewerFormat, readDocument, writeDocument } from '../state/document.ts';
+import { isNewerFormat, readDocument, writeDocument } from '../platform/document.ts';
 import { type Places, spareOf } from './places.ts';
 
 /** Who this node is, and where its control plane is. */

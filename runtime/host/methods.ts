@@ -3,7 +3,7 @@ import { through } from '../../appliers/portable/perform.ts';
 import { spawnGroup } from '../../appliers/portable/spawn.ts';
 import { containerLogs, execInRole, inspectContainer, type LogOptions, serviceLogs } from '../../appliers/system.ts';
 import { Failure } from '../../resources/failure.ts';
-import type { Call, Methods } from '../control/call.ts';
+import type { Call, Methods } from '../protocol/rpc/call.ts';
 import { noContainers } from './equipment.ts';
 import { composeProjects, type HandOver, handOver } from './hand-over.ts';
 import type { Host } from './host.ts';

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
-import { carriedCommand } from '../executable/carried.ts';
-import { installedPath } from '../executable/install.ts';
+import { carriedCommand } from '../packaging/carried.ts';
+import { installedPath } from '../packaging/install.ts';
 
 /** A host allocates little, and V8 would otherwise keep some tens of megabytes ready for it. */
 const FRUGAL = ['--max-semi-space-size=1', '--v8-pool-size=1'];

@@ -4,8 +4,8 @@ import { Failure } from '../../resources/failure.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import { shapeDigest, shapeId } from '../../resources/shapes/id.ts';
 import type { ServiceShape } from '../../resources/shapes/shape.ts';
-import { installSelf } from '../executable/install.ts';
-import { readDocument, writeDocument } from '../state/document.ts';
+import { installSelf } from '../packaging/install.ts';
+import { readDocument, writeDocument } from '../platform/document.ts';
 import type { Places } from './places.ts';
 import { selfCommand } from './self.ts';
 

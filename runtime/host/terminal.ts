@@ -3,7 +3,7 @@ import { type Outcome, spawnGroup } from '../../appliers/portable/spawn.ts';
 import { textOrNone } from '../../appliers/profile/proc.ts';
 import { run } from '../../appliers/program.ts';
 import { Failure } from '../../resources/failure.ts';
-import type { Call } from '../control/call.ts';
+import type { Call } from '../protocol/rpc/call.ts';
 
 export interface Size {
   columns?: number;

@@ -4,9 +4,9 @@ import { expect } from 'chai';
 import { execa } from 'execa';
 import { parseResourceFile } from '../../resources/parse/resource-file.ts';
 import { createProgram } from '../../runtime/cli/program.ts';
-import { loadControllers } from '../../runtime/reconcile/controllers.ts';
+import { loadControllers } from '../../runtime/plane/reconcile/controllers.ts';
 import { cliPath } from '../support/plane.ts';
-import { loadStore } from '../../runtime/store/load.ts';
+import { loadStore } from '../../runtime/plane/store/load.ts';
 import { scratch } from '../support/folder.ts';
 
 const root = join(import.meta.dirname, '../..');

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { validateStore } from '../../runtime/store/validate.ts';
+import { validateStore } from '../../runtime/plane/store/validate.ts';
 
 describe('the home lab store', () => {
   it('validates, in a clone that lacks the key to its Secrets', async () => {

@@ -11,12 +11,12 @@ import { hostPaths, volumeName } from '../../resources/paths.ts';
 import { declarations } from '../../resources/records/declaration.ts';
 import { vaults } from '../../resources/records/vault.ts';
 import { shapeTypes } from '../../resources/shapes/shape.ts';
-import { recordTypes } from '../../runtime/describe/record-types.ts';
+import { recordTypes } from '../../runtime/cli/describe/record-types.ts';
 import { objectionTo, readReceived } from '../../runtime/host/desired.ts';
 import { InventoryFile } from '../../runtime/host/inventory-file.ts';
 import { readMembership } from '../../runtime/host/membership.ts';
 import { placesOf } from '../../runtime/host/places.ts';
-import { openState } from '../../runtime/state/open.ts';
+import { openState } from '../../runtime/plane/state/open.ts';
 import { eventually } from '../support/eventually.ts';
 import { Plane } from '../support/plane.ts';
 

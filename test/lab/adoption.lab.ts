@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { decodeToken, encodeToken } from '../../runtime/link/token.ts';
+import { decodeToken, encodeToken } from '../../runtime/protocol/link/token.ts';
 import { eventually } from '../support/eventually.ts';
 import { openLab } from './lab.ts';
 import { startMesh } from './mesh.ts';

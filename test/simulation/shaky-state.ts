@@ -1,5 +1,5 @@
-import { nextMark } from '../../runtime/state/state.ts';
-import { memoryState } from '../../runtime/state/memory.ts';
+import { nextMark } from '../../runtime/plane/state/state.ts';
+import { memoryState } from '../../runtime/plane/state/memory.ts';
 
 export class Crash extends Error {}
 

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
-import { readyOf } from '../../resources/conditions.ts';
+import { readyOf } from '../../resources/sdk/conditions.ts';
 import { canonical } from '../../resources/digest.ts';
 import { authorities } from '../../resources/records/authority.ts';
 import { declarations } from '../../resources/records/declaration.ts';
-import { loadStages } from '../../runtime/reconcile/controllers.ts';
-import { Rehearsal } from '../../runtime/reconcile/rehearsal.ts';
-import { memoryState } from '../../runtime/state/memory.ts';
-import { Admission } from '../../runtime/store/admission.ts';
+import { loadStages } from '../../runtime/plane/reconcile/controllers.ts';
+import { Rehearsal } from '../../runtime/plane/reconcile/rehearsal.ts';
+import { memoryState } from '../../runtime/plane/state/memory.ts';
+import { Admission } from '../../runtime/plane/store/admission.ts';
 import { dice as diceFor } from './dice.ts';
 import { edit, firstModel, mend, NODES, unitsOf } from './story.ts';
 import { parseUnit } from './units.ts';

@@ -1,4 +1,4 @@
-import { scanOnce } from '../../runtime/store/load.ts';
+import { scanOnce } from '../../runtime/plane/store/load.ts';
 import { scratch, writeFiles } from '../support/folder.ts';
 
 const folder = scratch();

@@ -1,7 +1,7 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import sinon from 'sinon';
-import { silentLog } from '../../runtime/log/entry.ts';
-import { Follower } from '../../runtime/store/follower.ts';
+import { silentLog } from '../../runtime/platform/log/entry.ts';
+import { Follower } from '../../runtime/plane/store/follower.ts';
 import { writeFiles } from './folder.ts';
 import { memoryMesh } from './memory-mesh.ts';
 

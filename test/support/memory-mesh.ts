@@ -1,16 +1,16 @@
-import { readyOf } from '../../resources/conditions.ts';
+import { readyOf } from '../../resources/sdk/conditions.ts';
 import { declarations } from '../../resources/records/declaration.ts';
 import { profiles, requestKey, requests } from '../../resources/records/link.ts';
-import { documentOf } from '../../resources/records/record.ts';
+import { documentOf } from '../../resources/sdk/record.ts';
 import { storeStatus } from '../../resources/records/resource.ts';
 import { isSecret } from '../../resources/shapes/text.ts';
-import { createIdentity } from '../../runtime/keys/identity.ts';
-import { createSealer } from '../../runtime/keys/sealer.ts';
-import { refusalsIn } from '../../runtime/reconcile/refusals.ts';
-import { Rehearsal } from '../../runtime/reconcile/rehearsal.ts';
-import { willingProfile } from '../../runtime/reconcile/willing-host.ts';
-import { memoryState } from '../../runtime/state/memory.ts';
-import { admitStore } from '../../runtime/store/admit.ts';
+import { createIdentity } from '../../runtime/plane/keys/identity.ts';
+import { createSealer } from '../../runtime/plane/keys/sealer.ts';
+import { refusalsIn } from '../../runtime/plane/reconcile/refusals.ts';
+import { Rehearsal } from '../../runtime/plane/reconcile/rehearsal.ts';
+import { willingProfile } from '../../runtime/plane/reconcile/willing-host.ts';
+import { memoryState } from '../../runtime/plane/state/memory.ts';
+import { admitStore } from '../../runtime/plane/store/admit.ts';
 import { scratch, writeFiles } from './folder.ts';
 
 /** A resource as the text of a file. */

@@ -6,9 +6,9 @@ import { readFileSync } from 'node:fs';
 import { WebSocket } from 'ws';
 import { digestOfBytes } from '../../resources/digest.ts';
 import { linkPaths } from '../../resources/link.ts';
-import { isFrame, Multiplexer } from '../../runtime/control/multiplexer.ts';
-import { requestToken } from '../../runtime/control/token.ts';
-import { pinnedFetch, pinnedOptions } from '../../runtime/link/pinned.ts';
+import { isFrame, Multiplexer } from '../../runtime/protocol/rpc/multiplexer.ts';
+import { requestToken } from '../../runtime/cli/control/token.ts';
+import { pinnedFetch, pinnedOptions } from '../../runtime/protocol/link/pinned.ts';
 import { eventually } from './eventually.ts';
 
 export function linkFixture(name) {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { command } from '../command.ts';
 
-const importer = (): Promise<typeof import('../../import/main.ts')> => import('../../import/main.ts');
+const importer = (): Promise<typeof import('../import/main.ts')> => import('../import/main.ts');
 const each = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function register(program: Command): void {

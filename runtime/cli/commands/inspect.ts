@@ -2,7 +2,7 @@ import { Argument, type Command, InvalidArgumentError, Option } from 'commander'
 import { command } from '../command.ts';
 import { scripts } from '../completion.ts';
 
-const inspect = (): Promise<typeof import('../../describe/main.ts')> => import('../../describe/main.ts');
+const inspect = (): Promise<typeof import('../describe/main.ts')> => import('../describe/main.ts');
 
 const MILLISECONDS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
@@ -62,7 +62,7 @@ export function register(program: Command): void {
     .option('--revision <revision>', 'a git revision of the store, also where a folder has that name')
     .option('--full', 'shorten no diff and no list')
     .addOption(output(['json']))
-    .action(async (dir: string | undefined, options) => (await import('../../diff/main.ts')).diff(dir, options));
+    .action(async (dir: string | undefined, options) => (await import('../diff/main.ts')).diff(dir, options));
 
   command(program, 'confirm [id...]', 'show the changes that are held, and let them go ahead', [
     'mesh confirm',

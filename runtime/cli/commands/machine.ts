@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Failure } from '../../../resources/failure.ts';
-import type { BuildOptions } from '../../executable/build.ts';
-import type { RaiseOptions } from '../../raise/plan.ts';
+import type { BuildOptions } from '../../packaging/build.ts';
+import type { RaiseOptions } from '../install/plan.ts';
 import { command } from '../command.ts';
 
 const FOR_RAISING = ['node', 'endpoint', 'listen', 'packed', 'yes'] as const;
@@ -31,15 +31,15 @@ export function register(program: Command): void {
     .option('--node <path>', 'the Node to build it from, of the version that runs this (default: that one)')
     .option('--portable', 'leave Node out: a script for any machine that has Node 20.19 or later')
     .action(async (file: string, options: BuildOptions) =>
-      (await import('../../raise/main.ts')).writeExecutable(file, options),
+      (await import('../install/main.ts')).writeExecutable(file, options),
     );
 }
 
 async function init(options: RaiseOptions & { raise?: boolean }): Promise<void> {
-  if (options.raise) return (await import('../../raise/main.ts')).raise(options);
+  if (options.raise) return (await import('../install/main.ts')).raise(options);
   const stray = FOR_RAISING.find((name) => options[name] !== undefined);
   if (stray) throw new Failure(`--${stray} is for raising a mesh.`, 'Add --raise, or leave it out.');
-  const { initStore, printInitialised } = await import('../../store/main.ts');
+  const { initStore, printInitialised } = await import('../../plane/store/main.ts');
   printInitialised(await initStore({ store: options.store, state: options.state, name: options.name }));
   process.stderr.write('\nNext: describe your machines as Nodes, run `mesh up`, then `mesh token create NODE`.\n');
   process.stderr.write(

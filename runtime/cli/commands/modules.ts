@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { CallOptions, ExecOptions, LogsOptions, PurgeOptions } from '../../operate/main.ts';
+import type { CallOptions, ExecOptions, LogsOptions, PurgeOptions } from '../operate/main.ts';
 import { command } from '../command.ts';
 import { secretCommand } from './store.ts';
 
-const operate = (): Promise<typeof import('../../operate/main.ts')> => import('../../operate/main.ts');
+const operate = (): Promise<typeof import('../operate/main.ts')> => import('../operate/main.ts');
 const NODE = ['-n, --node <node>', 'the node, for an assignment that is on several'] as const;
 
 export function register(program: Command): void {

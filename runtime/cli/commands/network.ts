@@ -9,6 +9,6 @@ export function register(program: Command): void {
   ])
     .addOption(new Option('-o, --output <format>', 'print the results as data').choices(['json']))
     .action(async (node: string | undefined, options: Where & { output?: string }) => {
-      process.exitCode = await (await import('../../doctor/main.ts')).doctor(node, options);
+      process.exitCode = await (await import('../doctor/main.ts')).doctor(node, options);
     });
 }

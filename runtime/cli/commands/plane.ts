@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { UpOptions } from '../../supervisor/main.ts';
+import type { UpOptions } from '../../plane/supervisor/main.ts';
 import { command, type Where } from '../command.ts';
 
 export function register(program: Command): void {
@@ -16,11 +16,11 @@ export function register(program: Command): void {
       '127.0.0.1:0',
     )
     .option('--hung-after <seconds>', 'restart a process that has been silent and idle this long', '20')
-    .action(async (options: UpOptions) => (await import('../../supervisor/main.ts')).up(options));
+    .action(async (options: UpOptions) => (await import('../../plane/supervisor/main.ts')).up(options));
 
   command(program, 'ps', "List the control plane's processes", ['mesh ps', 'mesh ps -o json'])
     .addOption(new Option('-o, --output <format>', 'the form of the list').choices(['json']))
-    .action(async (options: Where) => (await import('../../control/main.ts')).ps(options));
+    .action(async (options: Where) => (await import('../control/main.ts')).ps(options));
 
   const token = program.command('token').description('Make tokens that let machines join');
   token.addHelpText('after', '\nExamples:\n  mesh token create ace');
@@ -30,7 +30,7 @@ export function register(program: Command): void {
   ])
     .option('--replace', 're-key a node that has joined; its old key works until the token is used')
     .action(async (node: string, options: Where) => {
-      await (await import('../../control/main.ts')).createToken(node, options);
+      await (await import('../control/main.ts')).createToken(node, options);
     });
 
   command(program, 'leave <node>', 'Remove what the mesh made on a node, put back what it replaced, and revoke it', [
@@ -38,5 +38,5 @@ export function register(program: Command): void {
     'mesh leave ace --force',
   ])
     .option('--force', 'do not wait for the machine, which is dead or gone')
-    .action(async (node: string, options: Where) => (await import('../../control/main.ts')).leave(node, options));
+    .action(async (node: string, options: Where) => (await import('../control/main.ts')).leave(node, options));
 }

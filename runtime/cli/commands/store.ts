@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { command, type Where } from '../command.ts';
 
-const store = (): Promise<typeof import('../../store/main.ts')> => import('../../store/main.ts');
+const store = (): Promise<typeof import('../../plane/store/main.ts')> => import('../../plane/store/main.ts');
 
 export function register(program: Command): void {
   command(program, 'validate [dir]', 'list every mistake in a store, with its place and its fix', [

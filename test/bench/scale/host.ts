@@ -5,8 +5,8 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { digestOfBytes } from '../../../resources/digest.ts';
 import { LINK_PROTOCOL, linkPaths } from '../../../resources/link.ts';
-import { pinnedFetch, pinnedOptions } from '../../../runtime/link/pinned.ts';
-import { willingProfile, willingReport } from '../../../runtime/reconcile/willing-host.ts';
+import { pinnedFetch, pinnedOptions } from '../../../runtime/protocol/link/pinned.ts';
+import { willingProfile, willingReport } from '../../../runtime/plane/reconcile/willing-host.ts';
 
 export class ConfirmingHost {
   linked = false;

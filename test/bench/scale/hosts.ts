@@ -1,6 +1,6 @@
 // A process of many confirming hosts, which does what its fleet asks.
 import fastq from 'fastq';
-import { callControl } from '../../../runtime/control/control.ts';
+import { callControl } from '../../../runtime/protocol/rpc/control.ts';
 import { ConfirmingHost } from './host.ts';
 
 const JOINING_AT_ONCE = 16;

@@ -1,7 +1,7 @@
 import { ok } from 'node:assert';
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { callControl } from '../../../runtime/control/control.ts';
+import { callControl } from '../../../runtime/protocol/rpc/control.ts';
 import { eventually } from '../../support/eventually.ts';
 import { Plane } from '../../support/plane.ts';
 import { median } from '../figures.ts';

@@ -1,6 +1,6 @@
 // The store of a made-up mesh: ten assignments of one small web module on each node, each in a file of its own.
 import { stringify } from 'yaml';
-import { systemFile } from '../../../runtime/store/starter.ts';
+import { systemFile } from '../../../runtime/plane/store/starter.ts';
 
 export const PER_NODE = 10;
 

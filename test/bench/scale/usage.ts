@@ -1,7 +1,7 @@
 // What the control plane's processes use, as the kernel counts it.
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
-import { callControl } from '../../../runtime/control/control.ts';
+import { callControl } from '../../../runtime/protocol/rpc/control.ts';
 
 const STEP = 50;
 /** Spans of `STEP` without work that count as rest. */

@@ -1,9 +1,9 @@
 import { expect } from 'chai';
 import { instances } from '../../../resources/records/instance.ts';
-import { Records } from '../../../runtime/describe/records.ts';
-import { findingsOf } from '../../../runtime/describe/status/findings.ts';
-import { survey } from '../../../runtime/describe/status/survey.ts';
-import { predict } from '../../../runtime/diff/predict.ts';
+import { Records } from '../../../runtime/plane/status/records.ts';
+import { findingsOf } from '../../../runtime/plane/status/findings.ts';
+import { survey } from '../../../runtime/plane/status/survey.ts';
+import { predict } from '../../../runtime/plane/diff/predict.ts';
 import { writeFiles } from '../../support/folder.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 import { assigned, database, moduleOf, twoNodes } from '../../support/modules.ts';

@@ -2,8 +2,8 @@ import { expect } from 'chai';
 import { merge } from '../../../controllers/declarations/merge.ts';
 import { declarations } from '../../../resources/records/declaration.ts';
 import { reports } from '../../../resources/records/link.ts';
-import { documentOf } from '../../../resources/records/record.ts';
-import { loadStages } from '../../../runtime/reconcile/controllers.ts';
+import { documentOf } from '../../../resources/sdk/record.ts';
+import { loadStages } from '../../../runtime/plane/reconcile/controllers.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 
 const ensure = (owner, digest) => ({

@@ -3,7 +3,7 @@ import { expect } from 'chai';
 import { authorities } from '../../../resources/records/authority.ts';
 import { releases } from '../../../resources/records/release.ts';
 import { vaults } from '../../../resources/records/vault.ts';
-import { encryptSecret } from '../../../runtime/store/secrets.ts';
+import { encryptSecret } from '../../../runtime/plane/store/secrets.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 import {
   assigned,

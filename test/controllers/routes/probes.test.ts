@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { upstreams } from '../../../resources/records/upstream.ts';
-import { app, described, file, judged, proxies, routed, twoNodes } from '../../runtime/describe/meshes.ts';
+import { app, described, file, judged, proxies, routed, twoNodes } from '../../runtime/cli/describe/meshes.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
 
 const web = app('web', { nodes: 'all', module: routed('web'), endpoints: { http: { reach: 'public' } } });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
-import { schemaFor } from '../../../runtime/store/json-schema.ts';
+import { schemaFor } from '../../../runtime/plane/store/json-schema.ts';
 
 describe('the reference page', () => {
   it('names every field of every kind', () => {

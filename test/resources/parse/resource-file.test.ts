@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { LIMITS } from '../../../resources/parse/limits.ts';
 import { formatProblem } from '../../../resources/parse/problem.ts';
 import { parseResourceFile } from '../../../resources/parse/resource-file.ts';
-import { node, together } from '../../runtime/store/samples.ts';
+import { node, together } from '../../runtime/plane/store/samples.ts';
 
 const parse = (text) => parseResourceFile('web.yaml', Buffer.from(text));
 const said = (text) => parse(text).problems.map(formatProblem).join('\n');

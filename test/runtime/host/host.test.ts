@@ -3,7 +3,7 @@ import { PassThrough } from 'node:stream';
 import { expect } from 'chai';
 import { digestOfBytes } from '../../../resources/digest.ts';
 import { callHost } from '../../../runtime/host/client.ts';
-import { decodeToken, encodeToken } from '../../../runtime/link/token.ts';
+import { decodeToken, encodeToken } from '../../../runtime/protocol/link/token.ts';
 import { eventually } from '../../support/eventually.ts';
 import { writeFiles } from '../../support/folder.ts';
 import { resource, startPlane } from '../../support/plane.ts';

@@ -4,9 +4,9 @@ import { createServer } from 'node:https';
 import { WebSocketServer } from 'ws';
 import { digestOf } from '../../../resources/digest.ts';
 import { shapeDigest } from '../../../resources/shapes/id.ts';
-import { isFrame, Multiplexer } from '../../../runtime/control/multiplexer.ts';
-import { readIdentity } from '../../../runtime/keys/identity.ts';
-import { requireLinkKey } from '../../../runtime/keys/link-key.ts';
+import { isFrame, Multiplexer } from '../../../runtime/protocol/rpc/multiplexer.ts';
+import { readIdentity } from '../../../runtime/plane/keys/identity.ts';
+import { requireLinkKey } from '../../../runtime/plane/keys/link-key.ts';
 
 export class ScriptedLink {
   /** What the host has said. */

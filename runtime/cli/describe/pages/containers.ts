@@ -1,0 +1,17 @@
+import { dataMountsOf, imagesOf } from '../images.ts';
+import type { Records } from '../../../plane/status/records.ts';
+import { type Line, section, table, toned } from '../text/lines.ts';
+
+export function containerSections(records: Records, key: string): Line[] {
+  const images = imagesOf(records, key).map(({ container, image, pin }) => [
+    container,
+    image,
+    pin ? toned('dim', `pinned to ${pin}`) : '',
+  ]);
+  const mounts = dataMountsOf(records, key).map(({ container, target, source, declared }) => [
+    `${container}:${target}`,
+    source,
+    declared ? '' : toned('dim', "the image's VOLUME"),
+  ]);
+  return [...section('Images', table(images)), ...section('Volumes', table(mounts))];
+}

@@ -1,0 +1,38 @@
+import { seats } from '../../../../resources/records/seat.ts';
+import { seatScope } from '../manifest.ts';
+import type { Records } from '../../../plane/status/records.ts';
+import { seatKeysOf } from '../../../plane/status/parts.ts';
+import type { Status } from '../../../plane/status/status.ts';
+import { atMost, section, table, toned } from '../text/lines.ts';
+import { some } from '../text/words.ts';
+import type { Page } from './common.ts';
+
+export function seatPage(records: Records, { name }: Status): Page {
+  const documents = seatKeysOf(records, name).flatMap((key) => records.document(seats, key) ?? []);
+  const scope = seatScope(records, name);
+  const [only] = documents.length === 1 ? documents : [];
+  const holder = only?.value?.holder;
+  const rows = documents.map(({ value, state = '' }) => [
+    value?.node ?? '',
+    state,
+    value?.holder?.assignment ?? '-',
+    toned('bad', some(value?.refused ?? [])),
+  ]);
+  return {
+    facts: {
+      Scope: scope && `${scope}: one holder ${scope === 'mesh' ? 'in the mesh' : 'on each node'}`,
+      State: documents.length === 0 ? 'vacant' : only?.state,
+      Holder: holder && `${holder.assignment} on ${holder.node}`,
+      Refused: some(only?.value?.refused ?? [], 20),
+    },
+    body: section(
+      'Holders',
+      documents.length > 1 ? atMost(table(rows, ['NODE', 'STATE', 'HOLDER', 'REFUSED']), 40) : [],
+    ),
+    next: holder
+      ? [`mesh describe assignment ${holder.assignment}`]
+      : documents.length === 0
+        ? [`Add \`holds: [${name}]\` to an assignment whose module claims it.`]
+        : [],
+  };
+}

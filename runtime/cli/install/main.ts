@@ -1,0 +1,2 @@
+export { writeExecutable } from '../../packaging/build.ts';
+export { raise } from './raise.ts';

@@ -1,0 +1,63 @@
+import { notReady } from '../../../resources/sdk/conditions.ts';
+import { KINDS } from '../../../resources/kinds/index.ts';
+import { authorities } from '../../../resources/records/authority.ts';
+import { grants, images, ledgers } from '../../../resources/records/install.ts';
+import { instances, tallies } from '../../../resources/records/instance.ts';
+import { zones } from '../../../resources/records/network.ts';
+import { names } from '../../../resources/records/node.ts';
+import type { RecordType } from '../../../resources/sdk/record.ts';
+import { storeStatus } from '../../../resources/records/resource.ts';
+import { vaults } from '../../../resources/records/vault.ts';
+import type { Records } from './records.ts';
+import { type Trouble, troubleFrom, troubleOfProblem } from './cause.ts';
+import { isSuspended } from './evidence.ts';
+import { type Status, statusOf, troublesOf } from './status.ts';
+import { namesOf } from './subjects.ts';
+
+/** The whole mesh. */
+export interface Survey {
+  statuses: Status[];
+  /** What belongs to no resource. */
+  loose: Trouble[];
+}
+
+const meshWide: RecordType[] = [authorities, tallies, names, zones];
+/** These may still have work to do, such as a revocation or a purge, when no instance is left to speak for them. */
+const outliving: RecordType[] = [vaults, ledgers, grants, images];
+
+export function survey(records: Records): Survey {
+  // An endpoint's route is part of its assignment.
+  const subjects = KINDS.flatMap((kind) =>
+    namesOf(records, kind).flatMap((name) => (name.includes('.') && kind === 'Route' ? [] : [{ kind, name }])),
+  );
+  const parts = [{ type: storeStatus, key: 'store' }, ...meshWide.map((type) => ({ type, key: 'mesh' }))];
+  const loose = [
+    ...pauseOf(records),
+    ...(records.store?.problems ?? []).filter(({ kind, name }) => !kind || !name).map(troubleOfProblem),
+    ...parts.flatMap(({ type, key }) => {
+      const document = records.document(type, key);
+      return document ? troublesOf(records, [{ type, key, document }]) : [];
+    }),
+    ...outliving.flatMap((type) =>
+      records
+        .list(type)
+        .filter(({ key }) => type.name !== grants.name || !awaitsResumption(records, key))
+        .flatMap((document) => troublesOf(records, [{ type, key: document.key, document }]))
+        // One that only waits for another record is told by the instance that needs it, if there is one.
+        .filter(({ chain: [first] }) => !first?.condition.waitsFor),
+    ),
+  ];
+  return { statuses: subjects.map((subject) => statusOf(records, subject)).filter(({ exists }) => exists), loose };
+}
+
+/** Access is granted and revoked by the provider itself, which does so once it runs again. */
+function awaitsResumption(records: Records, grant: string): boolean {
+  const { providerId, node = '' } = records.value(grants, grant) ?? {};
+  const isProvider = (key: string): boolean => records.value(instances, key)?.admitted?.id === providerId;
+  return records.instancesOn(node).some((key) => isSuspended(records, key) && isProvider(key));
+}
+
+export function pauseOf(records: Records): Trouble[] {
+  const paused = records.store?.paused;
+  return paused ? [troubleFrom('store', notReady('Paused', paused.message, { fix: paused.fix }), 'fault')] : [];
+}

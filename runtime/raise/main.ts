@@ -1,2 +1,0 @@
-export { writeExecutable } from '../executable/build.ts';
-export { raise } from './raise.ts';
