@@ -1,6 +1,6 @@
 // How the copies of an id's data are named and described.
 import { hostPaths } from './paths.ts';
-import type { Copy, Vault } from './records/vault.ts';
+import type { Copy, Vault } from './records/identity.ts';
 
 const MINUTE = 60_000;
 const AGES: [unit: string, length: number][] = [

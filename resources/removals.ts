@@ -1,6 +1,6 @@
 import { deliveries } from './records/declaration.ts';
 import type { Operation } from './sdk/record.ts';
-import { reportOf } from './sighting.ts';
+import { reportOf } from './sdk/shape-status.ts';
 import type { View } from './sdk/stage.ts';
 
 /** Whether a shape is among a record's operations: ensured, or being removed and not yet seen to be gone. */

@@ -1,6 +1,6 @@
 import type { Condition } from './sdk/conditions.ts';
 import type { Shape } from './shapes/shape.ts';
-import { conditionOf, sighting, unready } from './sighting.ts';
+import { conditionOf, sighting, unready } from './sdk/shape-status.ts';
 import type { View } from './sdk/stage.ts';
 
 /** By trial group: what it is, and the settings that it is made from. */

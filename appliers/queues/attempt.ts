@@ -1,6 +1,6 @@
 import { codeOf, isFailure, messageOf } from '../../resources/failure.ts';
 import type { Applier, Item, Result } from '../applier.ts';
-import type { Ledger } from './ledger.ts';
+import type { Ledger } from './inventory-store.ts';
 import { isBorrowedService } from './order.ts';
 
 /** A changed config may be the cure, so these get their restart without waiting out a backoff. */

@@ -3,11 +3,11 @@ import { equal } from '../../resources/digest.ts';
 import type { ShapeReport } from '../../resources/shapes/report.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 import { suspect, sweep } from './drift.ts';
-import { Ledger } from './ledger.ts';
+import { Ledger } from './inventory-store.ts';
 import { Order } from './order.ts';
 import { Queues } from './queues.ts';
 import { Secrets } from './secrets.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { Surroundings } from './host-deps.ts';
 import type { Operation } from './target.ts';
 import { Trials } from './trials.ts';
 

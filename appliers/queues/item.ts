@@ -1,6 +1,6 @@
 import type { Item } from '../applier.ts';
 import type { Entry } from './inventory.ts';
-import type { Ledger } from './ledger.ts';
+import type { Ledger } from './inventory-store.ts';
 import { signalled, type Target } from './target.ts';
 
 export interface ItemListener {

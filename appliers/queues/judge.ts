@@ -1,7 +1,7 @@
 import type { ShapeReport } from '../../resources/shapes/report.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 import type { Verdict } from './inventory.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { Surroundings } from './host-deps.ts';
 
 const TIMEOUT = 30_000;
 const PAUSE = 500;

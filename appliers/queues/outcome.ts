@@ -1,6 +1,6 @@
 import type { ShapeReport } from '../../resources/shapes/report.ts';
 import type { Result } from '../applier.ts';
-import { backoff } from './surroundings.ts';
+import { backoff } from './host-deps.ts';
 import type { Target } from './target.ts';
 
 const RETRY = { first: 500, longest: 60_000, longestForPackage: 300_000 };

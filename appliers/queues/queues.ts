@@ -6,11 +6,11 @@ import { attemptEnsure, attemptRemove, failed } from './attempt.ts';
 import { Holds, tagOf } from './holds.ts';
 import { itemOf } from './item.ts';
 import { Lane } from './lane.ts';
-import type { Ledger } from './ledger.ts';
+import type { Ledger } from './inventory-store.ts';
 import { Order, type Wait } from './order.ts';
 import { pauseAfter, pauseForEvent, tally } from './outcome.ts';
 import { refusalOf } from './refusal.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { Surroundings } from './host-deps.ts';
 import { type Board, newTarget, type Operation, renew, type Target } from './target.ts';
 
 export interface Listener {

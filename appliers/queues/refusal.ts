@@ -3,7 +3,7 @@ import { hostPaths } from '../../resources/paths.ts';
 import { unknownKey } from '../../resources/shapes/keys.ts';
 import { type Shape, shapeTypes } from '../../resources/shapes/shape.ts';
 import type { Result } from '../applier.ts';
-import type { Appliers } from './surroundings.ts';
+import type { Appliers } from './host-deps.ts';
 
 // A leading dash is an option to every tool, and to apt a trailing one means "remove".
 const PACKAGE = /^[a-z0-9](?:[a-z0-9+._-]*[a-z0-9+_])?$/i;

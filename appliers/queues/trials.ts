@@ -3,9 +3,9 @@ import type { ShapeReport } from '../../resources/shapes/report.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 import type { TrialRecord, Verdict } from './inventory.ts';
 import { judge, type Standing } from './judge.ts';
-import type { Ledger } from './ledger.ts';
+import type { Ledger } from './inventory-store.ts';
 import type { Order } from './order.ts';
-import { backoff, type Surroundings } from './surroundings.ts';
+import { backoff, type Surroundings } from './host-deps.ts';
 import { type Board, type Operation, signalled } from './target.ts';
 
 /** A group that is half applied and slow to finish is judged anyway, after this long. */

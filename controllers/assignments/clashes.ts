@@ -4,7 +4,7 @@ import { profiles } from '../../resources/records/link.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import type { Candidate } from './fitness.ts';
 import { inAssignment, isObjection, type Objection, refuse } from './verdict.ts';
-import { wishOf } from './wish.ts';
+import { wishOf } from './resolve.ts';
 
 type Claimer = Pick<Admission, 'id' | 'endpoints' | 'module' | 'holds' | 'suspend'>;
 

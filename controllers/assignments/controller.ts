@@ -6,12 +6,12 @@ import { releases } from '../../resources/records/release.ts';
 import { resources } from '../../resources/records/resource.ts';
 import { seats } from '../../resources/records/seat.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
-import { vaults } from '../../resources/records/vault.ts';
+import { vaults } from '../../resources/records/identity.ts';
 import { type Controller, sameKey, type Stage } from '../../resources/sdk/stage.ts';
 import { reconcileInstance } from './instance.ts';
 import { machine } from './machine.ts';
 import { reconcilePlacement } from './placement.ts';
-import { reconcileTally } from './tally.ts';
+import { reconcileTally } from './removal-window.ts';
 
 const written = [resources.Assignment, resources.Module, resources.Seat, resources.Node];
 

@@ -23,7 +23,7 @@ import { isFor } from './placement.ts';
 import { censusFor, goesFirst, judgeRemoval, removedLately } from './removal.ts';
 import { awaitedProxies, awaitedSuccessor, refusedSuccessor, successionOf } from './succession.ts';
 import { choose, inAssignment, isObjection, type Objection, refuse, type Wish } from './verdict.ts';
-import { wishOf } from './wish.ts';
+import { wishOf } from './resolve.ts';
 
 /** How long a move waits for a proxy that is away or broken. */
 const RETIRING = 15_000;

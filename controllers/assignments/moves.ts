@@ -9,12 +9,12 @@ import { requested } from '../../resources/records/link.ts';
 import type { Entry } from '../../resources/sdk/record.ts';
 import { consumersOf, releases } from '../../resources/records/release.ts';
 import type { Resource } from '../../resources/records/resource.ts';
-import { vaults } from '../../resources/records/vault.ts';
+import { vaults } from '../../resources/records/identity.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import type { Candidate } from './fitness.ts';
-import { WINDOW } from './tally.ts';
+import { WINDOW } from './removal-window.ts';
 import type { Objection } from './verdict.ts';
-import { dataNames } from './wish.ts';
+import { dataNames } from './resolve.ts';
 
 type Keeper = Pick<Admission, 'id' | 'moduleName' | 'inline' | 'module' | 'data'>;
 type Follows = NonNullable<NonNullable<Instance['arriving']>['follows']>;

@@ -6,7 +6,7 @@ import { wanted } from '../../resources/records/resource.ts';
 import { selects } from '../../resources/selectors.ts';
 import type { Context, Step, View } from '../../resources/sdk/stage.ts';
 import { isObjection } from './verdict.ts';
-import { wishOf } from './wish.ts';
+import { wishOf } from './resolve.ts';
 
 export function reconcilePlacement(name: string, { view }: Context<Placement>): Step<Placement> {
   const assignment = wanted(view, 'Assignment', name);

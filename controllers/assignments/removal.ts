@@ -6,9 +6,9 @@ import { claimants, holderOf, meshSeats } from '../../resources/records/seat.ts'
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { wouldExpose } from './filtering.ts';
 import { type Cause, leavesDataBehind, removalOf } from './moves.ts';
-import { counted, isOperators } from './tally.ts';
+import { counted, isOperators } from './removal-window.ts';
 import { isObjection, type Wish } from './verdict.ts';
-import { wishOf } from './wish.ts';
+import { wishOf } from './resolve.ts';
 
 /** New files that came before a deletion may have been admitted a little earlier. */
 const SAME_EDIT = 5000;

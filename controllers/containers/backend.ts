@@ -14,7 +14,7 @@ import { newerImage, volumesOf, withVolumes } from './data.ts';
 import { hasData } from './exclusive.ts';
 import { unstable, watchExits } from './exits.ts';
 import { limitWarnings } from './limits.ts';
-import { lineupOf } from './lineup.ts';
+import { lineupOf } from './container-set.ts';
 import { listenersIn } from './listeners.ts';
 import { rolloutMachine } from './machine.ts';
 import { learnPins, pinned, prunePins, resolverOf, unresolved } from './pins.ts';

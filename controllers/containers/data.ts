@@ -1,6 +1,6 @@
 import { type Backend, type Lineup, membersOf } from '../../resources/records/backend.ts';
 import type { Operation } from '../../resources/sdk/record.ts';
-import { reportOf } from '../../resources/sighting.ts';
+import { reportOf } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { isReplacedInPlace, writesData } from './exclusive.ts';
 

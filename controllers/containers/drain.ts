@@ -1,7 +1,7 @@
 import type { Backend } from '../../resources/records/backend.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
-import { shapesOf } from './lineup.ts';
+import { shapesOf } from './container-set.ts';
 
 const LIMIT = 15_000;
 /** For the action to reach its host, and its report to come back. */

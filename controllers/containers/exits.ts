@@ -1,7 +1,7 @@
 import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import type { Backend } from '../../resources/records/backend.ts';
 import type { RecordEvent } from '../../resources/sdk/record.ts';
-import { reportOf } from '../../resources/sighting.ts';
+import { reportOf } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 
 /** A container is watched for so long after it has ended. The host itself judges one that ends sooner than `STEADY`. */

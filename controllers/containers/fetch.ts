@@ -1,7 +1,7 @@
 import type { Backend } from '../../resources/records/backend.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
-import { type Sighting, sighting } from '../../resources/sighting.ts';
+import { type Sighting, sighting } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { isReplacedInPlace } from './exclusive.ts';
 

@@ -1,6 +1,6 @@
 import type { Backend, BackendState, Lineup, Listener } from '../../resources/records/backend.ts';
 import { upstreamsByInstance } from '../../resources/records/upstream.ts';
-import { reportOf, sighting } from '../../resources/sighting.ts';
+import { reportOf, sighting } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { hasData, isReplacedInPlace, runsAlone } from './exclusive.ts';
 

@@ -2,7 +2,7 @@ import { understands } from '../../resources/capability.ts';
 import { type Backend, backends, type Lineup, type Pin } from '../../resources/records/backend.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { ImagePin } from '../../resources/shapes/container.ts';
-import { reportOf } from '../../resources/sighting.ts';
+import { reportOf } from '../../resources/sdk/shape-status.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { imageActionId } from './pulled.ts';
 import { awaySince } from './turns.ts';

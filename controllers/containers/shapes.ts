@@ -3,13 +3,13 @@ import type { Operation } from '../../resources/sdk/record.ts';
 import { mayExist } from '../../resources/removals.ts';
 import { type ContainerShape, SINGLETON } from '../../resources/shapes/container.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import { reportOf } from '../../resources/sighting.ts';
+import { reportOf } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { bootShapes } from './boot.ts';
 import { drainAction } from './drain.ts';
 import { definitionOf, hasData, isExclusive, isReplacedInPlace, runsAlone, writesData } from './exclusive.ts';
 import { fetchActions } from './fetch.ts';
-import { shapesOf } from './lineup.ts';
+import { shapesOf } from './container-set.ts';
 
 /** In these, whatever was declared stays. */
 const STANDSTILL: BackendState[] = ['fetching', 'closing', 'withdrawing', 'emptying'];

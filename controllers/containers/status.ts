@@ -4,10 +4,10 @@ import { installs } from '../../resources/records/install.ts';
 import { resolutions } from '../../resources/records/network.ts';
 import { upstreams, upstreamsByInstance } from '../../resources/records/upstream.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import { unready } from '../../resources/sighting.ts';
+import { unready } from '../../resources/sdk/shape-status.ts';
 import { unstable } from './exits.ts';
 import { fetchActions, fetchFailure, isDiskFull } from './fetch.ts';
-import { shapesOf } from './lineup.ts';
+import { shapesOf } from './container-set.ts';
 import type { Situation } from './rollout.ts';
 import { blockerOf } from './turns.ts';
 

@@ -8,7 +8,7 @@ import { names, nodes, settings } from '../../resources/records/node.ts';
 import { proxies } from '../../resources/records/proxy.ts';
 import { EVERY_NODE, type RecordType } from '../../resources/sdk/record.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
-import { vaults } from '../../resources/records/vault.ts';
+import { vaults } from '../../resources/records/identity.ts';
 import { type Controller, sameKey, type Source, type Stage } from '../../resources/sdk/stage.ts';
 import { reconcileDeclaration } from './declaration.ts';
 import { reconcileDelivery } from './delivery.ts';

@@ -3,7 +3,7 @@ import { declarations, type Delivery, type Merged } from '../../resources/record
 import { type Report, reports } from '../../resources/records/link.ts';
 import { zones } from '../../resources/records/network.ts';
 import { names } from '../../resources/records/node.ts';
-import { conditionOf } from '../../resources/sighting.ts';
+import { conditionOf } from '../../resources/sdk/shape-status.ts';
 import type { Context, Step } from '../../resources/sdk/stage.ts';
 
 export function reconcileDelivery(node: string, { view }: Context<Delivery>): Step<Delivery> {

@@ -1,7 +1,7 @@
 import { nodes } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { PackageShape, Shape } from '../../resources/shapes/shape.ts';
-import { sighting } from '../../resources/sighting.ts';
+import { sighting } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 
 /** What Docker's older builder rejects, or silently gets wrong. */

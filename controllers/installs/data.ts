@@ -10,11 +10,11 @@ import { instances } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { Hold } from '../../resources/sdk/record.ts';
 import { consumersOf, type Release } from '../../resources/records/release.ts';
-import { type Arrival, type Copy, type Vault, vaults } from '../../resources/records/vault.ts';
+import { type Arrival, type Copy, type Vault, vaults } from '../../resources/records/identity.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import { DATA_MISSING } from '../../resources/shapes/report.ts';
 import type { DirectoryShape } from '../../resources/shapes/shape.ts';
-import { reportOf, sighting, unready } from '../../resources/sighting.ts';
+import { reportOf, sighting, unready } from '../../resources/sdk/shape-status.ts';
 import { type Context, defineIndex, type View } from '../../resources/sdk/stage.ts';
 
 const unwantedOf = defineIndex(instances, ({ assignment, unwanted }) => (unwanted ? [assignment] : []));

@@ -2,7 +2,7 @@ import type { Condition } from '../../resources/sdk/conditions.ts';
 import type { Release } from '../../resources/records/release.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
-import { conditionOf, sighting } from '../../resources/sighting.ts';
+import { conditionOf, sighting } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 
 const PULL_LIMIT = 3_600_000;

@@ -2,7 +2,7 @@ import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { type Ledger, ledgers } from '../../resources/records/install.ts';
 import { splitInstanceKey } from '../../resources/records/instance.ts';
 import { type Release, writtenAt } from '../../resources/records/release.ts';
-import { vaults } from '../../resources/records/vault.ts';
+import { vaults } from '../../resources/records/identity.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 
 type Ran = Pick<Ledger['ran'][number], 'path' | 'digest' | 'variant' | 'reverted'> & { id: string };

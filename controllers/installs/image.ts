@@ -6,7 +6,7 @@ import { splitInstanceKey } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
-import { sighting, unready } from '../../resources/sighting.ts';
+import { sighting, unready } from '../../resources/sdk/shape-status.ts';
 import type { Stage } from '../../resources/sdk/stage.ts';
 import { buildxPackages, needsBuildKit } from './buildkit.ts';
 import { isLinked } from './levels.ts';

@@ -3,7 +3,7 @@ import { advance } from '../../resources/sdk/machine.ts';
 import type { Install, InstallState, Ledger, Migration } from '../../resources/records/install.ts';
 import type { Release } from '../../resources/records/release.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import { unready } from '../../resources/sighting.ts';
+import { unready } from '../../resources/sdk/shape-status.ts';
 import type { Context } from '../../resources/sdk/stage.ts';
 import { awaitedGrant } from './access.ts';
 import { type Builds, buildsOf } from './builds.ts';

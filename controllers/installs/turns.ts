@@ -9,7 +9,7 @@ import type { Release } from '../../resources/records/release.ts';
 import type { TemporaryRun } from '../../resources/shapes/container.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import { sighting, unready } from '../../resources/sighting.ts';
+import { sighting, unready } from '../../resources/sdk/shape-status.ts';
 import type { Context, View } from '../../resources/sdk/stage.ts';
 import { declaredBefore } from './held.ts';
 import { hasRun, isLocal, migrationShapes } from './migrations.ts';

@@ -4,7 +4,7 @@ import { instancesByNode, machinePorts } from '../../resources/records/instance.
 import { nodes, settingsOf } from '../../resources/records/node.ts';
 import { proxyPorts } from '../../resources/records/proxy.ts';
 import type { Tools, View } from '../../resources/sdk/stage.ts';
-import { surroundings } from './surroundings.ts';
+import { surroundings } from './inputs.ts';
 
 export interface Opening {
   port: number;

@@ -11,7 +11,7 @@ import { routes } from '../../resources/records/route.ts';
 import { holderOf, seatKey, seats } from '../../resources/records/seat.ts';
 import { unconfirmed } from '../../resources/reverted.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
-import { unready } from '../../resources/sighting.ts';
+import { unready } from '../../resources/sdk/shape-status.ts';
 import { type Context, type Outcome, sameKey, type Stage } from '../../resources/sdk/stage.ts';
 import { tableShapes } from './filter.ts';
 import { peeringMachine, type PeeringState } from './machine.ts';
@@ -22,7 +22,7 @@ import { pathProbes } from './paths.ts';
 import { probeShapes } from './probe.ts';
 import { scripts } from './scripts.ts';
 import { meshedOf, partialHost } from './status.ts';
-import { surroundings } from './surroundings.ts';
+import { surroundings } from './inputs.ts';
 
 export const peering: Stage<Peering> = {
   writes: peerings,

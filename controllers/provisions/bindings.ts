@@ -1,6 +1,6 @@
 import { digestOfBytes } from '../../resources/digest.ts';
 import { instanceKey } from '../../resources/records/instance.ts';
-import { type Binding, type Vault, vaults } from '../../resources/records/vault.ts';
+import { type Binding, type Vault, vaults } from '../../resources/records/identity.ts';
 import type { Context, View } from '../../resources/sdk/stage.ts';
 import { choose } from './candidates.ts';
 import { addressOf } from './reach.ts';

@@ -9,9 +9,9 @@ import { requested } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { RecordEvent } from '../../resources/sdk/record.ts';
 import { releasesById } from '../../resources/records/release.ts';
-import type { Arrival, Copy, Vault } from '../../resources/records/vault.ts';
+import type { Arrival, Copy, Vault } from '../../resources/records/identity.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
-import { reportOf } from '../../resources/sighting.ts';
+import { reportOf } from '../../resources/sdk/shape-status.ts';
 import type { Context, View } from '../../resources/sdk/stage.ts';
 import { own, type Subject } from './subject.ts';
 

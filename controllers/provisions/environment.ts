@@ -1,7 +1,7 @@
 import type { FieldRef } from '../../resources/sdk/conditions.ts';
 import { didYouMean } from '../../resources/parse/suggest.ts';
 import { resources } from '../../resources/records/resource.ts';
-import { databaseOf, userOf, vaults } from '../../resources/records/vault.ts';
+import { databaseOf, userOf, vaults } from '../../resources/records/identity.ts';
 import type { Text } from '../../resources/shapes/text.ts';
 import type { Tools, View } from '../../resources/sdk/stage.ts';
 import { isTemplateError, renderTemplate } from '../../resources/templates/render.ts';

@@ -2,7 +2,7 @@ import { roundOf } from '../../resources/copies.ts';
 import { instanceKey } from '../../resources/records/instance.ts';
 import type { ReleasedBinding } from '../../resources/records/release.ts';
 import { holderOf } from '../../resources/records/seat.ts';
-import { type Binding, databaseOf, userOf, vaults } from '../../resources/records/vault.ts';
+import { type Binding, databaseOf, userOf, vaults } from '../../resources/records/identity.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { epochOf } from './bindings.ts';
 import { addressOf } from './reach.ts';

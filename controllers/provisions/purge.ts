@@ -6,7 +6,7 @@ import { instances } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { releasesById } from '../../resources/records/release.ts';
 import { resources } from '../../resources/records/resource.ts';
-import { databaseOf, userOf, type Vault } from '../../resources/records/vault.ts';
+import { databaseOf, userOf, type Vault } from '../../resources/records/identity.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';

@@ -2,7 +2,7 @@ import { roundOf } from '../../resources/copies.ts';
 import { digestOf } from '../../resources/digest.ts';
 import type { Programs, Release } from '../../resources/records/release.ts';
 import { seatsByRefused } from '../../resources/records/seat.ts';
-import { vaults } from '../../resources/records/vault.ts';
+import { vaults } from '../../resources/records/identity.ts';
 import type { Context } from '../../resources/sdk/stage.ts';
 import { containersOf } from './containers.ts';
 import type { Environment } from './environment.ts';

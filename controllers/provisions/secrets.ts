@@ -1,6 +1,6 @@
 import type { EnvSource } from '../../resources/kinds/module.ts';
 import { requested } from '../../resources/records/link.ts';
-import { type GeneratedSecret, rotationSubject } from '../../resources/records/vault.ts';
+import { type GeneratedSecret, rotationSubject } from '../../resources/records/identity.ts';
 import type { Context } from '../../resources/sdk/stage.ts';
 import { own, type Subject } from './subject.ts';
 

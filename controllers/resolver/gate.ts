@@ -1,7 +1,7 @@
 import { checkIds } from '../../resources/checks.ts';
 import { SCRIPT_HEAD } from '../../resources/node-scripts.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import { DAEMON_JSON, PODMAN_CONF } from './telling.ts';
+import { DAEMON_JSON, PODMAN_CONF } from './system-resolver.ts';
 
 /** Seconds. Long enough to install a runtime. After that, containers start without the resolver. */
 const PATIENCE = 300;

@@ -11,7 +11,7 @@ import { type Listening, NAMES_PATH, renderDnsmasq } from './dnsmasq.ts';
 import { dockerScript } from './docker-script.ts';
 import { resolverHealth } from './health.ts';
 import { CONFIG_PATH, serveScript, SETTINGS_PATH } from './serve-script.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { Surroundings } from './inputs.ts';
 
 export const SERVE = scriptPath('resolver/serve');
 const RESOLVER = shapeId.service(serviceNames.resolver);

@@ -1,6 +1,6 @@
 import { type Checked, diagnose, type Diagnosis, ISOLATED, parseFindings, placeOf } from '../../resources/checks.ts';
 import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
-import type { Sighting } from '../../resources/sighting.ts';
+import type { Sighting } from '../../resources/sdk/shape-status.ts';
 import type { ResolutionFacts } from './machine.ts';
 
 export interface Verdict {

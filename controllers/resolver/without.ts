@@ -3,11 +3,11 @@ import { type Condition, ready } from '../../resources/sdk/conditions.ts';
 import { advance } from '../../resources/sdk/machine.ts';
 import type { Resolution } from '../../resources/records/network.ts';
 import type { Node } from '../../resources/records/node.ts';
-import { sighting } from '../../resources/sighting.ts';
+import { sighting } from '../../resources/sdk/shape-status.ts';
 import type { Context, Outcome } from '../../resources/sdk/stage.ts';
 import { resolutionMachine } from './machine.ts';
 import { scripts } from './serving.ts';
-import { forgettingShapes } from './telling.ts';
+import { forgettingShapes } from './system-resolver.ts';
 
 /** A node that holds no resolver. If it has had one, Docker is watched until it no longer hands that out. */
 export function withoutResolver(node: Node, { view, previous, tools }: Context<Resolution>): Outcome<Resolution> {

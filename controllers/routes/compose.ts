@@ -5,7 +5,7 @@ import { type Node, nodes, type Settings, settingsOf } from '../../resources/rec
 import type { Hop, Route, RouteName } from '../../resources/records/route.ts';
 import { holderOf } from '../../resources/records/seat.ts';
 import type { View } from '../../resources/sdk/stage.ts';
-import type { Wish } from './wish.ts';
+import type { Wish } from './spec.ts';
 
 export const DEFAULT_RELAY_PORT = 8443;
 

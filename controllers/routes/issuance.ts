@@ -4,7 +4,7 @@ import { type Issuance, issuanceKey, issuances } from '../../resources/records/a
 import { isServed, type Route, routes, routesByName } from '../../resources/records/route.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
-import { reportOf } from '../../resources/sighting.ts';
+import { reportOf } from '../../resources/sdk/shape-status.ts';
 import type { Stage, View } from '../../resources/sdk/stage.ts';
 import { dateOf } from './authority.ts';
 import { proxyPaths } from './caddy/paths.ts';

@@ -3,7 +3,7 @@ import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { wanted } from '../../resources/records/resource.ts';
 import type { Route } from '../../resources/records/route.ts';
 import type { Tools, View } from '../../resources/sdk/stage.ts';
-import type { Wish } from './wish.ts';
+import type { Wish } from './spec.ts';
 
 /** The certificate of `tls: {secret}`, checked here because one that Caddy cannot load would fail its whole config. */
 export function ownCertificate(

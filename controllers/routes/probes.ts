@@ -5,7 +5,7 @@ import { nodes } from '../../resources/records/node.ts';
 import type { Route, RouteName } from '../../resources/records/route.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
-import { sighting, type Sighting } from '../../resources/sighting.ts';
+import { sighting, type Sighting } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { inert } from './caddy/handlers.ts';
 

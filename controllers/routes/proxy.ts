@@ -9,7 +9,7 @@ import { proxies, type Proxy } from '../../resources/records/proxy.ts';
 import { routes } from '../../resources/records/route.ts';
 import { holderOf, seats } from '../../resources/records/seat.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
-import { reportOf, sighting, unready } from '../../resources/sighting.ts';
+import { reportOf, sighting, unready } from '../../resources/sdk/shape-status.ts';
 import type { Stage, Tools, View } from '../../resources/sdk/stage.ts';
 import { proxyNodes } from './authority.ts';
 import { planFor } from './layout.ts';

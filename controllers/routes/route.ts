@@ -7,7 +7,7 @@ import { seats } from '../../resources/records/seat.ts';
 import type { Stage, Step, View } from '../../resources/sdk/stage.ts';
 import { compose } from './compose.ts';
 import { ownCertificate } from './own-certificate.ts';
-import { routeSources, targetNodes, type Wish, wishOf } from './wish.ts';
+import { routeSources, targetNodes, type Wish, wishOf } from './spec.ts';
 
 export const routeStage: Stage<Route> = {
   reads: [resources.Route, resources.Assignment, resources.Secret, settings, nodes, instances, seats],

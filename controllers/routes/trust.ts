@@ -4,7 +4,7 @@ import { authorities, type Trust, trusts } from '../../resources/records/authori
 import { active, instances } from '../../resources/records/instance.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, FileShape } from '../../resources/shapes/shape.ts';
-import { unready } from '../../resources/sighting.ts';
+import { unready } from '../../resources/sdk/shape-status.ts';
 import type { Stage, View } from '../../resources/sdk/stage.ts';
 
 const BUNDLE = '/etc/ssl/certs/ca-certificates.crt';

@@ -12,7 +12,7 @@ import { type Upstream, upstreams } from '../../resources/records/upstream.ts';
 import { mayExist } from '../../resources/removals.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import { sighting, unready } from '../../resources/sighting.ts';
+import { sighting, unready } from '../../resources/sdk/shape-status.ts';
 import { sameKey, type Stage, type Step, type View } from '../../resources/sdk/stage.ts';
 import { dateOf } from './authority.ts';
 import { proxyPaths } from './caddy/paths.ts';

@@ -1,6 +1,6 @@
 import { detectSystem } from '../../appliers/system.ts';
-import { equip, type Equipment } from './equipment.ts';
-import type { Places } from './places.ts';
+import { equip, type Equipment } from './appliers.ts';
+import type { Places } from './paths.ts';
 
 /** The appliers and probes of a machine, for a command that runs beside its host or before it. It writes nothing. */
 export async function bareEquipment(places: Places, { mesh, node } = { mesh: '', node: '' }): Promise<Equipment> {

@@ -1,7 +1,7 @@
 import { codeOf, Failure } from '../../resources/failure.ts';
 import { type CallIo, callControl, isNotRunning } from '../protocol/rpc/control.ts';
 import type { LinkStatus } from './link.ts';
-import { placesOf } from './places.ts';
+import { placesOf } from './paths.ts';
 
 export interface HostStatus extends LinkStatus {
   node: string;

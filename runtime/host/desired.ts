@@ -3,7 +3,7 @@ import { messageOf } from '../../resources/failure.ts';
 import type { Log } from '../platform/log/entry.ts';
 import { isNewerFormat, readDocument } from '../platform/document.ts';
 import type { Membership } from './membership.ts';
-import type { Places } from './places.ts';
+import type { Places } from './paths.ts';
 
 /** `desired.json`: the last declaration that was received. */
 export interface Received {

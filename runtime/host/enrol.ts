@@ -10,7 +10,7 @@ import type { Token } from '../protocol/link/token.ts';
 import { readDocument, writeDocument } from '../platform/document.ts';
 import { makeHome } from './keys.ts';
 import { type Membership, readMembership, saveMembership } from './membership.ts';
-import type { Places } from './places.ts';
+import type { Places } from './paths.ts';
 
 /** Certificates and schedules go wrong on a machine whose clock is further out than this. */
 const MOST_SKEW = 300_000;

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { obstaclesOf } from '../../appliers/profile/obstacles.ts';
 import { Failure } from '../../resources/failure.ts';
-import type { Equipment } from './equipment.ts';
+import type { Equipment } from './appliers.ts';
 
 /** Says what cannot work on this system, and fails unless the operator wants to go on without that. */
 export async function checkFitness({ system, machine, prober }: Equipment, yes: boolean): Promise<void> {

@@ -5,7 +5,7 @@ import { findRuntime, label, type Runtime } from '../../appliers/container/runti
 import { run } from '../../appliers/program.ts';
 import { complaint } from '../../appliers/setback.ts';
 import { Failure } from '../../resources/failure.ts';
-import { noContainers } from './equipment.ts';
+import { noContainers } from './appliers.ts';
 import type { Host } from './host.ts';
 
 /** `container` is an id. Each step can be repeated. */

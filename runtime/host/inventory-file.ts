@@ -3,7 +3,7 @@ import { emptyInventory, type Inventory } from '../../appliers/queues/inventory.
 import { messageOf } from '../../resources/failure.ts';
 import type { Log } from '../platform/log/entry.ts';
 import { isNewerFormat, readDocument, writeDocument } from '../platform/document.ts';
-import { type Places, spareOf } from './places.ts';
+import { type Places, spareOf } from './paths.ts';
 
 const SPARE_LAG = 1000;
 

@@ -6,10 +6,10 @@ import { decodeToken, type Token } from '../protocol/link/token.ts';
 import { bareEquipment } from './bare.ts';
 import { hostStatus } from './client.ts';
 import { checkControlPlane, digestOfToken, enrol, membershipBefore } from './enrol.ts';
-import type { Equipment } from './equipment.ts';
+import type { Equipment } from './appliers.ts';
 import { agree, checkFitness } from './fitness.ts';
 import type { Membership } from './membership.ts';
-import { type Places, placesOf, requirePrivilege } from './places.ts';
+import { type Places, placesOf, requirePrivilege } from './paths.ts';
 import { HostService, isInstalled } from './service.ts';
 
 const LINKING = 60_000;

@@ -5,7 +5,7 @@ import { codeOf } from '../../resources/failure.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import type { MachineFacts } from '../../resources/profile.ts';
 import { writeSynced } from '../platform/synced-file.ts';
-import type { Places } from './places.ts';
+import type { Places } from './paths.ts';
 
 /** What PKCS #8 puts before the 32 bytes of an X25519 key. */
 const X25519_PREFIX = Buffer.from('302e020100300506032b656e04220420', 'hex');

@@ -7,7 +7,7 @@ import type { System } from '../../appliers/system.ts';
 import { Failure } from '../../resources/failure.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import type { Host } from './host.ts';
-import { type Places, spareOf } from './places.ts';
+import { type Places, spareOf } from './paths.ts';
 import { selfCommand } from './self.ts';
 
 /** Leaving is given up once nothing has been removed for this long, and nothing is being worked on. */

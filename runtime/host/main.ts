@@ -11,7 +11,7 @@ import { callHost, hostStatus } from './client.ts';
 import { eraseHost } from './leave.ts';
 import { notJoined, readMembership } from './membership.ts';
 import type { Rescued } from './methods.ts';
-import { type Places, placesOf, requirePrivilege } from './places.ts';
+import { type Places, placesOf, requirePrivilege } from './paths.ts';
 import { requireNoHost, serve } from './serve.ts';
 import { HostService, isInstalled } from './service.ts';
 

@@ -1,7 +1,7 @@
 import { equal } from '../../resources/digest.ts';
 import { Failure } from '../../resources/failure.ts';
 import { isNewerFormat, readDocument, writeDocument } from '../platform/document.ts';
-import { type Places, spareOf } from './places.ts';
+import { type Places, spareOf } from './paths.ts';
 
 /** Who this node is, and where its control plane is. */
 export interface Membership {

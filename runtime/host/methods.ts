@@ -4,7 +4,7 @@ import { spawnGroup } from '../../appliers/portable/spawn.ts';
 import { containerLogs, execInRole, inspectContainer, type LogOptions, serviceLogs } from '../../appliers/system.ts';
 import { Failure } from '../../resources/failure.ts';
 import type { Call, Methods } from '../protocol/rpc/call.ts';
-import { noContainers } from './equipment.ts';
+import { noContainers } from './appliers.ts';
 import { composeProjects, type HandOver, handOver } from './hand-over.ts';
 import type { Host } from './host.ts';
 import { inTerminal, type Size } from './terminal.ts';

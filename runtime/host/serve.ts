@@ -11,7 +11,7 @@ import { makeHome, nodeKeys } from './keys.ts';
 import { clearMachine, eraseHost, forgetMembership, uninstallFromOutside } from './leave.ts';
 import { notJoined, readMembership, saveMembership } from './membership.ts';
 import { linkMethods } from './methods.ts';
-import type { Places } from './places.ts';
+import type { Places } from './paths.ts';
 import { isInstalled } from './service.ts';
 
 /** Time for the answer to `leave` to reach whoever asked. */

@@ -6,7 +6,7 @@ import { shapeDigest, shapeId } from '../../resources/shapes/id.ts';
 import type { ServiceShape } from '../../resources/shapes/shape.ts';
 import { installSelf } from '../packaging/install.ts';
 import { readDocument, writeDocument } from '../platform/document.ts';
-import type { Places } from './places.ts';
+import type { Places } from './paths.ts';
 import { selfCommand } from './self.ts';
 
 /** The host as a service of the machine's own service manager, put there by the applier that every service has. */

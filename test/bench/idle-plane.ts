@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { willingProfile, willingReport } from '../../runtime/plane/reconcile/willing-host.ts';
+import { willingProfile, willingReport } from '../../runtime/plane/reconcile/fake-host.ts';
 import { eventually } from '../support/eventually.ts';
 import { cliPath, Plane, resource } from '../support/plane.ts';
 import { invite } from '../support/scripted-node.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { requests } from '../../resources/records/link.ts';
 import { recordTypes } from '../../runtime/cli/describe/record-types.ts';
-import { placesOf } from '../../runtime/host/places.ts';
+import { placesOf } from '../../runtime/host/paths.ts';
 import { collect } from '../../runtime/plane/link/collector.ts';
 import { Table } from '../../runtime/plane/link/table.ts';
 import { openState } from '../../runtime/plane/state/open.ts';

@@ -4,7 +4,7 @@ import { canonical } from '../../resources/digest.ts';
 import { authorities } from '../../resources/records/authority.ts';
 import { declarations } from '../../resources/records/declaration.ts';
 import { loadStages } from '../../runtime/plane/reconcile/controllers.ts';
-import { Rehearsal } from '../../runtime/plane/reconcile/rehearsal.ts';
+import { Rehearsal } from '../../runtime/plane/reconcile/dry-run.ts';
 import { memoryState } from '../../runtime/plane/state/memory.ts';
 import { Admission } from '../../runtime/plane/store/admission.ts';
 import { dice as diceFor } from './dice.ts';

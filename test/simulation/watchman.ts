@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { active, instances } from '../../resources/records/instance.ts';
 import { seats } from '../../resources/records/seat.ts';
-import { vaults } from '../../resources/records/vault.ts';
+import { vaults } from '../../resources/records/identity.ts';
 
 /** What must hold after every step, judged from what happens on the machines. */
 export class Watchman {

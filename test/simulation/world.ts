@@ -7,7 +7,7 @@ import { mapSealed } from '../../resources/shapes/text.ts';
 import { createSealer } from '../../runtime/plane/keys/sealer.ts';
 import { StageRunner } from '../../runtime/plane/reconcile/runner.ts';
 import { createTools } from '../../runtime/plane/reconcile/tools.ts';
-import { willingProfile } from '../../runtime/plane/reconcile/willing-host.ts';
+import { willingProfile } from '../../runtime/plane/reconcile/fake-host.ts';
 import { Admission } from '../../runtime/plane/store/admission.ts';
 import { Machine } from './machine.ts';
 import { Crash, shakyState } from './shaky-state.ts';

@@ -4,7 +4,7 @@ import { type Account, accountOf, type ShapeAccount } from '../../host/account.t
 import { callHost } from '../../host/client.ts';
 import { readReceived } from '../../host/desired.ts';
 import { type Membership, notJoined, readMembership } from '../../host/membership.ts';
-import { placesOf, requirePrivilege } from '../../host/places.ts';
+import { placesOf, requirePrivilege } from '../../host/paths.ts';
 import { silentLog } from '../../platform/log/entry.ts';
 import type { Description } from './pages/overview.ts';
 import { atMost, fields, indented, type Line, section, type Span, table, toned } from './text/lines.ts';

@@ -13,7 +13,7 @@ import { resources, storeStatus } from '../../../resources/records/resource.ts';
 import { routes } from '../../../resources/records/route.ts';
 import { seats } from '../../../resources/records/seat.ts';
 import { upstreams } from '../../../resources/records/upstream.ts';
-import { vaults } from '../../../resources/records/vault.ts';
+import { vaults } from '../../../resources/records/identity.ts';
 
 /** What the stages write, by rank. Listed here so that reading a status loads no controller; a test keeps it whole. */
 export const stageTypes: RecordType[] = [

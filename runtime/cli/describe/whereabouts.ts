@@ -5,7 +5,7 @@ import { Failure } from '../../../resources/failure.ts';
 import { isResourceFile } from '../../../resources/parse/paths.ts';
 import type { Where } from '../command.ts';
 import { readMembership } from '../../host/membership.ts';
-import { placesOf } from '../../host/places.ts';
+import { placesOf } from '../../host/paths.ts';
 import { readIdentity } from '../../plane/keys/identity.ts';
 import { findMesh } from '../../plane/store/find-mesh.ts';
 import { boundState, knownStates, locate, type Location, storeOf } from '../../plane/store/locate.ts';

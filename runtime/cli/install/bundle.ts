@@ -8,7 +8,7 @@ import { shapeDigest } from '../../../resources/shapes/id.ts';
 import type { ShapeReport } from '../../../resources/shapes/report.ts';
 import type { Shape } from '../../../resources/shapes/shape.ts';
 import { productFile } from '../../packaging/product.ts';
-import type { Places } from '../../host/places.ts';
+import type { Places } from '../../host/paths.ts';
 import { serve } from '../../host/serve.ts';
 import { silentLog } from '../../platform/log/entry.ts';
 

@@ -9,7 +9,7 @@ import { callControl } from '../../protocol/rpc/control.ts';
 import { readReceived } from '../../host/desired.ts';
 import { InventoryFile } from '../../host/inventory-file.ts';
 import type { Membership } from '../../host/membership.ts';
-import type { Places } from '../../host/places.ts';
+import type { Places } from '../../host/paths.ts';
 import { readIdentity } from '../../plane/keys/identity.ts';
 import { cannotListen, parseAddress } from '../../protocol/link/address.ts';
 import { silentLog } from '../../platform/log/entry.ts';

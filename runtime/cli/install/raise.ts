@@ -12,7 +12,7 @@ import { bareEquipment } from '../../host/bare.ts';
 import { hostStatus } from '../../host/client.ts';
 import { consent, join } from '../../host/join.ts';
 import { readMembership } from '../../host/membership.ts';
-import { placesOf } from '../../host/places.ts';
+import { placesOf } from '../../host/paths.ts';
 import { selfCommand } from '../../host/self.ts';
 import { requireNoHost } from '../../host/serve.ts';
 import { HostService } from '../../host/service.ts';

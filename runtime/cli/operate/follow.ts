@@ -1,6 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Document } from '../../../resources/sdk/record.ts';
-import { type Vault, vaults } from '../../../resources/records/vault.ts';
+import { type Vault, vaults } from '../../../resources/records/identity.ts';
 import type { Mesh } from './target.ts';
 
 /** The vault once `done` holds of it, or nothing if that takes longer than `timeout` milliseconds. */

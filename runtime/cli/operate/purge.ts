@@ -7,7 +7,7 @@ import { didYouMean } from '../../../resources/parse/suggest.ts';
 import { hostPaths } from '../../../resources/paths.ts';
 import { nodes as nodeRecords } from '../../../resources/records/node.ts';
 import { resources } from '../../../resources/records/resource.ts';
-import { databaseOf, type Vault, vaults } from '../../../resources/records/vault.ts';
+import { databaseOf, type Vault, vaults } from '../../../resources/records/identity.ts';
 import type { Where } from '../command.ts';
 import { callControl, sendRequest } from '../../protocol/rpc/control.ts';
 import { awaitVault } from './follow.ts';

@@ -2,7 +2,7 @@ import { Failure } from '../../../resources/failure.ts';
 import { didYouMean } from '../../../resources/parse/suggest.ts';
 import { active, type Admission, instances, splitInstanceKey } from '../../../resources/records/instance.ts';
 import { resources } from '../../../resources/records/resource.ts';
-import { type GeneratedSecret, rotationSubject, type Vault, vaults } from '../../../resources/records/vault.ts';
+import { type GeneratedSecret, rotationSubject, type Vault, vaults } from '../../../resources/records/identity.ts';
 import { sendRequest } from '../../protocol/rpc/control.ts';
 import { createSealer } from '../../plane/keys/sealer.ts';
 import { awaitVault } from './follow.ts';

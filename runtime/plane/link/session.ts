@@ -10,7 +10,7 @@ import { isFrame, Multiplexer } from '../../protocol/rpc/multiplexer.ts';
 import { clockAhead } from './clock.ts';
 import { addressOf, type Link } from './context.ts';
 import { entitlementOf } from './entitlement.ts';
-import { Heard } from './heard.ts';
+import { Heard } from './received-report.ts';
 import { limits } from './limits.ts';
 import { parseHostMessage, parseJson } from '../../protocol/link/messages.ts';
 import { nodeMethods } from './relay.ts';

@@ -1,6 +1,6 @@
 import type { Sealer } from '../keys/sealer.ts';
 import type { State } from '../state/state.ts';
-import { Rehearsal, type RehearsalOptions } from './rehearsal.ts';
+import { Rehearsal, type RehearsalOptions } from './dry-run.ts';
 
 export { loadControllers, loadStages } from './controllers.ts';
 export { runControllers, type RunningControllers } from './live.ts';

@@ -10,7 +10,7 @@ import {
 } from '../../../resources/sdk/record.ts';
 import { shapeDigest } from '../../../resources/shapes/id.ts';
 import type { Shape } from '../../../resources/shapes/shape.ts';
-import { conditionOf, reportOf } from '../../../resources/sighting.ts';
+import { conditionOf, reportOf } from '../../../resources/sdk/shape-status.ts';
 import type { Outcome, Step, View } from '../../../resources/sdk/stage.ts';
 
 const EVENTS_KEPT = 12;

@@ -7,7 +7,7 @@ import { zones } from '../../../resources/records/network.ts';
 import { names } from '../../../resources/records/node.ts';
 import type { RecordType } from '../../../resources/sdk/record.ts';
 import { storeStatus } from '../../../resources/records/resource.ts';
-import { vaults } from '../../../resources/records/vault.ts';
+import { vaults } from '../../../resources/records/identity.ts';
 import type { Records } from './records.ts';
 import { type Trouble, troubleFrom, troubleOfProblem } from './cause.ts';
 import { isSuspended } from './evidence.ts';

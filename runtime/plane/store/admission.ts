@@ -17,7 +17,7 @@ import { createSealer, type Sealer } from '../keys/sealer.ts';
 import type { Change, State } from '../state/state.ts';
 import { type Claim, Claims, slotOf } from './claims.ts';
 import { mayBeRenamed, takesAway } from './losses.ts';
-import { damagedRecord, duplicate, keptBecause, problemsOf } from './objections.ts';
+import { damagedRecord, duplicate, keptBecause, problemsOf } from './problems.ts';
 import { decryptSecret } from './secrets.ts';
 import type { Unit } from './unit.ts';
 

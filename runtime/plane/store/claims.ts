@@ -4,7 +4,7 @@ import { parseModuleFolder } from '../../../resources/parse/module/folder.ts';
 import { byPlace } from '../../../resources/parse/problem.ts';
 import type { Resource } from '../../../resources/parse/resource.ts';
 import { builtInFiles } from './built-in.ts';
-import { startOfResource } from './objections.ts';
+import { startOfResource } from './problems.ts';
 import type { Unit } from './unit.ts';
 
 /** A good resource, and the unit that holds it. */

@@ -5,7 +5,7 @@ import { byPlace } from '../../../resources/parse/problem.ts';
 import type { Resource } from '../../../resources/parse/resource.ts';
 import type { Problem } from '../../../resources/records/resource.ts';
 import { Claims } from './claims.ts';
-import { duplicate, problemsOf } from './objections.ts';
+import { duplicate, problemsOf } from './problems.ts';
 import { Scanner } from './scanner.ts';
 import type { Unit } from './unit.ts';
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { portableAppliers } from '../../../appliers/portable/portable.ts';
 import { Engine } from '../../../appliers/queues/engine.ts';
 import { emptyInventory } from '../../../appliers/queues/inventory.ts';
-import { systemClock } from '../../../appliers/queues/surroundings.ts';
+import { systemClock } from '../../../appliers/queues/host-deps.ts';
 import { shapeDigest } from '../../../resources/shapes/id.ts';
 import { plainText } from '../../../resources/shapes/text.ts';
 import { scratch } from '../../support/folder.ts';

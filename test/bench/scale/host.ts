@@ -6,7 +6,7 @@ import { WebSocket } from 'ws';
 import { digestOfBytes } from '../../../resources/digest.ts';
 import { LINK_PROTOCOL, linkPaths } from '../../../resources/link.ts';
 import { pinnedFetch, pinnedOptions } from '../../../runtime/protocol/link/pinned.ts';
-import { willingProfile, willingReport } from '../../../runtime/plane/reconcile/willing-host.ts';
+import { willingProfile, willingReport } from '../../../runtime/plane/reconcile/fake-host.ts';
 
 export class ConfirmingHost {
   linked = false;

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { peerings } from '../../../resources/records/network.ts';
-import { willingProfile } from '../../../runtime/plane/reconcile/willing-host.ts';
+import { willingProfile } from '../../../runtime/plane/reconcile/fake-host.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 
 const PEERS = 'file:/etc/mesh/overlay/peers.conf';

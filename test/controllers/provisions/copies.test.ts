@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { leftCopies } from '../../../resources/copies.ts';
 import { installs } from '../../../resources/records/install.ts';
-import { vaults } from '../../../resources/records/vault.ts';
+import { vaults } from '../../../resources/records/identity.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
 import { assigned, containersOf, database, everDeclared, moduleOf, script, twoNodes } from '../../support/modules.ts';
 

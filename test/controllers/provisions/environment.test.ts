@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { expect } from 'chai';
 import { authorities } from '../../../resources/records/authority.ts';
 import { releases } from '../../../resources/records/release.ts';
-import { vaults } from '../../../resources/records/vault.ts';
+import { vaults } from '../../../resources/records/identity.ts';
 import { encryptSecret } from '../../../runtime/plane/store/secrets.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 import {

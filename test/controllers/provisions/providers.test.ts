@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { grants } from '../../../resources/records/install.ts';
 import { releases } from '../../../resources/records/release.ts';
-import { vaults } from '../../../resources/records/vault.ts';
+import { vaults } from '../../../resources/records/identity.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
 import {
   assigned,

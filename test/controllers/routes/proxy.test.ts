@@ -4,7 +4,7 @@ import { DAY } from '../../../resources/certificates.ts';
 import { authorities, certificates, issuances, trusts } from '../../../resources/records/authority.ts';
 import { proxies } from '../../../resources/records/proxy.ts';
 import { upstreams } from '../../../resources/records/upstream.ts';
-import { willingProfile } from '../../../runtime/plane/reconcile/willing-host.ts';
+import { willingProfile } from '../../../runtime/plane/reconcile/fake-host.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
 import { app, assignment, configOf, node, onWebNodes, threeNodes } from './stores.ts';
 

@@ -1,5 +1,5 @@
 import { foldersOf, leftCopies, sizeAndAge } from '../../../../resources/copies.ts';
-import { vaults } from '../../../../resources/records/vault.ts';
+import { vaults } from '../../../../resources/records/identity.ts';
 import type { Records } from '../../../plane/status/records.ts';
 import { type Line, table } from '../text/lines.ts';
 

@@ -7,7 +7,7 @@ import { profiles, reports } from '../../../../resources/records/link.ts';
 import { releases } from '../../../../resources/records/release.ts';
 import { routes } from '../../../../resources/records/route.ts';
 import { seats } from '../../../../resources/records/seat.ts';
-import { vaults } from '../../../../resources/records/vault.ts';
+import { vaults } from '../../../../resources/records/identity.ts';
 import { instanceState } from '../manifest.ts';
 import type { Plane } from '../plane.ts';
 import type { Records } from '../../../plane/status/records.ts';

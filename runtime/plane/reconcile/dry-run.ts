@@ -10,7 +10,7 @@ import type { Change, State } from '../state/state.ts';
 import { loadStages } from './controllers.ts';
 import { StageRunner } from './runner.ts';
 import { createTools } from './tools.ts';
-import { type Answer, willingProfile, willingReport } from './willing-host.ts';
+import { type Answer, willingProfile, willingReport } from './fake-host.ts';
 
 /** Drains and other short waits are skipped. A certificate's renewal, far off, is not reached. */
 const HORIZON = 2 * 60_000;

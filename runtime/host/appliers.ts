@@ -4,7 +4,7 @@ import type { Containers } from '../../appliers/portable/perform.ts';
 import { portableAppliers } from '../../appliers/portable/portable.ts';
 import { Prober } from '../../appliers/profile/prober.ts';
 import { usesAny } from '../../appliers/queues/guards.ts';
-import type { Appliers } from '../../appliers/queues/surroundings.ts';
+import type { Appliers } from '../../appliers/queues/host-deps.ts';
 import {
   detectRuntime,
   execInRole,

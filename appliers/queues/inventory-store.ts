@@ -4,7 +4,7 @@ import type { ShapeReport } from '../../resources/shapes/report.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 import { groupCommit } from './group-commit.ts';
 import type { Entry, Inventory, Signal } from './inventory.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { Surroundings } from './host-deps.ts';
 
 /** What only records the past waits this long, to share a write and to stay out of the way of what is urgent. */
 const LAZY = 200;

@@ -7,7 +7,7 @@ import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
 import { SETTINGS_PATH } from './serve-script.ts';
 import { SERVE } from './serving.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { Surroundings } from './inputs.ts';
 
 const DOCKER = scriptPath('resolver/docker');
 export const DAEMON_JSON = '/etc/docker/daemon.json';

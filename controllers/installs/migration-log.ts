@@ -2,7 +2,7 @@ import { ready } from '../../resources/sdk/conditions.ts';
 import { installs, installsById, type Ledger, ledgers, type Migration } from '../../resources/records/install.ts';
 import { splitInstanceKey } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
-import { vaults } from '../../resources/records/vault.ts';
+import { vaults } from '../../resources/records/identity.ts';
 import type { Stage, View } from '../../resources/sdk/stage.ts';
 import { isLinked } from './levels.ts';
 import { hasRun, isLocal } from './migrations.ts';

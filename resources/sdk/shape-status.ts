@@ -1,11 +1,11 @@
-import { upgradeFix } from './capability.ts';
-import { type Condition, notReady } from './sdk/conditions.ts';
-import { type Conflict, deliveries } from './records/declaration.ts';
-import { reports } from './records/link.ts';
-import { shapeDigest } from './shapes/id.ts';
-import type { ShapeReport, ShapeState } from './shapes/report.ts';
-import type { Shape } from './shapes/shape.ts';
-import type { View } from './sdk/stage.ts';
+import { upgradeFix } from '../capability.ts';
+import { type Condition, notReady } from './conditions.ts';
+import { type Conflict, deliveries } from '../records/declaration.ts';
+import { reports } from '../records/link.ts';
+import { shapeDigest } from '../shapes/id.ts';
+import type { ShapeReport, ShapeState } from '../shapes/report.ts';
+import type { Shape } from '../shapes/shape.ts';
+import type { View } from './stage.ts';
 
 /** What is known of exactly this version of a shape: `pending` until its host has said something about it. */
 export interface Sighting extends Omit<ShapeReport, 'state' | 'digest'> {
