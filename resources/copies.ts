@@ -1,6 +1,6 @@
 // How the copies of an id's data are named and described.
 import { hostPaths } from './paths.ts';
-import type { Copy, Vault } from './records/identity.ts';
+import type { Copy, AppIdentity } from './records/identity.ts';
 
 const MINUTE = 60_000;
 const AGES: [unit: string, length: number][] = [
@@ -10,22 +10,22 @@ const AGES: [unit: string, length: number][] = [
 ];
 
 /** How often a node's copy has been given up for a new one. */
-export function roundOf(vault: Vault | undefined, node: string): number | undefined {
-  return vault?.rounds && Object.hasOwn(vault.rounds, node) ? vault.rounds[node] : undefined;
+export function roundOf(appIdentity: AppIdentity | undefined, node: string): number | undefined {
+  return appIdentity?.rounds && Object.hasOwn(appIdentity.rounds, node) ? appIdentity.rounds[node] : undefined;
 }
 
-export function copyOn(vault: Vault | undefined, node: string): Copy | undefined {
-  return vault?.copies && Object.hasOwn(vault.copies, node) ? vault.copies[node] : undefined;
+export function copyOn(appIdentity: AppIdentity | undefined, node: string): Copy | undefined {
+  return appIdentity?.copies && Object.hasOwn(appIdentity.copies, node) ? appIdentity.copies[node] : undefined;
 }
 
 /** The identity of a node's copy, which its host writes beside it. */
-export function copyName(vault: Vault, node: string): string {
-  return `${node}/${vault.epoch}/${roundOf(vault, node) ?? 0}`;
+export function copyName(appIdentity: AppIdentity, node: string): string {
+  return `${node}/${appIdentity.epoch}/${roundOf(appIdentity, node) ?? 0}`;
 }
 
 /** Those that nothing uses, by node. */
-export function leftCopies(vault: Vault | undefined): [node: string, copy: Copy][] {
-  return Object.entries(vault?.copies ?? {}).filter(([, { left }]) => left);
+export function leftCopies(appIdentity: AppIdentity | undefined): [node: string, copy: Copy][] {
+  return Object.entries(appIdentity?.copies ?? {}).filter(([, { left }]) => left);
 }
 
 /** Whether any of it is in the id's own folder, which is all that a purge deletes. */

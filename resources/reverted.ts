@@ -1,6 +1,6 @@
 import type { Condition } from './sdk/conditions.ts';
 import type { Shape } from './shapes/shape.ts';
-import { conditionOf, sighting, unready } from './sdk/shape-status.ts';
+import { conditionOf, shapeStatus, unready } from './sdk/shape-status.ts';
 import type { View } from './sdk/stage.ts';
 
 /** By trial group: what it is, and the settings that it is made from. */
@@ -14,16 +14,16 @@ const groups: Record<string, [what: string, settings: string]> = {
 /** Like `unready`, for shapes of which some are on trial. The reason is `Reverted` where the node undid a change. */
 export function unconfirmed(view: View, node: string, shapes: Shape[]): Condition | undefined {
   // A verdict is about a whole group. Once one of its shapes has changed, what the others still say is out of date.
-  const isPending = (shape: Shape): boolean => sighting(view, node, shape).state === 'pending';
+  const isPending = (shape: Shape): boolean => shapeStatus(view, node, shape).state === 'pending';
   const changed = new Set(shapes.filter(isPending).flatMap(({ trial }) => trial?.group ?? []));
   const current = shapes.filter((shape) => !shape.trial || !changed.has(shape.trial.group) || isPending(shape));
   return revertedOf(view, node, current) ?? unready(view, node, current);
 }
 
 function revertedOf(view: View, node: string, shapes: Shape[]): Condition | undefined {
-  const shape = shapes.find((it) => it.trial && sighting(view, node, it).state === 'reverted');
+  const shape = shapes.find((it) => it.trial && shapeStatus(view, node, it).state === 'reverted');
   if (!shape?.trial) return undefined;
-  const seen = sighting(view, node, shape);
+  const seen = shapeStatus(view, node, shape);
   const [what, settings] = groups[shape.trial.group] ?? [shape.trial.group, 'the last edit'];
   return {
     ...conditionOf(node, shape.id, seen),

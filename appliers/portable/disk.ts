@@ -22,7 +22,7 @@ const datasync = promisify(fs.fdatasync);
 const folderSyncs = new Map<string, () => Promise<void>>();
 
 /** For a path whose content is only compared or copied, and may be of any size. */
-export function glance(path: string): Thing {
+export function statOnly(path: string): Thing {
   const stats = fs.lstatSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile() || stats.size <= PIECE_BYTES) return look(path);
   const { mode, uid, gid } = stats;

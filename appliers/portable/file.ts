@@ -7,7 +7,7 @@ import type { Applier, Item, Machine, Result } from '../applier.ts';
 import { lastLines, run } from '../program.ts';
 import { isPrivileged } from './accounts.ts';
 import { conflictOf } from './conflict.ts';
-import { ABSENT, glance, isFile, isSame, look, octal, put, type Thing } from './disk.ts';
+import { ABSENT, statOnly, isFile, isSame, look, octal, put, type Thing } from './disk.ts';
 import { Originals, type Part } from './originals.ts';
 import type { Parents } from './parents.ts';
 import { isShared, placeOf, type Plan, planOf, withoutPart } from './plan.ts';
@@ -93,7 +93,7 @@ export class FileApplier implements Applier<FileShape, Memory> {
       if (changes) await this.#parents.holding(plan.path, () => this.#replace(item, plan));
       else await this.#keepOriginal(item, plan);
       await this.#releaseKeys(shape, plan);
-      const found = glance(plan.path);
+      const found = statOnly(plan.path);
       if (!isSame(found, plan.wanted)) throw new Failure(`${shape.path} was changed again as soon as it was written`);
       this.#right.set(shape.id, shape);
       return { state: 'ready', facts: { readBack: readBack(shape, found) } };
@@ -108,7 +108,8 @@ export class FileApplier implements Applier<FileShape, Memory> {
       if (shape.validate) await validate(commandBelow(this.#machine.root, shape.validate), candidate, shape.path);
       await Promise.all([this.#keepOriginal(item, plan), item.changing()]);
       // Whoever wrote in between would lose what they wrote.
-      if (!isSame(glance(plan.path), plan.found)) throw new Failure(`${shape.path} is being changed by something else`);
+      if (!isSame(statOnly(plan.path), plan.found))
+        throw new Failure(`${shape.path} is being changed by something else`);
     });
   }
 
@@ -146,13 +147,13 @@ export class FileApplier implements Applier<FileShape, Memory> {
     // With nothing on record, it was never written or has been put back already.
     if (isShared(shape) ? !part : !original && !memory?.wasAbsent) return { state: 'removed' };
     const path = placeOf(this.#machine, shape);
-    const found = isShared(shape) ? look(path) : glance(path);
+    const found = isShared(shape) ? look(path) : statOnly(path);
     const wanted = isShared(shape) ? withoutPart(found, shape.path, shape.id, original!) : (original?.thing ?? ABSENT);
     if (!isSame(found, wanted)) {
       await item.changing();
       await this.#parents.holding(path, () =>
         put(path, wanted, async () => {
-          if (!isSame(glance(path), found)) throw new Failure(`${shape.path} is being changed by something else`);
+          if (!isSame(statOnly(path), found)) throw new Failure(`${shape.path} is being changed by something else`);
         }),
       );
     }

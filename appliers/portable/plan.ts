@@ -6,7 +6,7 @@ import { type Content, plainText } from '../../resources/shapes/text.ts';
 import type { Machine } from '../applier.ts';
 import { type Ids, ownerIds } from './accounts.ts';
 import { withBlock, withoutBlock } from './block.ts';
-import { ABSENT, digestOfContent, followLinks, glance, isFile, look, type Thing } from './disk.ts';
+import { ABSENT, digestOfContent, followLinks, statOnly, isFile, look, type Thing } from './disk.ts';
 import { type Keys, openKeys, parseKeys, withKeys } from './json-keys.ts';
 import type { Original, Part } from './originals.ts';
 
@@ -32,7 +32,7 @@ export async function planOf(machine: Machine, shape: FileShape, part?: Part): P
   const path = placeOf(machine, shape);
   if (shape.form === 'link') {
     const target = shape.target.startsWith('/') ? machine.root + shape.target : shape.target;
-    return { path, found: glance(path), wanted: { kind: 'link', target } };
+    return { path, found: statOnly(path), wanted: { kind: 'link', target } };
   }
   const ids = await ownerIds(shape.owner);
   const mode = shape.mode === undefined ? undefined : parseInt(shape.mode, 8);
@@ -86,16 +86,16 @@ async function wholePlan(
   path: string,
   { mode, uid, gid }: Ids & { mode: number },
 ): Promise<Plan> {
-  const found = glance(path);
+  const found = statOnly(path);
   if (typeof content === 'string' || !('blob' in content)) {
     return { path, found, wanted: { kind: 'file', bytes: Buffer.from(plainText(content)), mode, uid, gid } };
   }
   if (isFile(found) && digestOfContent(found) === content.blob)
     return { path, found, wanted: { ...found, mode, uid, gid } };
-  const cached = glance(await machine.cached(content.blob));
+  const cached = statOnly(await machine.cached(content.blob));
   if (!isFile(cached) || digestOfContent(cached) !== content.blob)
     throw new Failure('its content was changed as soon as it was fetched');
-  return { path, found: glance(path), wanted: { ...cached, mode, uid, gid } };
+  return { path, found: statOnly(path), wanted: { ...cached, mode, uid, gid } };
 }
 
 function without(found: Thing, path: string, { marker, keys }: Part): Thing {

@@ -1,14 +1,14 @@
 import { codeOf, isFailure, messageOf } from '../../resources/failure.ts';
 import type { Applier, Item, Result } from '../applier.ts';
-import type { Ledger } from './inventory-store.ts';
+import type { InventoryStore } from './inventory-store.ts';
 import { isBorrowedService } from './order.ts';
 
 /** A changed config may be the cure, so these get their restart without waiting out a backoff. */
 const AILING = ['Unhealthy', 'Crashed', 'CrashLoop', 'Stopped'];
 
 /** One attempt to make shapes so, with the restarts and reloads that are owed to them. It never throws. */
-export async function attemptEnsure(applier: Applier, items: Item[], ledger: Ledger): Promise<Result[]> {
-  const debts = items.map(({ shape }) => ({ signal: ledger.owed(shape.id), settle: ledger.settlement(shape.id) }));
+export async function attemptEnsure(applier: Applier, items: Item[], store: InventoryStore): Promise<Result[]> {
+  const debts = items.map(({ shape }) => ({ signal: store.owed(shape.id), settle: store.settlement(shape.id) }));
   const results = await answers(items, () => applier.ensure(items));
   for (const [index, item] of items.entries()) {
     const { signal, settle } = debts[index]!;
@@ -25,11 +25,11 @@ export async function attemptEnsure(applier: Applier, items: Item[], ledger: Led
 }
 
 /** One attempt to remove shapes. It never throws. */
-export async function attemptRemove(applier: Applier, items: Item[], ledger: Ledger): Promise<Result[]> {
+export async function attemptRemove(applier: Applier, items: Item[], store: InventoryStore): Promise<Result[]> {
   for (const item of items) {
-    const signal = ledger.owed(item.shape.id);
+    const signal = store.owed(item.shape.id);
     if (!signal || !isBorrowedService(item.shape)) continue;
-    const settle = ledger.settlement(item.shape.id);
+    const settle = store.settlement(item.shape.id);
     // It is leaving our care, so a failure here must not keep it.
     await applier.signal?.(item, signal).catch(failed);
     settle();

@@ -3,11 +3,11 @@ import { equal } from '../../resources/digest.ts';
 import type { ShapeReport } from '../../resources/shapes/report.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 import { suspect, sweep } from './drift.ts';
-import { Ledger } from './inventory-store.ts';
+import { InventoryStore } from './inventory-store.ts';
 import { Order } from './order.ts';
 import { Queues } from './queues.ts';
 import { Secrets } from './secrets.ts';
-import type { Surroundings } from './host-deps.ts';
+import type { HostDeps } from './host-deps.ts';
 import type { Operation } from './target.ts';
 import { Trials } from './trials.ts';
 
@@ -18,8 +18,8 @@ export class Engine {
   readonly secrets = new Secrets();
   /** What has been reported. */
   readonly reports = new Map<string, ShapeReport>();
-  readonly #world: Surroundings;
-  readonly #ledger: Ledger;
+  readonly #world: HostDeps;
+  readonly #store: InventoryStore;
   readonly #queues: Queues;
   readonly #trials: Trials;
   readonly #stopWatching: (() => void)[];
@@ -28,16 +28,15 @@ export class Engine {
   #resting: (() => void)[] = [];
   #stopped = false;
 
-  constructor(surroundings: Surroundings) {
-    const log: Surroundings['log'] = (level, message, fields) =>
-      surroundings.log(level, message, this.secrets.redact(fields));
-    const world = (this.#world = { ...surroundings, log });
-    this.#ledger = new Ledger(world);
-    this.#queues = new Queues(world, this.#ledger, {
+  constructor(hostDeps: HostDeps) {
+    const log: HostDeps['log'] = (level, message, fields) => hostDeps.log(level, message, this.secrets.redact(fields));
+    const world = (this.#world = { ...hostDeps, log });
+    this.#store = new InventoryStore(world);
+    this.#queues = new Queues(world, this.#store, {
       reported: (id) => this.#note(id),
       pumped: (order) => this.#review(order),
     });
-    this.#trials = new Trials(world, this.#ledger, { board: this.#queues, changed: (ids) => this.#assign(ids) });
+    this.#trials = new Trials(world, this.#store, { board: this.#queues, changed: (ids) => this.#assign(ids) });
     this.#stopWatching = Object.entries(world.appliers).flatMap(
       ([type, applier]) => applier.watch?.((id) => void suspect(this.#queues, type, id)) ?? [],
     );
@@ -48,11 +47,11 @@ export class Engine {
     const before = this.#desired?.shapes.filter(({ trial }) => trial).map(({ id }) => id) ?? [];
     const first = !this.#desired;
     this.#desired = desired;
-    this.secrets.learn([desired.shapes, this.#ledger.inventory]);
+    this.secrets.learn([desired.shapes, this.#store.inventory]);
     this.#assign([...before, ...desired.shapes.filter(({ trial }) => trial).map(({ id }) => id)]);
     // Their applier learns from this which addresses are taken, before it gives any away.
     const containers = [...this.#queues.targets.values()].filter(
-      ({ id }) => this.#ledger.entry(id)?.shape.type === 'container',
+      ({ id }) => this.#store.entry(id)?.shape.type === 'container',
     );
     if (first && containers.length > 0) void this.#queues.survey(containers);
   }
@@ -88,14 +87,14 @@ export class Engine {
   /** With no declaration, that is what was last read back: a host that has lost its own takes no route down. */
   wholeReport(): Record<string, ShapeReport> {
     if (this.#desired) return Object.fromEntries(this.reports);
-    this.secrets.learn(this.#ledger.inventory);
-    const entries = Object.entries(this.#ledger.inventory.entries);
+    this.secrets.learn(this.#store.inventory);
+    const entries = Object.entries(this.#store.inventory.entries);
     return Object.fromEntries(entries.flatMap(([id, { ready }]) => (ready ? [[id, this.#redacted(ready)]] : [])));
   }
 
   /** Saves what has not been saved. */
   flush(): Promise<void> {
-    return this.#ledger.sync();
+    return this.#store.sync();
   }
 
   /** Stops at once, as a crash would. The machine stays as it is. */
@@ -103,21 +102,21 @@ export class Engine {
     this.#stopped = true;
     this.#queues.stop();
     this.#trials.stop();
-    this.#ledger.close();
+    this.#store.close();
     for (const stop of [...this.#stopWatching.splice(0), ...this.#resting.splice(0)]) stop();
   }
 
   #assign(changed: string[]): void {
     if (!this.#desired || this.#stopped) return;
     const operations = new Map<string, Operation>();
-    for (const [id, { shape }] of Object.entries(this.#ledger.inventory.entries)) {
+    for (const [id, { shape }] of Object.entries(this.#store.inventory.entries)) {
       operations.set(id, { kind: 'unclaimed', digest: shape.digest, shape });
     }
     for (const { id, token } of this.#desired.removals) {
       operations.set(id, {
         kind: 'remove',
         digest: token,
-        shape: this.#ledger.entry(id)?.shape ?? this.#unrecorded(id, token),
+        shape: this.#store.entry(id)?.shape ?? this.#unrecorded(id, token),
       });
     }
     for (const shape of this.#desired.shapes) operations.set(shape.id, { kind: 'ensure', digest: shape.digest, shape });
@@ -129,7 +128,7 @@ export class Engine {
   /** Where the inventory was lost, a container is still known by its labels and a file by its original. */
   #unrecorded(id: string, digest: string): Declared | undefined {
     const [, type, name = ''] = /^(container|file):([^#]+)$/.exec(id) ?? [];
-    if (!this.#ledger.inventory.incomplete) return undefined;
+    if (!this.#store.inventory.incomplete) return undefined;
     if (type === 'container') return { id, digest, type, name, role: '', image: 'unknown' };
     return type === 'file' ? { id, digest, type, path: name, form: 'whole', content: '' } : undefined;
   }

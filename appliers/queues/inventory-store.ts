@@ -4,15 +4,15 @@ import type { ShapeReport } from '../../resources/shapes/report.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 import { groupCommit } from './group-commit.ts';
 import type { Entry, Inventory, Signal } from './inventory.ts';
-import type { Surroundings } from './host-deps.ts';
+import type { HostDeps } from './host-deps.ts';
 
 /** What only records the past waits this long, to share a write and to stay out of the way of what is urgent. */
 const LAZY = 200;
 
 /** Keeps the inventory, and knows how much of it is on disk. */
-export class Ledger {
+export class InventoryStore {
   readonly inventory: Inventory;
-  readonly #world: Surroundings;
+  readonly #world: HostDeps;
   readonly #commit: () => Promise<void>;
   readonly #debts = new Map<string, number>();
   #edits = 0;
@@ -20,7 +20,7 @@ export class Ledger {
   #cancelLazy?: () => void;
   #closed = false;
 
-  constructor(world: Surroundings) {
+  constructor(world: HostDeps) {
     this.#world = world;
     this.inventory = world.inventory;
     this.#commit = groupCommit(async () => {

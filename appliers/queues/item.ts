@@ -1,6 +1,6 @@
 import type { Item } from '../applier.ts';
 import type { Entry } from './inventory.ts';
-import type { Ledger } from './inventory-store.ts';
+import type { InventoryStore } from './inventory-store.ts';
 import { signalled, type Target } from './target.ts';
 
 export interface ItemListener {
@@ -10,29 +10,29 @@ export interface ItemListener {
 }
 
 /** A target's operation as its applier sees it. */
-export function itemOf(target: Target, ledger: Ledger, listener: ItemListener): Item {
+export function itemOf(target: Target, store: InventoryStore, listener: ItemListener): Item {
   const { operation } = target;
   const shape = operation.shape!;
   // An applier may keep an item, and use it when a newer operation has come and gone.
   const enter = (): Entry | undefined => {
     const stands = target.running === operation || (target.operation === operation && operation.kind === 'ensure');
-    return stands ? ledger.enter(shape) : ledger.entry(shape.id);
+    return stands ? store.enter(shape) : store.entry(shape.id);
   };
   return {
     shape,
     get memory() {
-      return ledger.entry(shape.id)?.memory;
+      return store.entry(shape.id)?.memory;
     },
     remember(memory) {
       const entry = enter();
       if (entry) entry.memory = memory;
-      ledger.edited();
-      return ledger.sync();
+      store.edited();
+      return store.sync();
     },
     changing() {
       enter();
       for (const id of signalled(shape)) if (id !== shape.id) listener.owe(id);
-      return ledger.sync();
+      return store.sync();
     },
     progress(reason, message) {
       // A failure stays in sight while it is tried again.

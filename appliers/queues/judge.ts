@@ -1,7 +1,7 @@
 import type { ShapeReport } from '../../resources/shapes/report.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 import type { Verdict } from './inventory.ts';
-import type { Surroundings } from './host-deps.ts';
+import type { HostDeps } from './host-deps.ts';
 
 const TIMEOUT = 30_000;
 const PAUSE = 500;
@@ -14,7 +14,7 @@ type Cause = Omit<Verdict, 'fingerprint' | 'failures'>;
 
 /** Looks until the deadline for proof that a change is harmless. One that is `unfinished` has done no harm so far. */
 export async function judge(
-  world: Surroundings,
+  world: HostDeps,
   members: Declared[],
   standing: () => Standing,
   wanted: () => boolean,

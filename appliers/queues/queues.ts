@@ -6,11 +6,11 @@ import { attemptEnsure, attemptRemove, failed } from './attempt.ts';
 import { Holds, tagOf } from './holds.ts';
 import { itemOf } from './item.ts';
 import { Lane } from './lane.ts';
-import type { Ledger } from './inventory-store.ts';
+import type { InventoryStore } from './inventory-store.ts';
 import { Order, type Wait } from './order.ts';
 import { pauseAfter, pauseForEvent, tally } from './outcome.ts';
 import { refusalOf } from './refusal.ts';
-import type { Surroundings } from './host-deps.ts';
+import type { HostDeps } from './host-deps.ts';
 import { type Board, newTarget, type Operation, renew, type Target } from './target.ts';
 
 export interface Listener {
@@ -23,8 +23,8 @@ export interface Listener {
 export class Queues implements Board {
   readonly targets = new Map<string, Target>();
   readonly due = new Set<Target>();
-  readonly #world: Surroundings;
-  readonly #ledger: Ledger;
+  readonly #world: HostDeps;
+  readonly #store: InventoryStore;
   readonly #listener: Listener;
   readonly #lanes = new Map<ShapeType, Lane>();
   readonly #looked = new Set<Target>();
@@ -32,15 +32,15 @@ export class Queues implements Board {
   #pumping = false;
   #stopped = false;
 
-  constructor(world: Surroundings, ledger: Ledger, listener: Listener) {
-    [this.#world, this.#ledger, this.#listener] = [world, ledger, listener];
+  constructor(world: HostDeps, store: InventoryStore, listener: Listener) {
+    [this.#world, this.#store, this.#listener] = [world, store, listener];
     for (const [type, applier] of Object.entries(world.appliers)) {
       this.#lanes.set(type as ShapeType, new Lane(applier, (targets) => this.#work(applier, targets)));
     }
   }
 
   owes(id: string): boolean {
-    return this.#ledger.owed(id) !== undefined;
+    return this.#store.owed(id) !== undefined;
   }
 
   /** Replaces all operations. One that is as it was goes on undisturbed. */
@@ -67,7 +67,7 @@ export class Queues implements Board {
     tags.delete(undefined);
     if (tags.size > 0)
       for (const target of this.targets.values()) if (tags.has(tagOf(target.operation.shape))) this.wake(target);
-    for (const id of Object.keys(this.#ledger.inventory.owed)) if (!this.targets.has(id)) this.#ledger.settlement(id)();
+    for (const id of Object.keys(this.#store.inventory.owed)) if (!this.targets.has(id)) this.#store.settlement(id)();
     this.pump();
   }
 
@@ -114,7 +114,7 @@ export class Queues implements Board {
   }
 
   #begin(target: Target, operation: Operation): void {
-    const entry = this.#ledger.entry(target.id);
+    const entry = this.#store.entry(target.id);
     const fresh = !this.targets.has(target.id);
     this.targets.set(target.id, target);
     target.cancelTimer?.();
@@ -145,7 +145,7 @@ export class Queues implements Board {
     const refusal = shape && refusalOf(shape, this.#world.appliers);
     if (refusal || !shape) {
       this.due.delete(target);
-      const nothingToRemove = kind === 'remove' && (!refusal || shape.keep || !this.#ledger.entry(target.id));
+      const nothingToRemove = kind === 'remove' && (!refusal || shape.keep || !this.#store.entry(target.id));
       target.running = target.operation;
       return void this.#finish(target, nothingToRemove ? { state: 'removed' } : refusal!);
     }
@@ -205,7 +205,7 @@ export class Queues implements Board {
       const results = await attempt(
         applier,
         free.map(({ item }) => item),
-        this.#ledger,
+        this.#store,
       );
       await Promise.all(free.map(({ target }, index) => this.#finish(target, results[index]!)));
     }
@@ -229,16 +229,16 @@ export class Queues implements Board {
     let result = answer;
     if (result.state === 'removed') {
       // A removal is confirmed only once it is forgotten on disk, or a crash would bring it back as unclaimed.
-      this.#ledger.forget(target.id);
-      result = await this.#ledger.sync().then(() => answer, failed);
+      this.#store.forget(target.id);
+      result = await this.#store.sync().then(() => answer, failed);
     }
     target.running = undefined;
     if (this.#stopped) return;
     this.pump();
     const isReady = result.state === 'ready';
-    if (target.operation !== operation) return void (isReady && this.#ledger.enter(operation.shape!));
+    if (target.operation !== operation) return void (isReady && this.#store.enter(operation.shape!));
     this.#say(target, tally(target, result, this.#wasReady(target)));
-    if (isReady) this.#ledger.noteReady(operation.shape!, target.report!);
+    if (isReady) this.#store.noteReady(operation.shape!, target.report!);
     if (isReady && this.owes(target.id)) this.wake(target);
     if (result.state === 'removed') this.due.delete(target);
     const pause = pauseAfter(target, result);
@@ -252,7 +252,7 @@ export class Queues implements Board {
 
   #itemOf(target: Target): Item {
     const shape = target.operation.shape!;
-    return itemOf(target, this.#ledger, {
+    return itemOf(target, this.#store, {
       owe: (id) => this.#owe(id, shape),
       progress: (reason, message) => {
         this.#say(target, {
@@ -266,13 +266,13 @@ export class Queues implements Board {
   }
 
   #wasReady({ id, operation }: Target): boolean {
-    return this.#ledger.entry(id)?.ready?.digest === operation.digest;
+    return this.#store.entry(id)?.ready?.digest === operation.digest;
   }
 
   #owe(id: string, by: Declared): void {
     const target = this.targets.get(id);
     if (!target?.operation.shape || target.operation.kind === 'unclaimed' || target.report?.state === 'removed') return;
-    this.#ledger.owe(id, by.restarts?.includes(id) ? 'restart' : 'reload');
+    this.#store.owe(id, by.restarts?.includes(id) ? 'restart' : 'reload');
     this.wake(target);
   }
 

@@ -3,9 +3,9 @@ import type { ShapeReport } from '../../resources/shapes/report.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 import type { TrialRecord, Verdict } from './inventory.ts';
 import { judge, type Standing } from './judge.ts';
-import type { Ledger } from './inventory-store.ts';
+import type { InventoryStore } from './inventory-store.ts';
 import type { Order } from './order.ts';
-import { backoff, type Surroundings } from './host-deps.ts';
+import { backoff, type HostDeps } from './host-deps.ts';
 import { type Board, type Operation, signalled } from './target.ts';
 
 /** A group that is half applied and slow to finish is judged anyway, after this long. */
@@ -42,15 +42,15 @@ export interface Court {
 
 /** Puts each change to a trial group on trial, and the last confirmed version back where that fails. */
 export class Trials {
-  readonly #world: Surroundings;
-  readonly #ledger: Ledger;
+  readonly #world: HostDeps;
+  readonly #store: InventoryStore;
   readonly #court: Court;
   readonly #open = new Map<string, Open>();
   #byId = new Map<string, Open>();
 
-  constructor(world: Surroundings, ledger: Ledger, court: Court) {
-    [this.#world, this.#ledger, this.#court] = [world, ledger, court];
-    for (const record of Object.values(ledger.inventory.trials)) {
+  constructor(world: HostDeps, store: InventoryStore, court: Court) {
+    [this.#world, this.#store, this.#court] = [world, store, court];
+    for (const record of Object.values(store.inventory.trials)) {
       if (record.trying === undefined) continue;
       this.#convict(record, record.trying, {
         reason: 'Interrupted',
@@ -66,11 +66,11 @@ export class Trials {
       if (kind === 'ensure' && shape.trial)
         groups.set(shape.trial.group, [...(groups.get(shape.trial.group) ?? []), shape]);
     }
-    const records = this.#ledger.inventory.trials;
+    const records = this.#store.inventory.trials;
     for (const group of Object.keys(records).filter((name) => !groups.has(name))) {
       this.#close(group);
       delete records[group];
-      this.#ledger.edited();
+      this.#store.edited();
     }
     for (const [group, members] of groups) this.#amendGroup(group, members, operations);
     this.#byId = new Map([...this.#open.values()].flatMap((open) => [...open.declared.keys()].map((id) => [id, open])));
@@ -115,10 +115,10 @@ export class Trials {
 
   /** Gives every reverted version another trial at the next `amend`. */
   pardon(): void {
-    for (const [group, record] of Object.entries(this.#ledger.inventory.trials)) {
+    for (const [group, record] of Object.entries(this.#store.inventory.trials)) {
       this.#close(group);
       delete record.verdict;
-      this.#ledger.edited();
+      this.#store.edited();
     }
   }
 
@@ -127,11 +127,11 @@ export class Trials {
   }
 
   #amendGroup(group: string, members: Declared[], operations: Map<string, Operation>): void {
-    const record = (this.#ledger.inventory.trials[group] ??= { confirmed: [] });
+    const record = (this.#store.inventory.trials[group] ??= { confirmed: [] });
     const fingerprint = fingerprintOf(members);
     if (fingerprint === fingerprintOf(record.confirmed)) {
       this.#close(group);
-      if (record.trying ?? record.verdict) this.#ledger.edited();
+      if (record.trying ?? record.verdict) this.#store.edited();
       record.trying = record.verdict = undefined;
       return;
     }
@@ -150,7 +150,7 @@ export class Trials {
         operations.set(id, {
           kind: 'remove',
           digest: fingerprint,
-          shape: this.#ledger.entry(id)?.shape,
+          shape: this.#store.entry(id)?.shape,
           undoing: true,
         });
     }
@@ -166,7 +166,7 @@ export class Trials {
     }
     // A shape that was in place before it joined the group is part of what to go back to.
     for (const { id } of members) {
-      const entry = this.#ledger.entry(id);
+      const entry = this.#store.entry(id);
       const known = record.confirmed.some((shape) => shape.id === id);
       if (entry?.ready && entry.shape.trial?.group !== group && !known) record.confirmed.push(entry.shape);
     }
@@ -178,7 +178,7 @@ export class Trials {
   #try(open: Open): void {
     Object.assign(open, { phase: 'trying', unfinished: undefined });
     open.record.trying = open.fingerprint;
-    this.#ledger.edited();
+    this.#store.edited();
     this.#later(open, PATIENCE, () => open.phase === 'trying' && void this.#judge(open));
   }
 
@@ -196,9 +196,9 @@ export class Trials {
     if (outcome === 'unfinished') Object.assign(open, { phase: 'trying', unfinished: summary });
     else if (outcome === 'confirmed') {
       Object.assign(open.record, { confirmed: open.members, trying: undefined, verdict: undefined });
-      this.#ledger.edited();
+      this.#store.edited();
       // Where this cannot be saved, a restart merely holds the trial again.
-      await this.#ledger.sync().catch(() => undefined);
+      await this.#store.sync().catch(() => undefined);
       if (current()) this.#close(open.group);
     } else {
       this.#convict(open.record, open.fingerprint, outcome);
@@ -216,7 +216,7 @@ export class Trials {
       verdict.reason = 'CutOff';
       verdict.message = 'the change cut this node off from the control plane, so it was undone';
       verdict.fix = 'Correct the change. To try it again as it is, run `mesh rescue` for this node.';
-      this.#ledger.edited();
+      this.#store.edited();
     }
     if (this.#open.get(open.group) !== open) return;
     open.phase = 'reverted';
@@ -244,7 +244,7 @@ export class Trials {
   #convict(record: TrialRecord, fingerprint: string, cause: Omit<Verdict, 'fingerprint' | 'failures'>): void {
     const failures = record.verdict?.fingerprint === fingerprint ? record.verdict.failures + 1 : 1;
     Object.assign(record, { trying: undefined, verdict: { ...cause, fingerprint, failures } });
-    this.#ledger.edited();
+    this.#store.edited();
   }
 
   #standing(open: Open): Standing {

@@ -2,14 +2,14 @@ import type { AssignmentSpec, Variant } from '../../resources/kinds/index.ts';
 import { allWanted, resources, wanted } from '../../resources/records/resource.ts';
 import { meshSeats, type Scope } from '../../resources/records/seat.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
-import { choose, inAssignment, inModule, type Named, type Objection, refuse } from './verdict.ts';
+import { choose, inAssignment, inModule, type Named, type Obstacle, refuse } from './verdict.ts';
 
 const declaring = defineIndex(resources.Module, ({ spec, deleted }) =>
   deleted === undefined ? spec.seats.map(({ name }) => name) : [],
 );
 
 /** Those in `holds` that are of node scope. */
-export function seatsOf(view: View, named: Named, { holds }: AssignmentSpec, { spec }: Variant): string[] | Objection {
+export function seatsOf(view: View, named: Named, { holds }: AssignmentSpec, { spec }: Variant): string[] | Obstacle {
   const scopes = new Map<string, Scope>();
   for (const [index, seat] of spec.claims.entries()) {
     const declared = [spec, ...view.find(declaring, seat).map(({ value }) => value.spec)].flatMap((it) =>
@@ -53,7 +53,7 @@ export function seatsOf(view: View, named: Named, { holds }: AssignmentSpec, { s
 }
 
 /** What the mesh runs for these seats is no part of their holder, so it would go on. */
-export function unsuspendable(name: string, { suspend, holds }: AssignmentSpec): Objection | undefined {
+export function unsuspendable(name: string, { suspend, holds }: AssignmentSpec): Obstacle | undefined {
   const seat = suspend && holds.find((it) => meshSeats[it] === 'node' || it === 'mesh-hub' || it === 'mesh-ingress');
   if (!seat) return undefined;
   const fix = `Remove ${seat} from \`holds\` to stop it, or remove \`suspend\`.`;

@@ -3,8 +3,8 @@ import { type Admission, instances, machinePorts } from '../../resources/records
 import { profiles } from '../../resources/records/link.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import type { Candidate } from './fitness.ts';
-import { inAssignment, isObjection, type Objection, refuse } from './verdict.ts';
-import { wishOf } from './resolve.ts';
+import { inAssignment, isObstacle, type Obstacle, refuse } from './verdict.ts';
+import { resolveAssignment } from './resolve.ts';
 
 type Claimer = Pick<Admission, 'id' | 'endpoints' | 'module' | 'holds' | 'suspend'>;
 
@@ -23,20 +23,20 @@ const byClaim = defineIndex(instances, ({ node, admitted }) =>
 );
 
 /** Refuses the newcomer to an id, a port or a path. */
-export function clash(view: View, { key, wish, node }: Candidate): Objection | undefined {
-  const claims = claimsOf(wish);
+export function clash(view: View, { key, resolved, node }: Candidate): Obstacle | undefined {
+  const claims = claimsOf(resolved);
   for (const [index, { what, content, field, fix }] of claims.entries()) {
-    const at = inAssignment(wish.assignment, ...field);
+    const at = inAssignment(resolved.assignment, ...field);
     if (/^the file \/(etc\/hosts$|var\/lib\/mesh\/(host|keys)\/)/.test(what)) {
       return refuse(
         'PathTaken',
-        `${wish.assignment} cannot have ${what}: the mesh itself manages it.`,
+        `${resolved.assignment} cannot have ${what}: the mesh itself manages it.`,
         'Remove it from the module.',
         at,
       );
     }
     if (content === undefined && claims.findIndex((claim) => claim.what === what) < index) {
-      return refuse('PortTaken', `${wish.assignment} takes ${what} twice.`, fix, at);
+      return refuse('PortTaken', `${resolved.assignment} takes ${what} twice.`, fix, at);
     }
     for (const rival of view.find(byClaim, `${node} ${what}`)) {
       const { assignment, admitted, unwanted, leaving } = rival.value;
@@ -46,17 +46,17 @@ export function clash(view: View, { key, wish, node }: Candidate): Objection | u
       // An id is data, so its old user must be gone first. The host sees to the order of ports and paths.
       if (leaving && field[0] !== 'id') continue;
       if (unwanted) {
-        const message = `${wish.assignment} waits for ${assignment} to give up ${what} on ${node}`;
+        const message = `${resolved.assignment} waits for ${assignment} to give up ${what} on ${node}`;
         return {
           verdict: 'waiting',
           condition: notReady('WaitingForRemoval', message, { waitsFor: { type: instances.name, key: rival.key } }),
         };
       }
-      const next = view.derive(wishOf, assignment);
+      const next = view.derive(resolveAssignment, assignment);
       // Two assignments may swap ports in one edit.
-      if (field[0] === 'endpoints' && next && !isObjection(next) && !keeps(next)) continue;
+      if (field[0] === 'endpoints' && next && !isObstacle(next) && !keeps(next)) continue;
       const reason = field[0] === 'id' ? 'IdTaken' : field[0] === 'endpoints' ? 'PortTaken' : 'PathTaken';
-      return refuse(reason, `${wish.assignment} cannot have ${what} on ${node}: ${assignment} has it.`, fix, at);
+      return refuse(reason, `${resolved.assignment} cannot have ${what} on ${node}: ${assignment} has it.`, fix, at);
     }
   }
   return undefined;
@@ -65,36 +65,36 @@ export function clash(view: View, { key, wish, node }: Candidate): Objection | u
 /** What the machine itself has that this would take. On an adopted node that is a hold, until the Node lists it as taken. */
 export function intrusion(
   view: View,
-  { wish, node, standing }: Candidate,
+  { resolved, node, standing }: Candidate,
   yields: boolean,
   taken: boolean,
-): Objection | undefined {
-  const held = (message: string): Objection => ({
+): Obstacle | undefined {
+  const held = (message: string): Obstacle => ({
     verdict: 'held',
     condition: notReady('Held', `${node} is adopted, and ${message}`, {
-      fix: `Add ${wish.assignment} to \`taken\` in the Node ${node} to let it.`,
+      fix: `Add ${resolved.assignment} to \`taken\` in the Node ${node} to let it.`,
     }),
   });
-  const seat = wish.holds.find(
+  const seat = resolved.holds.find(
     (name) => ['mesh-filter', 'mesh-resolver'].includes(name) && !standing?.holds.includes(name),
   );
   if (yields && seat) {
     return held(
-      `${wish.assignment} would ${seat === 'mesh-filter' ? 'filter what reaches it' : 'become its resolver'}`,
+      `${resolved.assignment} would ${seat === 'mesh-filter' ? 'filter what reaches it' : 'become its resolver'}`,
     );
   }
   const had = new Set(standing ? claimsOf(standing).map(({ what }) => what) : []);
-  for (const { what, field } of taken ? [] : claimsOf(wish)) {
+  for (const { what, field } of taken ? [] : claimsOf(resolved)) {
     if (field[0] !== 'endpoints' || had.has(what) || view.find(byClaim, `${node} ${what}`).length > 0) continue;
     const listener = view.derive(foreignListeners, node)[what];
     if (listener === undefined) continue;
-    if (yields) return held(`${wish.assignment} would take ${what} from ${listener}`);
+    if (yields) return held(`${resolved.assignment} would take ${what} from ${listener}`);
     const fix = `Choose another \`port\`, or stop ${listener} on ${node}.`;
     return refuse(
       'PortTaken',
-      `${wish.assignment} cannot have ${what} on ${node}: ${listener} listens on it.`,
+      `${resolved.assignment} cannot have ${what} on ${node}: ${listener} listens on it.`,
       fix,
-      inAssignment(wish.assignment, ...field),
+      inAssignment(resolved.assignment, ...field),
     );
   }
   return undefined;

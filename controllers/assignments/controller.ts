@@ -1,17 +1,17 @@
 import { installs } from '../../resources/records/install.ts';
-import { instanceKey, instances, placements, tallies } from '../../resources/records/instance.ts';
+import { instanceKey, instances, placements, removalWindows } from '../../resources/records/instance.ts';
 import { profiles, requests } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { releases } from '../../resources/records/release.ts';
 import { resources } from '../../resources/records/resource.ts';
 import { seats } from '../../resources/records/seat.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
-import { vaults } from '../../resources/records/identity.ts';
+import { appIdentities } from '../../resources/records/identity.ts';
 import { type Controller, sameKey, type Stage } from '../../resources/sdk/stage.ts';
 import { reconcileInstance } from './instance.ts';
 import { machine } from './machine.ts';
 import { reconcilePlacement } from './placement.ts';
-import { reconcileTally } from './removal-window.ts';
+import { reconcileRemovalWindow } from './removal-window.ts';
 
 const written = [resources.Assignment, resources.Module, resources.Seat, resources.Node];
 
@@ -25,7 +25,7 @@ const placementStage: Stage = {
 const instanceStage: Stage = {
   writes: instances,
   reads: [...written, requests, profiles, nodes, placements],
-  feedback: [tallies, seats, vaults, releases, installs, upstreams],
+  feedback: [removalWindows, seats, appIdentities, releases, installs, upstreams],
   sources: [
     {
       type: placements,
@@ -36,11 +36,14 @@ const instanceStage: Stage = {
   reconcile: reconcileInstance,
 };
 
-const tallyStage: Stage = {
-  writes: tallies,
+const removalWindowStage: Stage = {
+  writes: removalWindows,
   reads: [instances],
   sources: [{ type: instances, keys: () => ['mesh'] }],
-  reconcile: reconcileTally,
+  reconcile: reconcileRemovalWindow,
 };
 
-export const controller: Controller = { name: 'assignments', stages: [placementStage, instanceStage, tallyStage] };
+export const controller: Controller = {
+  name: 'assignments',
+  stages: [placementStage, instanceStage, removalWindowStage],
+};

@@ -1,10 +1,10 @@
 import type { Variant } from '../../resources/kinds/index.ts';
 import type { BoundEndpoint } from '../../resources/records/instance.ts';
 import type { Resource } from '../../resources/records/resource.ts';
-import { inAssignment, type Objection, refuse } from './verdict.ts';
+import { inAssignment, type Obstacle, refuse } from './verdict.ts';
 
 /** Each of the module's endpoints with its reach, its label and the port that it takes on the machine. */
-export function bind({ name, spec }: Resource<'Assignment'>, module: Variant): [string, BoundEndpoint][] | Objection {
+export function bind({ name, spec }: Resource<'Assignment'>, module: Variant): [string, BoundEndpoint][] | Obstacle {
   const bound: [string, BoundEndpoint][] = [];
   for (const [endpoint, { container, port, endPort, protocol, route }] of Object.entries(module.spec.endpoints)) {
     const binding = Object.hasOwn(spec.endpoints, endpoint) ? spec.endpoints[endpoint] : undefined;

@@ -3,21 +3,21 @@ import { active, type Admission, instances } from '../../resources/records/insta
 import { claimants, seatKey } from '../../resources/records/seat.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { byModule, type Candidate } from './fitness.ts';
-import { inAssignment, inModule, type Objection, refuse } from './verdict.ts';
+import { inAssignment, inModule, type Obstacle, refuse } from './verdict.ts';
 
 const sheltered = defineIndex(instances, (instance) =>
   shelteredPorts(active(instance)).length > 0 ? [instance.node] : [],
 );
 
 /** A limit on who may connect is refused where nothing would enforce it. */
-export function unenforceable(view: View, { wish, spec, node }: Candidate): Objection | undefined {
-  const limited = Object.entries(wish.endpoints).find(([name, { container, machinePort, reach, label }]) => {
+export function unenforceable(view: View, { resolved, spec, node }: Candidate): Obstacle | undefined {
+  const limited = Object.entries(resolved.endpoints).find(([name, { container, machinePort, reach, label }]) => {
     if (machinePort === undefined || reach === 'public') return false;
-    const onMachine = container === undefined || wish.module.spec.containers[container]?.hostNetwork;
+    const onMachine = container === undefined || resolved.module.spec.containers[container]?.hostNetwork;
     return onMachine ? spec.endpoints[name]?.reach !== undefined && !label : reach !== 'machine';
   });
-  if (!limited && wish.module.spec.firewall.length === 0) return undefined;
-  if (wish.holds.includes('mesh-filter') || view.find(claimants, seatKey('mesh-filter', node)).length > 0)
+  if (!limited && resolved.module.spec.firewall.length === 0) return undefined;
+  if (resolved.holds.includes('mesh-filter') || view.find(claimants, seatKey('mesh-filter', node)).length > 0)
     return undefined;
   const filter = view
     .find(byModule, `${node} nftables`)
@@ -28,9 +28,9 @@ export function unenforceable(view: View, { wish, spec, node }: Candidate): Obje
   if (!limited) {
     return refuse(
       'NoFilter',
-      `${wish.moduleName} has firewall rules, and nothing holds mesh-filter on ${node} to enforce them.`,
+      `${resolved.moduleName} has firewall rules, and nothing holds mesh-filter on ${node} to enforce them.`,
       `${bring}.`,
-      inModule(wish, 'firewall'),
+      inModule(resolved, 'firewall'),
     );
   }
   const [name, { reach }] = limited;
@@ -39,7 +39,7 @@ export function unenforceable(view: View, { wish, spec, node }: Candidate): Obje
     'NoFilter',
     message,
     `${bring}, or choose another \`reach\`.`,
-    inAssignment(wish.assignment, 'endpoints', name, 'reach'),
+    inAssignment(resolved.assignment, 'endpoints', name, 'reach'),
   );
 }
 
@@ -60,15 +60,15 @@ export function wouldExpose(view: View, key: string, node: string, { holds }: Ad
 /** Holds an edit that gives up the filter while a reach depends on it. */
 export function givesUpFilter(
   view: View,
-  { key, wish, node, standing }: Candidate,
+  { key, resolved, node, standing }: Candidate,
   generation: number,
-): Objection | undefined {
-  const exposure = standing && !wish.holds.includes('mesh-filter') && wouldExpose(view, key, node, standing);
+): Obstacle | undefined {
+  const exposure = standing && !resolved.holds.includes('mesh-filter') && wouldExpose(view, key, node, standing);
   if (!exposure) return undefined;
   const hold = unlessConfirmed(
     view,
     ['filter', key, generation],
-    `taking mesh-filter from ${wish.assignment} ${exposure}`,
+    `taking mesh-filter from ${resolved.assignment} ${exposure}`,
   );
   return hold && { verdict: 'held', hold, condition: heldCondition(hold, 'undo the edit') };
 }

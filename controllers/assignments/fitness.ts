@@ -5,12 +5,12 @@ import type { MachineFacts } from '../../resources/profile.ts';
 import { active, type Admission, instances } from '../../resources/records/instance.ts';
 import type { ShapeType } from '../../resources/shapes/shape.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
-import { inAssignment, inModule, type Objection, refuse, type Wish } from './verdict.ts';
+import { inAssignment, inModule, type Obstacle, refuse, type ResolvedAssignment } from './verdict.ts';
 
 /** One assignment as it is written, on one linked node. */
 export interface Candidate {
   key: string;
-  wish: Wish;
+  resolved: ResolvedAssignment;
   spec: AssignmentSpec;
   node: string;
   facts: MachineFacts;
@@ -23,14 +23,14 @@ export const byModule = defineIndex(instances, ({ node, module, unwanted }) =>
 );
 
 /** Whether the node has what the module needs. */
-export function lacks(view: View, { wish, spec, node, facts, standing }: Candidate): Objection | undefined {
+export function lacks(view: View, { resolved, spec, node, facts, standing }: Candidate): Obstacle | undefined {
   const had = standing ? shapesOf(standing.module) : [];
   // Where a runtime is found, the module that installs one has nothing to do.
-  if (wish.builtIn && wish.moduleName === 'runtime' && facts.runtime) return undefined;
-  const missing = shapesOf(wish.module).find(
+  if (resolved.builtIn && resolved.moduleName === 'runtime' && facts.runtime) return undefined;
+  const missing = shapesOf(resolved.module).find(
     (shape) => !had.includes(shape) && !(shape === 'container' ? facts.runtime : facts.shapes.includes(shape)),
   );
-  const at = inAssignment(wish.assignment, spec.nodes ? 'nodes' : 'node');
+  const at = inAssignment(resolved.assignment, spec.nodes ? 'nodes' : 'node');
   if (missing) {
     const partial = facts.root !== undefined || !facts.os.family;
     const installing = missing === 'container' && !partial ? view.find(byModule, `${node} runtime`)[0] : undefined;
@@ -38,7 +38,7 @@ export function lacks(view: View, { wish, spec, node, facts, standing }: Candida
       const waitsFor = { type: installing.value.admitted ? 'install' : instances.name, key: installing.key };
       return {
         verdict: 'waiting',
-        condition: notReady('NoRuntimeYet', `${wish.assignment} waits for ${node} to get a container runtime`, {
+        condition: notReady('NoRuntimeYet', `${resolved.assignment} waits for ${node} to get a container runtime`, {
           waitsFor,
         }),
       };
@@ -48,7 +48,7 @@ export function lacks(view: View, { wish, spec, node, facts, standing }: Candida
       : missing === 'container'
         ? `${node} has neither Docker nor Podman`
         : `the host on ${node} applies no ${missing}s`;
-    const message = `${wish.moduleName} needs the shape "${missing}", but ${why}.`;
+    const message = `${resolved.moduleName} needs the shape "${missing}", but ${why}.`;
     if (spec.nodes && !standing) return passOver(message);
     const fix =
       missing === 'container' && !partial
@@ -57,18 +57,18 @@ export function lacks(view: View, { wish, spec, node, facts, standing }: Candida
     return refuse('MissingShape', message, fix, at);
   }
 
-  const { memory, arch } = wish.module.spec.needs;
-  if (equal(standing?.module.spec.needs, wish.module.spec.needs)) return undefined;
+  const { memory, arch } = resolved.module.spec.needs;
+  if (equal(standing?.module.spec.needs, resolved.module.spec.needs)) return undefined;
   if (memory !== undefined && facts.memory < memory) {
     const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)}Mi`;
-    const message = `${wish.moduleName} needs ${mebibytes(memory)} of memory, and ${node} has ${mebibytes(facts.memory)}.`;
+    const message = `${resolved.moduleName} needs ${mebibytes(memory)} of memory, and ${node} has ${mebibytes(facts.memory)}.`;
     return refuse('NotEnoughMemory', message, 'Assign it to a larger node, or lower `needs.memory`.', at);
   }
   // `any` is the architecture of a node that has not been seen, when a store is validated.
   if (arch.length > 0 && facts.arch !== 'any' && !arch.includes(facts.arch)) {
     return refuse(
       'WrongArchitecture',
-      `${wish.moduleName} runs on ${arch.join(' or ')}, and ${node} is ${facts.arch}.`,
+      `${resolved.moduleName} runs on ${arch.join(' or ')}, and ${node} is ${facts.arch}.`,
       'Assign it to another node.',
       at,
     );
@@ -77,23 +77,23 @@ export function lacks(view: View, { wish, spec, node, facts, standing }: Candida
 }
 
 /** The instances that it depends on, once all of them are admitted. */
-export function dependenciesOf(view: View, { wish, spec, node }: Candidate): string[] | Objection {
+export function dependenciesOf(view: View, { resolved, spec, node }: Candidate): string[] | Obstacle {
   const keys: string[] = [];
-  for (const [index, module] of wish.module.spec.dependsOn.entries()) {
+  for (const [index, module] of resolved.module.spec.dependsOn.entries()) {
     const found = view.find(byModule, `${node} ${module}`);
     const [first] = found;
     if (!first) {
-      const message = `${wish.moduleName} depends on ${module}, which is not assigned to ${node}.`;
+      const message = `${resolved.moduleName} depends on ${module}, which is not assigned to ${node}.`;
       return refuse(
         'MissingDependency',
         message,
         `Add an Assignment with \`module: ${module}\` and \`node: ${node}\`.`,
-        inModule(wish, 'dependsOn', index),
+        inModule(resolved, 'dependsOn', index),
       );
     }
     const admitted = found.filter(({ value }) => active(value)).map(({ key }) => key);
     if (admitted.length === 0) {
-      const message = `${wish.moduleName} depends on ${module}, which is not admitted on ${node}`;
+      const message = `${resolved.moduleName} depends on ${module}, which is not admitted on ${node}`;
       if (view.document(instances, first.key)?.state !== 'passed') {
         return {
           verdict: 'waiting',
@@ -102,14 +102,19 @@ export function dependenciesOf(view: View, { wish, spec, node }: Candidate): str
       }
       return spec.nodes
         ? passOver(message)
-        : refuse('MissingDependency', `${message}.`, 'Assign it to another node.', inModule(wish, 'dependsOn', index));
+        : refuse(
+            'MissingDependency',
+            `${message}.`,
+            'Assign it to another node.',
+            inModule(resolved, 'dependsOn', index),
+          );
     }
     keys.push(...admitted);
   }
   return keys;
 }
 
-function passOver(message: string): Objection {
+function passOver(message: string): Obstacle {
   return { verdict: 'passed', condition: ready('PassedOver', message) };
 }
 

@@ -2,16 +2,16 @@ import { understands, upgradeFix } from '../../resources/capability.ts';
 import { containerOptionNames } from '../../resources/kinds/container-options.ts';
 import type { ContainerSpec, Variant } from '../../resources/kinds/index.ts';
 import type { Candidate } from './fitness.ts';
-import { inModule, type Objection, refuse } from './verdict.ts';
+import { inModule, type Obstacle, refuse } from './verdict.ts';
 
 /** Refuses a container that the node's host would run without one of its fields. */
-export function outgrowsHost({ wish, node, facts }: Candidate): Objection | undefined {
+export function outgrowsHost({ resolved, node, facts }: Candidate): Obstacle | undefined {
   if (understands(facts)) return undefined;
-  for (const [name, container] of Object.entries(wish.module.spec.containers)) {
-    const field = newField(container, wish.module);
+  for (const [name, container] of Object.entries(resolved.module.spec.containers)) {
+    const field = newField(container, resolved.module);
     if (!field) continue;
-    const message = `${wish.assignment} sets \`${field}\` on ${name} in a way that the host on ${node} is too old to know.`;
-    return refuse('HostTooOld', message, upgradeFix(node), inModule(wish, 'containers', name, field));
+    const message = `${resolved.assignment} sets \`${field}\` on ${name} in a way that the host on ${node} is too old to know.`;
+    return refuse('HostTooOld', message, upgradeFix(node), inModule(resolved, 'containers', name, field));
   }
   return undefined;
 }

@@ -22,8 +22,8 @@ import { followsOf, kinship, kinshipAsWritten, partsFromData, undeclaredData } f
 import { isFor } from './placement.ts';
 import { censusFor, goesFirst, judgeRemoval, removedLately } from './removal.ts';
 import { awaitedProxies, awaitedSuccessor, refusedSuccessor, successionOf } from './succession.ts';
-import { choose, inAssignment, isObjection, type Objection, refuse, type Wish } from './verdict.ts';
-import { wishOf } from './resolve.ts';
+import { choose, inAssignment, isObstacle, type Obstacle, refuse, type ResolvedAssignment } from './verdict.ts';
+import { resolveAssignment } from './resolve.ts';
 
 /** How long a move waits for a proxy that is away or broken. */
 const RETIRING = 15_000;
@@ -34,10 +34,10 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
   const before = previous?.value;
   const assignment = wanted(view, 'Assignment', names.assignment);
   const node = view.get(nodes, names.node);
-  const wish = view.derive(wishOf, names.assignment);
-  if (!assignment || !wish) return remove(key, context, node);
+  const resolved = view.derive(resolveAssignment, names.assignment);
+  if (!assignment || !resolved) return remove(key, context, node);
   // An edit that is refused as a whole moves nothing either, so what runs here stays.
-  const stays = isObjection(wish) && active(before) !== undefined && !node?.leaving;
+  const stays = isObstacle(resolved) && active(before) !== undefined && !node?.leaving;
   if (!stays && !isFor(assignment.spec, names.node, node)) return remove(key, context, node, assignment.spec.node);
 
   const { spec, generation } = assignment;
@@ -52,17 +52,18 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
   };
   const tags = active(before)
     ? []
-    : isObjection(wish)
+    : isObstacle(resolved)
       ? kinshipAsWritten(names.node, assignment)
-      : kinship(names.node, wish, spec.node !== undefined);
+      : kinship(names.node, resolved, spec.node !== undefined);
   const earlier = before?.arriving?.follows;
-  const follows = active(before) || isObjection(wish) ? (earlier ?? []) : followsOf(view, names.node, wish, earlier);
+  const follows =
+    active(before) || isObstacle(resolved) ? (earlier ?? []) : followsOf(view, names.node, resolved, earlier);
   if (tags.length > 0)
     value.arriving = { since: before?.arriving?.since ?? now, tags, follows: follows.length > 0 ? follows : undefined };
   if (value.arriving && !before?.arriving) return lookAgain(view, key, value);
 
-  const result = isObjection(wish) ? wish : admit(view, key, assignment, wish, node, active(before));
-  if (isObjection(result)) return outcome(context, value, result, generation);
+  const result = isObstacle(resolved) ? resolved : admit(view, key, assignment, resolved, node, active(before));
+  if (isObstacle(result)) return outcome(context, value, result, generation);
   const state = advance(machine, previous?.state, { verdict: 'admitted', running: true });
   const condition = ready('Admitted', `${names.assignment} is admitted on ${names.node}`, {
     observedGeneration: generation,
@@ -79,10 +80,10 @@ function admit(
   view: View,
   key: string,
   assignment: Resource<'Assignment'>,
-  wish: Wish,
+  resolved: ResolvedAssignment,
   node: Node | undefined,
   standing: Admission | undefined,
-): Admission | Objection {
+): Admission | Obstacle {
   const { name, spec, generation } = assignment;
   if (!node) {
     const fix = choose(
@@ -106,10 +107,10 @@ function admit(
       }),
     };
   }
-  const candidate: Candidate = { key, wish, spec, node: node.name, facts: node.facts, standing };
+  const candidate: Candidate = { key, resolved, spec, node: node.name, facts: node.facts, standing };
   const taken = node.spec.taken.includes(name);
   const yields = node.adopted && !taken;
-  const objection =
+  const obstacle =
     lacks(view, candidate) ??
     outgrowsHost(candidate) ??
     partsFromData(view, candidate, generation) ??
@@ -117,10 +118,10 @@ function admit(
     clash(view, candidate) ??
     intrusion(view, candidate, yields, taken) ??
     unenforceable(view, candidate);
-  const dependsOn = objection ?? dependenciesOf(view, candidate);
-  if (isObjection(dependsOn)) return dependsOn;
-  const { assignment: _, nodeSeats, ...admission } = wish;
-  const seats = wish.holds.map((seat) => seatKey(seat, nodeSeats.includes(seat) ? node.name : undefined));
+  const dependsOn = obstacle ?? dependenciesOf(view, candidate);
+  if (isObstacle(dependsOn)) return dependsOn;
+  const { assignment: _, nodeSeats, ...admission } = resolved;
+  const seats = resolved.holds.map((seat) => seatKey(seat, nodeSeats.includes(seat) ? node.name : undefined));
   return { ...admission, seats, dependsOn, yields };
 }
 
@@ -206,10 +207,10 @@ function lookAgain(view: View, key: string, value: Instance): Outcome<Instance> 
 function outcome(
   { previous }: Context<Instance>,
   value: Instance,
-  objection: Objection,
+  obstacle: Obstacle,
   observedGeneration?: number,
 ): Outcome<Instance> {
-  const { verdict, condition, hold } = objection;
+  const { verdict, condition, hold } = obstacle;
   const state = advance(machine, previous?.state, { verdict, running: value.admitted !== undefined });
   return { state, value, conditions: [{ ...condition, observedGeneration }], holds: hold && [hold] };
 }

@@ -9,11 +9,11 @@ import { requested } from '../../resources/records/link.ts';
 import type { Entry } from '../../resources/sdk/record.ts';
 import { consumersOf, releases } from '../../resources/records/release.ts';
 import type { Resource } from '../../resources/records/resource.ts';
-import { vaults } from '../../resources/records/identity.ts';
+import { appIdentities } from '../../resources/records/identity.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import type { Candidate } from './fitness.ts';
 import { WINDOW } from './removal-window.ts';
-import type { Objection } from './verdict.ts';
+import type { Obstacle } from './verdict.ts';
 import { dataNames } from './resolve.ts';
 
 type Keeper = Pick<Admission, 'id' | 'moduleName' | 'inline' | 'module' | 'data'>;
@@ -41,7 +41,7 @@ export function kinship(node: string, keeper: Keeper, alone: boolean): string[] 
 
 /** The data on an instance's node that its module does not declare: its images' volumes, or what its programs wrote. */
 export function undeclaredData(view: View, node: string, admitted: Keeper): string[] {
-  const copy = copyOn(view.get(vaults, admitted.id), node);
+  const copy = copyOn(view.get(appIdentities, admitted.id), node);
   if (!copy?.seen || copy.left) return [];
   const declared = dataPaths(admitted);
   return copy.paths.length === 0 ? [hostPaths.dataOf(admitted.id)] : copy.paths.filter((it) => !declared.includes(it));
@@ -94,8 +94,8 @@ export function leavesDataBehind(
 }
 
 /** The instances with data that a new one moves from, each with the hold on that. They are remembered once they go. */
-export function followsOf(view: View, node: string, wish: Keeper, before: Follows = []): Follows {
-  const going = movingAway(view, node, wish).map(({ key, value }) => ({
+export function followsOf(view: View, node: string, resolved: Keeper, before: Follows = []): Follows {
+  const going = movingAway(view, node, resolved).map(({ key, value }) => ({
     node: value.node,
     hold: holdId(removalOf(key, value)),
   }));
@@ -106,20 +106,20 @@ export function followsOf(view: View, node: string, wish: Keeper, before: Follow
 /** Holds an instance that would come to run on other data than it, or the one that it follows, has now. */
 export function partsFromData(
   view: View,
-  { key, wish, node, standing, spec }: Candidate,
+  { key, resolved, node, standing, spec }: Candidate,
   generation: number,
-): Objection | undefined {
+): Obstacle | undefined {
   if (!standing) {
-    const moves = view.find(departures, movedTag(wish));
-    const renamed = kinship(node, wish, spec.node !== undefined)
+    const moves = view.find(departures, movedTag(resolved));
+    const renamed = kinship(node, resolved, spec.node !== undefined)
       .slice(1)
       .flatMap((tag) => view.find(departures, tag))
-      .filter(({ value }) => (value.admitted?.id === wish.id ? value.node === node : mayFollow(value, moves)));
-    const unconfirmed = movingAway(view, node, wish).filter(
+      .filter(({ value }) => (value.admitted?.id === resolved.id ? value.node === node : mayFollow(value, moves)));
+    const unconfirmed = movingAway(view, node, resolved).filter(
       (it) => !isConfirmed(view, { hold: holdId(removalOf(it.key, it.value)) }),
     );
     const [before] = [...unconfirmed, ...renamed];
-    const message = `${wish.assignment} on ${node} waits, since it may be taking over from ${before?.key}`;
+    const message = `${resolved.assignment} on ${node} waits, since it may be taking over from ${before?.key}`;
     return (
       before && {
         verdict: 'held',
@@ -127,13 +127,13 @@ export function partsFromData(
       }
     );
   }
-  const undeclared = standing.id === wish.id ? [] : undeclaredData(view, node, standing);
+  const undeclared = standing.id === resolved.id ? [] : undeclaredData(view, node, standing);
   const was = [...belongings(standing), ...undeclared];
-  const will = [...belongings(wish), ...(undeclared.length > 0 ? [hostPaths.dataOf(wish.id)] : [])];
+  const will = [...belongings(resolved), ...(undeclared.length > 0 ? [hostPaths.dataOf(resolved.id)] : [])];
   const lost = was.filter((path) => !will.includes(path));
   const gained = will.filter((path) => !was.includes(path));
   if (lost.length === 0 || gained.length === 0) return undefined;
-  const message = `${wish.assignment} on ${node} would leave its data in ${lost.join(', ')} for ${gained.join(', ')}`;
+  const message = `${resolved.assignment} on ${node} would leave its data in ${lost.join(', ')} for ${gained.join(', ')}`;
   const hold = unlessConfirmed(view, ['data', key, generation, lost, gained], message);
   return hold && { verdict: 'held', hold, condition: heldCondition(hold, 'undo the edit') };
 }
@@ -147,22 +147,22 @@ function isConfirmed(view: View, { hold }: { hold: string }): boolean {
   return requested(view, 'confirm', hold) !== undefined;
 }
 
-function movingAway(view: View, node: string, wish: Keeper): Entry<Instance>[] {
+function movingAway(view: View, node: string, resolved: Keeper): Entry<Instance>[] {
   return view
-    .find(departures, movedTag(wish))
+    .find(departures, movedTag(resolved))
     .filter(({ value }) => value.node !== node && foldersLeft(view, value).length > 0);
 }
 
 /** The data on its node. What a provider keeps for it follows its id to any other. */
 function foldersLeft(view: View, { node, admitted, unwanted }: Instance): string[] {
-  if (!admitted || Object.hasOwn(view.get(vaults, admitted.id)?.arrivals ?? {}, node)) return [];
+  if (!admitted || Object.hasOwn(view.get(appIdentities, admitted.id)?.arrivals ?? {}, node)) return [];
   return [...dataPaths(admitted), ...(unwanted?.keeps ?? [])];
 }
 
 function moveCause(view: View, instance: Instance, to: string, successor: Keeper, now: number): Cause {
   const { assignment, node } = instance;
   const key = instanceKey(assignment, node);
-  const older = copyOn(view.get(vaults, successor.id), to);
+  const older = copyOn(view.get(appIdentities, successor.id), to);
   const hostPath = Object.values(successor.data).map((it) => it.hostPath);
   const start = older?.left
     ? `on the older copy of its data that it left there (${sizeAndAge(older, now)})`

@@ -5,13 +5,13 @@ import { type Node, nodes } from '../../resources/records/node.ts';
 import { wanted } from '../../resources/records/resource.ts';
 import { selects } from '../../resources/selectors.ts';
 import type { Context, Step, View } from '../../resources/sdk/stage.ts';
-import { isObjection } from './verdict.ts';
-import { wishOf } from './resolve.ts';
+import { isObstacle } from './verdict.ts';
+import { resolveAssignment } from './resolve.ts';
 
 export function reconcilePlacement(name: string, { view }: Context<Placement>): Step<Placement> {
   const assignment = wanted(view, 'Assignment', name);
-  const wish = wishOf(view, name);
-  if (!assignment || !wish) return 'gone';
+  const resolved = resolveAssignment(view, name);
+  if (!assignment || !resolved) return 'gone';
   const { spec, generation } = assignment;
   const placed = spec.node
     ? [spec.node]
@@ -22,7 +22,7 @@ export function reconcilePlacement(name: string, { view }: Context<Placement>): 
       : ready('NoNodes', `${name} selects no node`);
   return {
     value: { nodes: placed },
-    conditions: [{ ...(isObjection(wish) ? wish.condition : fine), observedGeneration: generation }],
+    conditions: [{ ...(isObstacle(resolved) ? resolved.condition : fine), observedGeneration: generation }],
   };
 }
 

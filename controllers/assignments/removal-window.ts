@@ -15,10 +15,13 @@ export const counted = defineIndex(instances, ({ admitted, unwanted, leaving }) 
     : [],
 );
 
-type Tally = Record<string, number>;
+type RemovalWindow = Record<string, number>;
 
 /** Remembers removals for a while after their instances have gone. */
-export function reconcileTally(_key: string, { view, previous, now }: Context<Tally>): Step<Tally> {
+export function reconcileRemovalWindow(
+  _key: string,
+  { view, previous, now }: Context<RemovalWindow>,
+): Step<RemovalWindow> {
   const leaving = view
     .find(counted, 'leaving')
     .map(({ key, value }): [string, number] => [key, value.unwanted?.since ?? now]);

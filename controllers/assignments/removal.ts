@@ -1,5 +1,5 @@
 import { holdId, unlessConfirmed } from '../../resources/sdk/holds.ts';
-import { active, type Admission, type Instance, instances, tallies } from '../../resources/records/instance.ts';
+import { active, type Admission, type Instance, instances, removalWindows } from '../../resources/records/instance.ts';
 import type { Hold } from '../../resources/sdk/record.ts';
 import { consumersOf } from '../../resources/records/release.ts';
 import { claimants, holderOf, meshSeats } from '../../resources/records/seat.ts';
@@ -7,8 +7,8 @@ import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { wouldExpose } from './filtering.ts';
 import { type Cause, leavesDataBehind, removalOf } from './moves.ts';
 import { counted, isOperators } from './removal-window.ts';
-import { isObjection, type Wish } from './verdict.ts';
-import { wishOf } from './resolve.ts';
+import { isObstacle, type ResolvedAssignment } from './verdict.ts';
+import { resolveAssignment } from './resolve.ts';
 
 /** New files that came before a deletion may have been admitted a little earlier. */
 const SAME_EDIT = 5000;
@@ -23,8 +23,8 @@ const dependants = defineIndex(instances, (instance) => active(instance)?.depend
 
 /** How many of the operator's instances have been let go in the last ten minutes. */
 export function removedLately(view: View): number {
-  const tallied = view.glance(tallies).flatMap(({ value }) => Object.keys(value));
-  return new Set([...tallied, ...view.find(counted, 'leaving').map(({ key }) => key)]).size;
+  const recent = view.listUntracked(removalWindows).flatMap(({ value }) => Object.keys(value));
+  return new Set([...recent, ...view.find(counted, 'leaving').map(({ key }) => key)]).size;
 }
 
 export interface HeldRemoval {
@@ -42,15 +42,15 @@ export function judgeRemoval(
   admitted: Admission,
   now: number,
 ): HeldRemoval | 'confirmed' | 'harmless' {
-  const wishFor = (assignment: string): Wish | undefined => {
-    const wish = view.derive(wishOf, assignment);
-    return wish && !isObjection(wish) ? wish : undefined;
+  const resolvedFor = (assignment: string): ResolvedAssignment | undefined => {
+    const resolved = view.derive(resolveAssignment, assignment);
+    return resolved && !isObstacle(resolved) ? resolved : undefined;
   };
   const change = removalOf(key, instance);
   if (!unlessConfirmed(view, change, '')) return 'confirmed';
   const cause: (Cause & { summary?: string }) | string | undefined =
     stopsUs(instance, admitted) ??
-    leavesDataBehind(view, instance, wishFor, now) ??
+    leavesDataBehind(view, instance, resolvedFor, now) ??
     stillProvides(view, key, instance) ??
     stillNeeded(view, key, instance) ??
     vacates(view, key, instance, admitted) ??

@@ -7,15 +7,15 @@ import {
   choose,
   inAssignment,
   inModule,
-  isObjection,
+  isObstacle,
   type Named,
-  type Objection,
+  type Obstacle,
   refuse,
-  type Wish,
+  type ResolvedAssignment,
 } from './verdict.ts';
 
 /** Checks all that does not depend on a node. Use it through `derive`, so that it runs once for all instances. */
-export function wishOf(view: View, name: string): Wish | Objection | undefined {
+export function resolveAssignment(view: View, name: string): ResolvedAssignment | Obstacle | undefined {
   const assignment = wanted(view, 'Assignment', name);
   if (!assignment) return undefined;
   const { spec } = assignment;
@@ -52,18 +52,18 @@ export function wishOf(view: View, name: string): Wish | Objection | undefined {
     );
   }
   const named = { assignment: name, moduleName, inline };
-  const objection =
+  const obstacle =
     (content.builtIn ? unrunnable(name, moduleName, spec) : undefined) ??
     unsuspendable(name, spec) ??
     undeclared(name, moduleName, spec, module) ??
     unset(name, spec, module) ??
     unjoined(name, moduleName, spec, module) ??
     cycle(view, named, module);
-  if (objection) return objection;
+  if (obstacle) return obstacle;
   const nodeSeats = seatsOf(view, named, spec, module);
-  if (isObjection(nodeSeats)) return nodeSeats;
+  if (isObstacle(nodeSeats)) return nodeSeats;
   const endpoints = bind(assignment, module);
-  if (isObjection(endpoints)) return endpoints;
+  if (isObstacle(endpoints)) return endpoints;
   const { id = name, team, joins, images, selection, env, data, providers, holds, suspend } = spec;
   return {
     ...named,
@@ -88,7 +88,7 @@ export function dataNames({ spec }: Pick<Variant, 'spec'>): string[] {
   return [...new Set(Object.values(spec.containers).flatMap(({ data }) => Object.keys(data)))];
 }
 
-function undeclared(name: string, moduleName: string, spec: AssignmentSpec, module: Variant): Objection | undefined {
+function undeclared(name: string, moduleName: string, spec: AssignmentSpec, module: Variant): Obstacle | undefined {
   const parts = [
     ['env', 'Variable', 'variable', Object.keys(module.spec.env)],
     ['endpoints', 'Endpoint', 'endpoint', Object.keys(module.spec.endpoints)],
@@ -110,7 +110,7 @@ function undeclared(name: string, moduleName: string, spec: AssignmentSpec, modu
   return undefined;
 }
 
-function unrunnable(name: string, moduleName: string, { suspend, nodes }: AssignmentSpec): Objection | undefined {
+function unrunnable(name: string, moduleName: string, { suspend, nodes }: AssignmentSpec): Obstacle | undefined {
   if (moduleName !== 'control-plane') return undefined;
   if (suspend)
     return refuse(
@@ -130,7 +130,7 @@ function unrunnable(name: string, moduleName: string, { suspend, nodes }: Assign
   );
 }
 
-function unset(name: string, spec: AssignmentSpec, module: Variant): Objection | undefined {
+function unset(name: string, spec: AssignmentSpec, module: Variant): Obstacle | undefined {
   const missing = Object.entries(module.spec.env).flatMap(([variable, source]) =>
     typeof source === 'object' && 'required' in source && !Object.hasOwn(spec.env, variable) ? [variable] : [],
   );
@@ -144,7 +144,7 @@ function unset(name: string, spec: AssignmentSpec, module: Variant): Objection |
 }
 
 /** A module does not choose whose containers it can reach. */
-function unjoined(name: string, moduleName: string, spec: AssignmentSpec, module: Variant): Objection | undefined {
+function unjoined(name: string, moduleName: string, spec: AssignmentSpec, module: Variant): Obstacle | undefined {
   const teams = [spec.team, ...(spec.joins ?? [])];
   const [team] =
     Object.entries(module.spec.networks ?? {}).find(([it, { external }]) => external && !teams.includes(it)) ?? [];
@@ -153,7 +153,7 @@ function unjoined(name: string, moduleName: string, spec: AssignmentSpec, module
   return refuse('NotJoined', message, `Add ${team} to \`joins\`.`, inAssignment(name, 'joins'));
 }
 
-function cycle(view: View, named: Named, module: Variant): Objection | undefined {
+function cycle(view: View, named: Named, module: Variant): Obstacle | undefined {
   const cleared = new Set<string>();
   const walk = (path: string[], dependsOn: string[]): string[] | undefined => {
     for (const next of dependsOn) {

@@ -13,7 +13,7 @@ import {
 import { releases } from '../../resources/records/release.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
-import type { Objection } from './verdict.ts';
+import type { Obstacle } from './verdict.ts';
 
 const upstreamsOf = defineIndex(upstreams, ({ instance }) => (instance ? [instance] : []));
 
@@ -31,14 +31,14 @@ export function successionOf(view: View, assignment: string, unwantedSince: numb
 }
 
 /** Keeps an instance running while a node that it is to move to refuses it, or has yet to be asked. */
-export function refusedSuccessor(view: View, instance: Instance, movedTo: string): Objection | undefined {
+export function refusedSuccessor(view: View, instance: Instance, movedTo: string): Obstacle | undefined {
   const key = instanceKey(instance.assignment, movedTo);
   if ((view.document(instances, key)?.state ?? 'refused') !== 'refused') return undefined;
   return waiting(instance, `since it is not admitted on ${movedTo}`, { type: instances.name, key });
 }
 
 /** Keeps an instance running until its successors serve, or, where it has to stop first, until they could start. */
-export function awaitedSuccessor(view: View, instance: Instance, { nodes }: Succession): Objection | undefined {
+export function awaitedSuccessor(view: View, instance: Instance, { nodes }: Succession): Obstacle | undefined {
   if (instance.admitted && handsOverSeat(instance.admitted)) return undefined;
   for (const node of nodes) {
     const waitsFor = view.derive(hindranceOf, instanceKey(instance.assignment, node));
@@ -51,7 +51,7 @@ export function awaitedSuccessor(view: View, instance: Instance, { nodes }: Succ
  * Keeps an instance running until the proxies in front have stopped sending to it. Its own node would be the quicker to
  * let go, and a request that is cut off is not sent again.
  */
-export function awaitedProxies(view: View, instance: Instance): Objection | undefined {
+export function awaitedProxies(view: View, instance: Instance): Obstacle | undefined {
   const own = view.find(upstreamsOf, instanceKey(instance.assignment, instance.node));
   const route = own.find(({ value }) => !value.retired);
   return route && waiting(instance, 'until no more requests are sent to it', { type: upstreams.name, key: route.key });
@@ -93,7 +93,7 @@ function movementOf(view: View, assignment: string): { placed: { node: string; s
   return { placed, going: going.length };
 }
 
-function waiting({ assignment, node }: Instance, why: string, waitsFor: RecordRef): Objection {
+function waiting({ assignment, node }: Instance, why: string, waitsFor: RecordRef): Obstacle {
   const message = `${assignment} keeps running on ${node}, ${why}`;
   return { verdict: 'waiting', condition: notReady('WaitingForMove', message, { waitsFor }) };
 }

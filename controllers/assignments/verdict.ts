@@ -4,20 +4,23 @@ import type { Admission, InstanceState } from '../../resources/records/instance.
 import type { Hold } from '../../resources/sdk/record.ts';
 
 /** Why an assignment is not admitted as it is written. */
-export interface Objection {
+export interface Obstacle {
   verdict: Exclude<InstanceState, 'admitted'>;
   condition: Condition;
   hold?: Hold;
 }
 
 /** An assignment with its module, before any node is considered. */
-export type Wish = Omit<Admission, 'seats' | 'dependsOn' | 'yields'> & { assignment: string; nodeSeats: string[] };
+export type ResolvedAssignment = Omit<Admission, 'seats' | 'dependsOn' | 'yields'> & {
+  assignment: string;
+  nodeSeats: string[];
+};
 
-export type Named = Pick<Wish, 'inline' | 'assignment' | 'moduleName'>;
+export type Named = Pick<ResolvedAssignment, 'inline' | 'assignment' | 'moduleName'>;
 
 type Path = (string | number)[];
 
-export function refuse(reason: string, message: string, fix: string, at?: FieldRef): Objection {
+export function refuse(reason: string, message: string, fix: string, at?: FieldRef): Obstacle {
   return { verdict: 'refused', condition: notReady(reason, message, { fix, at }) };
 }
 
@@ -38,6 +41,6 @@ export function inModule({ inline, assignment, moduleName }: Named, ...path: Pat
     : { kind: 'Module', name: moduleName, path: ['spec', ...path] };
 }
 
-export function isObjection(value: object): value is Objection {
+export function isObstacle(value: object): value is Obstacle {
   return 'verdict' in value;
 }

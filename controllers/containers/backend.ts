@@ -1,5 +1,11 @@
 import { isReady } from '../../resources/sdk/conditions.ts';
-import { type Backend, backends, type BackendState, type Lineup, membersOf } from '../../resources/records/backend.ts';
+import {
+  type Backend,
+  backends,
+  type BackendState,
+  type ContainerSet,
+  membersOf,
+} from '../../resources/records/backend.ts';
 import { installs } from '../../resources/records/install.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
@@ -14,7 +20,7 @@ import { newerImage, volumesOf, withVolumes } from './data.ts';
 import { hasData } from './exclusive.ts';
 import { unstable, watchExits } from './exits.ts';
 import { limitWarnings } from './limits.ts';
-import { lineupOf } from './container-set.ts';
+import { containerSetOf } from './container-set.ts';
 import { listenersIn } from './listeners.ts';
 import { rolloutMachine } from './machine.ts';
 import { learnPins, pinned, prunePins, resolverOf, unresolved } from './pins.ts';
@@ -51,12 +57,15 @@ export const backendStage: Stage<Backend> = {
     const held = heldSince !== undefined && now < heldSince + RESOLVER_WAIT;
     // A release that is held back is older than its instance, whose endpoints may no longer fit it.
     const stale = !isReady(view.document(releases, key)?.conditions);
-    const known = stale ? [last.next, last.good].find((lineup) => lineup?.release === release.revision) : undefined;
-    const lineup = cleared && !held ? (known ?? lineupOf(view, key, release, install, last)) : undefined;
+    const known = stale
+      ? [last.next, last.good].find((containerSet) => containerSet?.release === release.revision)
+      : undefined;
+    const containerSet = cleared && !held ? (known ?? containerSetOf(view, key, release, install, last)) : undefined;
     const operations = previous?.operations ?? [];
-    const pins = learnPins(view, last, lineup);
-    const informed = (it: Lineup | undefined): Lineup | undefined => withVolumes(view, last, pinned(it, pins));
-    const newest = informed(lineup);
+    const pins = learnPins(view, last, containerSet);
+    const informed = (it: ContainerSet | undefined): ContainerSet | undefined =>
+      withVolumes(view, last, pinned(it, pins));
+    const newest = informed(containerSet);
     const resolver = first ? resolverOf(view, key, assignment, unresolved(view, node, newest)) : undefined;
     const wanted = resolver ? undefined : newest;
     const halt = install?.halt === true;

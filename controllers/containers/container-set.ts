@@ -1,7 +1,7 @@
 import { digestOf } from '../../resources/digest.ts';
 import { containerRole } from '../../resources/names.ts';
 import { serviceNames } from '../../resources/paths.ts';
-import type { Backend, Lineup } from '../../resources/records/backend.ts';
+import type { Backend, ContainerSet } from '../../resources/records/backend.ts';
 import type { Install } from '../../resources/records/install.ts';
 import { instances } from '../../resources/records/instance.ts';
 import type { Release } from '../../resources/records/release.ts';
@@ -17,13 +17,19 @@ const FILTER = { id: shapeId.service(serviceNames.filter) };
 const [INPUTS, FOLLOWS] = ['mesh.inputs', 'mesh.follows'];
 
 /** The containers of a release that its install has cleared. */
-export function lineupOf(view: View, key: string, release: Release, install: Install, last: Backend): Lineup {
+export function containerSetOf(
+  view: View,
+  key: string,
+  release: Release,
+  install: Install,
+  last: Backend,
+): ContainerSet {
   const endpoints = Object.entries(view.get(instances, key)?.admitted?.endpoints ?? {});
   const routed = view
     .find(routesByInstance, key)
     .flatMap(({ value }) => (isServed(value) && 'endpoint' in value.target ? [value.target.endpoint] : []));
   const named = namedShapes(release, install, [last.good, last.next]);
-  const containers: Lineup['containers'] = {};
+  const containers: ContainerSet['containers'] = {};
   for (const [name, shape] of named) {
     const { prerequisites, dependsOn, health, imageHealth, restartUnhealthy, data } = release.containers[name]!;
     const own = endpoints.filter(([, { container }]) => container === name);
@@ -50,19 +56,23 @@ export function lineupOf(view: View, key: string, release: Release, install: Ins
       ports: Object.fromEntries(own.map(([endpoint, { port }]) => [endpoint, port])),
     };
   }
-  const lineup = { release: release.revision, migrated: install.migrated, containers };
+  const containerSet = { release: release.revision, migrated: install.migrated, containers };
   const inputs = Object.fromEntries(Object.entries(release.containers).map(([name, it]) => [name, it.inputs]));
-  return { ...lineup, inputs, revision: digestOf(lineup).slice(0, 16) };
+  return { ...containerSet, inputs, revision: digestOf(containerSet).slice(0, 16) };
 }
 
-export function shapesOf(lineup: Lineup | undefined): ContainerShape[] {
-  return Object.values(lineup?.containers ?? {}).map(({ shape }) => shape);
+export function shapesOf(containerSet: ContainerSet | undefined): ContainerShape[] {
+  return Object.values(containerSet?.containers ?? {}).map(({ shape }) => shape);
 }
 
 type Definition = Omit<ContainerShape, 'id' | 'name'>;
 
 /** By container, its shape but for order and care. */
-function namedShapes(release: Release, install: Install, earlier: (Lineup | undefined)[]): Map<string, ContainerShape> {
+function namedShapes(
+  release: Release,
+  install: Install,
+  earlier: (ContainerSet | undefined)[],
+): Map<string, ContainerShape> {
   const definitions = new Map<string, Definition>();
   for (const [name, { run, build, ports, once, inputs }] of Object.entries(release.containers)) {
     const definition: Definition = {
@@ -93,8 +103,12 @@ function namedShapes(release: Release, install: Install, earlier: (Lineup | unde
 }
 
 /** A container that the first release made has no such label, and gets none until its inputs change. */
-function inputsLabel(name: string, inputs: string | undefined, earlier: (Lineup | undefined)[]): string | undefined {
-  const had = earlier.filter((lineup) => lineup?.containers[name]);
+function inputsLabel(
+  name: string,
+  inputs: string | undefined,
+  earlier: (ContainerSet | undefined)[],
+): string | undefined {
+  const had = earlier.filter((containerSet) => containerSet?.containers[name]);
   const same = had.find((it) => it!.inputs?.[name] === inputs) ?? had.find((it) => it!.inputs?.[name] === undefined);
   return same ? same.containers[name]!.shape.labels?.[INPUTS] : inputs;
 }

@@ -1,26 +1,32 @@
-import { type Backend, type Lineup, membersOf } from '../../resources/records/backend.ts';
+import { type Backend, type ContainerSet, membersOf } from '../../resources/records/backend.ts';
 import type { Operation } from '../../resources/sdk/record.ts';
 import { reportOf } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { isReplacedInPlace, writesData } from './exclusive.ts';
 
 /** Notes the volumes that its images turn out to declare. They are no part of its revision. */
-export function withVolumes<L extends Lineup | undefined>(view: View, { node, good, next }: Backend, lineup: L): L {
-  if (!lineup) return lineup;
-  const containers = Object.entries(lineup.containers).map(([name, member]) => {
+export function withVolumes<L extends ContainerSet | undefined>(
+  view: View,
+  { node, good, next }: Backend,
+  containerSet: L,
+): L {
+  if (!containerSet) return containerSet;
+  const containers = Object.entries(containerSet.containers).map(([name, member]) => {
     const { id, image } = member.shape;
     const facts = reportOf(view, node, id)?.facts;
     const known = [next, good].map((it) => it?.containers[name]).find((it) => it?.shape.id === id && it.volumes);
     const volumes = facts?.image?.name === image ? facts.volumes : (member.volumes ?? known?.volumes);
     return [name, { ...member, volumes: volumes?.length ? volumes : undefined }];
   });
-  return { ...lineup, containers: Object.fromEntries(containers) };
+  return { ...containerSet, containers: Object.fromEntries(containers) };
 }
 
 /** By container. What an earlier release wrote is still there, so nothing is ever dropped. */
 export function volumesOf({ volumes: had = {}, good, next }: Backend): Backend['volumes'] {
   const all = { ...had };
-  for (const [name, { volumes }] of [good, next].flatMap((lineup) => Object.entries(lineup?.containers ?? {}))) {
+  for (const [name, { volumes }] of [good, next].flatMap((containerSet) =>
+    Object.entries(containerSet?.containers ?? {}),
+  )) {
     if (volumes) all[name] = [...new Set([...(all[name] ?? []), ...volumes])].sort();
   }
   return Object.keys(all).length > 0 ? all : undefined;

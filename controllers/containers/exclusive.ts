@@ -1,5 +1,5 @@
 import { digestOf } from '../../resources/digest.ts';
-import type { Lineup, Member } from '../../resources/records/backend.ts';
+import type { ContainerSet, Member } from '../../resources/records/backend.ts';
 import { type ContainerShape, SINGLETON, withoutCare } from '../../resources/shapes/container.ts';
 
 type Definition = Omit<ContainerShape, 'id' | 'name'>;
@@ -33,8 +33,12 @@ export function writesData({ shape: { mounts = [] }, volumes }: Member): boolean
 }
 
 /** Whether a last good container stops before what `next` has in its place starts. */
-export function isReplacedInPlace(good: Lineup | undefined, next: Lineup | undefined, name: string): boolean {
-  const [last, successor] = [good, next].map((lineup) => lineup?.containers[name]);
+export function isReplacedInPlace(
+  good: ContainerSet | undefined,
+  next: ContainerSet | undefined,
+  name: string,
+): boolean {
+  const [last, successor] = [good, next].map((containerSet) => containerSet?.containers[name]);
   if (!next || !last || !(runsAlone(last) || successor?.shape.labels?.[SINGLETON])) return false;
   return !successor || definitionOf(successor.shape) !== definitionOf(last.shape);
 }

@@ -1,7 +1,7 @@
 import type { Backend } from '../../resources/records/backend.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
-import { type Sighting, sighting } from '../../resources/sdk/shape-status.ts';
+import { type ShapeStatus, shapeStatus } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { isReplacedInPlace } from './exclusive.ts';
 
@@ -34,7 +34,7 @@ export function fetchActions(key: string, { good, next }: Backend): ActionShape[
 /** A fetch that did not get its image, with the host's words for why. */
 export function fetchFailure(view: View, key: string, backend: Backend): Backend['failure'] {
   for (const action of fetchActions(key, backend)) {
-    const { state, message = '' } = sighting(view, backend.node, action);
+    const { state, message = '' } = shapeStatus(view, backend.node, action);
     const cause = state === 'failed' && /(the disk is full: )?cannot pull .*/s.exec(message)?.[0];
     if (cause) return { message: `${action.id.split('/').at(-1)} on ${backend.node}: ${cause}`, shape: action.id };
   }
@@ -42,6 +42,6 @@ export function fetchFailure(view: View, key: string, backend: Backend): Backend
 }
 
 /** No fault of the release: the host tries again, and the rollout goes on once there is room. */
-export function isDiskFull({ reason, message = '' }: Pick<Sighting, 'reason' | 'message'>): boolean {
+export function isDiskFull({ reason, message = '' }: Pick<ShapeStatus, 'reason' | 'message'>): boolean {
   return reason === 'DiskFull' || /no space left on device/i.test(message);
 }

@@ -1,6 +1,6 @@
-import type { Backend, BackendState, Lineup, Listener } from '../../resources/records/backend.ts';
+import type { Backend, BackendState, ContainerSet, Listener } from '../../resources/records/backend.ts';
 import { upstreamsByInstance } from '../../resources/records/upstream.ts';
-import { reportOf, sighting } from '../../resources/sdk/shape-status.ts';
+import { reportOf, shapeStatus } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { hasData, isReplacedInPlace, runsAlone } from './exclusive.ts';
 
@@ -13,9 +13,13 @@ export function listenersIn(view: View, state: BackendState, backend: Backend): 
 }
 
 /** A container that crashes keeps its place: the host brings it back at the same address, with or without us. */
-export function listenersOf(view: View, backend: Backend, lineup: Lineup | undefined): Backend['addresses'] {
+export function listenersOf(
+  view: View,
+  backend: Backend,
+  containerSet: ContainerSet | undefined,
+): Backend['addresses'] {
   const listeners: Record<string, Listener> = {};
-  for (const [name, { shape, ports }] of Object.entries(lineup?.containers ?? {})) {
+  for (const [name, { shape, ports }] of Object.entries(containerSet?.containers ?? {})) {
     const reported = reportOf(view, backend.node, shape.id)?.facts?.address;
     const known = backend.addresses[name];
     const address = shape.hostNetwork
@@ -29,7 +33,9 @@ export function listenersOf(view: View, backend: Backend, lineup: Lineup | undef
 /** The places, other than these listeners, that the proxy may still be sending this instance's requests to. */
 export function strayDials(view: View, key: string, backend: Backend, staying: Backend['addresses']): string[] {
   const kept = new Set(Object.values(staying).map(({ address }) => address));
-  const all = [backend.good, backend.next].flatMap((lineup) => Object.values(listenersOf(view, backend, lineup)));
+  const all = [backend.good, backend.next].flatMap((containerSet) =>
+    Object.values(listenersOf(view, backend, containerSet)),
+  );
   const going = new Set(all.map(({ address }) => address));
   const dials = view.find(upstreamsByInstance, key).flatMap(({ value }) => value.dials);
   const isStray = (address = '') => going.has(address) && !kept.has(address);
@@ -44,5 +50,5 @@ function isDisplaced(view: View, state: BackendState, backend: Backend, name: st
   if (['closing', 'starting', 'failed'].includes(state) && isReplacedInPlace(good, next, name)) return true;
   if (!runsAlone(last) || Object.hasOwn(addresses, name)) return false;
   // It was displaced, and what has its address now is known only once the host has read it back.
-  return sighting(view, node, last.shape).state !== 'ready';
+  return shapeStatus(view, node, last.shape).state !== 'ready';
 }

@@ -1,5 +1,5 @@
 import { understands } from '../../resources/capability.ts';
-import { type Backend, backends, type Lineup, type Pin } from '../../resources/records/backend.ts';
+import { type Backend, backends, type ContainerSet, type Pin } from '../../resources/records/backend.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { ImagePin } from '../../resources/shapes/container.ts';
 import { reportOf } from '../../resources/sdk/shape-status.ts';
@@ -20,14 +20,14 @@ const resolving = defineIndex(backends, ({ assignment, resolving = [] }) =>
 );
 
 /** Adds what the host says that its containers run and, for an image that has yet to run here, what it means elsewhere. */
-export function learnPins(view: View, backend: Backend, wanted: Lineup | undefined): Pin[] {
+export function learnPins(view: View, backend: Backend, wanted: ContainerSet | undefined): Pin[] {
   let pins = backend.pins ?? [];
   if (!view.derive(takesPins, backend.node)) return pins;
-  for (const lineup of [backend.good, backend.next, wanted]) {
-    for (const [container, { shape }] of Object.entries(lineup?.containers ?? {})) {
+  for (const containerSet of [backend.good, backend.next, wanted]) {
+    for (const [container, { shape }] of Object.entries(containerSet?.containers ?? {})) {
       const { image } = shape;
       const known = pins.find((pin) => pin.container === container && pin.image === image);
-      const seen = lineup === wanted ? undefined : reportOf(view, backend.node, shape.id)?.facts?.image;
+      const seen = containerSet === wanted ? undefined : reportOf(view, backend.node, shape.id)?.facts?.image;
       const isNews =
         seen?.name === image &&
         (!known || known.inherited || known.id === seen.id || (seen.digest && seen.digest === known.digest));
@@ -48,9 +48,9 @@ export function learnPins(view: View, backend: Backend, wanted: Lineup | undefin
 }
 
 /** A pin is no part of a lineup's revision, so learning one starts no rollout. */
-export function pinned<L extends Lineup | undefined>(lineup: L, pins: Pin[]): L {
-  if (!lineup || pins.length === 0) return lineup;
-  const containers = Object.entries(lineup.containers).map(([name, member]) => {
+export function pinned<L extends ContainerSet | undefined>(containerSet: L, pins: Pin[]): L {
+  if (!containerSet || pins.length === 0) return containerSet;
+  const containers = Object.entries(containerSet.containers).map(([name, member]) => {
     const { shape } = member;
     const found = pins.find(({ container, image }) => container === name && image === shape.image);
     const pin: ImagePin | undefined =
@@ -59,11 +59,11 @@ export function pinned<L extends Lineup | undefined>(lineup: L, pins: Pin[]): L 
     const after = found?.pulled ? [imageActionId(found.id)] : undefined;
     return [name, { ...member, shape: { ...shape, pin, after } }];
   });
-  return { ...lineup, containers: Object.fromEntries(containers) };
+  return { ...containerSet, containers: Object.fromEntries(containers) };
 }
 
 /** Once a release runs, each container keeps its pin and that of the image before it, which a rollback needs. */
-export function prunePins(pins: Pin[], good: Lineup): Pin[] {
+export function prunePins(pins: Pin[], good: ContainerSet): Pin[] {
   return Object.entries(good.containers).flatMap(([name, { shape }]) => {
     const own = pins.filter(({ container }) => container === name);
     const earlier = own.findLast(({ image, ran }) => ran && image !== shape.image);
@@ -73,8 +73,8 @@ export function prunePins(pins: Pin[], good: Lineup): Pin[] {
 }
 
 /** The names in a lineup whose meaning its host will be the one to find out. */
-export function unresolved(view: View, node: string, lineup: Lineup | undefined): string[] {
-  const open = Object.values(lineup?.containers ?? {}).filter(({ shape }) => !shape.pin && !isExact(shape.image));
+export function unresolved(view: View, node: string, containerSet: ContainerSet | undefined): string[] {
+  const open = Object.values(containerSet?.containers ?? {}).filter(({ shape }) => !shape.pin && !isExact(shape.image));
   return open.length > 0 && view.derive(takesPins, node) ? [...new Set(open.map(({ shape }) => shape.image))] : [];
 }
 
@@ -123,6 +123,6 @@ function isExact(image: string): boolean {
   return image.includes('sha256:');
 }
 
-function imagesOf(lineup: Lineup | undefined): string[] {
-  return Object.values(lineup?.containers ?? {}).map(({ shape }) => shape.image);
+function imagesOf(containerSet: ContainerSet | undefined): string[] {
+  return Object.values(containerSet?.containers ?? {}).map(({ shape }) => shape.image);
 }

@@ -1,9 +1,9 @@
 import { equal } from '../../resources/digest.ts';
 import { advance } from '../../resources/sdk/machine.ts';
-import { type Backend, type BackendState, type Lineup, membersOf } from '../../resources/records/backend.ts';
+import { type Backend, type BackendState, type ContainerSet, membersOf } from '../../resources/records/backend.ts';
 import type { RecordEvent } from '../../resources/sdk/record.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import { sighting } from '../../resources/sdk/shape-status.ts';
+import { shapeStatus } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { endangersData } from './data.ts';
 import { DRAIN_MARGIN, drainAction, drainLimit } from './drain.ts';
@@ -20,7 +20,7 @@ export interface Situation {
   now: number;
   unwanted: boolean;
   /** Absent while the newest release has not been cleared. */
-  wanted?: Lineup;
+  wanted?: ContainerSet;
   migrated?: string;
   halt: boolean;
   /** A provider keeps data for it. */
@@ -68,7 +68,7 @@ function observe(situation: Situation, state: BackendState, backend: Backend): F
   const hurried = (stopping || preparing) && view.derive(awaySince, node) !== undefined;
   const leadsBeyond = (staying: Backend['addresses']) => !hurried && strayDials(view, key, backend, staying).length > 0;
   const closed = preparing && !leadsBeyond(listenersIn(view, 'closing', backend));
-  const seen = (shape: Shape | undefined) => shape && sighting(view, node, shape).state;
+  const seen = (shape: Shape | undefined) => shape && shapeStatus(view, node, shape).state;
   const unfetched = preparing ? fetchFailure(view, key, backend) : undefined;
   const noRoom = unfetched !== undefined && isDiskFull(unfetched);
   const ended = preparing && !noRoom && fetchActions(key, backend).every((it) => ENDED.includes(seen(it)));
@@ -144,7 +144,7 @@ function hostFetches({ good, next }: Backend): boolean {
 function failureOf(view: View, { node, good, next }: Backend): Backend['failure'] {
   for (const [name, { shape }] of Object.entries(next?.containers ?? {})) {
     if (equal(shape, good?.containers[name]?.shape)) continue;
-    const { state, reason, message, facts } = sighting(view, node, shape);
+    const { state, reason, message, facts } = shapeStatus(view, node, shape);
     if (!['failed', 'refused', 'conflict'].includes(state) || isDiskFull({ reason, message })) continue;
     return { message: `${name} on ${node}: ${message ?? reason ?? state}`, shape: shape.id, logs: facts?.logs };
   }

@@ -8,14 +8,14 @@ import { names, nodes, settings } from '../../resources/records/node.ts';
 import { proxies } from '../../resources/records/proxy.ts';
 import { EVERY_NODE, type RecordType } from '../../resources/sdk/record.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
-import { vaults } from '../../resources/records/identity.ts';
+import { appIdentities } from '../../resources/records/identity.ts';
 import { type Controller, sameKey, type Source, type Stage } from '../../resources/sdk/stage.ts';
 import { reconcileDeclaration } from './declaration.ts';
 import { reconcileDelivery } from './delivery.ts';
 
 /** Every record that may hold operations. */
 const operating: RecordType[] = [
-  vaults,
+  appIdentities,
   names,
   installs,
   grants,

@@ -1,7 +1,7 @@
 import { nodes } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { PackageShape, Shape } from '../../resources/shapes/shape.ts';
-import { sighting } from '../../resources/sdk/shape-status.ts';
+import { shapeStatus } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 
 /** What Docker's older builder rejects, or silently gets wrong. */
@@ -21,5 +21,5 @@ export function needsBuildKit(dockerfile: string): boolean {
 export function buildxPackages(view: View, node: string, before: Shape[]): Shape[] {
   const name = view.get(nodes, node)?.facts?.runtime?.missingBuildx;
   if (name) return [{ id: shapeId.package(name), type: 'package', name } satisfies PackageShape];
-  return before.filter((shape) => shape.type === 'package' && sighting(view, node, shape).state !== 'failed');
+  return before.filter((shape) => shape.type === 'package' && shapeStatus(view, node, shape).state !== 'failed');
 }

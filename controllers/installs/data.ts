@@ -10,11 +10,11 @@ import { instances } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { Hold } from '../../resources/sdk/record.ts';
 import { consumersOf, type Release } from '../../resources/records/release.ts';
-import { type Arrival, type Copy, type Vault, vaults } from '../../resources/records/identity.ts';
+import { type Arrival, type Copy, type AppIdentity, appIdentities } from '../../resources/records/identity.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import { DATA_MISSING } from '../../resources/shapes/report.ts';
 import type { DirectoryShape } from '../../resources/shapes/shape.ts';
-import { reportOf, sighting, unready } from '../../resources/sdk/shape-status.ts';
+import { reportOf, shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import { type Context, defineIndex, type View } from '../../resources/sdk/stage.ts';
 
 const unwantedOf = defineIndex(instances, ({ assignment, unwanted }) => (unwanted ? [assignment] : []));
@@ -64,16 +64,17 @@ function singletonBefore(view: View, key: string): string | undefined {
 function copyStatusOf(key: string, context: Context<Install>, release: Release): DataStatus {
   const { view, previous, now } = context;
   const { id, node, assignment } = release;
-  const vault = view.get(vaults, id);
-  const arrival = vault?.arrivals && Object.hasOwn(vault.arrivals, node) ? vault.arrivals[node] : undefined;
-  if (vault && arrival) return arriving(vault, release, arrival, now);
-  const copy = copyOn(vault, node);
-  if (!vault || !copy || copy.left) return {};
-  const name = copyName(vault, node);
+  const appIdentity = view.get(appIdentities, id);
+  const arrival =
+    appIdentity?.arrivals && Object.hasOwn(appIdentity.arrivals, node) ? appIdentity.arrivals[node] : undefined;
+  if (appIdentity && arrival) return arriving(appIdentity, release, arrival, now);
+  const copy = copyOn(appIdentity, node);
+  if (!appIdentity || !copy || copy.left) return {};
+  const name = copyName(appIdentity, node);
   const noting = (seen: Copy['seen']): Condition | undefined =>
     copy.paths.length > 0 && copy.seen !== seen
       ? notReady('Preparing', `the data of ${assignment} on ${node} is being recorded`, {
-          waitsFor: { type: vaults.name, key: id },
+          waitsFor: { type: appIdentities.name, key: id },
         })
       : undefined;
   if (!understands(view.get(nodes, node)?.facts)) {
@@ -82,7 +83,7 @@ function copyStatusOf(key: string, context: Context<Install>, release: Release):
   }
 
   const folder = { ...dataFolder(release), data: { copy: name, paths: copy.paths, expect: copy.seen } };
-  const { state, reason, message = '', fix, facts } = sighting(view, node, folder);
+  const { state, reason, message = '', fix, facts } = shapeStatus(view, node, folder);
   const before = previous?.value?.data?.copy === name ? previous.value.data.missing : undefined;
   const missing =
     reason === DATA_MISSING
@@ -112,7 +113,12 @@ function missingHold(
   return { hold, condition: notReady('Held', hold.message, { fix: fix.trim() }) };
 }
 
-function arriving(vault: Vault, { id, node, assignment }: Release, arrival: Arrival, now: number): DataStatus {
+function arriving(
+  appIdentity: AppIdentity,
+  { id, node, assignment }: Release,
+  arrival: Arrival,
+  now: number,
+): DataStatus {
   if (arrival.hold === undefined) {
     const succeeds = arrival.after?.type === 'release' || undefined;
     const what = succeeds ? `${arrival.after?.key} has stopped` : 'the copy that it left there has been purged';
@@ -121,8 +127,8 @@ function arriving(vault: Vault, { id, node, assignment }: Release, arrival: Arri
   }
   const told = (at: string, copy: Copy): string =>
     `${foldersOf(id, copy)} on ${at}${copy.left ? ` (${sizeAndAge(copy, now)})` : ''}`;
-  const older = copyOn(vault, node);
-  const newer = (arrival.newer ?? []).map((at) => ({ at, copy: copyOn(vault, at) }));
+  const older = copyOn(appIdentity, node);
+  const newer = (arrival.newer ?? []).map((at) => ({ at, copy: copyOn(appIdentity, at) }));
   const where = newer.map(({ at, copy }) => (copy ? `is in ${told(at, copy)}` : `was on ${at}, and is purged`));
   const message = older
     ? `${assignment} would start on an older copy of its data, in ${told(node, older)}. The newer ${where.join(' and ')}`

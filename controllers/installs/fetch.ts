@@ -2,7 +2,7 @@ import type { Condition } from '../../resources/sdk/conditions.ts';
 import type { Release } from '../../resources/records/release.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
-import { conditionOf, sighting } from '../../resources/sdk/shape-status.ts';
+import { conditionOf, shapeStatus } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 
 const PULL_LIMIT = 3_600_000;
@@ -25,7 +25,7 @@ export function fetchActions({ id, containers }: Release): ActionShape[] {
 /** An image that has no `true` is there all the same: only a run that could not begin lacks it. */
 export function awaitedImage(view: View, node: string, fetches: ActionShape[]): Condition | undefined {
   for (const action of fetches) {
-    const seen = sighting(view, node, action);
+    const seen = shapeStatus(view, node, action);
     if (seen.state === 'ready' || (seen.state === 'failed' && seen.facts?.lastRun?.exitCode === 127)) continue;
     return conditionOf(node, action.id, seen);
   }

@@ -1,11 +1,11 @@
 import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
-import { type Ledger, ledgers } from '../../resources/records/install.ts';
+import { type MigrationLog, migrationLogs } from '../../resources/records/install.ts';
 import { splitInstanceKey } from '../../resources/records/instance.ts';
 import { type Release, writtenAt } from '../../resources/records/release.ts';
-import { vaults } from '../../resources/records/identity.ts';
+import { appIdentities } from '../../resources/records/identity.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 
-type Ran = Pick<Ledger['ran'][number], 'path' | 'digest' | 'variant' | 'reverted'> & { id: string };
+type Ran = Pick<MigrationLog['ran'][number], 'path' | 'digest' | 'variant' | 'reverted'> & { id: string };
 
 export function variantOf({ module }: Release): string {
   return `${module.name}/${module.selection ?? ''}`;
@@ -22,9 +22,9 @@ export function targetOf(release: Release, provision?: string): string {
 }
 
 /** The ledger of an id, unless it is from before a purge. */
-export function ledgerOf(view: View, id: string): Ledger {
-  const [ledger, epoch] = [view.get(ledgers, id), view.get(vaults, id)?.epoch ?? 0];
-  return ledger?.epoch === epoch ? ledger : { epoch, ran: [], runners: {} };
+export function migrationLogOf(view: View, id: string): MigrationLog {
+  const [migrationLog, epoch] = [view.get(migrationLogs, id), view.get(appIdentities, id)?.epoch ?? 0];
+  return migrationLog?.epoch === epoch ? migrationLog : { epoch, ran: [], runners: {} };
 }
 
 /**
@@ -34,7 +34,7 @@ export function ledgerOf(view: View, id: string): Ledger {
 export function thawed(view: View, release: Release): Condition | undefined {
   const files = release.programs?.files ?? {};
   const variant = variantOf(release);
-  const own = ledgerOf(view, release.id).ran.map((it) => ({ ...it, id: release.id }));
+  const own = migrationLogOf(view, release.id).ran.map((it) => ({ ...it, id: release.id }));
   const refusal = (path: string, cause: string, fix: string): Condition =>
     notReady('MigrationFrozen', `${path} of ${release.module.name} ${cause}.`, {
       fix,
@@ -72,8 +72,8 @@ export function thawed(view: View, release: Release): Condition | undefined {
 
 function ranOf(view: View, variant: string): Ran[] {
   const byPath = new Map<string, Ran>();
-  for (const { key: id } of view.find(ledgersByVariant, variant)) {
-    for (const { path, digest, variant: ranAs, reverted } of ledgerOf(view, id).ran) {
+  for (const { key: id } of view.find(migrationLogsByVariant, variant)) {
+    for (const { path, digest, variant: ranAs, reverted } of migrationLogOf(view, id).ran) {
       if (ranAs === variant && (reverted || !byPath.has(path)))
         byPath.set(path, { path, digest, variant, id, reverted });
     }
@@ -81,7 +81,7 @@ function ranOf(view: View, variant: string): Ran[] {
   return [...byPath.values()];
 }
 
-const ledgersByVariant = defineIndex(ledgers, ({ ran }) => [...new Set(ran.map(({ variant }) => variant))]);
+const migrationLogsByVariant = defineIndex(migrationLogs, ({ ran }) => [...new Set(ran.map(({ variant }) => variant))]);
 
 function folderOf(path: string): string {
   return path.slice(0, path.lastIndexOf('/'));

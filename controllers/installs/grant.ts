@@ -7,9 +7,9 @@ import { active, instances } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { type Release, releases, releasesById } from '../../resources/records/release.ts';
-import { vaults } from '../../resources/records/identity.ts';
+import { appIdentities } from '../../resources/records/identity.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
-import { sighting, unready } from '../../resources/sdk/shape-status.ts';
+import { shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import type { Stage, View } from '../../resources/sdk/stage.ts';
 import { isSameAccess } from './access.ts';
 import { grantMachine } from './grant-machine.ts';
@@ -18,7 +18,7 @@ import { isUp } from './levels.ts';
 
 export const grantStage: Stage<Grant> = {
   writes: grants,
-  reads: [nodes, instances, vaults, releases, installs],
+  reads: [nodes, instances, appIdentities, releases, installs],
   feedback: [profiles, backends],
   operates: true,
   sources: [{ type: installs, keys: (key, view) => Object.keys(view.get(installs, key)?.grants ?? {}) }],
@@ -31,7 +31,7 @@ export const grantStage: Stage<Grant> = {
     const access = asked.sort((a, b) => (b.dataRound ?? 0) - (a.dataRound ?? 0))[0] ?? had;
     if (!access) return 'gone';
     const { node, providerId } = access;
-    const epoch = view.get(vaults, providerId)?.epoch ?? 0;
+    const epoch = view.get(appIdentities, providerId)?.epoch ?? 0;
     const provider = providerOf(view, providerId, node);
     const open = had?.open === true && had.epoch === epoch && view.get(nodes, node) !== undefined;
     const from = isSameAccess(had, access) ? previous?.state : undefined;
@@ -51,7 +51,8 @@ export const grantStage: Stage<Grant> = {
     const current = (step: 'grant' | 'revoke', ...states: GrantState[]): ActionShape | undefined =>
       !provider?.up && states.some((it) => it === from) && declared?.type === 'action' ? declared : action(step);
     const [grant, revoke] = [current('grant', 'granting', 'granted'), current('revoke', 'revoking')];
-    const stateOf = (shape: ActionShape | undefined): string => (shape ? sighting(view, node, shape).state : 'ready');
+    const stateOf = (shape: ActionShape | undefined): string =>
+      shape ? shapeStatus(view, node, shape).state : 'ready';
     // A provider on its way out is not kept for a revoke that it cannot do. That is owed when it comes back.
     const answers = (): boolean =>
       view.get(profiles, node)?.connected === true &&

@@ -6,7 +6,7 @@ import { splitInstanceKey } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
-import { sighting, unready } from '../../resources/sdk/shape-status.ts';
+import { shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import type { Stage } from '../../resources/sdk/stage.ts';
 import { buildxPackages, needsBuildKit } from './buildkit.ts';
 import { isLinked } from './levels.ts';
@@ -58,7 +58,7 @@ export const imageStage: Stage<Image> = {
       ? buildxPackages(view, builder, declaredBefore(previous))
       : undefined;
     const shapes = shapesOf(key, build, buildKit);
-    const seen = sighting(view, builder, shapes.at(-1)!);
+    const seen = shapeStatus(view, builder, shapes.at(-1)!);
     const printed = seen.state === 'ready' ? seen.facts?.output?.trim().split('\n').at(-1) : undefined;
     const found = printed && REFERENCE.test(printed) ? printed : undefined;
     // What the registry has stays good. What a node builds again is all that the node has.

@@ -1,16 +1,16 @@
 import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
 import { digestOf } from '../../resources/digest.ts';
 import { backends } from '../../resources/records/backend.ts';
-import { grants, images, type Install, installs, ledgers } from '../../resources/records/install.ts';
+import { grants, images, type Install, installs, migrationLogs } from '../../resources/records/install.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { requests } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { type Release, releases } from '../../resources/records/release.ts';
-import { vaults } from '../../resources/records/identity.ts';
+import { appIdentities } from '../../resources/records/identity.ts';
 import { unready } from '../../resources/sdk/shape-status.ts';
 import { type Context, sameKey, type Stage, type Step } from '../../resources/sdk/stage.ts';
 import { accessOf } from './access.ts';
-import { ledgerOf, targetOf } from './frozen.ts';
+import { migrationLogOf, targetOf } from './frozen.ts';
 import { declaredBefore, withHeld } from './held.ts';
 import { containersRun } from './levels.ts';
 import { machine } from './machine.ts';
@@ -21,8 +21,8 @@ import { runningTurn } from './turns.ts';
 
 export const installStage: Stage<Install> = {
   writes: installs,
-  reads: [requests, nodes, instances, vaults, releases],
-  feedback: [ledgers, grants, images, backends],
+  reads: [requests, nodes, instances, appIdentities, releases],
+  feedback: [migrationLogs, grants, images, backends],
   operates: true,
   sources: [sameKey(releases)],
   machine,
@@ -30,7 +30,7 @@ export const installStage: Stage<Install> = {
     const { view, previous } = context;
     const release = view.get(releases, key);
     if (!release) return view.document(releases, key) && previous?.value ? {} : 'gone';
-    const running = runningTurn(context, release.node, ledgerOf(view, release.id));
+    const running = runningTurn(context, release.node, migrationLogOf(view, release.id));
     // A removal does not wait for it: an interrupted migration runs again.
     if (running && (running.migration.done || !release.leaving)) {
       return { value: { ...previous!.value!, migration: running.migration }, conditions: [running.condition] };
@@ -44,7 +44,7 @@ function install(key: string, context: Context<Install>, release: Release): Step
   const { node, revision } = release;
   const had = previous?.value;
   const progress = progressOf(key, context, release);
-  const { state, awaited, turn, plan, builds, ledger, migrations, data, held } = progress;
+  const { state, awaited, turn, plan, builds, migrationLog, migrations, data, held } = progress;
   if (state === 'removing') {
     if (!view.document(backends, key)) return 'gone';
     return {
@@ -78,11 +78,10 @@ function install(key: string, context: Context<Install>, release: Release): Step
     halt,
     images: installed ? builds.references : (had?.images ?? {}),
     migration: turn?.migration,
-    migrated: digestOf(ledger.ran.filter(({ target }) => target === targetOf(release) || target.includes('/'))).slice(
-      0,
-      12,
-    ),
-    migrations: migrations.filter((it) => hasRun(ledger, it)).map(({ path }) => path),
+    migrated: digestOf(
+      migrationLog.ran.filter(({ target }) => target === targetOf(release) || target.includes('/')),
+    ).slice(0, 12),
+    migrations: migrations.filter((it) => hasRun(migrationLog, it)).map(({ path }) => path),
     grants: { ...earlier?.grants, ...(state === 'suspended' ? {} : accessOf(release)) },
     builds: { ...(installed ? earlier : had)?.builds, ...(reached.includes('building') ? builds.wanted : {}) },
     data: data.value,

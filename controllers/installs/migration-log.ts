@@ -1,21 +1,27 @@
 import { ready } from '../../resources/sdk/conditions.ts';
-import { installs, installsById, type Ledger, ledgers, type Migration } from '../../resources/records/install.ts';
+import {
+  installs,
+  installsById,
+  type MigrationLog,
+  migrationLogs,
+  type Migration,
+} from '../../resources/records/install.ts';
 import { splitInstanceKey } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
-import { vaults } from '../../resources/records/identity.ts';
+import { appIdentities } from '../../resources/records/identity.ts';
 import type { Stage, View } from '../../resources/sdk/stage.ts';
 import { isLinked } from './levels.ts';
 import { hasRun, isLocal } from './migrations.ts';
 
-export const ledgerStage: Stage<Ledger> = {
-  writes: ledgers,
-  reads: [nodes, vaults, installs],
+export const migrationLogStage: Stage<MigrationLog> = {
+  writes: migrationLogs,
+  reads: [nodes, appIdentities, installs],
   sources: [{ type: installs, keys: migratingId }],
   reconcile(id, { view, previous }) {
     const had = previous?.value;
     // Only a purge empties it: a vault that is missing says nothing.
-    const epoch = view.get(vaults, id)?.epoch ?? had?.epoch ?? 0;
-    const value: Ledger = { epoch, ran: had?.epoch === epoch ? [...had.ran] : [], runners: {} };
+    const epoch = view.get(appIdentities, id)?.epoch ?? had?.epoch ?? 0;
+    const value: MigrationLog = { epoch, ran: had?.epoch === epoch ? [...had.ran] : [], runners: {} };
     const before = value.ran.length;
     const all = view.find(installsById, id);
     value.ran = value.ran.map((ran) => {

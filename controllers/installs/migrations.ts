@@ -1,7 +1,7 @@
 import { containerRole } from '../../resources/names.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { MODULE_MOUNT, programAction } from '../../resources/programs.ts';
-import type { Ledger, Migration } from '../../resources/records/install.ts';
+import type { MigrationLog, Migration } from '../../resources/records/install.ts';
 import type { Release } from '../../resources/records/release.ts';
 import type { TemporaryRun } from '../../resources/shapes/container.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
@@ -21,7 +21,7 @@ export function migrationsOf(release: Release, epoch: number): Migration[] {
   return [...provisioned, ...inFolder('migrations', programs.features.migrations, targetOf(release))];
 }
 
-export function hasRun({ ran }: Ledger, { target, path }: Pick<Migration, 'target' | 'path'>): boolean {
+export function hasRun({ ran }: MigrationLog, { target, path }: Pick<Migration, 'target' | 'path'>): boolean {
   return ran.some((it) => it.target === target && it.path === path);
 }
 

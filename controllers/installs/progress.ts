@@ -1,6 +1,6 @@
 import type { Condition } from '../../resources/sdk/conditions.ts';
 import { advance } from '../../resources/sdk/machine.ts';
-import type { Install, InstallState, Ledger, Migration } from '../../resources/records/install.ts';
+import type { Install, InstallState, MigrationLog, Migration } from '../../resources/records/install.ts';
 import type { Release } from '../../resources/records/release.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { unready } from '../../resources/sdk/shape-status.ts';
@@ -9,7 +9,7 @@ import { awaitedGrant } from './access.ts';
 import { type Builds, buildsOf } from './builds.ts';
 import { type DataStatus, dataStatusOf } from './data.ts';
 import { awaitedImage, fetchActions } from './fetch.ts';
-import { ledgerOf, thawed } from './frozen.ts';
+import { migrationLogOf, thawed } from './frozen.ts';
 import { awaitedLevel } from './levels.ts';
 import { machine } from './machine.ts';
 import { hasRun, migrationsOf } from './migrations.ts';
@@ -24,7 +24,7 @@ export interface Progress {
   turn?: Turn;
   plan: Plan;
   builds: Builds;
-  ledger: Ledger;
+  migrationLog: MigrationLog;
   migrations: Migration[];
   data: DataStatus;
   reverts?: Install['reverts'];
@@ -40,14 +40,14 @@ export function progressOf(key: string, context: Context<Install>, release: Rele
   const { view, previous } = context;
   const { node } = release;
   const data = dataStatusOf(key, context, release);
-  const [plan, builds, ledger] = [
+  const [plan, builds, migrationLog] = [
     planOf(view, release, data.folder),
     buildsOf(view, release),
-    ledgerOf(view, release.id),
+    migrationLogOf(view, release.id),
   ];
-  const migrations = migrationsOf(release, ledger.epoch);
-  const due = migrations.find((it) => !hasRun(ledger, it));
-  const { reverts, held: reverting } = revertsOf(key, context, release, ledger);
+  const migrations = migrationsOf(release, migrationLog.epoch);
+  const due = migrations.find((it) => !hasRun(migrationLog, it));
+  const { reverts, held: reverting } = revertsOf(key, context, release, migrationLog);
   const fetches = data.succeeds ? fetchActions(release) : [];
   const found: Pick<Progress, 'awaited' | 'turn' | 'held' | 'standsBy'> = {};
   const unless = (condition: Condition | undefined): boolean => (found.awaited = condition) === undefined;
@@ -78,10 +78,10 @@ export function progressOf(key: string, context: Context<Install>, release: Rele
     },
     migrated() {
       if (!unless(unready(view, node, plan.migrating) ?? (due && thawed(view, release)))) return false;
-      found.turn = due && nextTurn(key, context, release, ledger, due, builds.references);
+      found.turn = due && nextTurn(key, context, release, migrationLog, due, builds.references);
       return unless(found.turn?.condition);
     },
     started: () => unless(unready(view, node, plan.starting)),
   });
-  return { state, ...found, plan, builds, ledger, migrations, data, reverts, fetches };
+  return { state, ...found, plan, builds, migrationLog, migrations, data, reverts, fetches };
 }

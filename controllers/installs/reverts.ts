@@ -1,6 +1,6 @@
 import { digestOf } from '../../resources/digest.ts';
 import { heldCondition } from '../../resources/sdk/holds.ts';
-import type { Install, Ledger } from '../../resources/records/install.ts';
+import type { Install, MigrationLog } from '../../resources/records/install.ts';
 import { requested } from '../../resources/records/link.ts';
 import type { Release } from '../../resources/records/release.ts';
 import type { Context } from '../../resources/sdk/stage.ts';
@@ -12,10 +12,10 @@ export function revertsOf(
   key: string,
   { view, previous, now }: Context<Install>,
   release: Release,
-  ledger: Ledger,
+  migrationLog: MigrationLog,
 ): { reverts?: Install['reverts']; held?: DataStatus['held'] } {
   const targets = [undefined, ...Object.keys(release.bindings)].map((provision) => targetOf(release, provision));
-  const lacked = ledger.ran.filter(
+  const lacked = migrationLog.ran.filter(
     ({ target, path, variant }) =>
       variant === variantOf(release) && targets.includes(target) && !Object.hasOwn(release.programs?.files ?? {}, path),
   );

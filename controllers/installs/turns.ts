@@ -2,14 +2,14 @@ import { understands } from '../../resources/capability.ts';
 import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { daemonName, programActionId } from '../../resources/programs.ts';
 import { backends } from '../../resources/records/backend.ts';
-import type { Install, Ledger, Migration } from '../../resources/records/install.ts';
+import type { Install, MigrationLog, Migration } from '../../resources/records/install.ts';
 import { reports } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { Release } from '../../resources/records/release.ts';
 import type { TemporaryRun } from '../../resources/shapes/container.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import { sighting, unready } from '../../resources/sdk/shape-status.ts';
+import { shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import type { Context, View } from '../../resources/sdk/stage.ts';
 import { declaredBefore } from './held.ts';
 import { hasRun, isLocal, migrationShapes } from './migrations.ts';
@@ -25,13 +25,14 @@ export interface Turn {
  * The migration that was started and is not in the ledger yet. It is seen to its end whatever has changed meanwhile,
  * so that one that has run is never forgotten. One that has failed gives way to the release as it is now.
  */
-export function runningTurn(context: Context<Install>, node: string, ledger: Ledger): Turn | undefined {
+export function runningTurn(context: Context<Install>, node: string, migrationLog: MigrationLog): Turn | undefined {
   const had = context.previous?.value;
-  if (!had?.migration || hasRun(ledger, had.migration) || had.migration.epoch !== ledger.epoch) return undefined;
+  if (!had?.migration || hasRun(migrationLog, had.migration) || had.migration.epoch !== migrationLog.epoch)
+    return undefined;
   const { migration } = had;
   const action = declaredBefore(context).find(({ id }) => id === programActionId(had.id, migration.path));
   if (!action) return undefined;
-  const { state } = sighting(context.view, node, action);
+  const { state } = shapeStatus(context.view, node, action);
   if (!migration.done && !['ready', 'applying', 'pending'].includes(state)) return undefined;
   const done = migration.done || state === 'ready' || undefined;
   const condition = notReady('Migrating', `${migration.path} is running on ${node}.`, {
@@ -45,14 +46,14 @@ export function nextTurn(
   key: string,
   context: Context<Install>,
   release: Release,
-  ledger: Ledger,
+  migrationLog: MigrationLog,
   migration: Migration,
   images: Install['images'],
 ): Turn {
   const { view } = context;
   const halt = isLocal(migration);
   const waiting = (condition: Condition): Turn => ({ migration, halt, shapes: [], condition });
-  const runner = halt ? key : ledger.runners[migration.target];
+  const runner = halt ? key : migrationLog.runners[migration.target];
   if (runner !== key) {
     const message = `${migration.path} runs on one node for all${runner ? `, in ${runner}` : ''}.`;
     return waiting(
@@ -65,7 +66,7 @@ export function nextTurn(
   if (occupied) return waiting(occupied);
   const shapes = migrationShapes(release, migration, images, careOf(view, key, release));
   const condition = unready(view, release.node, shapes) ?? notReady('Migrating', `${migration.path} has run.`);
-  if (sighting(view, release.node, shapes.at(-1)!).state !== 'failed') return { migration, halt, shapes, condition };
+  if (shapeStatus(view, release.node, shapes.at(-1)!).state !== 'failed') return { migration, halt, shapes, condition };
   const stopped = halt ? ' Until then, what uses the data stays stopped.' : '';
   const fix = `Correct ${migration.path} in the module ${release.module.name}, or take it out.${stopped}`;
   return { migration, halt, shapes, condition: { ...condition, fix } };

@@ -5,7 +5,7 @@ import { nodes, settingsOf } from '../../resources/records/node.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 
 /** What a node's profile says about its links and ports. */
-export interface Surroundings {
+export interface Inputs {
   sshPorts: number[];
   /** Bridges such as br-lan, which are named like Docker's and lead outside. */
   uplinks: string[];
@@ -13,7 +13,7 @@ export interface Surroundings {
   portTaken?: Condition;
 }
 
-export function surroundings(view: View, name: string): Surroundings | undefined {
+export function inputs(view: View, name: string): Inputs | undefined {
   const profile = view.get(profiles, name)?.profile;
   if (!profile) return undefined;
   const { network, overlayPort, link } = settingsOf(view);

@@ -4,7 +4,7 @@ import { instancesByNode, machinePorts } from '../../resources/records/instance.
 import { nodes, settingsOf } from '../../resources/records/node.ts';
 import { proxyPorts } from '../../resources/records/proxy.ts';
 import type { Tools, View } from '../../resources/sdk/stage.ts';
-import { surroundings } from './inputs.ts';
+import { inputs } from './inputs.ts';
 
 export interface Opening {
   port: number;
@@ -22,7 +22,7 @@ export function openingsOf(view: View, name: string, tools: Tools): Opening[] {
   const { link, overlayPort } = settingsOf(view);
   const { ssh, firewall, endpoint } = node.spec;
   const ours = [...ofInstances(view, name), ...view.derive(proxyPorts, name).map(({ port, from }) => tcp(port, from))];
-  const listening = view.derive(surroundings, name)?.sshPorts ?? [];
+  const listening = view.derive(inputs, name)?.sshPorts ?? [];
   const sshPorts = ssh.port ? [ssh.port] : listening.length > 0 ? listening : [22];
   // The control plane may move to any node. Where a port is an instance's, the link is not on it.
   const linkPorts = [...portOf(tools.listen), ...(hostOf(link) === endpoint ? portOf(link) : [])].filter(

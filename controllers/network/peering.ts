@@ -22,7 +22,7 @@ import { pathProbes } from './paths.ts';
 import { probeShapes } from './probe.ts';
 import { scripts } from './scripts.ts';
 import { meshedOf, partialHost } from './status.ts';
-import { surroundings } from './inputs.ts';
+import { inputs } from './inputs.ts';
 
 export const peering: Stage<Peering> = {
   writes: peerings,
@@ -60,7 +60,7 @@ interface Held {
 
 function withSeats(node: Node, held: Held, probes: Shape[], { view, previous }: Context<Peering>): Outcome<Peering> {
   const { name, address, spec } = node;
-  const around = view.derive(surroundings, name);
+  const around = view.derive(inputs, name);
   const keyed = around !== undefined && (!held.overlay || isWireguardKey(node.facts?.keys.wireguard));
   const partial = partialHost(node);
   if (!keyed || partial) {

@@ -1,6 +1,6 @@
 import { digestOfBytes } from '../../resources/digest.ts';
 import { instanceKey } from '../../resources/records/instance.ts';
-import { type Binding, type Vault, vaults } from '../../resources/records/identity.ts';
+import { type Binding, type AppIdentity, appIdentities } from '../../resources/records/identity.ts';
 import type { Context, View } from '../../resources/sdk/stage.ts';
 import { choose } from './candidates.ts';
 import { addressOf } from './reach.ts';
@@ -13,12 +13,12 @@ const LONGEST_NAME = 26;
 
 /** All instances of an id share one provider for each requirement, as they share their secrets. */
 export function bindingsOf(
-  context: Context<Vault>,
+  context: Context<AppIdentity>,
   subjects: Subject[],
   had: Binding[],
-): Pick<Vault, 'bindings' | 'unmet'> {
+): Pick<AppIdentity, 'bindings' | 'unmet'> {
   let bindings = had;
-  const unmet: Vault['unmet'] = {};
+  const unmet: AppIdentity['unmet'] = {};
   for (const provision of new Set(subjects.flatMap(({ module }) => Object.keys(module.spec.requires)))) {
     const consumers = subjects.filter(({ module }) => Object.hasOwn(module.spec.requires, provision));
     try {
@@ -35,10 +35,10 @@ export function bindingsOf(
 }
 
 export function epochOf(view: View, id: string): number {
-  return view.get(vaults, id)?.epoch ?? 0;
+  return view.get(appIdentities, id)?.epoch ?? 0;
 }
 
-function bind(context: Context<Vault>, consumers: Subject[], provision: string, all: Binding[]): Binding {
+function bind(context: Context<AppIdentity>, consumers: Subject[], provision: string, all: Binding[]): Binding {
   const { view } = context;
   const { id } = consumers[0]!;
   const standing = all.find((it) => it.provision === provision && it.current);

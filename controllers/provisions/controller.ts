@@ -1,5 +1,5 @@
 import type { Controller } from '../../resources/sdk/stage.ts';
 import { releaseStage } from './release.ts';
-import { vaultStage } from './identity.ts';
+import { identityStage } from './identity.ts';
 
-export const controller: Controller = { name: 'provisions', stages: [vaultStage, releaseStage] };
+export const controller: Controller = { name: 'provisions', stages: [identityStage, releaseStage] };

@@ -9,7 +9,7 @@ import { requested } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { RecordEvent } from '../../resources/sdk/record.ts';
 import { releasesById } from '../../resources/records/release.ts';
-import type { Arrival, Copy, Vault } from '../../resources/records/identity.ts';
+import type { Arrival, Copy, AppIdentity } from '../../resources/records/identity.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import { reportOf } from '../../resources/sdk/shape-status.ts';
 import type { Context, View } from '../../resources/sdk/stage.ts';
@@ -23,7 +23,12 @@ export interface Whereabouts {
 }
 
 /** `keepers` are the admitted instances of the id that may have data. */
-export function whereaboutsOf(id: string, context: Context<Vault>, had: Vault, keepers: Subject[]): Whereabouts {
+export function whereaboutsOf(
+  id: string,
+  context: Context<AppIdentity>,
+  had: AppIdentity,
+  keepers: Subject[],
+): Whereabouts {
   const { view, now } = context;
   const before = had.copies ?? inherited(view, had, keepers, now);
   const found: Whereabouts = { copies: {}, rounds: { ...had.rounds }, arrivals: {}, events: [] };
@@ -62,9 +67,9 @@ export function whereaboutsOf(id: string, context: Context<Vault>, had: Vault, k
 
 /** What keeps an instance from taking up a copy on its node, be that a new one or one that it left there. */
 function arrivalOf(
-  { view, now }: Context<Vault>,
+  { view, now }: Context<AppIdentity>,
   { id, node }: Subject,
-  had: Vault,
+  had: AppIdentity,
   copy: Copy | undefined,
   newer: string[],
   movedFrom: string[],
@@ -82,7 +87,7 @@ function arrivalOf(
 }
 
 /** Takes in what the node has read back, and the operator's word that data which is missing is given up. */
-function inUse(view: View, subject: Subject, had: Vault, copy: Copy, found: Whereabouts): Copy {
+function inUse(view: View, subject: Subject, had: AppIdentity, copy: Copy, found: Whereabouts): Copy {
   const { id, key, node } = subject;
   const paths = [...pathsOf(subject), ...volumesOf(view, subject, [copy])];
   const data = view.get(installs, key)?.data;
@@ -96,7 +101,7 @@ function inUse(view: View, subject: Subject, had: Vault, copy: Copy, found: Wher
 }
 
 /** A vault of the first release knows only the nodes. */
-function inherited(view: View, had: Vault, keepers: Subject[], now: number): Record<string, Copy> {
+function inherited(view: View, had: AppIdentity, keepers: Subject[], now: number): Record<string, Copy> {
   const entries = had.nodes.map((node): [string, Copy] => {
     const subject = keepers.find((it) => it.node === node);
     if (!subject) return [node, { paths: [], seen: 'present', left: { since: now }, succeededOn: keepers[0]?.node }];
@@ -108,7 +113,7 @@ function inherited(view: View, had: Vault, keepers: Subject[], now: number): Rec
 }
 
 /** Which volumes an image declares is known only once it has run, be that on another node. */
-export function hasVolumes(view: View, subject: Subject, { copies = {} }: Vault): boolean {
+export function hasVolumes(view: View, subject: Subject, { copies = {} }: AppIdentity): boolean {
   return volumesOf(view, subject, Object.values(copies)).length > 0;
 }
 

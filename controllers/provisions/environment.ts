@@ -1,7 +1,7 @@
 import type { FieldRef } from '../../resources/sdk/conditions.ts';
 import { didYouMean } from '../../resources/parse/suggest.ts';
 import { resources } from '../../resources/records/resource.ts';
-import { databaseOf, userOf, vaults } from '../../resources/records/identity.ts';
+import { databaseOf, userOf, appIdentities } from '../../resources/records/identity.ts';
 import type { Text } from '../../resources/shapes/text.ts';
 import type { Tools, View } from '../../resources/sdk/stage.ts';
 import { isTemplateError, renderTemplate } from '../../resources/templates/render.ts';
@@ -139,7 +139,7 @@ export class Environment {
     if ('template' in source) return this.render(source.template, `The template of ${name}`, at);
     if ('node' in source) return this.ofNode(name, source.node, at);
     if ('generate' in source) {
-      const made = own(view.get(vaults, subject.id)?.secrets ?? {}, name);
+      const made = own(view.get(appIdentities, subject.id)?.secrets ?? {}, name);
       if (made) return { text: this.tools.open(made), secret: true };
       throw new Trouble('Generating', `${name} has not been generated yet.`, {
         waitsFor: { type: 'vault', key: subject.id },

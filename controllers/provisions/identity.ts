@@ -9,7 +9,7 @@ import { releases } from '../../resources/records/release.ts';
 import { resources } from '../../resources/records/resource.ts';
 import { routes } from '../../resources/records/route.ts';
 import { seats } from '../../resources/records/seat.ts';
-import { type Vault, vaults, type VaultState } from '../../resources/records/identity.ts';
+import { type AppIdentity, appIdentities, type IdentityState } from '../../resources/records/identity.ts';
 import { unready } from '../../resources/sdk/shape-status.ts';
 import type { Context, Outcome, Stage, View } from '../../resources/sdk/stage.ts';
 import { bindingsOf } from './bindings.ts';
@@ -22,8 +22,8 @@ import { subjectsOf } from './subject.ts';
 
 const EMPTY = { secrets: {}, bindings: [], unmet: {}, nodes: [] };
 
-export const vaultStage: Stage<Vault> = {
-  writes: vaults,
+export const identityStage: Stage<AppIdentity> = {
+  writes: appIdentities,
   reads: [resources.Assignment, resources.Module, requests, settings, nodes, instances, seats, routes],
   feedback: [releases, installs, grants, backends],
   operates: true,
@@ -41,13 +41,13 @@ export const vaultStage: Stage<Vault> = {
   },
 };
 
-function keep(id: string, context: Context<Vault>, had: Vault): Outcome<Vault> {
+function keep(id: string, context: Context<AppIdentity>, had: AppIdentity): Outcome<AppIdentity> {
   const subjects = subjectsOf(context.view, id);
   const keepers = subjects.filter((it) => hasData(it) || hasVolumes(context.view, it, had));
   const guarded = keepers.every(isGuarded);
   const found = whereaboutsOf(id, context, guarded ? had : { ...had, copies: {} }, guarded ? keepers : []);
   const { shapes, gone, unfinished } = choresOf(context.view, id, had, found);
-  const value: Vault = {
+  const value: AppIdentity = {
     ...had,
     secrets: secretsOf(context, subjects, had.secrets),
     ...bindingsOf(context, subjects, had.bindings),
@@ -70,7 +70,7 @@ function isGuarded({ builtIn, moduleName }: Admission): boolean {
 }
 
 /** A refused request is answered there and then. Left standing, it would fire on the day that the assignment goes. */
-function purge(id: string, context: Context<Vault>, had: Vault, at: number): Outcome<Vault> {
+function purge(id: string, context: Context<AppIdentity>, had: AppIdentity, at: number): Outcome<AppIdentity> {
   const { view, previous } = context;
   const { shapes, kept, absent } = deletionOf(view, id, had, at);
   const refusal = refusalOf(view, id) ?? absent;
@@ -81,7 +81,7 @@ function purge(id: string, context: Context<Vault>, had: Vault, at: number): Out
       .map(([node, on]) => unready(view, node, on))
       .find(Boolean);
   const facts = { refused: refusal !== undefined, closed: !open, deleted: !left };
-  switch (advance<typeof purgeMachine, VaultState>(purgeMachine, previous?.state, facts)) {
+  switch (advance<typeof purgeMachine, IdentityState>(purgeMachine, previous?.state, facts)) {
     case 'kept':
       return keep(id, context, { ...had, purge: { at, refusal } });
     case 'closing':

@@ -5,10 +5,10 @@ import { hostPaths } from '../../resources/paths.ts';
 import { requested } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { releasesById } from '../../resources/records/release.ts';
-import type { Copy, Vault } from '../../resources/records/identity.ts';
+import type { Copy, AppIdentity } from '../../resources/records/identity.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
-import { sighting, unready } from '../../resources/sdk/shape-status.ts';
+import { shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import type { Whereabouts } from './copies.ts';
 import { borrowed, deletion, isInMesh } from './purge.ts';
@@ -29,7 +29,7 @@ export interface Chores {
 }
 
 /** Brings `found` up to date with what has been measured and deleted. */
-export function choresOf(view: View, id: string, had: Vault, found: Whereabouts): Chores {
+export function choresOf(view: View, id: string, had: AppIdentity, found: Whereabouts): Chores {
   const chores: Chores = { shapes: {}, gone: [] };
   for (const [node, copy] of Object.entries(found.copies)) {
     const { left } = copy;
@@ -58,7 +58,7 @@ export function choresOf(view: View, id: string, had: Vault, found: Whereabouts)
       }
     } else if ((unused || tenant) && !left.measured && view.document(nodes, node)?.state === 'linked') {
       const shape = measurement(id, copy);
-      const { state, facts } = sighting(view, node, shape);
+      const { state, facts } = shapeStatus(view, node, shape);
       const measured = ['ready', 'failed', 'refused'].includes(state) && withSize(copy, facts?.output);
       if (measured) found.copies[node] = measured;
       else if (measured === undefined) chores.gone.push(node);

@@ -2,7 +2,7 @@ import { roundOf } from '../../resources/copies.ts';
 import { instanceKey } from '../../resources/records/instance.ts';
 import type { ReleasedBinding } from '../../resources/records/release.ts';
 import { holderOf } from '../../resources/records/seat.ts';
-import { type Binding, databaseOf, userOf, vaults } from '../../resources/records/identity.ts';
+import { type Binding, databaseOf, userOf, appIdentities } from '../../resources/records/identity.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { epochOf } from './bindings.ts';
 import { addressOf } from './reach.ts';
@@ -13,7 +13,7 @@ export function boundProvider(
   consumer: Subject,
   provision: string,
 ): { binding: Binding; provider: Subject } {
-  const unmet = own(view.get(vaults, consumer.id)?.unmet ?? {}, provision);
+  const unmet = own(view.get(appIdentities, consumer.id)?.unmet ?? {}, provision);
   if (unmet) throw troubleOf(unmet);
   const { binding, key } = currentBinding(view, consumer, provision);
   const provider = key === undefined ? undefined : subjectOf(view, key);
@@ -28,7 +28,7 @@ export function releasedBindings(view: View, consumer: Subject): Record<string, 
       provider: provider.key,
       providerId: provider.id,
       epoch: epochOf(view, provider.id),
-      dataRound: roundOf(view.get(vaults, provider.id), provider.node),
+      dataRound: roundOf(view.get(appIdentities, provider.id), provider.node),
       granted: provider.module.features.provisioner.grant,
       ...addressOf(view, consumer, provider, provision),
       database: databaseOf(binding),
@@ -70,7 +70,7 @@ export function refuseCycle(view: View, subject: Subject): void {
 }
 
 function currentBinding(view: View, consumer: Subject, provision: string): { binding?: Binding; key?: string } {
-  const binding = view.get(vaults, consumer.id)?.bindings.find((it) => it.current && it.provision === provision);
+  const binding = view.get(appIdentities, consumer.id)?.bindings.find((it) => it.current && it.provision === provision);
   const node = binding && own(binding.nodes, consumer.node);
   return { binding, key: node && instanceKey(binding.provider, node) };
 }

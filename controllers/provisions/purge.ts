@@ -6,7 +6,7 @@ import { instances } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { releasesById } from '../../resources/records/release.ts';
 import { resources } from '../../resources/records/resource.ts';
-import { databaseOf, userOf, type Vault } from '../../resources/records/identity.ts';
+import { databaseOf, userOf, type AppIdentity } from '../../resources/records/identity.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
@@ -25,14 +25,14 @@ export interface Deletion {
   absent?: Condition;
 }
 
-export function deletionOf(view: View, id: string, vault: Vault, at: number): Deletion {
+export function deletionOf(view: View, id: string, appIdentity: AppIdentity, at: number): Deletion {
   const all: Deletion = { shapes: {}, kept: [] };
   const add = (node: string, shape: Shape): void => void (all.shapes[node] = [...(all.shapes[node] ?? []), shape]);
-  for (const node of vault.nodes) {
+  for (const node of appIdentity.nodes) {
     if (isInMesh(view, node)) add(node, deletion(id, at));
     else all.kept.push(`${hostPaths.dataOf(id)} stays on ${node}, which has left the mesh.`);
   }
-  for (const binding of vault.bindings) {
+  for (const binding of appIdentity.bindings) {
     const { provision, provider, providerId, password } = binding;
     for (const [node, epoch] of Object.entries(binding.used)) {
       if (epoch !== epochOf(view, providerId)) continue;

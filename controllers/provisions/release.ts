@@ -10,7 +10,7 @@ import { type Release, releases } from '../../resources/records/release.ts';
 import { resources } from '../../resources/records/resource.ts';
 import { routes } from '../../resources/records/route.ts';
 import { seats } from '../../resources/records/seat.ts';
-import { vaults } from '../../resources/records/identity.ts';
+import { appIdentities } from '../../resources/records/identity.ts';
 import { type Context, sameKey, type Stage, type Step } from '../../resources/sdk/stage.ts';
 import { lastUser, remainder } from './departure.ts';
 import { Environment } from './environment.ts';
@@ -20,7 +20,7 @@ import { type Subject, subjectOf, Trouble } from './subject.ts';
 
 export const releaseStage: Stage<Release> = {
   writes: releases,
-  reads: [resources.Module, resources.Secret, settings, nodes, authorities, instances, seats, routes, vaults],
+  reads: [resources.Module, resources.Secret, settings, nodes, authorities, instances, seats, routes, appIdentities],
   feedback: [profiles, installs, grants, backends],
   sources: [sameKey(instances)],
   machine,

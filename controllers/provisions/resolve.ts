@@ -2,7 +2,7 @@ import { roundOf } from '../../resources/copies.ts';
 import { digestOf } from '../../resources/digest.ts';
 import type { Programs, Release } from '../../resources/records/release.ts';
 import { seatsByRefused } from '../../resources/records/seat.ts';
-import { vaults } from '../../resources/records/identity.ts';
+import { appIdentities } from '../../resources/records/identity.ts';
 import type { Context } from '../../resources/sdk/stage.ts';
 import { containersOf } from './containers.ts';
 import type { Environment } from './environment.ts';
@@ -25,7 +25,7 @@ export async function resolve(environment: Environment, context: Context<Release
       waitsFor: { type: 'seat', key: seat.key },
     });
   }
-  const state = view.document(vaults, id)?.state;
+  const state = view.document(appIdentities, id)?.state;
   if (state === 'purging')
     throw new Trouble('Purging', `${id} is still being purged.`, { waitsFor: { type: 'vault', key: id } });
   refuseCycle(view, subject);
@@ -35,7 +35,7 @@ export async function resolve(environment: Environment, context: Context<Release
     node,
     id,
     suspend,
-    dataRound: roundOf(view.get(vaults, id), node),
+    dataRound: roundOf(view.get(appIdentities, id), node),
     certificate,
     module: moduleOf(view, subject),
     bindings: releasedBindings(view, subject),

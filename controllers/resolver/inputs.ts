@@ -8,7 +8,7 @@ import { RESOLVED_STUB, withoutTailscale } from '../../resources/upstreams.ts';
 import { isAddress, isDomain } from './dnsmasq.ts';
 
 /** What a node's profile says about DNS. */
-export interface Surroundings {
+export interface Inputs {
   /** Where all other names go. */
   upstreams: string[];
   /** They are the machine's own, and not the Mesh's or systemd-resolved's. */
@@ -25,7 +25,7 @@ export interface Surroundings {
   addressTaken?: Condition;
 }
 
-export function surroundings(view: View, name: string): Surroundings | undefined {
+export function inputs(view: View, name: string): Inputs | undefined {
   const profile = view.get(profiles, name)?.profile;
   const node = view.get(nodes, name);
   if (!profile || !node) return undefined;

@@ -10,12 +10,12 @@ import { unconfirmed } from '../../resources/reverted.ts';
 import { needExactly } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import { shutdownShapes } from '../../resources/shutdown.ts';
-import { sighting } from '../../resources/sdk/shape-status.ts';
+import { shapeStatus } from '../../resources/sdk/shape-status.ts';
 import { type Context, type Outcome, sameKey, type Stage, type View } from '../../resources/sdk/stage.ts';
 import { resolutionMachine, type ResolutionState } from './machine.ts';
 import { gateShape } from './gate.ts';
 import { scripts, servingShapes } from './serving.ts';
-import { surroundings } from './inputs.ts';
+import { inputs } from './inputs.ts';
 import { checkShapes, machineShapes, runtimeShapes } from './system-resolver.ts';
 import { verdictOf } from './verdict.ts';
 import { withoutResolver } from './without.ts';
@@ -43,7 +43,7 @@ export const resolution: Stage<Resolution> = {
 function withResolver(node: Node, packages: Need[], context: Context<Resolution>): Outcome<Resolution> {
   const { view, previous, now, tools } = context;
   const { name, address, facts } = node;
-  const around = view.derive(surroundings, name);
+  const around = view.derive(inputs, name);
   const zone = view.derive(namesForDnsmasq);
   if (!facts || !around || !zone) {
     const waitsFor = { type: nodes.name, key: name };
@@ -57,7 +57,7 @@ function withResolver(node: Node, packages: Need[], context: Context<Resolution>
     ...machineShapes(facts, around, answers),
     ...runtimeShapes(facts, address, answers, texts.docker, tools.mesh),
   ];
-  const isReadBack = (shape: Shape): boolean => sighting(view, name, shape).state === 'ready';
+  const isReadBack = (shape: Shape): boolean => shapeStatus(view, name, shape).state === 'ready';
   // Once ours is declared, a rival for the port counts only if ours fails.
   const before = declaredBefore(previous);
   const mayRun = before.some(({ id }) => id === service.id) && !anyStuck(view, name, [service]);
@@ -73,7 +73,7 @@ function withResolver(node: Node, packages: Need[], context: Context<Resolution>
 
   // A container is asked only once its runtime has been told, or a restart that we are about to make would seem owed.
   const { standing, beside } = checkShapes(texts.check, told ? runtime?.name : undefined, answers, tools.mesh);
-  const verdict = verdictOf(sighting(view, name, standing), { node: name, ...facts, firewall: around.firewall });
+  const verdict = verdictOf(shapeStatus(view, name, standing), { node: name, ...facts, firewall: around.firewall });
   const state: ResolutionState = advance(resolutionMachine, previous?.state, {
     held: true,
     obstructed: obstacle !== undefined,
@@ -110,7 +110,7 @@ function isPastTelling(state: string | undefined): boolean {
 
 function anyStuck(view: View, node: string, shapes: Shape[]): boolean {
   const stuck = ['failed', 'refused', 'reverted', 'held', 'conflict'];
-  return shapes.some((shape) => stuck.includes(sighting(view, node, shape).state));
+  return shapes.some((shape) => stuck.includes(shapeStatus(view, node, shape).state));
 }
 
 function lacksServices({ name, facts }: Node): Condition | undefined {

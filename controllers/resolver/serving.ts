@@ -11,7 +11,7 @@ import { type Listening, NAMES_PATH, renderDnsmasq } from './dnsmasq.ts';
 import { dockerScript } from './docker-script.ts';
 import { resolverHealth } from './health.ts';
 import { CONFIG_PATH, serveScript, SETTINGS_PATH } from './serve-script.ts';
-import type { Surroundings } from './inputs.ts';
+import type { Inputs } from './inputs.ts';
 
 export const SERVE = scriptPath('resolver/serve');
 const RESOLVER = shapeId.service(serviceNames.resolver);
@@ -29,7 +29,7 @@ export function scripts(_view: View, _argument: string, tools: Tools): Scripts {
 /** dnsmasq itself. Of all that is `serving`, `answering` is ready once it has answered. */
 export function servingShapes(
   node: string,
-  listening: Listening & Surroundings,
+  listening: Listening & Inputs,
   names: Content,
   script: Content,
   packages: Need[],

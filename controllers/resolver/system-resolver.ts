@@ -7,7 +7,7 @@ import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
 import { SETTINGS_PATH } from './serve-script.ts';
 import { SERVE } from './serving.ts';
-import type { Surroundings } from './inputs.ts';
+import type { Inputs } from './inputs.ts';
 
 const DOCKER = scriptPath('resolver/docker');
 export const DAEMON_JSON = '/etc/docker/daemon.json';
@@ -15,7 +15,7 @@ export const PODMAN_CONF = '/etc/containers/containers.conf.d/mesh.conf';
 const restarts = [checkIds.standing];
 
 /** Points the machine's own look-ups at the resolver. */
-export function machineShapes(facts: MachineFacts, around: Surroundings, answers: Need): Shape[] {
+export function machineShapes(facts: MachineFacts, around: Inputs, answers: Need): Shape[] {
   const trial = { group: 'resolving', timeout: TRIAL_TIMEOUT, probe: [SERVE, 'resolves'] };
   if (!around.resolved) {
     return [wholeFile('/etc/resolv.conf', renderResolvConf(facts, around), { needs: [answers], trial, restarts })];
@@ -125,7 +125,7 @@ export function checkShapes(
   };
 }
 
-function renderResolvConf({ os }: MachineFacts, { former, search }: Surroundings): string {
+function renderResolvConf({ os }: MachineFacts, { former, search }: Inputs): string {
   // glibc turns to these only while ours is down. musl asks all at once, and would believe their "no such name".
   const spare = os.family === 'alpine' ? [] : former.slice(0, 2);
   return [

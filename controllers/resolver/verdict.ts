@@ -1,6 +1,6 @@
 import { type Checked, diagnose, type Diagnosis, ISOLATED, parseFindings, placeOf } from '../../resources/checks.ts';
 import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
-import type { Sighting } from '../../resources/sdk/shape-status.ts';
+import type { ShapeStatus } from '../../resources/sdk/shape-status.ts';
 import type { ResolutionFacts } from './machine.ts';
 
 export interface Verdict {
@@ -10,7 +10,7 @@ export interface Verdict {
 }
 
 /** What the standing check last found. */
-export function verdictOf(seen: Sighting, checked: Checked): Verdict {
+export function verdictOf(seen: ShapeStatus, checked: Checked): Verdict {
   const ran = seen.state === 'ready' || seen.state === 'failed';
   const findings = ran ? parseFindings(seen.facts?.output ?? '').filter(({ verdict }) => verdict !== ISOLATED) : [];
   const faults = findings.filter(({ verdict }) => verdict !== 'ok').map((finding) => diagnose(finding, checked));

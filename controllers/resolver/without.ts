@@ -3,7 +3,7 @@ import { type Condition, ready } from '../../resources/sdk/conditions.ts';
 import { advance } from '../../resources/sdk/machine.ts';
 import type { Resolution } from '../../resources/records/network.ts';
 import type { Node } from '../../resources/records/node.ts';
-import { sighting } from '../../resources/sdk/shape-status.ts';
+import { shapeStatus } from '../../resources/sdk/shape-status.ts';
 import type { Context, Outcome } from '../../resources/sdk/stage.ts';
 import { resolutionMachine } from './machine.ts';
 import { scripts } from './serving.ts';
@@ -35,7 +35,7 @@ export function withoutResolver(node: Node, { view, previous, tools }: Context<R
     return { ...plain, events: [{ reason: 'RestartOwed', message, warning: true }] };
   }
   const { program, forgotten } = forgettingShapes(former, view.derive(scripts).docker, tools.mesh);
-  const { state } = sighting(view, name, forgotten);
+  const { state } = shapeStatus(view, name, forgotten);
   if (state === 'ready') return plain;
   // The last of the removals restarts a Docker that has no containers.
   const removing = wasTold || previous?.operations?.some(({ op }) => op === 'remove');

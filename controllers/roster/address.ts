@@ -45,8 +45,8 @@ export function allocate(
   if (has && usable(has)) return { address: has, refusal };
 
   const used = new Set([
-    ...view.glance(nodes).map(({ value }) => value.address),
-    ...view.glance(resources.Node).flatMap(({ key, value }) => askingFor.tags(value, key)),
+    ...view.listUntracked(nodes).map(({ value }) => value.address),
+    ...view.listUntracked(resources.Node).flatMap(({ key, value }) => askingFor.tags(value, key)),
   ]);
   for (let number = first + 1; number < last; number++) {
     if (!used.has(numberToAddress(number))) return { address: numberToAddress(number), refusal };

@@ -5,49 +5,52 @@ import { type Node, nodes, type Settings, settingsOf } from '../../resources/rec
 import type { Hop, Route, RouteName } from '../../resources/records/route.ts';
 import { holderOf } from '../../resources/records/seat.ts';
 import type { View } from '../../resources/sdk/stage.ts';
-import type { Wish } from './spec.ts';
+import type { ResolvedRoute } from './spec.ts';
 
 export const DEFAULT_RELAY_PORT = 8443;
 
 /** The route that a wish comes to if no other has its names, and what is wrong with it by itself. */
-export function compose(view: View, wish: Wish): { route: Route; refusal?: Condition } {
+export function compose(view: View, routeSpec: ResolvedRoute): { route: Route; refusal?: Condition } {
   const mesh = settingsOf(view);
-  const node = view.get(nodes, wish.node)!;
+  const node = view.get(nodes, routeSpec.node)!;
   const ingress = holderOf(view, 'mesh-ingress')?.node;
   const serving = node.spec.ingress.mode === 'edge' ? node.name : (ingress ?? node.name);
-  const names = namesOf(wish, mesh, node, serving, ingress);
+  const names = namesOf(routeSpec, mesh, node, serving, ingress);
   const fronts = [...new Set(names.map((name) => name.node))].filter((front) => front !== node.name);
   const hops = fronts.map((front) => hopOf(view, front, node));
   const outer = names.filter(({ internal }) => !internal);
   const route: Route = {
-    from: wish.from,
+    from: routeSpec.from,
     node: node.name,
-    target: wish.target,
-    reach: wish.reach,
+    target: routeSpec.target,
+    reach: routeSpec.reach,
     serving,
-    internal: internalName(wish.label, serving, mesh.suffix),
-    public: wish.reach === 'public' ? outer[0]?.name : undefined,
+    internal: internalName(routeSpec.label, serving, mesh.suffix),
+    public: routeSpec.reach === 'public' ? outer[0]?.name : undefined,
     names,
     hops: hops.filter((hop) => hop !== undefined),
     // An ACME server must find a private name too, before it certifies it.
-    dns: wish.reach === 'public' || !wish.secret ? outer.map((name) => dnsRecord(view, name)) : [],
-    healthPath: wish.healthPath,
+    dns: routeSpec.reach === 'public' || !routeSpec.secret ? outer.map((name) => dnsRecord(view, name)) : [],
+    healthPath: routeSpec.healthPath,
     unserved: whyUnserved(view, node, ingress, fronts),
   };
   const cutOff = fronts[hops.indexOf(undefined)];
   const refusal =
-    badName(wish, route, mesh) ?? badReach(view, wish, route) ?? (cutOff ? noPath(wish, cutOff) : undefined);
+    badName(routeSpec, route, mesh) ??
+    badReach(view, routeSpec, route) ??
+    (cutOff ? noPath(routeSpec, cutOff) : undefined);
   return { route, refusal };
 }
 
-function namesOf(wish: Wish, mesh: Settings, node: Node, serving: string, ingress?: string): RouteName[] {
-  if (wish.reach === 'team') return [];
+function namesOf(routeSpec: ResolvedRoute, mesh: Settings, node: Node, serving: string, ingress?: string): RouteName[] {
+  if (routeSpec.reach === 'team') return [];
   const names = new Map<string, RouteName>();
   const add = (name: string, to: string, internal = false) => names.set(name, { name, node: to, internal });
-  add(internalName(wish.label, serving, mesh.suffix), serving, true);
-  if (wish.reach === 'public' && node.spec.publicDomain) add(`${wish.label}.${node.spec.publicDomain}`, serving);
-  for (const host of wish.hosts) add(host, serving);
-  if (wish.reach === 'public' && mesh.appsDomain) add(`${wish.label}.${mesh.appsDomain}`, ingress ?? serving);
+  add(internalName(routeSpec.label, serving, mesh.suffix), serving, true);
+  if (routeSpec.reach === 'public' && node.spec.publicDomain)
+    add(`${routeSpec.label}.${node.spec.publicDomain}`, serving);
+  for (const host of routeSpec.hosts) add(host, serving);
+  if (routeSpec.reach === 'public' && mesh.appsDomain) add(`${routeSpec.label}.${mesh.appsDomain}`, ingress ?? serving);
   return [...names.values()];
 }
 
@@ -75,10 +78,10 @@ function whyUnserved(view: View, node: Node, ingress: string | undefined, fronts
   return undefined;
 }
 
-function badName(wish: Wish, route: Route, { suffix }: Settings): Condition | undefined {
+function badName(routeSpec: ResolvedRoute, route: Route, { suffix }: Settings): Condition | undefined {
   for (const { name, internal } of route.names) {
-    const listed = wish.hosts.indexOf(name);
-    const at = listed < 0 ? wish.at('label') : wish.at('hosts', listed);
+    const listed = routeSpec.hosts.indexOf(name);
+    const at = listed < 0 ? routeSpec.at('label') : routeSpec.at('hosts', listed);
     if (name.length > 253) {
       return notReady('BadName', `${name} is longer than the 253 characters of a DNS name`, { at, fix: 'Shorten it.' });
     }
@@ -93,28 +96,32 @@ function badName(wish: Wish, route: Route, { suffix }: Settings): Condition | un
   return undefined;
 }
 
-function badReach(view: View, wish: Wish, route: Route): Condition | undefined {
-  const at = wish.at('reach');
-  if (wish.reach === 'public' && !route.public) {
-    return notReady('NoPublicDomain', `the route "${wish.label}" is public, but ${route.node} has no public domain`, {
-      at,
-      fix: `Set \`publicDomain\` on Node ${route.node} or in the Mesh's \`nodeDefaults\`, or write \`reach: mesh\`.`,
-    });
+function badReach(view: View, routeSpec: ResolvedRoute, route: Route): Condition | undefined {
+  const at = routeSpec.at('reach');
+  if (routeSpec.reach === 'public' && !route.public) {
+    return notReady(
+      'NoPublicDomain',
+      `the route "${routeSpec.label}" is public, but ${route.node} has no public domain`,
+      {
+        at,
+        fix: `Set \`publicDomain\` on Node ${route.node} or in the Mesh's \`nodeDefaults\`, or write \`reach: mesh\`.`,
+      },
+    );
   }
-  if (wish.reach !== 'lan') return undefined;
+  if (routeSpec.reach !== 'lan') return undefined;
   const [own, serving] = [route.node, route.serving].map((name) => view.get(nodes, name)?.spec.site?.name);
   if (own !== undefined && own === serving) return undefined;
   const cause = own ? `${route.serving}, which serves it, is not at the site ${own}` : `${route.node} has no site`;
-  return notReady('Unenforceable', `the route "${wish.label}" cannot reach a lan: ${cause}`, {
+  return notReady('Unenforceable', `the route "${routeSpec.label}" cannot reach a lan: ${cause}`, {
     at,
     fix: `Give Node ${route.node} ${own ? '`ingress: {mode: edge}`' : 'a `site`'}, or write \`reach: mesh\`.`,
   });
 }
 
-function noPath(wish: Wish, front: string): Condition {
-  const cause = `they are not both on the overlay, and ${wish.node} has no endpoint`;
-  return notReady('NoPath', `${front} cannot relay the route "${wish.label}" to ${wish.node}: ${cause}`, {
-    at: wish.at(),
-    fix: `Assign wireguard to both, give Node ${wish.node} an \`endpoint\`, or make it an edge.`,
+function noPath(routeSpec: ResolvedRoute, front: string): Condition {
+  const cause = `they are not both on the overlay, and ${routeSpec.node} has no endpoint`;
+  return notReady('NoPath', `${front} cannot relay the route "${routeSpec.label}" to ${routeSpec.node}: ${cause}`, {
+    at: routeSpec.at(),
+    fix: `Assign wireguard to both, give Node ${routeSpec.node} an \`endpoint\`, or make it an edge.`,
   });
 }

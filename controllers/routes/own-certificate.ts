@@ -3,21 +3,21 @@ import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { wanted } from '../../resources/records/resource.ts';
 import type { Route } from '../../resources/records/route.ts';
 import type { Tools, View } from '../../resources/sdk/stage.ts';
-import type { Wish } from './spec.ts';
+import type { ResolvedRoute } from './spec.ts';
 
 /** The certificate of `tls: {secret}`, checked here because one that Caddy cannot load would fail its whole config. */
 export function ownCertificate(
   view: View,
   tools: Tools,
-  wish: Wish,
+  routeSpec: ResolvedRoute,
   route: Route,
 ): { certificate?: Route['certificate']; refusal?: Condition } {
-  const { secret } = wish;
+  const { secret } = routeSpec;
   const names = route.names.flatMap(({ name, internal }) => (internal ? [] : [name]));
   if (!secret || names.length === 0) return {};
   const refuse = (cause: string) => ({
     refusal: notReady('BadCertificate', `the Secret ${secret} ${cause}`, {
-      at: wish.at('tls', 'secret'),
+      at: routeSpec.at('tls', 'secret'),
       fix: `cat fullchain.pem key.pem | mesh secret set ${secret}`,
     }),
   });

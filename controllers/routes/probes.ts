@@ -5,7 +5,7 @@ import { nodes } from '../../resources/records/node.ts';
 import type { Route, RouteName } from '../../resources/records/route.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
-import { sighting, type Sighting } from '../../resources/sdk/shape-status.ts';
+import { shapeStatus, type ShapeStatus } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { inert } from './caddy/handlers.ts';
 
@@ -34,7 +34,7 @@ export function probesOf(view: View, route: Route): RouteProbe[] {
 
 /** Why a client would get no answer, or that this is not known yet. */
 export function unanswered(view: View, route: Route, probes: RouteProbe[], dial: string): Condition | undefined {
-  const all = probes.map((probe) => ({ probe, seen: sighting(view, probe.node, probe.shape) }));
+  const all = probes.map((probe) => ({ probe, seen: shapeStatus(view, probe.node, probe.shape) }));
   const open = all.filter(({ seen }) => seen.state !== 'ready');
   const worst = open.find(({ seen }) => seen.state === 'failed' || seen.state === 'refused') ?? open[0];
   if (!worst) return undefined;
@@ -66,7 +66,7 @@ function wayOf({ hops, node, target }: Route, probe: RouteProbe, dial: string): 
   return `It goes ${relay}to ${'instance' in target ? `${target.instance} at ${dial}` : `port ${target.port} of ${node}`}`;
 }
 
-function fixOf(route: Route, { name, node, internal }: RouteProbe, { reason }: Sighting, dial: string): string {
+function fixOf(route: Route, { name, node, internal }: RouteProbe, { reason }: ShapeStatus, dial: string): string {
   const { certificate, hops, target } = route;
   if (reason === 'BadCertificate') {
     if (internal) return `Check the clock of ${node}. If it is right, restart the service mesh-proxy there.`;

@@ -9,7 +9,7 @@ import { proxies, type Proxy } from '../../resources/records/proxy.ts';
 import { routes } from '../../resources/records/route.ts';
 import { holderOf, seats } from '../../resources/records/seat.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
-import { reportOf, sighting, unready } from '../../resources/sdk/shape-status.ts';
+import { reportOf, shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import type { Stage, Tools, View } from '../../resources/sdk/stage.ts';
 import { proxyNodes } from './authority.ts';
 import { planFor } from './layout.ts';
@@ -34,7 +34,7 @@ export const proxyStage: Stage<Proxy> = {
     const taken = Object.keys(rivals).filter((port) => down || !last?.bound.includes(Number(port)));
     const rendered = view.derive(render, [node, ...taken].join(' '));
     const shapes = rendered ? [...rendered.files, rendered.service, rendered.load] : [];
-    const seen = shapes.map((shape) => sighting(view, node, shape).state);
+    const seen = shapes.map((shape) => shapeStatus(view, node, shape).state);
     const state = advance<typeof proxyMachine, ProxyState>(proxyMachine, previous?.state, {
       certified: rendered !== undefined,
       loaded: rendered !== undefined && seen.every((it) => it === 'ready'),

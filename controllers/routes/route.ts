@@ -7,7 +7,7 @@ import { seats } from '../../resources/records/seat.ts';
 import type { Stage, Step, View } from '../../resources/sdk/stage.ts';
 import { compose } from './compose.ts';
 import { ownCertificate } from './own-certificate.ts';
-import { routeSources, targetNodes, type Wish, wishOf } from './spec.ts';
+import { routeSources, targetNodes, type ResolvedRoute, resolveRoute } from './spec.ts';
 
 export const routeStage: Stage<Route> = {
   reads: [resources.Route, resources.Assignment, resources.Secret, settings, nodes, instances, seats],
@@ -16,11 +16,11 @@ export const routeStage: Stage<Route> = {
   reconcile(key, { view, previous, tools }) {
     if (!view.get(settings, 'mesh')) return {};
     if (!key.includes('.')) return leadingNowhere(view, key);
-    const wish = wishOf(view, key);
-    if (!wish) return 'gone';
-    const { route, refusal: unfit } = compose(view, wish);
-    const { certificate, refusal: uncertified } = ownCertificate(view, tools, wish, route);
-    const refusal = unfit ?? uncertified ?? contest(view, wish, route);
+    const routeSpec = resolveRoute(view, key);
+    if (!routeSpec) return 'gone';
+    const { route, refusal: unfit } = compose(view, routeSpec);
+    const { certificate, refusal: uncertified } = ownCertificate(view, tools, routeSpec, route);
+    const refusal = unfit ?? uncertified ?? contest(view, routeSpec, route);
     const instance = 'instance' in route.target ? view.get(instances, route.target.instance) : undefined;
     const retiring = instance?.unwanted?.retiring === undefined ? undefined : true;
     if (!refusal)
@@ -45,13 +45,13 @@ function holdersOf(view: View, name: string): { key: string; pool: string; from:
 }
 
 /** A name stays with the route that has it for as long as that one asks for it, so that two can also swap names. */
-function contest(view: View, wish: Wish, route: Route): Condition | undefined {
+function contest(view: View, routeSpec: ResolvedRoute, route: Route): Condition | undefined {
   for (const { name } of route.names) {
     const rival = rivalsFor(view, name, route).find(({ key }) => asksFor(view, key, name));
     if (!rival) continue;
-    const listed = wish.hosts.indexOf(name);
+    const listed = routeSpec.hosts.indexOf(name);
     return notReady('NameTaken', `${name} is already a name of ${rival.from.kind} ${rival.from.name}`, {
-      at: listed < 0 ? wish.at('label') : wish.at('hosts', listed),
+      at: listed < 0 ? routeSpec.at('label') : routeSpec.at('hosts', listed),
       fix: listed < 0 ? 'Give one of the two another `label`.' : 'Remove it from one of the two.',
     });
   }
@@ -63,8 +63,8 @@ function rivalsFor(view: View, name: string, route: Route): ReturnType<typeof ho
 }
 
 function asksFor(view: View, key: string, name: string): boolean {
-  const wish = wishOf(view, key);
-  return wish !== undefined && compose(view, wish).route.names.some((asked) => asked.name === name);
+  const routeSpec = resolveRoute(view, key);
+  return routeSpec !== undefined && compose(view, routeSpec).route.names.some((asked) => asked.name === name);
 }
 
 /** A bad edit leaves the last good names served, as long as the way to them is still there. */

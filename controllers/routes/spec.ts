@@ -14,7 +14,7 @@ import { type Route, routeKey } from '../../resources/records/route.ts';
 import type { Source, View } from '../../resources/sdk/stage.ts';
 
 /** What a resource asks of one route, in the same terms for an Assignment's endpoint and for a Route. */
-export interface Wish extends Pick<Route, 'from' | 'node' | 'target' | 'healthPath'> {
+export interface ResolvedRoute extends Pick<Route, 'from' | 'node' | 'target' | 'healthPath'> {
   label: string;
   reach: Reach;
   hosts: string[];
@@ -29,10 +29,10 @@ export const routeSources: Source[] = [
 ];
 
 /** Nothing if the key is no longer asked for. */
-export function wishOf(view: View, key: string): Wish | undefined {
+export function resolveRoute(view: View, key: string): ResolvedRoute | undefined {
   const [name = '', node, ...rest] = key.split('.');
   if (node === undefined || !isPresent(view, node)) return undefined;
-  return rest.length > 0 ? endpointWish(view, name, node, rest.join('.')) : resourceWish(view, name, node);
+  return rest.length > 0 ? fromEndpoint(view, name, node, rest.join('.')) : fromResource(view, name, node);
 }
 
 /** The nodes on which something answers for a Route. */
@@ -61,7 +61,7 @@ function isPresent(view: View, name: string): boolean {
   return node !== undefined && !node.leaving;
 }
 
-function endpointWish(view: View, name: string, node: string, endpoint: string): Wish | undefined {
+function fromEndpoint(view: View, name: string, node: string, endpoint: string): ResolvedRoute | undefined {
   const instance = instanceKey(name, node);
   const admitted = active(view.get(instances, instance));
   const bound = admitted?.endpoints[endpoint];
@@ -78,11 +78,11 @@ function endpointWish(view: View, name: string, node: string, endpoint: string):
   };
 }
 
-function resourceWish(view: View, name: string, node: string): Wish | undefined {
+function fromResource(view: View, name: string, node: string): ResolvedRoute | undefined {
   const spec = wanted(view, 'Route', name)?.spec;
   if (!spec) return undefined;
   const { to } = spec;
-  const wish = {
+  const routeSpec = {
     from: { kind: 'Route', name } as const,
     node,
     label: spec.label ?? name,
@@ -91,11 +91,11 @@ function resourceWish(view: View, name: string, node: string): Wish | undefined 
     secret: typeof spec.tls === 'object' ? spec.tls.secret : undefined,
     at: (...path: (string | number)[]): FieldRef => ({ kind: 'Route', name, path: ['spec', ...path] }),
   };
-  if ('node' in to) return to.node === node ? { ...wish, target: { port: to.port } } : undefined;
+  if ('node' in to) return to.node === node ? { ...routeSpec, target: { port: to.port } } : undefined;
   const instance = instanceKey(to.assignment, node);
   const admitted = active(view.get(instances, instance));
   if (!admitted || !Object.hasOwn(admitted.endpoints, to.endpoint)) return undefined;
-  return { ...wish, target: { instance, endpoint: to.endpoint }, healthPath: healthPath(admitted, to.endpoint) };
+  return { ...routeSpec, target: { instance, endpoint: to.endpoint }, healthPath: healthPath(admitted, to.endpoint) };
 }
 
 function healthPath({ endpoints, module }: Admission, endpoint: string): string | undefined {

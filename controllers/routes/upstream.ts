@@ -12,7 +12,7 @@ import { type Upstream, upstreams } from '../../resources/records/upstream.ts';
 import { mayExist } from '../../resources/removals.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
-import { sighting, unready } from '../../resources/sdk/shape-status.ts';
+import { shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import { sameKey, type Stage, type Step, type View } from '../../resources/sdk/stage.ts';
 import { dateOf } from './authority.ts';
 import { proxyPaths } from './caddy/paths.ts';
@@ -31,7 +31,7 @@ export const upstreamStage: Stage<Upstream> = {
     const { node, target } = route;
     const dial = dialOf(view, route);
     const wanted = dial ? [pointer(key, dial)] : [];
-    const switched = wanted.every((shape) => sighting(view, node, shape).state === 'ready');
+    const switched = wanted.every((shape) => shapeStatus(view, node, shape).state === 'ready');
     const others = remaining(view, key, previous).filter((other) => other !== dial);
     const kept = switched ? [] : others.filter((other) => isDeclared(pointer(key, other), previous));
     const shapes = [folder(key), ...wanted, ...kept.map((other) => pointer(key, other))];

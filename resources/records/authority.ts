@@ -9,7 +9,12 @@ export interface Authority {
   expires: number;
 }
 
-export const authorities = defineRecord<Authority>({ name: 'authority', rank: 1, writer: 'routes', precious: true });
+export const authorities = defineRecord<Authority>({
+  name: 'authority',
+  rank: 1,
+  writer: 'routes',
+  irreplaceable: true,
+});
 
 export interface Certificate {
   pem: string;

@@ -12,9 +12,9 @@ export interface Backend {
   /** The install has asked for the data to itself, and no container is left on it. */
   halted?: true;
   /** The last lineup that came up healthy. */
-  good?: Lineup;
+  good?: ContainerSet;
   /** The lineup that is being rolled out, or that failed. */
-  next?: Lineup;
+  next?: ContainerSet;
   /** Why `next` failed. */
   failure?: { message: string; shape: string; logs?: string[] };
   /** By container, where it takes requests. Never one that has yet to be healthy. */
@@ -47,7 +47,7 @@ export interface Listener {
 }
 
 /** The containers of one release, as shapes. */
-export interface Lineup {
+export interface ContainerSet {
   release: string;
   /** Changes when its containers do, but not for their pins and volumes. */
   revision: string;
@@ -67,8 +67,8 @@ export interface Member {
   volumes?: string[];
 }
 
-export function membersOf(lineup: Lineup | undefined): Member[] {
-  return Object.values(lineup?.containers ?? {});
+export function membersOf(containerSet: ContainerSet | undefined): Member[] {
+  return Object.values(containerSet?.containers ?? {});
 }
 
 export interface Pin extends ImagePin {

@@ -2,7 +2,7 @@ import type { Condition, RecordRef } from '../sdk/conditions.ts';
 import { defineRecord } from '../sdk/record.ts';
 
 /** What an instance id keeps until it is purged, whether or not anything is assigned under it. */
-export interface Vault {
+export interface AppIdentity {
   /** By variable. */
   secrets: Record<string, GeneratedSecret>;
   /** Every provider that holds data of this id. At most one of each provision is `current`. */
@@ -75,9 +75,14 @@ export interface Binding {
   password: GeneratedSecret;
 }
 
-export type VaultState = 'kept' | 'closing' | 'purging' | 'purged';
+export type IdentityState = 'kept' | 'closing' | 'purging' | 'purged';
 
-export const vaults = defineRecord<Vault>({ name: 'vault', rank: 4.5, writer: 'provisions', precious: true });
+export const appIdentities = defineRecord<AppIdentity>({
+  name: 'vault',
+  rank: 4.5,
+  writer: 'provisions',
+  irreplaceable: true,
+});
 
 export function databaseOf({ name }: Binding): string {
   return `db_${name}`;

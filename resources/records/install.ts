@@ -66,7 +66,7 @@ export interface Migration {
 }
 
 /** The migrations that have succeeded for an instance id, under that id. Only a purge empties it. */
-export interface Ledger {
+export interface MigrationLog {
   epoch: number;
   /** `reverted` while its target runs a release without it. */
   ran: (Omit<Migration, 'epoch'> & { reverted?: true })[];
@@ -74,7 +74,12 @@ export interface Ledger {
   runners: Record<string, string>;
 }
 
-export const ledgers = defineRecord<Ledger>({ name: 'ledger', rank: 6.2, writer: 'installs', precious: true });
+export const migrationLogs = defineRecord<MigrationLog>({
+  name: 'ledger',
+  rank: 6.2,
+  writer: 'installs',
+  irreplaceable: true,
+});
 
 /** One user of one consumer at one provider. */
 export interface Access {

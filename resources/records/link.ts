@@ -60,4 +60,9 @@ export interface Credential {
   joined?: { secretHash: Digest; tokenHash: Digest; at: number };
 }
 
-export const credentials = defineRecord<Credential>({ name: 'credential', rank: 0, writer: 'link', precious: true });
+export const credentials = defineRecord<Credential>({
+  name: 'credential',
+  rank: 0,
+  writer: 'link',
+  irreplaceable: true,
+});

@@ -6,7 +6,7 @@ import { defineRecord } from '../sdk/record.ts';
 /** The Mesh in force, under the one key `mesh`: its defaults filled in, and a held change left out. */
 export type Settings = MeshSpec & { name: string; link: string; linkWritten: boolean };
 
-export const settings = defineRecord<Settings>({ name: 'settings', rank: 0.5, writer: 'roster', precious: true });
+export const settings = defineRecord<Settings>({ name: 'settings', rank: 0.5, writer: 'roster', irreplaceable: true });
 
 export function settingsOf(view: View): Settings {
   const found = view.get(settings, 'mesh');
@@ -33,7 +33,7 @@ export interface Node {
 
 export type NodeState = 'invited' | 'linked' | 'disconnected' | 'leaving' | 'left';
 
-export const nodes = defineRecord<Node>({ name: 'node', rank: 1, writer: 'roster', precious: true });
+export const nodes = defineRecord<Node>({ name: 'node', rank: 1, writer: 'roster', irreplaceable: true });
 
 /** Every name of the mesh, under the one key `mesh`. */
 export interface Names {

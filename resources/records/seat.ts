@@ -31,7 +31,7 @@ export interface Seat {
   refused: string[];
 }
 
-export const seats = defineRecord<Seat>({ name: 'seat', rank: 3, writer: 'seats', precious: true });
+export const seats = defineRecord<Seat>({ name: 'seat', rank: 3, writer: 'seats', irreplaceable: true });
 
 export const seatsByName = defineIndex(seats, ({ name }) => [name]);
 /** The seats that an instance holds. */

@@ -12,7 +12,7 @@ export interface RecordType<T = unknown> {
   /** Records that are committed together. Default: its name. */
   journal: string;
   /** It cannot be derived again, so it is stored twice and never rebuilt in silence. */
-  precious?: boolean;
+  irreplaceable?: boolean;
   /** It changes with the machines and not with the store, so no stage waits for others to have seen it. */
   live?: boolean;
   /** The path in its value to an object with a `digest` that many records have alike. A process holds that once. */

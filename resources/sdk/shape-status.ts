@@ -8,11 +8,11 @@ import type { Shape } from '../shapes/shape.ts';
 import type { View } from './stage.ts';
 
 /** What is known of exactly this version of a shape: `pending` until its host has said something about it. */
-export interface Sighting extends Omit<ShapeReport, 'state' | 'digest'> {
+export interface ShapeStatus extends Omit<ShapeReport, 'state' | 'digest'> {
   state: ShapeState | 'pending' | 'conflict';
 }
 
-export function sighting(view: View, node: string, shape: Shape): Sighting {
+export function shapeStatus(view: View, node: string, shape: Shape): ShapeStatus {
   const digest = shapeDigest(shape);
   const conflict = view.derive(conflictsOn, node).find((it) => it.id === shape.id && it.digest === digest);
   if (conflict?.unknownKey) {
@@ -39,16 +39,16 @@ const byUrgency = ['conflict', 'refused', 'held', 'reverted', 'failed', 'unknown
 
 /** Nothing if all of these have been read back. Otherwise a false `Ready` that names the one most at fault. */
 export function unready(view: View, node: string, shapes: Shape[]): Condition | undefined {
-  let worst: { id: string; seen: Sighting; urgency: number } | undefined;
+  let worst: { id: string; seen: ShapeStatus; urgency: number } | undefined;
   for (const shape of shapes) {
-    const seen = sighting(view, node, shape);
+    const seen = shapeStatus(view, node, shape);
     const urgency = byUrgency.indexOf(seen.state);
     if (seen.state !== 'ready' && (!worst || urgency < worst.urgency)) worst = { id: shape.id, seen, urgency };
   }
   return worst && conditionOf(node, worst.id, worst.seen);
 }
 
-export function conditionOf(node: string, id: string, seen: Sighting): Condition {
+export function conditionOf(node: string, id: string, seen: ShapeStatus): Condition {
   const state = seen.state.charAt(0).toUpperCase() + seen.state.slice(1);
   const what = seen.message ?? (seen.state === 'pending' ? 'not read back yet' : seen.state);
   return notReady(seen.state === 'held' ? state : (seen.reason ?? state), `${id} on ${node}: ${what}`, {

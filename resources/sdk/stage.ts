@@ -85,7 +85,7 @@ export interface View {
   /** Computes once for all keys, and disturbs them only when the result differs. `compute` is a top-level function. */
   derive<R>(compute: (view: View, argument: string, tools: Tools) => R, argument?: string): R;
   /** Like `list`, but not remembered: for choosing a free address or port once. */
-  glance<T>(type: RecordType<T>): Entry<T>[];
+  listUntracked<T>(type: RecordType<T>): Entry<T>[];
   /** What the records that this stage reads ask of a node, with each owner as `type/key`. */
   operations(node: string): { owner: string; operation: Operation }[];
 }

@@ -2,14 +2,14 @@ import { join, relative } from 'node:path';
 import { execa, type ResultPromise } from 'execa';
 import { Failure } from '../../resources/failure.ts';
 import { tether } from '../plane/supervisor/child.ts';
-import { type Places, prepareFolder } from './folder.ts';
+import { type DemoPaths, prepareFolder } from './folder.ts';
 
 const NODES = ['hub', 'ace', 'nas'];
 
 /** Runs the real control plane and three real partial hosts on a copy of an example store, until a signal. */
-export async function runDemo(places: Places): Promise<void> {
-  const { cli, folder } = places;
-  const env = await prepareFolder(places);
+export async function runDemo(paths: DemoPaths): Promise<void> {
+  const { cli, folder } = paths;
+  const env = await prepareFolder(paths);
   const prefix = await tether();
   const over = new AbortController();
   let failure: Failure | undefined;

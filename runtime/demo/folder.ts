@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Failure } from '../../resources/failure.ts';
 import { callControl } from '../protocol/rpc/control.ts';
 
-export interface Places {
+export interface DemoPaths {
   cli: string;
   /** The store that is copied. */
   example: string;
@@ -12,7 +12,7 @@ export interface Places {
 }
 
 /** Starts from nothing each time, but keeps the store that was last played with. Gives the variables for `mesh`. */
-export async function prepareFolder({ cli, example, folder }: Places): Promise<Record<string, string>> {
+export async function prepareFolder({ cli, example, folder }: DemoPaths): Promise<Record<string, string>> {
   const [store, state, launcher] = [join(folder, 'store'), join(folder, 'state'), join(folder, 'mesh')];
   if (await callControl(state, 'supervisor', 'ps').then(Boolean, () => false)) {
     throw new Failure(

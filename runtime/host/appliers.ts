@@ -18,7 +18,7 @@ import { Failure } from '../../resources/failure.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
 
 /** All that works on one machine. */
-export interface Equipment {
+export interface HostAppliers {
   machine: Machine;
   system: System;
   appliers: Appliers;
@@ -26,7 +26,7 @@ export interface Equipment {
   prober: Prober;
 }
 
-export function equip(machine: Machine, system: System, shapes: () => Declared[] = () => []): Equipment {
+export function hostAppliersFor(machine: Machine, system: System, shapes: () => Declared[] = () => []): HostAppliers {
   const prober = new Prober(machine, { runtime: detectRuntime, ownership: () => ownership(machine) });
   const own = systemAppliers(machine, system);
   const containers: Containers = {

@@ -1,19 +1,19 @@
 import { detectSystem } from '../../appliers/system.ts';
-import { equip, type Equipment } from './appliers.ts';
-import type { Places } from './paths.ts';
+import { hostAppliersFor, type HostAppliers } from './appliers.ts';
+import type { HostPaths } from './paths.ts';
 
 /** The appliers and probes of a machine, for a command that runs beside its host or before it. It writes nothing. */
-export async function bareEquipment(places: Places, { mesh, node } = { mesh: '', node: '' }): Promise<Equipment> {
+export async function bareAppliers(paths: HostPaths, { mesh, node } = { mesh: '', node: '' }): Promise<HostAppliers> {
   const absent = (): Promise<never> => Promise.reject(new Error('there is no content without a host'));
   const machine = {
-    root: places.root,
+    root: paths.root,
     mesh,
     node,
-    stateFolder: places.state,
+    stateFolder: paths.state,
     reserved: () => [],
     bytes: absent,
     cached: absent,
     log: () => undefined,
   };
-  return equip(machine, await detectSystem(places.root));
+  return hostAppliersFor(machine, await detectSystem(paths.root));
 }

@@ -1,7 +1,7 @@
 import { codeOf, Failure } from '../../resources/failure.ts';
 import { type CallIo, callControl, isNotRunning } from '../protocol/rpc/control.ts';
 import type { LinkStatus } from './link.ts';
-import { placesOf } from './paths.ts';
+import { pathsOf } from './paths.ts';
 
 export interface HostStatus extends LinkStatus {
   node: string;
@@ -18,7 +18,7 @@ export async function callHost<Result = unknown>(
   root?: string,
 ): Promise<Result> {
   try {
-    return await callControl<Result>(placesOf(root).state, 'host', method, params, io);
+    return await callControl<Result>(pathsOf(root).state, 'host', method, params, io);
   } catch (error) {
     if (isNotRunning(error)) {
       const failure = new Failure(

@@ -3,7 +3,7 @@ import { messageOf } from '../../resources/failure.ts';
 import type { Log } from '../platform/log/entry.ts';
 import { isNewerFormat, readDocument } from '../platform/document.ts';
 import type { Membership } from './membership.ts';
-import type { Places } from './paths.ts';
+import type { HostPaths } from './paths.ts';
 
 /** `desired.json`: the last declaration that was received. */
 export interface Received {
@@ -16,9 +16,9 @@ export interface Received {
 }
 
 /** One that is damaged counts as none, which removes nothing. The link then sends it again. */
-export function readReceived(places: Places, log: Log): Received | undefined {
+export function readReceived(paths: HostPaths, log: Log): Received | undefined {
   try {
-    const received = readDocument<Received>(places.desired);
+    const received = readDocument<Received>(paths.desired);
     if (!received || isWellFormed(received.declaration)) return received;
     log.warn('the saved declaration is not whole, and will be fetched again');
   } catch (error) {
@@ -29,7 +29,7 @@ export function readReceived(places: Places, log: Log): Received | undefined {
 }
 
 /** Why a host keeps what it has in place of this declaration. */
-export function objectionTo(next: Declaration, membership: Membership, has: Received | undefined): string | undefined {
+export function whyRefused(next: Declaration, membership: Membership, has: Received | undefined): string | undefined {
   if (next?.version !== DECLARATION_VERSION) {
     return `it is in version ${next?.version}, and this host knows version ${DECLARATION_VERSION}: upgrade the host`;
   }

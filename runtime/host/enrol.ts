@@ -10,7 +10,7 @@ import type { Token } from '../protocol/link/token.ts';
 import { readDocument, writeDocument } from '../platform/document.ts';
 import { makeHome } from './keys.ts';
 import { type Membership, readMembership, saveMembership } from './membership.ts';
-import type { Places } from './paths.ts';
+import type { HostPaths } from './paths.ts';
 
 /** Certificates and schedules go wrong on a machine whose clock is further out than this. */
 const MOST_SKEW = 300_000;
@@ -20,10 +20,10 @@ export function digestOfToken(token: Token): string {
 }
 
 /** The membership that a token would replace or repeat. It fails where the machine is another node. */
-export function membershipBefore(places: Places, token: Token): Membership | undefined {
+export function membershipBefore(paths: HostPaths, token: Token): Membership | undefined {
   let before: Membership | undefined;
   try {
-    before = readMembership(places);
+    before = readMembership(paths);
   } catch (error) {
     if (codeOf(error) !== 'DAMAGED') throw error;
   }
@@ -54,15 +54,15 @@ export async function checkControlPlane(token: Token): Promise<void> {
 }
 
 /** Trades the token for a membership. The secret is on disk first, so a join that is cut short can be repeated. */
-export async function enrol(places: Places, token: Token, busy: string[]): Promise<Membership> {
+export async function enrol(paths: HostPaths, token: Token, busy: string[]): Promise<Membership> {
   const made: string[] = [];
-  for (let folder = places.state; !existsSync(folder); folder = dirname(folder)) made.push(folder);
+  for (let folder = paths.state; !existsSync(folder); folder = dirname(folder)) made.push(folder);
   const { mesh, node, pin, link } = token;
-  const earlier = readJoining(places);
+  const earlier = readJoining(paths);
   const secret = earlier?.token === digestOfToken(token) ? earlier.secret : randomBytes(32).toString('base64url');
   const membership: Membership = { format: 1, mesh, node, pin, link, secret, token: digestOfToken(token), busy };
-  makeHome(places);
-  await writeDocument(places.joining, membership);
+  makeHome(paths);
+  await writeDocument(paths.joining, membership);
   const json: JoinRequest = {
     protocol: LINK_PROTOCOL,
     mesh,
@@ -72,11 +72,11 @@ export async function enrol(places: Places, token: Token, busy: string[]): Promi
   };
   const answer = await ask(token, linkPaths.join, { method: 'post', json });
   if (answer.ok) {
-    await saveMembership(places, membership);
-    rmSync(places.joining, { force: true });
+    await saveMembership(paths, membership);
+    rmSync(paths.joining, { force: true });
     return membership;
   }
-  rmSync(places.joining, { force: true });
+  rmSync(paths.joining, { force: true });
   for (const folder of made) rmdirSync(folder);
   const refusal = (await answer.json().catch(() => undefined)) as Refusal | undefined;
   const message = refusal?.message ?? `The control plane answered ${answer.status}.`;
@@ -107,9 +107,9 @@ async function ask({ link, pin }: Token, path: string, options: Options): Promis
   }
 }
 
-function readJoining(places: Places): Membership | undefined {
+function readJoining(paths: HostPaths): Membership | undefined {
   try {
-    return readDocument<Membership>(places.joining);
+    return readDocument<Membership>(paths.joining);
   } catch {
     return undefined;
   }

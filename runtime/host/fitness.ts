@@ -1,10 +1,10 @@
 import { createInterface } from 'node:readline/promises';
 import { obstaclesOf } from '../../appliers/profile/obstacles.ts';
 import { Failure } from '../../resources/failure.ts';
-import type { Equipment } from './appliers.ts';
+import type { HostAppliers } from './appliers.ts';
 
 /** Says what cannot work on this system, and fails unless the operator wants to go on without that. */
-export async function checkFitness({ system, machine, prober }: Equipment, yes: boolean): Promise<void> {
+export async function checkFitness({ system, machine, prober }: HostAppliers, yes: boolean): Promise<void> {
   const obstacles = machine.root ? [] : await obstaclesOf({ os: system.os, runtime: await prober.runtime() });
   const fatal = obstacles.find((obstacle) => obstacle.fatal);
   if (fatal) throw new Failure(`${fatal.message} Nothing was changed.`, fatal.fix, 1);

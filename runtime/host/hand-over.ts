@@ -35,7 +35,7 @@ interface Mounts {
 }
 
 export async function composeProjects(host: Host): Promise<Projects> {
-  const runtime = host.equipment.appliers.container && (await findRuntime());
+  const runtime = host.hostAppliers.appliers.container && (await findRuntime());
   if (!runtime) throw noContainers();
   const containers = await listContainers(runtime, [`label=${PROJECT}`]);
   // An image that Compose built hands the label down to any container of it.
@@ -46,7 +46,7 @@ export async function composeProjects(host: Host): Promise<Projects> {
 }
 
 export async function handOver(host: Host, request: HandOver): Promise<Survey | object> {
-  const runtime = host.equipment.appliers.container && (await findRuntime());
+  const runtime = host.hostAppliers.appliers.container && (await findRuntime());
   if (!runtime) throw noContainers();
   const [old] = (await inspectContainers(runtime, [request.container])).values();
   if (!old) throw new Failure(`The container ${request.container.slice(0, 12)} is gone.`, undefined, 1);

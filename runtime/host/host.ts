@@ -21,13 +21,13 @@ import type { Log } from '../platform/log/entry.ts';
 import { writeDocument } from '../platform/document.ts';
 import { type Account, accountOf } from './account.ts';
 import { ContentCache } from './content.ts';
-import { objectionTo, readReceived, type Received } from './desired.ts';
+import { whyRefused, readReceived, type Received } from './desired.ts';
 import { Dialler } from './dialler.ts';
-import { equip, type Equipment } from './appliers.ts';
+import { hostAppliersFor, type HostAppliers } from './appliers.ts';
 import { InventoryFile } from './inventory-file.ts';
 import { HostLink } from './link.ts';
 import { type Membership, saveMembership } from './membership.ts';
-import { type Places, removeUnfinished } from './paths.ts';
+import { type HostPaths, removeUnfinished } from './paths.ts';
 import { probe } from './probe.ts';
 import { VitalsWatch } from './vitals.ts';
 import { isWithin } from './within.ts';
@@ -39,7 +39,7 @@ const RETRY = 2000;
 const REPROBE = 300;
 
 export interface HostOptions {
-  places: Places;
+  paths: HostPaths;
   system: System;
   keys: MachineFacts['keys'];
   log: Log;
@@ -53,7 +53,7 @@ export interface HostOptions {
 /** Applies the declaration that it has, and tells the link what it read back. */
 export class Host {
   readonly engine: Engine;
-  readonly equipment: Equipment;
+  readonly hostAppliers: HostAppliers;
   readonly link?: HostLink;
   readonly inventory: Inventory;
   readonly #options: HostOptions;
@@ -70,25 +70,25 @@ export class Host {
   #state: 'running' | 'leaving' | 'stopped' = 'running';
 
   constructor(options: HostOptions) {
-    const { places, membership, bundle, log } = (this.#options = options);
-    this.#file = new InventoryFile(places, log);
+    const { paths, membership, bundle, log } = (this.#options = options);
+    this.#file = new InventoryFile(paths, log);
     this.inventory = this.#file.read();
-    this.#received = membership ? readReceived(places, log) : bundle && { format: 1, declaration: bundle };
-    const dialler = membership && new Dialler(membership, (changed) => saveMembership(places, changed));
-    this.#content = new ContentCache(places.content, dialler);
+    this.#received = membership ? readReceived(paths, log) : bundle && { format: 1, declaration: bundle };
+    const dialler = membership && new Dialler(membership, (changed) => saveMembership(paths, changed));
+    this.#content = new ContentCache(paths.content, dialler);
     const machine: Machine = {
-      root: places.root,
+      root: paths.root,
       mesh: (membership ?? bundle)!.mesh,
       node: (membership ?? bundle)!.node,
-      stateFolder: places.state,
+      stateFolder: paths.state,
       reserved: () => this.#received?.declaration.reserved ?? [],
       bytes: (content) => this.#content.bytes(content),
       cached: (digest) => this.#content.path(digest),
       log: (level, message, fields) => log[level](message, this.engine?.secrets.redact(fields) ?? fields),
     };
-    this.equipment = equip(machine, options.system, () => this.engine.shapes());
+    this.hostAppliers = hostAppliersFor(machine, options.system, () => this.engine.shapes());
     this.engine = new Engine({
-      appliers: this.equipment.appliers,
+      appliers: this.hostAppliers.appliers,
       inventory: this.inventory,
       save: (inventory) => this.#file.save(inventory),
       clock: systemClock,
@@ -98,8 +98,8 @@ export class Host {
       log: machine.log,
     });
     this.#vitals = new VitalsWatch({
-      root: places.root,
-      runtime: () => (places.root ? undefined : this.#profile?.runtime?.name),
+      root: paths.root,
+      runtime: () => (paths.root ? undefined : this.#profile?.runtime?.name),
       shapes: () => this.engine.shapes(),
       changed: (before) => {
         if (this.#profile) this.#present(this.#profile);
@@ -128,14 +128,14 @@ export class Host {
   }
 
   async start(): Promise<void> {
-    removeUnfinished(this.#options.places);
+    removeUnfinished(this.#options.paths);
     if (this.#received) this.engine.declare(this.#received.declaration);
     this.#timers.set(
       'sweep',
       setInterval(() => this.#background('sweep', this.sweep()), SWEEP),
     );
     this.#vitals.start();
-    this.#unwatchDns = watchDns(this.#options.places.root, () => this.#once('probe', REPROBE, () => this.#reprobe()));
+    this.#unwatchDns = watchDns(this.#options.paths.root, () => this.#once('probe', REPROBE, () => this.#reprobe()));
     await Promise.all([this.#reprobe(), Promise.race([this.engine.rest(), pause(FIRST_LOOK)])]);
     if (this.#state !== 'stopped') this.link?.start();
   }
@@ -147,7 +147,7 @@ export class Host {
 
   /** Forgets the declaration and every failure, and has the link send all again. Repairs go on meanwhile. */
   async rescue(): Promise<void> {
-    await rm(this.#options.places.desired, { force: true });
+    await rm(this.#options.paths.desired, { force: true });
     this.#received &&= { format: 1, declaration: { ...this.#received.declaration, serial: 0 } };
     this.#refusal = undefined;
     this.engine.recheck();
@@ -159,7 +159,7 @@ export class Host {
   async declareNothing(): Promise<void> {
     this.#state = 'leaving';
     await this.#accept();
-    const { mesh, node } = this.equipment.machine;
+    const { mesh, node } = this.hostAppliers.machine;
     const ids = new Set([...Object.keys(this.inventory.entries), ...this.engine.shapes().map(({ id }) => id)]);
     const removals = [
       ...(this.#received?.declaration.removals ?? []).filter(({ id }) => !ids.has(id)),
@@ -216,7 +216,7 @@ export class Host {
     const { membership, log } = this.#options;
     const before = this.#refusal;
     try {
-      this.#refusal = objectionTo(offered.declaration, membership!, this.#received);
+      this.#refusal = whyRefused(offered.declaration, membership!, this.#received);
       if (this.#refusal === undefined) await this.#adopt({ format: 1, ...offered, token: membership!.token });
     } catch (error) {
       this.#refusal = `it cannot be saved, so nothing was changed: ${messageOf(error)}`;
@@ -229,7 +229,7 @@ export class Host {
   });
 
   async #adopt(received: Received): Promise<void> {
-    await writeDocument(this.#options.places.desired, received);
+    await writeDocument(this.#options.paths.desired, received);
     this.#received = received;
     this.engine.declare(received.declaration);
     this.#tidySoon();
@@ -248,13 +248,13 @@ export class Host {
   }
 
   readonly #reprobe = groupCommit(async () => {
-    const { places, system, keys, membership } = this.#options;
+    const { paths, system, keys, membership } = this.#options;
     this.#present({
       ...system,
-      ...(await this.equipment.prober.probe()),
-      shapes: shapeTypes.filter((type) => this.equipment.appliers[type]),
+      ...(await this.hostAppliers.prober.probe()),
+      shapes: shapeTypes.filter((type) => this.hostAppliers.appliers[type]),
       capability: HOST_CAPABILITY,
-      root: places.root || undefined,
+      root: paths.root || undefined,
       keys,
       hostVersion: manifest.version,
       busy: membership?.busy ?? [],
@@ -262,7 +262,7 @@ export class Host {
   });
 
   #present(probed: Profile): void {
-    shareUpstreams(this.#options.places.root, probed.dns);
+    shareUpstreams(this.#options.paths.root, probed.dns);
     const profile = { ...probed, vitals: this.#vitals.found };
     if (equal(profile, this.#profile)) return;
     this.#profile = profile;
@@ -291,7 +291,7 @@ export class Host {
 
   #background(task: string, work: Promise<void>): void {
     work.catch((error: unknown) =>
-      this.equipment.machine.log('warn', 'a background task failed', { task, cause: messageOf(error) }),
+      this.hostAppliers.machine.log('warn', 'a background task failed', { task, cause: messageOf(error) }),
     );
   }
 }

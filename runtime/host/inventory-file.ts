@@ -3,7 +3,7 @@ import { emptyInventory, type Inventory } from '../../appliers/queues/inventory.
 import { messageOf } from '../../resources/failure.ts';
 import type { Log } from '../platform/log/entry.ts';
 import { isNewerFormat, readDocument, writeDocument } from '../platform/document.ts';
-import { type Places, spareOf } from './paths.ts';
+import { type HostPaths, spareOf } from './paths.ts';
 
 const SPARE_LAG = 1000;
 
@@ -14,8 +14,8 @@ export class InventoryFile {
   #spareDue?: { timer: NodeJS.Timeout; inventory: Inventory };
   #spareWritten: Promise<void> = Promise.resolve();
 
-  constructor(places: Places, log: Log) {
-    [this.#path, this.#log] = [places.inventory, log];
+  constructor(paths: HostPaths, log: Log) {
+    [this.#path, this.#log] = [paths.inventory, log];
   }
 
   read(): Inventory {

@@ -3,13 +3,13 @@ import { Failure } from '../../resources/failure.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import { checkInstallable } from '../packaging/install.ts';
 import { decodeToken, type Token } from '../protocol/link/token.ts';
-import { bareEquipment } from './bare.ts';
+import { bareAppliers } from './bare.ts';
 import { hostStatus } from './client.ts';
 import { checkControlPlane, digestOfToken, enrol, membershipBefore } from './enrol.ts';
-import type { Equipment } from './appliers.ts';
+import type { HostAppliers } from './appliers.ts';
 import { agree, checkFitness } from './fitness.ts';
 import type { Membership } from './membership.ts';
-import { type Places, placesOf, requirePrivilege } from './paths.ts';
+import { type HostPaths, pathsOf, requirePrivilege } from './paths.ts';
 import { HostService, isInstalled } from './service.ts';
 
 const LINKING = 60_000;
@@ -23,9 +23,9 @@ export interface JoinOptions {
 /** `mesh join`: every check comes before the first change. Gives the line that says so. */
 export async function join(pasted: string, { yes = false, agreed = false }: JoinOptions): Promise<string> {
   const token = decodeToken(pasted);
-  const places = placesOf();
-  requirePrivilege(places, 'Joining');
-  const before = membershipBefore(places, token);
+  const paths = pathsOf();
+  requirePrivilege(paths, 'Joining');
+  const before = membershipBefore(paths, token);
   const running = await hostStatus();
   const repeats = before?.token === digestOfToken(token);
   if (repeats && running) {
@@ -34,51 +34,51 @@ export async function join(pasted: string, { yes = false, agreed = false }: Join
       `\`mesh describe node ${token.node}\`, beside the control plane, says how it is.`,
     );
   }
-  if (running && !isInstalled(places))
+  if (running && !isInstalled(paths))
     throw new Failure('A host is running here in the foreground.', 'End it, and join again.');
-  const equipment = await bareEquipment(places, token);
-  const { service } = equipment.appliers;
+  const hostAppliers = await bareAppliers(paths, token);
+  const { service } = hostAppliers.appliers;
   if (!service) {
     const fix =
       'Run `mesh host --token TOKEN` under a supervisor of your own. It will apply files, directories and actions.';
-    throw new Failure(`The host cannot be installed as a service on this system (${equipment.system.os.id}).`, fix);
+    throw new Failure(`The host cannot be installed as a service on this system (${hostAppliers.system.os.id}).`, fix);
   }
   checkInstallable();
   const membership = repeats
     ? before
-    : await admit(places, token, equipment, before, agreed ? undefined : (busy) => consent(equipment, busy, yes));
-  await new HostService(places, service).start();
+    : await admit(paths, token, hostAppliers, before, agreed ? undefined : (busy) => consent(hostAppliers, busy, yes));
+  await new HostService(paths, service).start();
   await untilLinked(membership);
   return `Joined as ${token.node}. The host runs as the service ${serviceNames.host}.\n`;
 }
 
 /** Joins for a host in the foreground, which asks nothing. A token that has been used here before does nothing. */
-export async function joinInPlace(places: Places, pasted: string): Promise<void> {
+export async function joinInPlace(paths: HostPaths, pasted: string): Promise<void> {
   const token = decodeToken(pasted);
-  const before = membershipBefore(places, token);
+  const before = membershipBefore(paths, token);
   if (before?.token === digestOfToken(token)) return;
-  const equipment = await bareEquipment(places, token);
-  await admit(places, token, equipment, before, () => checkFitness(equipment, true));
+  const hostAppliers = await bareAppliers(paths, token);
+  await admit(paths, token, hostAppliers, before, () => checkFitness(hostAppliers, true));
 }
 
 async function admit(
-  places: Places,
+  paths: HostPaths,
   token: Token,
-  { prober }: Equipment,
+  { prober }: HostAppliers,
   before?: Membership,
   ask?: (busy: string[]) => Promise<void>,
 ): Promise<Membership> {
   await checkControlPlane(token);
   const busy = before?.busy ?? (await prober.busy(Number(new URL(token.link).port)));
   if (!before) await ask?.(busy);
-  return enrol(places, token, busy);
+  return enrol(paths, token, busy);
 }
 
 /** Says what cannot work here and what a busy machine is doing, and fails unless a runtime may be installed on it. */
-export async function consent(equipment: Equipment, busy: string[], yes: boolean): Promise<void> {
-  await checkFitness(equipment, yes);
+export async function consent(hostAppliers: HostAppliers, busy: string[], yes: boolean): Promise<void> {
+  await checkFitness(hostAppliers, yes);
   if (busy.length === 0) return;
-  const runtime = await equipment.prober.runtime();
+  const runtime = await hostAppliers.prober.runtime();
   const found = [
     ...busy,
     ...(runtime ? [`it runs containers with ${runtime.name} ${runtime.version}, which the mesh will use`] : []),

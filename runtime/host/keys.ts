@@ -5,13 +5,13 @@ import { codeOf } from '../../resources/failure.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import type { MachineFacts } from '../../resources/profile.ts';
 import { writeSynced } from '../platform/synced-file.ts';
-import type { Places } from './paths.ts';
+import type { HostPaths } from './paths.ts';
 
 /** What PKCS #8 puts before the 32 bytes of an X25519 key. */
 const X25519_PREFIX = Buffer.from('302e020100300506032b656e04220420', 'hex');
 
 /** Makes the host's private folder, below folders that modules' own users can pass through. */
-export function makeHome({ state }: Places): void {
+export function makeHome({ state }: HostPaths): void {
   const home = dirname(state);
   if (mkdirSync(home, { recursive: true, mode: 0o755 })) chmodSync(home, 0o755);
   mkdirSync(state, { recursive: true, mode: 0o700 });
@@ -19,7 +19,7 @@ export function makeHome({ state }: Places): void {
 }
 
 /** The public halves of the node's keys. A private half that is absent or damaged is made afresh. */
-export async function nodeKeys({ root }: Places): Promise<MachineFacts['keys']> {
+export async function nodeKeys({ root }: HostPaths): Promise<MachineFacts['keys']> {
   const wireguard = await keyAt(
     root + hostPaths.wireguardKey,
     (text) =>

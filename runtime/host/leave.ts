@@ -7,7 +7,7 @@ import type { System } from '../../appliers/system.ts';
 import { Failure } from '../../resources/failure.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import type { Host } from './host.ts';
-import { type Places, spareOf } from './paths.ts';
+import { type HostPaths, spareOf } from './paths.ts';
 import { selfCommand } from './self.ts';
 
 /** Leaving is given up once nothing has been removed for this long, and nothing is being worked on. */
@@ -31,13 +31,13 @@ export async function clearMachine(host: Host): Promise<void> {
 }
 
 /** From here on, a host that starts has nothing to apply and nobody to dial. */
-export function forgetMembership({ membership, desired, inventory }: Places): void {
+export function forgetMembership({ membership, desired, inventory }: HostPaths): void {
   for (const path of [desired, inventory, spareOf(inventory), membership, spareOf(membership)])
     rmSync(path, { force: true });
 }
 
 /** Deletes the host's state and keys. */
-export function eraseHost({ root, state }: Places): void {
+export function eraseHost({ root, state }: HostPaths): void {
   for (const path of [root + hostPaths.wireguardKey, root + hostPaths.tlsKey, state])
     rmSync(path, { recursive: true, force: true });
   for (const folder of [dirname(root + hostPaths.tlsKey), dirname(state)]) {
@@ -64,11 +64,11 @@ export async function uninstallFromOutside({ serviceManager }: System): Promise<
   execa(command[0]!, command.slice(1), options).unref();
 }
 
-function stuck({ engine, equipment }: Host, ids: string[]): Failure {
+function stuck({ engine, hostAppliers }: Host, ids: string[]): Failure {
   const causes = ids.flatMap((id) => {
     const report = engine.reports.get(id);
     return report?.state === 'waiting' ? [] : [`\n    ${id}: ${report?.message ?? 'it is still there'}`];
   });
-  const message = `${equipment.machine.node} has not left, since ${ids.length} of its shapes could not be removed.`;
+  const message = `${hostAppliers.machine.node} has not left, since ${ids.length} of its shapes could not be removed.`;
   return new Failure(message + causes.join(''), 'Correct that on the node, and leave again.', 1);
 }

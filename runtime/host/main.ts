@@ -6,12 +6,12 @@ import type { Where } from '../cli/command.ts';
 import { callNode, isNotRunning } from '../protocol/rpc/control.ts';
 import { silentLog } from '../platform/log/entry.ts';
 import { createLog } from '../platform/log/log.ts';
-import { bareEquipment } from './bare.ts';
+import { bareAppliers } from './bare.ts';
 import { callHost, hostStatus } from './client.ts';
 import { eraseHost } from './leave.ts';
 import { notJoined, readMembership } from './membership.ts';
 import type { Rescued } from './methods.ts';
-import { type Places, placesOf, requirePrivilege } from './paths.ts';
+import { type HostPaths, pathsOf, requirePrivilege } from './paths.ts';
 import { requireNoHost, serve } from './serve.ts';
 import { HostService, isInstalled } from './service.ts';
 
@@ -19,18 +19,18 @@ const NOTHING = { version: DECLARATION_VERSION, mesh: '', node: '', serial: 0, s
 
 /** `mesh host`: runs until it is told to stop, or has left its mesh. */
 export async function runHost({ token, root }: { token?: string; root?: string }): Promise<void> {
-  const places = placesOf(root);
-  requirePrivilege(places, 'A whole host');
+  const paths = pathsOf(root);
+  requirePrivilege(paths, 'A whole host');
   if (token !== undefined) {
-    await requireNoHost(places);
-    await (await import('./join.ts')).joinInPlace(places, token);
+    await requireNoHost(paths);
+    await (await import('./join.ts')).joinInPlace(paths, token);
     // The token is spent, and yet it does not belong in a list of processes.
     process.title = 'mesh host';
   }
   const log = createLog('host');
   process.on('unhandledRejection', (error) => log.error('unexpected failure', { cause: messageOf(error) }));
   const signalled = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
-  const { left, stop } = await serve(places, log);
+  const { left, stop } = await serve(paths, log);
   // A service that has left waits here to be removed, since its manager would only start it again.
   const alive = setInterval(() => undefined, 2 ** 30);
   await Promise.race([left, signalled.then(stop)]);
@@ -45,21 +45,21 @@ export async function joinMesh(token: string, options: { yes?: boolean }): Promi
 
 /** `mesh host --leave`: takes this machine out of its mesh, with or without the control plane. */
 export async function leaveHere({ root }: { root?: string }): Promise<void> {
-  const places = placesOf(root);
-  requirePrivilege(places, 'Leaving');
-  const membership = readMembership(places);
-  if (!membership && !existsSync(places.state)) throw notJoined(places);
-  if (membership || existsSync(places.inventory)) {
-    const own = (await hostStatus(root)) ? undefined : await serve(places, silentLog, NOTHING);
+  const paths = pathsOf(root);
+  requirePrivilege(paths, 'Leaving');
+  const membership = readMembership(paths);
+  if (!membership && !existsSync(paths.state)) throw notJoined(paths);
+  if (membership || existsSync(paths.inventory)) {
+    const own = (await hostStatus(root)) ? undefined : await serve(paths, silentLog, NOTHING);
     await callHost('leave', {}, undefined, root).catch(
       async (error: unknown) => (await own?.stop(), Promise.reject(error)),
     );
-    for (let waited = 0; existsSync(places.state) && waited < 60_000; waited += 100) await pause(100);
-    if (existsSync(places.state))
+    for (let waited = 0; existsSync(paths.state) && waited < 60_000; waited += 100) await pause(100);
+    if (existsSync(paths.state))
       throw new Failure('The machine has left, but its host is still installed.', 'Run this command again.');
   } else {
-    if (isInstalled(places)) await (await serviceOf(places))?.remove();
-    eraseHost(places);
+    if (isInstalled(paths)) await (await serviceOf(paths))?.remove();
+    eraseHost(paths);
   }
   process.stdout.write(`This machine has left its mesh. Its data was kept.\n`);
 }
@@ -68,7 +68,7 @@ export async function leaveHere({ root }: { root?: string }): Promise<void> {
 export async function rescueHost(node: string | undefined, options: Where & { root?: string }): Promise<void> {
   const { locate } = await import('../plane/store/locate.ts');
   const rescued = await (node === undefined
-    ? rescueHere(placesOf(options.root))
+    ? rescueHere(pathsOf(options.root))
     : callNode<Rescued>(locate(options).state, node, 'rescue', {}));
   if (!rescued.declared) {
     const message = `${rescued.node} has discarded its state, and is not linked: ${rescued.cause ?? 'it is dialling'}.`;
@@ -79,19 +79,19 @@ export async function rescueHost(node: string | undefined, options: Where & { ro
   );
 }
 
-async function rescueHere(places: Places): Promise<Rescued> {
-  const root = places.root || undefined;
-  if (!existsSync(places.state)) {
+async function rescueHere(paths: HostPaths): Promise<Rescued> {
+  const root = paths.root || undefined;
+  if (!existsSync(paths.state)) {
     throw new Failure(
       `${root ?? 'This machine'} is not a node.`,
       'Run this on a node, or name one beside the control plane: `mesh rescue NODE`.',
     );
   }
-  requirePrivilege(places, 'Rescuing a host');
-  if (!readMembership(places)) throw notJoined(places);
+  requirePrivilege(paths, 'Rescuing a host');
+  if (!readMembership(paths)) throw notJoined(paths);
   if (typeof (await hostStatus(root)) !== 'object') {
-    rmSync(places.desired, { force: true });
-    const service = isInstalled(places) ? await serviceOf(places) : undefined;
+    rmSync(paths.desired, { force: true });
+    const service = isInstalled(paths) ? await serviceOf(paths) : undefined;
     if (!service)
       throw new Failure(
         'The saved declaration was discarded, and no host is running.',
@@ -110,7 +110,7 @@ async function rescueHere(places: Places): Promise<Rescued> {
   }
 }
 
-async function serviceOf(places: Places): Promise<HostService | undefined> {
-  const { service } = (await bareEquipment(places)).appliers;
-  return service && new HostService(places, service);
+async function serviceOf(paths: HostPaths): Promise<HostService | undefined> {
+  const { service } = (await bareAppliers(paths)).appliers;
+  return service && new HostService(paths, service);
 }

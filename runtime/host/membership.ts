@@ -1,7 +1,7 @@
 import { equal } from '../../resources/digest.ts';
 import { Failure } from '../../resources/failure.ts';
 import { isNewerFormat, readDocument, writeDocument } from '../platform/document.ts';
-import { type Places, spareOf } from './paths.ts';
+import { type HostPaths, spareOf } from './paths.ts';
 
 /** Who this node is, and where its control plane is. */
 export interface Membership {
@@ -23,7 +23,7 @@ export interface Membership {
 }
 
 /** It cannot be derived again, so it is kept twice. */
-export function readMembership({ membership: path }: Places): Membership | undefined {
+export function readMembership({ membership: path }: HostPaths): Membership | undefined {
   let damaged = false;
   for (const place of [path, spareOf(path)]) {
     try {
@@ -43,11 +43,11 @@ export function readMembership({ membership: path }: Places): Membership | undef
 }
 
 /** Writes whichever copy differs. */
-export async function saveMembership({ membership: path }: Places, membership: Membership): Promise<void> {
+export async function saveMembership({ membership: path }: HostPaths, membership: Membership): Promise<void> {
   for (const place of [path, spareOf(path)]) if (!holds(place, membership)) await writeDocument(place, membership);
 }
 
-export function notJoined({ root }: Places): Failure {
+export function notJoined({ root }: HostPaths): Failure {
   const how = root ? '`mesh host --root DIR --token TOKEN`' : '`mesh join TOKEN`';
   return new Failure(
     `${root || 'This machine'} has not joined a mesh.`,

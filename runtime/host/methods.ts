@@ -32,7 +32,7 @@ export function linkMethods(host: Host, leave: () => Promise<unknown>): Methods 
     logs: (params: LogsParams, call: Call) => logs(host, params, call),
     exec: (params: ExecParams, call: Call) => exec(host, params, call),
     inspect: ({ container }: { container: string }) => {
-      if (!host.equipment.appliers.container) throw noContainers();
+      if (!host.hostAppliers.appliers.container) throw noContainers();
       return inspectContainer(container);
     },
     sweep: async () => {
@@ -55,7 +55,7 @@ export async function rescue(host: Host): Promise<Rescued> {
   await Promise.race([host.engine.rest(), pause(PATIENCE, undefined, { ref: false })]);
   const shapes = host.engine.shapes();
   const ready = shapes.filter(({ id }) => host.engine.reports.get(id)?.state === 'ready').length;
-  const { node } = host.equipment.machine;
+  const { node } = host.hostAppliers.machine;
   return { node, declared: host.serial !== undefined, cause: host.link?.status.cause, ready, shapes: shapes.length };
 }
 
@@ -67,12 +67,12 @@ interface RunParams {
 }
 
 async function runAction(
-  { engine, equipment }: Host,
+  { engine, hostAppliers }: Host,
   { id, args = [], caller }: RunParams,
   call: Call,
 ): Promise<Exited> {
   const shape = engine.shapes().find((each) => each.id === id);
-  const { node } = equipment.machine;
+  const { node } = hostAppliers.machine;
   if (shape?.type !== 'action')
     throw new Failure(`${node} has no ${id}.`, `\`mesh describe node ${node}\` lists what it has.`, 1);
   const callers = 'called' in shape.when ? shape.when.callers : undefined;
@@ -88,7 +88,7 @@ async function runAction(
     );
   }
   const env: Record<string, string> = caller === undefined ? {} : { MESH_CALLER: caller };
-  const { exitCode, timedOut } = await equipment.actions.call(shape, args, { ...call, env });
+  const { exitCode, timedOut } = await hostAppliers.actions.call(shape, args, { ...call, env });
   if (timedOut) call.stderr.write(`${id} was ended at its timeout\n`);
   return { exitCode };
 }
@@ -97,11 +97,11 @@ async function runAction(
 type LogsParams = LogOptions & { id?: string; role?: string };
 
 async function logs(
-  { engine, equipment, inventory }: Host,
+  { engine, hostAppliers, inventory }: Host,
   { id = '', role, follow, tail }: LogsParams,
   call: Call,
 ): Promise<Exited> {
-  const { machine, system, appliers } = equipment;
+  const { machine, system, appliers } = hostAppliers;
   const shape = engine.shapes().find((each) => each.id === id) ?? inventory.entries[id]?.shape;
   if (shape?.type === 'action') {
     const facts = engine.reports.get(id)?.facts;
@@ -129,13 +129,13 @@ interface ExecParams extends Size {
 }
 
 async function exec(
-  { equipment }: Host,
+  { hostAppliers }: Host,
   { role, command, user, tty, ...size }: ExecParams,
   call: Call,
 ): Promise<Exited> {
-  if (!equipment.appliers.container) throw noContainers();
+  if (!hostAppliers.appliers.container) throw noContainers();
   const { exitCode } = await through(
-    (mark) => execInRole(equipment.machine, { role, user, terminal: tty, anyState: true }, command, mark),
+    (mark) => execInRole(hostAppliers.machine, { role, user, terminal: tty, anyState: true }, command, mark),
     ({ argv, env }) => (tty ? inTerminal(argv, env, size, call) : spawnGroup(argv, { ...call, env })),
     call.signal,
   );

@@ -5,7 +5,7 @@ import { Failure } from '../../resources/failure.ts';
 import { hostPaths } from '../../resources/paths.ts';
 
 /** Where a host keeps what is its own. */
-export interface Places {
+export interface HostPaths {
   /** The prefix of every path: empty on a whole host. */
   root: string;
   state: string;
@@ -19,7 +19,7 @@ export interface Places {
   service: string;
 }
 
-export function placesOf(folder?: string): Places {
+export function pathsOf(folder?: string): HostPaths {
   const root = folder === undefined ? '' : resolve(folder).replace(/\/$/, '');
   const state = root + hostPaths.state;
   const file = (name: string): string => join(state, `${name}.json`);
@@ -40,14 +40,14 @@ export function spareOf(path: string): string {
 }
 
 /** What a host that was killed in the middle of a write left behind. It may hold secrets. */
-export function removeUnfinished({ root, state }: Places): void {
+export function removeUnfinished({ root, state }: HostPaths): void {
   for (const folder of [state, dirname(root + hostPaths.tlsKey)]) {
     const drafts = namesIn(folder).filter((name) => /^\.[0-9a-f]+\.tmp$/.test(name));
     for (const name of drafts) rmSync(join(folder, name), { force: true });
   }
 }
 
-export function requirePrivilege({ root }: Places, what: string): void {
+export function requirePrivilege({ root }: HostPaths, what: string): void {
   if (root !== '' || process.getuid?.() === 0) return;
   throw new Failure(
     `${what} needs root.`,

@@ -11,7 +11,7 @@ import { makeHome, nodeKeys } from './keys.ts';
 import { clearMachine, eraseHost, forgetMembership, uninstallFromOutside } from './leave.ts';
 import { notJoined, readMembership, saveMembership } from './membership.ts';
 import { linkMethods } from './methods.ts';
-import type { Places } from './paths.ts';
+import type { HostPaths } from './paths.ts';
 import { isInstalled } from './service.ts';
 
 /** Time for the answer to `leave` to reach whoever asked. */
@@ -25,15 +25,15 @@ export interface Serving {
 }
 
 /** Starts the host of a machine. One that has never joined applies `bundle`, and one that has never looks at it. */
-export async function serve(places: Places, log: Log, bundle?: Declaration): Promise<Serving> {
-  await requireNoHost(places);
-  const membership = readMembership(places);
-  if (!membership && !bundle) throw notJoined(places);
-  makeHome(places);
+export async function serve(paths: HostPaths, log: Log, bundle?: Declaration): Promise<Serving> {
+  await requireNoHost(paths);
+  const membership = readMembership(paths);
+  if (!membership && !bundle) throw notJoined(paths);
+  makeHome(paths);
   const note = (error: unknown): void => log.warn('cannot save a spare of the identity', { cause: messageOf(error) });
   if (membership) conceal(membership.secret);
-  if (membership) await saveMembership(places, membership).catch(note);
-  const [system, keys] = await Promise.all([detectSystem(places.root), nodeKeys(places)]);
+  if (membership) await saveMembership(paths, membership).catch(note);
+  const [system, keys] = await Promise.all([detectSystem(paths.root), nodeKeys(paths)]);
 
   let markLeft = (): void => undefined;
   const left = new Promise<void>((resolve) => (markLeft = resolve));
@@ -41,10 +41,10 @@ export async function serve(places: Places, log: Log, bundle?: Declaration): Pro
   const depart = async (): Promise<void> => {
     await pause(FAREWELL);
     await stop();
-    forgetMembership(places);
+    forgetMembership(paths);
     log.info('left the mesh');
-    if (isInstalled(places)) return uninstallFromOutside(system);
-    eraseHost(places);
+    if (isInstalled(paths)) return uninstallFromOutside(system);
+    eraseHost(paths);
     markLeft();
   };
   const leave = (): Promise<object> =>
@@ -53,10 +53,10 @@ export async function serve(places: Places, log: Log, bundle?: Declaration): Pro
       (error: unknown) => ((leaving = undefined), Promise.reject(error)),
     ));
 
-  const host = new Host({ places, system, keys, log, membership, bundle, methods: (it) => linkMethods(it, leave) });
+  const host = new Host({ paths, system, keys, log, membership, bundle, methods: (it) => linkMethods(it, leave) });
   const { rescue, sweep } = linkMethods(host, leave);
-  const { node } = host.equipment.machine;
-  const control = await serveControl(places.state, 'host', {
+  const { node } = host.hostAppliers.machine;
+  const control = await serveControl(paths.state, 'host', {
     status: (): HostStatus => ({
       linked: false,
       ...host.link?.status,
@@ -64,7 +64,7 @@ export async function serve(places: Places, log: Log, bundle?: Declaration): Pro
       pid: process.pid,
       token: membership?.token,
     }),
-    call: (params: unknown, call: Call) => host.link?.call('call', params, call) ?? Promise.reject(notJoined(places)),
+    call: (params: unknown, call: Call) => host.link?.call('call', params, call) ?? Promise.reject(notJoined(paths)),
     account: () => host.account(),
     rescue: rescue!,
     sweep: sweep!,
@@ -74,17 +74,17 @@ export async function serve(places: Places, log: Log, bundle?: Declaration): Pro
     await host.stop();
     await control.close();
   };
-  log.info('host started', { node, root: places.root || undefined });
+  log.info('host started', { node, root: paths.root || undefined });
   await host.start();
   return { host, left, stop };
 }
 
-export async function requireNoHost(places: Places): Promise<void> {
-  const running = await hostStatus(places.root || undefined);
+export async function requireNoHost(paths: HostPaths): Promise<void> {
+  const running = await hostStatus(paths.root || undefined);
   if (!running) return;
   const which = running === 'hung' ? '' : `, as process ${running.pid}`;
   throw new Failure(
-    `A host is already running on ${places.state}${which}.`,
+    `A host is already running on ${paths.state}${which}.`,
     'There is one host to a machine. End that one first.',
   );
 }

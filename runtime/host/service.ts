@@ -6,16 +6,16 @@ import { shapeDigest, shapeId } from '../../resources/shapes/id.ts';
 import type { ServiceShape } from '../../resources/shapes/shape.ts';
 import { installSelf } from '../packaging/install.ts';
 import { readDocument, writeDocument } from '../platform/document.ts';
-import type { Places } from './paths.ts';
+import type { HostPaths } from './paths.ts';
 import { selfCommand } from './self.ts';
 
 /** The host as a service of the machine's own service manager, put there by the applier that every service has. */
 export class HostService {
-  readonly #places: Places;
+  readonly #paths: HostPaths;
   readonly #applier: Applier;
 
-  constructor(places: Places, applier: Applier) {
-    [this.#places, this.#applier] = [places, applier];
+  constructor(paths: HostPaths, applier: Applier) {
+    [this.#paths, this.#applier] = [paths, applier];
   }
 
   /** Installs it if need be, and has it running afresh. */
@@ -35,11 +35,11 @@ export class HostService {
     const [result] = await this.#applier.remove([this.#item()]);
     if (result?.state !== 'removed')
       throw new Failure(`The service ${serviceNames.host} cannot be removed: ${result?.message}.`, result?.fix);
-    rmSync(this.#places.service, { force: true });
+    rmSync(this.#paths.service, { force: true });
   }
 
   #item(): Item {
-    const path = this.#places.service;
+    const path = this.#paths.service;
     const run = { description: 'Meshwright host', command: selfCommand('host') };
     const shape: ServiceShape = {
       id: shapeId.service(serviceNames.host),
@@ -58,8 +58,8 @@ export class HostService {
   }
 }
 
-export function isInstalled(places: Places): boolean {
-  return existsSync(places.service);
+export function isInstalled(paths: HostPaths): boolean {
+  return existsSync(paths.service);
 }
 
 function memoryAt(path: string): unknown {

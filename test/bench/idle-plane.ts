@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { willingProfile, willingReport } from '../../runtime/plane/reconcile/fake-host.ts';
+import { fakeProfile, fakeReport } from '../../runtime/plane/reconcile/fake-host.ts';
 import { eventually } from '../support/eventually.ts';
 import { cliPath, Plane, resource } from '../support/plane.ts';
 import { invite } from '../support/scripted-node.ts';
@@ -39,13 +39,13 @@ async function watch(args: string[], seconds: number): Promise<Usage> {
 
 async function link(plane: Plane, name: string) {
   const node = await eventually(() => invite(plane, name, { confirms: false }), { interval: 250 });
-  node.profile = willingProfile(name);
+  node.profile = fakeProfile(name);
   await node.join();
   await node.connect();
   let report;
   const confirm = () => {
     if (!node.has || report?.serial === node.has.declaration.serial) return;
-    report = willingReport(node.has.declaration, report);
+    report = fakeReport(node.has.declaration, report);
     node.send({ type: 'report', serial: report.serial, shapes: report.shapes });
   };
   node.socket.on('message', confirm);

@@ -9,13 +9,13 @@ import { Originals } from '../../appliers/portable/originals.ts';
 import { refusalOf } from '../../appliers/queues/refusal.ts';
 import { hostPaths, volumeName } from '../../resources/paths.ts';
 import { declarations } from '../../resources/records/declaration.ts';
-import { vaults } from '../../resources/records/identity.ts';
+import { appIdentities } from '../../resources/records/identity.ts';
 import { shapeTypes } from '../../resources/shapes/shape.ts';
 import { recordTypes } from '../../runtime/cli/describe/record-types.ts';
-import { objectionTo, readReceived } from '../../runtime/host/desired.ts';
+import { whyRefused, readReceived } from '../../runtime/host/desired.ts';
 import { InventoryFile } from '../../runtime/host/inventory-file.ts';
 import { readMembership } from '../../runtime/host/membership.ts';
-import { placesOf } from '../../runtime/host/paths.ts';
+import { pathsOf } from '../../runtime/host/paths.ts';
 import { openState } from '../../runtime/plane/state/open.ts';
 import { eventually } from '../support/eventually.ts';
 import { Plane } from '../support/plane.ts';
@@ -46,7 +46,7 @@ for (const release of readdirSync(formats).filter((name) => name.startsWith('mes
         .map((shape) => `${shape.id} ${fingerprintOf(shape)}`);
     const secrets = (state = plane.state) =>
       openState(state)
-        .list(vaults)
+        .list(appIdentities)
         .map(({ key, value }) => [key, { ...value, copies: undefined }]);
 
     beforeEach(() => {
@@ -75,7 +75,7 @@ for (const release of readdirSync(formats).filter((name) => name.startsWith('mes
 
       await plane.start();
       for (const copy of ['identity.json', 'identity.spare.json']) {
-        rewrite(join(placesOf(plane.root('bee')).state, copy), { link: plane.link, address: undefined });
+        rewrite(join(pathsOf(plane.root('bee')).state, copy), { link: plane.link, address: undefined });
       }
       plane.host('bee');
       await eventually(() => expect(plane.up.log).to.include('node linked'), { timeout: 60_000 });
@@ -90,14 +90,14 @@ for (const release of readdirSync(formats).filter((name) => name.startsWith('mes
 
     // Its shapes are for a whole machine, so they are only read here.
     it("opens as a whole host's state, which finds the containers that it made current", () => {
-      const places = placesOf(plane.root('ace'));
-      const { declaration } = readReceived(places, strict);
-      expect(objectionTo(declaration, readMembership(places), undefined)).to.equal(undefined);
+      const paths = pathsOf(plane.root('ace'));
+      const { declaration } = readReceived(paths, strict);
+      expect(whyRefused(declaration, readMembership(paths), undefined)).to.equal(undefined);
       expect([...new Set(declaration.shapes.map(({ type }) => type))]).to.have.members([...shapeTypes]);
       const appliers = Object.fromEntries(shapeTypes.map((type) => [type, {}]));
       expect(declaration.shapes.flatMap((shape) => refusalOf(shape, appliers) ?? [])).to.deep.equal([]);
-      expect(new InventoryFile(places, strict).read().entries).to.include.keys(declaration.shapes.map(({ id }) => id));
-      expect(String(new Originals(places.state).get('/etc/hosts').thing.bytes)).to.include('localhost');
+      expect(new InventoryFile(paths, strict).read().entries).to.include.keys(declaration.shapes.map(({ id }) => id));
+      expect(String(new Originals(paths.state).get('/etc/hosts').thing.bytes)).to.include('localhost');
       const labels = JSON.parse(readFileSync(fixture('containers.json'), 'utf8'));
       for (const shape of declaration.shapes.filter(({ type }) => type === 'container')) {
         const addresses = Object.fromEntries(shape.networks.map(({ name }) => [name, '']));
@@ -108,7 +108,7 @@ for (const release of readdirSync(formats).filter((name) => name.startsWith('mes
     if (release !== 'mesh-1') {
       it("opens as a node's data, with its identity and the notes on its owners", async () => {
         const root = plane.root('ace');
-        const { mesh, shapes } = readReceived(placesOf(root), strict).declaration;
+        const { mesh, shapes } = readReceived(pathsOf(root), strict).declaration;
         const guarded = shapes.filter(({ type, data }) => type === 'directory' && data);
         const marks = guarded.map(
           ({ path, data }) => examine({ root, mesh }, path, { ...data, expect: 'marked' }).mark?.copy,
@@ -151,17 +151,17 @@ for (const release of readdirSync(formats).filter((name) => name.startsWith('mes
       });
 
       it("is refused as any of a host's documents", () => {
-        const places = placesOf(plane.root('ace'));
-        for (const file of filesIn(places.state).filter((it) => it.endsWith('.json'))) rewrite(file, { format: 2 });
-        const before = readAll(places.state);
+        const paths = pathsOf(plane.root('ace'));
+        for (const file of filesIn(paths.state).filter((it) => it.endsWith('.json'))) rewrite(file, { format: 2 });
+        const before = readAll(paths.state);
         const readers = [
-          () => readMembership(places),
-          () => readReceived(places, strict),
-          () => new InventoryFile(places, strict).read(),
-          () => new Originals(places.state).get('/etc/hosts'),
+          () => readMembership(paths),
+          () => readReceived(paths, strict),
+          () => new InventoryFile(paths, strict).read(),
+          () => new Originals(paths.state).get('/etc/hosts'),
         ];
         for (const read of readers) expect(read).to.throw(/is in format 2.* left untouched/);
-        expect(readAll(places.state)).to.deep.equal(before);
+        expect(readAll(paths.state)).to.deep.equal(before);
       });
     });
   });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { requests } from '../../resources/records/link.ts';
 import { recordTypes } from '../../runtime/cli/describe/record-types.ts';
-import { placesOf } from '../../runtime/host/paths.ts';
+import { pathsOf } from '../../runtime/host/paths.ts';
 import { collect } from '../../runtime/plane/link/collector.ts';
 import { Table } from '../../runtime/plane/link/table.ts';
 import { openState } from '../../runtime/plane/state/open.ts';
@@ -47,7 +47,7 @@ describe(`after ${EDITS} edits`, function () {
 
   before(async () => {
     plane = await startPlane({ 'ace.yaml': resource('Node', 'ace'), ...edition(10), ...assigned('site') });
-    host = placesOf(plane.root('ace')).state;
+    host = pathsOf(plane.root('ace')).state;
     await plane.join('ace');
     await plane.ready();
     // The spare follows a moment behind, so the first one may be of an inventory that was still growing.

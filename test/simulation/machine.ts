@@ -4,7 +4,7 @@ import { emptyInventory } from '../../appliers/queues/inventory.ts';
 import { digestOf } from '../../resources/digest.ts';
 import { DATA_MISSING } from '../../resources/shapes/report.ts';
 import { shapeTypes } from '../../resources/shapes/shape.ts';
-import { objectionTo } from '../../runtime/host/desired.ts';
+import { whyRefused } from '../../runtime/host/desired.ts';
 
 let made = 0;
 
@@ -64,7 +64,7 @@ export class Machine {
   }
 
   receive(declaration) {
-    if (objectionTo(declaration, { mesh: this.world.mesh, node: this.node, token: 'joined' }, this.received)) return;
+    if (whyRefused(declaration, { mesh: this.world.mesh, node: this.node, token: 'joined' }, this.received)) return;
     this.received = { declaration, token: 'joined' };
     this.engine.declare(declaration);
   }

@@ -4,7 +4,7 @@ import { canonical } from '../../resources/digest.ts';
 import { authorities } from '../../resources/records/authority.ts';
 import { declarations } from '../../resources/records/declaration.ts';
 import { loadStages } from '../../runtime/plane/reconcile/controllers.ts';
-import { Rehearsal } from '../../runtime/plane/reconcile/dry-run.ts';
+import { DryRun } from '../../runtime/plane/reconcile/dry-run.ts';
 import { memoryState } from '../../runtime/plane/state/memory.ts';
 import { Admission } from '../../runtime/plane/store/admission.ts';
 import { dice as diceFor } from './dice.ts';
@@ -87,7 +87,7 @@ async function freshRun(units, { mesh, tools }, standing) {
     '/store',
     new Map(Object.entries(units).map(([path, files]) => [path, parseUnit(path, files)])),
   );
-  await (await Rehearsal.open(state, sealer, { mesh, listen: tools.listen, now: START })).settle();
+  await (await DryRun.open(state, sealer, { mesh, listen: tools.listen, now: START })).settle();
   return state;
 }
 

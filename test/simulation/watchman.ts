@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { active, instances } from '../../resources/records/instance.ts';
 import { seats } from '../../resources/records/seat.ts';
-import { vaults } from '../../resources/records/identity.ts';
+import { appIdentities } from '../../resources/records/identity.ts';
 
 /** What must hold after every step, judged from what happens on the machines. */
 export class Watchman {
@@ -38,7 +38,7 @@ export class Watchman {
     const deleted = running.filter(({ assignment }) => before[assignment] && !after[assignment]);
     const arrived = Object.keys(after).flatMap((name) => (before[name] ? [] : [after[name]]));
     const parted = running.filter(({ assignment, node, admitted }) => {
-      const copy = state.get(vaults, assignment)?.value?.copies?.[node];
+      const copy = state.get(appIdentities, assignment)?.value?.copies?.[node];
       if (admitted.moduleName !== 'notes' || before[assignment]?.node !== node || !copy || copy.left) return false;
       const successors = after[assignment] ? [after[assignment]] : arrived.filter((it) => it.node === node);
       const isFresh = !own.some((it) => it.assignment === assignment && it.node !== node);

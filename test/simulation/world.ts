@@ -7,7 +7,7 @@ import { mapSealed } from '../../resources/shapes/text.ts';
 import { createSealer } from '../../runtime/plane/keys/sealer.ts';
 import { StageRunner } from '../../runtime/plane/reconcile/runner.ts';
 import { createTools } from '../../runtime/plane/reconcile/tools.ts';
-import { willingProfile } from '../../runtime/plane/reconcile/fake-host.ts';
+import { fakeProfile } from '../../runtime/plane/reconcile/fake-host.ts';
 import { Admission } from '../../runtime/plane/store/admission.ts';
 import { Machine } from './machine.ts';
 import { Crash, shakyState } from './shaky-state.ts';
@@ -241,7 +241,7 @@ export class World {
 
   #presence({ machine, connected }) {
     return this.#put(profiles, machine.node, {
-      profile: willingProfile(machine.node),
+      profile: fakeProfile(machine.node),
       connected,
       since: this.now,
       from: '192.0.2.1',

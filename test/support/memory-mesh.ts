@@ -7,8 +7,8 @@ import { isSecret } from '../../resources/shapes/text.ts';
 import { createIdentity } from '../../runtime/plane/keys/identity.ts';
 import { createSealer } from '../../runtime/plane/keys/sealer.ts';
 import { refusalsIn } from '../../runtime/plane/reconcile/refusals.ts';
-import { Rehearsal } from '../../runtime/plane/reconcile/dry-run.ts';
-import { willingProfile } from '../../runtime/plane/reconcile/fake-host.ts';
+import { DryRun } from '../../runtime/plane/reconcile/dry-run.ts';
+import { fakeProfile } from '../../runtime/plane/reconcile/fake-host.ts';
 import { memoryState } from '../../runtime/plane/state/memory.ts';
 import { admitStore } from '../../runtime/plane/store/admit.ts';
 import { scratch, writeFiles } from './folder.ts';
@@ -36,7 +36,7 @@ export async function memoryMesh(files, options = {}) {
     store,
     state,
     identity,
-    rehearsal: undefined,
+    dryRun: undefined,
     /** `(node, shape) => undefined | 'pending' | {state, message, facts}`. Set it, then `settle`. */
     answer: options.answer,
     /** Every declaration that a host was given, in order. */
@@ -50,34 +50,34 @@ export async function memoryMesh(files, options = {}) {
     },
     /** Lets up to `horizon` milliseconds pass where a stage waits for a time (default: two minutes). */
     async settle(horizon = undefined) {
-      await mesh.rehearsal.settle(horizon);
+      await mesh.dryRun.settle(horizon);
       if (errors.length > 0) throw errors.splice(0)[0];
     },
     async pass(milliseconds) {
-      mesh.rehearsal.now += milliseconds;
+      mesh.dryRun.now += milliseconds;
       await mesh.settle();
     },
     /** Every controller starts again from what it had saved. */
     async restart() {
-      mesh.rehearsal.restart();
+      mesh.dryRun.restart();
       await mesh.settle();
     },
     async request(kind, subject, requestOptions = undefined) {
       const key = requestKey(kind, subject);
-      const value = { kind, subject, at: mesh.rehearsal.now, options: requestOptions };
+      const value = { kind, subject, at: mesh.dryRun.now, options: requestOptions };
       await state.put(requests.journal, [{ type: requests, key, document: documentOf(requests, key, value) }]);
       await mesh.settle();
     },
     holds: () =>
-      mesh.rehearsal.runners.flatMap(({ stage }) => state.list(stage.writes).flatMap(({ holds = [] }) => holds)),
+      mesh.dryRun.runners.flatMap(({ stage }) => state.list(stage.writes).flatMap(({ holds = [] }) => holds)),
     async confirm() {
       for (const { id } of mesh.holds()) await mesh.request('confirm', id);
     },
     /** Changes a node's profile, or its presence, and settles. */
     async link(node, profile = {}, presence = {}) {
       const before = state.get(profiles, node)?.value;
-      const whole = { ...(before?.profile ?? willingProfile(node)), ...profile };
-      const value = { connected: true, since: mesh.rehearsal.now, from: '192.0.2.1', ...presence, profile: whole };
+      const whole = { ...(before?.profile ?? fakeProfile(node)), ...profile };
+      const value = { connected: true, since: mesh.dryRun.now, from: '192.0.2.1', ...presence, profile: whole };
       await state.put(profiles.journal, [{ type: profiles, key: node, document: documentOf(profiles, node, value) }]);
       await mesh.settle();
     },
@@ -100,9 +100,9 @@ export async function memoryMesh(files, options = {}) {
     problems: async () => [...state.get(storeStatus, 'store').value.problems, ...(await refusalsIn(state))],
   };
 
-  mesh.rehearsal = await Rehearsal.open(state, sealer, {
+  mesh.dryRun = await DryRun.open(state, sealer, {
     mesh: identity.id,
-    profile: (node) => (given[node] === null ? undefined : { ...willingProfile(node), ...given[node] }),
+    profile: (node) => (given[node] === null ? undefined : { ...fakeProfile(node), ...given[node] }),
     answer: (node, shape) => mesh.answer?.(node, shape),
     failed: (stage, key, error) => errors.push(new Error(`${stage}/${key}: ${error.message}`, { cause: error })),
     declared: (node) => mesh.history.push(mesh.declaration(node)),

@@ -16,7 +16,7 @@ import { seatPage } from './pages/seat.ts';
 import { lookAtPlane, type Plane } from './plane.ts';
 import { recordTypes } from './record-types.ts';
 import { Records } from '../../plane/status/records.ts';
-import { objectionOf } from '../../plane/status/cause.ts';
+import { problemOf } from '../../plane/status/cause.ts';
 import { isFailedJob } from '../../plane/status/jobs.ts';
 import { type Status, statusOf } from '../../plane/status/status.ts';
 import { requireStatus, statusesOf } from '../../plane/status/subjects.ts';
@@ -72,7 +72,7 @@ export function examination(records: Records, plane: Plane, words: string[]): De
   if (type && (raw || !subjectKindOf(word))) {
     const keys = given.length > 0 ? given : records.keys(type);
     const each = keys.map((key) => recordPage(records, type, key));
-    const well = keys.every((key) => !objectionOf({ type, key, document: records.document(type, key) }));
+    const well = keys.every((key) => !problemOf({ type, key, document: records.document(type, key) }));
     return { lines: keys.length > 0 ? apart(each) : [[`There is no ${type.name} record.`]], well };
   }
   if (raw) {

@@ -4,7 +4,7 @@ import { type Account, accountOf, type ShapeAccount } from '../../host/account.t
 import { callHost } from '../../host/client.ts';
 import { readReceived } from '../../host/desired.ts';
 import { type Membership, notJoined, readMembership } from '../../host/membership.ts';
-import { placesOf, requirePrivilege } from '../../host/paths.ts';
+import { pathsOf, requirePrivilege } from '../../host/paths.ts';
 import { silentLog } from '../../platform/log/entry.ts';
 import type { Description } from './pages/overview.ts';
 import { atMost, fields, indented, type Line, section, type Span, table, toned } from './text/lines.ts';
@@ -20,15 +20,15 @@ interface Problem {
 }
 
 export async function describeHere(root: string | undefined): Promise<Description> {
-  const places = placesOf(root);
-  requirePrivilege(places, "Asking this machine's host");
-  const membership = readMembership(places);
-  if (!membership) throw notJoined(places);
+  const paths = pathsOf(root);
+  requirePrivilege(paths, "Asking this machine's host");
+  const membership = readMembership(paths);
+  if (!membership) throw notJoined(paths);
   try {
     const signal = AbortSignal.timeout(ANSWER_WITHIN);
     return nodeDescription(membership, await callHost<Account>('account', {}, { signal }, root));
   } catch (error) {
-    const shapes = readReceived(places, silentLog)?.declaration.shapes ?? [];
+    const shapes = readReceived(paths, silentLog)?.declaration.shapes ?? [];
     const code = codeOf(error);
     const state =
       code === 'NOT_RUNNING' ? 'is not running' : code === 'CANCELLED' ? 'hangs' : 'cannot say what it runs';

@@ -6,8 +6,8 @@ import type { Records } from '../../plane/status/records.ts';
 /** By container, the image that is declared, and the digest or id that it is pinned to. */
 export function imagesOf(records: Records, key: string): { container: string; image: string; pin?: string }[] {
   const { state, value } = records.document(backends, key) ?? {};
-  const lineup = state === 'rolledBack' ? value?.good : (value?.next ?? value?.good);
-  return Object.entries(lineup?.containers ?? {}).map(([container, { shape }]) => ({
+  const containerSet = state === 'rolledBack' ? value?.good : (value?.next ?? value?.good);
+  return Object.entries(containerSet?.containers ?? {}).map(([container, { shape }]) => ({
     container,
     image: shape.image,
     pin: shape.pin?.digest ?? shape.pin?.id,

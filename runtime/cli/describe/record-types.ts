@@ -1,8 +1,8 @@
 import { authorities, certificates, issuances, trusts } from '../../../resources/records/authority.ts';
 import { backends } from '../../../resources/records/backend.ts';
 import { declarations, deliveries } from '../../../resources/records/declaration.ts';
-import { grants, images, installs, ledgers } from '../../../resources/records/install.ts';
-import { instances, placements, tallies } from '../../../resources/records/instance.ts';
+import { grants, images, installs, migrationLogs } from '../../../resources/records/install.ts';
+import { instances, placements, removalWindows } from '../../../resources/records/instance.ts';
 import { profiles, reports, requests } from '../../../resources/records/link.ts';
 import { peerings, resolutions, zones } from '../../../resources/records/network.ts';
 import { names, nodes, settings } from '../../../resources/records/node.ts';
@@ -13,12 +13,24 @@ import { resources, storeStatus } from '../../../resources/records/resource.ts';
 import { routes } from '../../../resources/records/route.ts';
 import { seats } from '../../../resources/records/seat.ts';
 import { upstreams } from '../../../resources/records/upstream.ts';
-import { vaults } from '../../../resources/records/identity.ts';
+import { appIdentities } from '../../../resources/records/identity.ts';
 
 /** What the stages write, by rank. Listed here so that reading a status loads no controller; a test keeps it whole. */
 export const stageTypes: RecordType[] = [
-  ...[settings, nodes, authorities, placements, instances, tallies, seats, certificates, routes, vaults, names],
-  ...[releases, installs, ledgers, grants, images, backends, proxies, trusts, zones, resolutions, peerings],
+  ...[
+    settings,
+    nodes,
+    authorities,
+    placements,
+    instances,
+    removalWindows,
+    seats,
+    certificates,
+    routes,
+    appIdentities,
+    names,
+  ],
+  ...[releases, installs, migrationLogs, grants, images, backends, proxies, trusts, zones, resolutions, peerings],
   ...[issuances, upstreams, declarations, deliveries],
 ];
 

@@ -5,7 +5,7 @@ import { Failure } from '../../../resources/failure.ts';
 import { isResourceFile } from '../../../resources/parse/paths.ts';
 import type { Where } from '../command.ts';
 import { readMembership } from '../../host/membership.ts';
-import { placesOf } from '../../host/paths.ts';
+import { pathsOf } from '../../host/paths.ts';
 import { readIdentity } from '../../plane/keys/identity.ts';
 import { findMesh } from '../../plane/store/find-mesh.ts';
 import { boundState, knownStates, locate, type Location, storeOf } from '../../plane/store/locate.ts';
@@ -29,7 +29,7 @@ export function impliedMesh(where: Where): (Location & { copy?: string }) | unde
 
 /** Whether this machine is a node, and the command has no mesh of its own here. */
 export function isOnlyNode(where: Where, root?: string): boolean {
-  return !where.state && !where.store && existsSync(placesOf(root).state) && !hasMesh(where);
+  return !where.state && !where.store && existsSync(pathsOf(root).state) && !hasMesh(where);
 }
 
 /** For a command that found no mesh: where the control plane is, as far as this machine can tell. */
@@ -71,7 +71,7 @@ async function inCopy(store: string): Promise<Failure> {
 function onNode(root: string | undefined): Failure {
   const fix = 'Run this beside the control plane. Here, `sudo mesh describe` shows what this machine runs.';
   try {
-    const { node, link } = readMembership(placesOf(root))!;
+    const { node, link } = readMembership(pathsOf(root))!;
     return new Failure(`This machine is the node ${node}. Its control plane is at ${link}.`, fix);
   } catch {
     return new Failure('This machine is a node of a mesh, and has no control plane of yours.', fix);

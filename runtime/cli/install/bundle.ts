@@ -8,7 +8,7 @@ import { shapeDigest } from '../../../resources/shapes/id.ts';
 import type { ShapeReport } from '../../../resources/shapes/report.ts';
 import type { Shape } from '../../../resources/shapes/shape.ts';
 import { productFile } from '../../packaging/product.ts';
-import type { Places } from '../../host/paths.ts';
+import type { HostPaths } from '../../host/paths.ts';
 import { serve } from '../../host/serve.ts';
 import { silentLog } from '../../platform/log/entry.ts';
 
@@ -34,8 +34,8 @@ export function bundleFor(family: OsFamily, env: Record<string, string>, mesh: s
 }
 
 /** Runs this machine's host until the bundle reads back. Its inventory stays, for the host that joins. */
-export async function applyBundle(places: Places, bundle: Declaration): Promise<void> {
-  const { host, stop } = await serve(places, silentLog, bundle);
+export async function applyBundle(paths: HostPaths, bundle: Declaration): Promise<void> {
+  const { host, stop } = await serve(paths, silentLog, bundle);
   try {
     for (let failingSince = Infinity; ; await pause(200)) {
       await host.engine.rest();

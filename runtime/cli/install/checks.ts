@@ -9,7 +9,7 @@ import { callControl } from '../../protocol/rpc/control.ts';
 import { readReceived } from '../../host/desired.ts';
 import { InventoryFile } from '../../host/inventory-file.ts';
 import type { Membership } from '../../host/membership.ts';
-import type { Places } from '../../host/paths.ts';
+import type { HostPaths } from '../../host/paths.ts';
 import { readIdentity } from '../../plane/keys/identity.ts';
 import { cannotListen, parseAddress } from '../../protocol/link/address.ts';
 import { silentLog } from '../../platform/log/entry.ts';
@@ -32,9 +32,9 @@ export function checkFolder(store: string): void {
 }
 
 /** `location` is that of a store which has a Mesh already. */
-export function checkMesh(places: Places, location?: Location, membership?: Membership): void {
+export function checkMesh(paths: HostPaths, location?: Location, membership?: Membership): void {
   const identity = location && readIdentity(location.state);
-  const declared = membership ? undefined : readReceived(places, silentLog)?.declaration;
+  const declared = membership ? undefined : readReceived(paths, silentLog)?.declaration;
   if (declared && declared.mesh !== identity?.id) {
     throw new Failure(
       `This machine is ${declared.node} in another mesh, and has lost its identity. Nothing was changed.`,
@@ -64,8 +64,8 @@ export function checkNode({ node, assignment }: Plan, location?: Location, membe
 }
 
 /** An earlier run that was cut short may have left the service, which then has the port. */
-export async function checkRoom(places: Places, { listen }: Plan, location?: Location): Promise<void> {
-  if (new InventoryFile(places, silentLog).read().entries[shapeId.service(SERVICE)]) return;
+export async function checkRoom(paths: HostPaths, { listen }: Plan, location?: Location): Promise<void> {
+  if (new InventoryFile(paths, silentLog).read().entries[shapeId.service(SERVICE)]) return;
   if (location && (await isUp(location.state))) {
     throw new Failure(
       '`mesh up` is running on this store. Nothing was changed.',

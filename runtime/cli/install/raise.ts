@@ -8,11 +8,11 @@ import type { Resource } from '../../../resources/records/resource.ts';
 import { shapeId } from '../../../resources/shapes/id.ts';
 import { requestToken } from '../control/token.ts';
 import { checkInstallable, installSelf } from '../../packaging/install.ts';
-import { bareEquipment } from '../../host/bare.ts';
+import { bareAppliers } from '../../host/bare.ts';
 import { hostStatus } from '../../host/client.ts';
 import { consent, join } from '../../host/join.ts';
 import { readMembership } from '../../host/membership.ts';
-import { placesOf } from '../../host/paths.ts';
+import { pathsOf } from '../../host/paths.ts';
 import { selfCommand } from '../../host/self.ts';
 import { requireNoHost } from '../../host/serve.ts';
 import { HostService } from '../../host/service.ts';
@@ -35,13 +35,13 @@ const STARTING = 90_000;
 /** `mesh init --raise`. Each step looks at what is there, so a run that was cut short is finished by another. */
 export async function raise(options: RaiseOptions): Promise<void> {
   if (process.getuid?.() !== 0) throw new Failure('Raising a mesh needs root.', 'Run it with sudo.');
-  const [places, store] = [placesOf(), resolve(options.store || '.')];
+  const [paths, store] = [pathsOf(), resolve(options.store || '.')];
   checkFolder(store);
-  const membership = readMembership(places);
+  const membership = readMembership(paths);
   const standing = findMesh(store) && locate(options);
-  checkMesh(places, standing, membership);
-  const equipment = await bareEquipment(places);
-  const [{ family, id }, { service }] = [equipment.system.os, equipment.appliers];
+  checkMesh(paths, standing, membership);
+  const hostAppliers = await bareAppliers(paths);
+  const [{ family, id }, { service }] = [hostAppliers.system.os, hostAppliers.appliers];
   if (!family || !service) {
     throw new Failure(
       `Raising takes Debian, Ubuntu, Arch or Alpine, booted with systemd or OpenRC. This system (${id}) is not that.`,
@@ -52,11 +52,11 @@ export async function raise(options: RaiseOptions): Promise<void> {
   checkNode(plan, standing, membership);
   checkInstallable();
   if (!membership) {
-    await requireNoHost(places);
-    await checkRoom(places, plan, standing);
+    await requireNoHost(paths);
+    await checkRoom(paths, plan, standing);
     await consent(
-      equipment,
-      await equipment.prober.busy(parseAddress(plan.listen, '--listen').port),
+      hostAppliers,
+      await hostAppliers.prober.busy(parseAddress(plan.listen, '--listen').port),
       options.yes ?? false,
     );
   }
@@ -71,17 +71,17 @@ export async function raise(options: RaiseOptions): Promise<void> {
     if (upgraded) await restart(service);
     // A host that starts afresh tries a package again at once, and not after its pause of minutes.
     const retries = failingPackages(openState(location.state), plan.node).length > 0;
-    if (upgraded || retries || typeof (await hostStatus()) !== 'object') await new HostService(places, service).start();
+    if (upgraded || retries || typeof (await hostStatus()) !== 'object') await new HostService(paths, service).start();
     await untilUp(location.state);
   } else {
     say(`\nStarting the control plane as the service ${SERVICE}, at ${plan.link}.`);
-    await applyBundle(places, bundleFor(family, env, readIdentity(location.state)?.id ?? '', plan.node));
+    await applyBundle(paths, bundleFor(family, env, readIdentity(location.state)?.id ?? '', plan.node));
     await untilUp(location.state);
     // The store says that this machine is that node, so a key that the node had belongs to an earlier try or life.
     const token = await requestToken(location.state, plan.node, true);
     process.stderr.write(await join(encodeToken(token), { agreed: true }));
   }
-  await untilApplied(location, plan, (readMembership(places)?.busy.length ?? 0) > 0);
+  await untilApplied(location, plan, (readMembership(paths)?.busy.length ?? 0) > 0);
 }
 
 function resourcesIn(store: string): Resource[] {

@@ -7,7 +7,7 @@ import { didYouMean } from '../../../resources/parse/suggest.ts';
 import { hostPaths } from '../../../resources/paths.ts';
 import { nodes as nodeRecords } from '../../../resources/records/node.ts';
 import { resources } from '../../../resources/records/resource.ts';
-import { databaseOf, type Vault, vaults } from '../../../resources/records/identity.ts';
+import { databaseOf, type AppIdentity, appIdentities } from '../../../resources/records/identity.ts';
 import type { Where } from '../command.ts';
 import { callControl, sendRequest } from '../../protocol/rpc/control.ts';
 import { awaitVault } from './follow.ts';
@@ -32,14 +32,16 @@ export async function purge(words: string[], options: PurgeOptions): Promise<voi
   await callControl(mesh.folder, 'store', 'sync');
   const assigned = assignedIds(mesh);
   const kept = mesh.state
-    .list(vaults)
-    .flatMap(({ key, value }) => (value && contentsOf(key, value).length > 0 ? [{ id: key, vault: value }] : []));
+    .list(appIdentities)
+    .flatMap(({ key, value }) => (value && contentsOf(key, value).length > 0 ? [{ id: key, appIdentity: value }] : []));
   if (!name) return list(kept, assigned, options.node);
 
   const own = kept.find(({ id }) => id === name) ?? kept.find(({ id }) => assigned.get(id) === name);
-  const left = own ? purgeable(own.id, own.vault, options.node) : [];
+  const left = own ? purgeable(own.id, own.appIdentity, options.node) : [];
   if (own && left.length > 0 && (options.node || assigned.has(own.id))) {
-    process.stderr.write(`This deletes for good:\n${indented(left.map((node) => folderOn(own.id, own.vault, node)))}`);
+    process.stderr.write(
+      `This deletes for good:\n${indented(left.map((node) => folderOn(own.id, own.appIdentity, node)))}`,
+    );
     if (assigned.has(own.id)) process.stderr.write(`The data that ${assigned.get(own.id)} uses now stays.\n`);
     if (!options.yes) await confirm(own.id, options.node);
     for (const node of left) await purgeCopy(mesh, own.id, node, timeout);
@@ -52,40 +54,40 @@ export async function purge(words: string[], options: PurgeOptions): Promise<voi
     assigned.get(name) ?? [...assigned.values()].find((it) => it === name && !kept.some(({ id }) => id === name));
   if (user)
     throw new Failure(`${name} cannot be purged: the assignment ${user} uses it.`, 'Delete the assignment first.', 1);
-  const vault = kept.find(({ id }) => id === name)?.vault;
-  if (!vault) {
+  const appIdentity = kept.find(({ id }) => id === name)?.appIdentity;
+  if (!appIdentity) {
     const ids = kept.map(({ id }) => id).filter((id) => !assigned.has(id));
     throw new Failure(`Nothing is kept under the id ${name}.`, didYouMean(name, ids, '`mesh purge` lists what is.'), 1);
   }
   const lost = kept
-    .filter((it) => it.vault.bindings.some((binding) => holdsData(binding, name, vault)))
+    .filter((it) => it.appIdentity.bindings.some((binding) => holdsData(binding, name, appIdentity)))
     .map(({ id }) => `what it provided to ${id}`);
-  process.stderr.write(`This deletes for good:\n${indented([...contentsOf(name, vault), ...lost])}`);
+  process.stderr.write(`This deletes for good:\n${indented([...contentsOf(name, appIdentity), ...lost])}`);
   if (!options.yes) await confirm(name);
   await carryOut(mesh, name, timeout);
 }
 
 async function carryOut(mesh: Mesh, id: string, timeout: number): Promise<void> {
   const { at } = await sendRequest(mesh.folder, { kind: 'purge', subject: id });
-  const answer = (await awaitVault(mesh, id, timeout, (vault) => (vault.purge?.at ?? 0) >= at))?.purge;
+  const answer = (await awaitVault(mesh, id, timeout, (appIdentity) => (appIdentity.purge?.at ?? 0) >= at))?.purge;
   if (!answer) throw unfinished(mesh, id);
   if (answer.refusal) throw new Failure(answer.refusal.message, answer.refusal.fix, 1);
   process.stdout.write([`Purged ${id}.`, ...(answer.kept ?? [])].map((line) => `${line}\n`).join(''));
 }
 
 async function purgeCopy(mesh: Mesh, id: string, node: string, timeout: number): Promise<void> {
-  const round = roundOf(mesh.state.get(vaults, id)?.value, node);
+  const round = roundOf(mesh.state.get(appIdentities, id)?.value, node);
   const { at } = await sendRequest(mesh.folder, { kind: 'purge', subject: copySubject(id, node) });
-  const answered = (vault: Vault): boolean => {
-    const left = copyOn(vault, node)?.left;
+  const answered = (appIdentity: AppIdentity): boolean => {
+    const left = copyOn(appIdentity, node)?.left;
     return !left || left.refused?.at === at;
   };
-  const vault = await awaitVault(mesh, id, timeout, answered);
-  if (!vault) throw unfinished(mesh, id);
-  const copy = copyOn(vault, node);
+  const appIdentity = await awaitVault(mesh, id, timeout, answered);
+  if (!appIdentity) throw unfinished(mesh, id);
+  const copy = copyOn(appIdentity, node);
   const refusal = copy?.left?.refused?.refusal;
   if (refusal) throw new Failure(refusal.message, refusal.fix, 1);
-  if (copy && roundOf(vault, node) === round)
+  if (copy && roundOf(appIdentity, node) === round)
     throw new Failure(`The copy on ${node} is in use again, so it was not deleted.`, undefined, 1);
   const { value, state } = mesh.state.get(nodeRecords, node) ?? {};
   const stays = value && state !== 'left' ? '' : ` ${hostPaths.dataOf(id)} stays on ${node}, which has left the mesh.`;
@@ -93,7 +95,7 @@ async function purgeCopy(mesh: Mesh, id: string, node: string, timeout: number):
 }
 
 function unfinished({ state }: Mesh, id: string): Failure {
-  const cause = readyOf(state.get(vaults, id)?.conditions);
+  const cause = readyOf(state.get(appIdentities, id)?.conditions);
   const why =
     cause?.status === 'False'
       ? [cause.message, ...(cause.detail ?? [])].join('\n  ')
@@ -102,10 +104,10 @@ function unfinished({ state }: Mesh, id: string): Failure {
 }
 
 /** All of an id that no assignment uses, and of any other the copies that it has left behind. */
-function list(kept: { id: string; vault: Vault }[], assigned: Map<string, string>, node?: string): void {
-  const entries = kept.flatMap(({ id, vault }) => {
-    const copies = purgeable(id, vault, node).map((at) => `${folderOn(id, vault, at)}, left behind`);
-    const lines = assigned.has(id) || node ? copies : contentsOf(id, vault);
+function list(kept: { id: string; appIdentity: AppIdentity }[], assigned: Map<string, string>, node?: string): void {
+  const entries = kept.flatMap(({ id, appIdentity }) => {
+    const copies = purgeable(id, appIdentity, node).map((at) => `${folderOn(id, appIdentity, at)}, left behind`);
+    const lines = assigned.has(id) || node ? copies : contentsOf(id, appIdentity);
     return lines.length > 0 ? [`${id}\n${indented(lines)}`] : [];
   });
   if (entries.length === 0) process.stderr.write('Nothing is kept that no assignment uses.\n');
@@ -113,12 +115,12 @@ function list(kept: { id: string; vault: Vault }[], assigned: Map<string, string
 }
 
 /** The nodes with a copy that nothing uses. */
-function purgeable(id: string, vault: Vault, only?: string): string[] {
-  return leftCopies(vault).flatMap(([node, copy]) => (isOurs(id, copy) && node === (only ?? node) ? [node] : []));
+function purgeable(id: string, appIdentity: AppIdentity, only?: string): string[] {
+  return leftCopies(appIdentity).flatMap(([node, copy]) => (isOurs(id, copy) && node === (only ?? node) ? [node] : []));
 }
 
-function folderOn(id: string, vault: Vault, node: string): string {
-  const copy = copyOn(vault, node);
+function folderOn(id: string, appIdentity: AppIdentity, node: string): string {
+  const copy = copyOn(appIdentity, node);
   const known = copy?.left && isOurs(id, copy) ? ` (${sizeAndAge(copy, Date.now())})` : '';
   return `${hostPaths.dataOf(id)} on ${node}${known}`;
 }
@@ -127,10 +129,10 @@ function indented(lines: string[]): string {
   return lines.map((line) => `  ${line}\n`).join('');
 }
 
-function contentsOf(id: string, vault: Vault): string[] {
-  const { nodes, bindings, secrets } = vault;
+function contentsOf(id: string, appIdentity: AppIdentity): string[] {
+  const { nodes, bindings, secrets } = appIdentity;
   return [
-    ...nodes.map((node) => folderOn(id, vault, node)),
+    ...nodes.map((node) => folderOn(id, appIdentity, node)),
     ...bindings.map((it) =>
       Object.keys(it.used).length > 0 ? `${databaseOf(it)} in ${it.provider}` : `its binding to ${it.provider}`,
     ),
@@ -138,7 +140,7 @@ function contentsOf(id: string, vault: Vault): string[] {
   ];
 }
 
-function holdsData({ providerId, used }: Vault['bindings'][number], id: string, { epoch }: Vault): boolean {
+function holdsData({ providerId, used }: AppIdentity['bindings'][number], id: string, { epoch }: AppIdentity): boolean {
   return providerId === id && Object.values(used).includes(epoch);
 }
 

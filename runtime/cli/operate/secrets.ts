@@ -2,7 +2,12 @@ import { Failure } from '../../../resources/failure.ts';
 import { didYouMean } from '../../../resources/parse/suggest.ts';
 import { active, type Admission, instances, splitInstanceKey } from '../../../resources/records/instance.ts';
 import { resources } from '../../../resources/records/resource.ts';
-import { type GeneratedSecret, rotationSubject, type Vault, vaults } from '../../../resources/records/identity.ts';
+import {
+  type GeneratedSecret,
+  rotationSubject,
+  type AppIdentity,
+  appIdentities,
+} from '../../../resources/records/identity.ts';
 import { sendRequest } from '../../protocol/rpc/control.ts';
 import { createSealer } from '../../plane/keys/sealer.ts';
 import { awaitVault } from './follow.ts';
@@ -47,7 +52,7 @@ export async function rotateSecret(
   );
   const bound =
     mesh.state
-      .get(vaults, id)
+      .get(appIdentities, id)
       ?.value?.bindings.filter(({ current, provision }) => current && provision in spec.requires) ?? [];
   const known = [...generated.map(([it]) => it), ...bound.map(({ provision }) => provision)];
   const filledBy = Object.entries(spec.requires).find(
@@ -67,7 +72,9 @@ export async function rotateSecret(
 
   if (generated.some(([it]) => it === chosen)) await warnOfStoredValue(name, chosen, admitted, options.yes);
   const { at } = await sendRequest(mesh.folder, { kind: 'rotate', subject: rotationSubject(id, chosen) });
-  if (!(await awaitVault(mesh, id, ROTATION_WAIT, (vault) => (keptIn(vault, chosen)?.rotated ?? 0) >= at))) {
+  if (
+    !(await awaitVault(mesh, id, ROTATION_WAIT, (appIdentity) => (keptIn(appIdentity, chosen)?.rotated ?? 0) >= at))
+  ) {
     throw new Failure(
       `The rotation of ${name}/${chosen} is saved, and has not happened yet.`,
       `\`mesh describe assignment ${name}\` says why.`,
@@ -97,19 +104,19 @@ async function operatorSecret(mesh: Mesh, name: string): Promise<string> {
 function variable(mesh: Mesh, name: string, part: string, node: string | undefined): string {
   const sealer = createSealer(mesh.identity.secretKey);
   const admitted = admissionOf(mesh, name);
-  const vault = mesh.state.get(vaults, admitted?.id ?? name)?.value;
-  const env = admitted || !vault ? releasesOf(mesh, name, node)[0]!.env : {};
-  const value = Object.hasOwn(env, part) ? env[part] : vault && keptIn(vault, part);
+  const appIdentity = mesh.state.get(appIdentities, admitted?.id ?? name)?.value;
+  const env = admitted || !appIdentity ? releasesOf(mesh, name, node)[0]!.env : {};
+  const value = Object.hasOwn(env, part) ? env[part] : appIdentity && keptIn(appIdentity, part);
   if (typeof value === 'string') return value;
   if (value && 'sealed' in value) return sealer.open(value);
   const known = [
-    ...Object.keys({ ...vault?.secrets, ...env }),
-    ...(vault?.bindings ?? []).map(({ provision }) => provision),
+    ...Object.keys({ ...appIdentity?.secrets, ...env }),
+    ...(appIdentity?.bindings ?? []).map(({ provision }) => provision),
   ];
   throw new Failure(`${name} has no variable or provision "${part}".`, didYouMean(part, known), 1);
 }
 
-function keptIn({ secrets, bindings }: Vault, name: string): GeneratedSecret | undefined {
+function keptIn({ secrets, bindings }: AppIdentity, name: string): GeneratedSecret | undefined {
   return Object.hasOwn(secrets, name)
     ? secrets[name]
     : bindings.find((it) => it.current && it.provision === name)?.password;

@@ -15,7 +15,7 @@ import { survey } from '../status/survey.ts';
 import { refOf } from '../../cli/describe/subject.ts';
 import type { Identity } from '../keys/identity.ts';
 import { createSealer } from '../keys/sealer.ts';
-import { rehearse } from '../reconcile/main.ts';
+import { runDry } from '../reconcile/main.ts';
 import { memoryState } from '../state/memory.ts';
 import type { State } from '../state/state.ts';
 import { admitStore } from '../store/main.ts';
@@ -53,12 +53,12 @@ export async function predict(
   const sealer = createSealer(identity.secretKey);
   const options = { mesh: identity.id, listen, now, profile: () => undefined };
   await state.put(storeStatus.journal, []);
-  await rehearse(state, sealer, options);
+  await runDry(state, sealer, options);
   const before = snapshot(state);
 
   await admitStore(dir, state, { identity, sealer });
   const passage = new Passage(before);
-  await rehearse(state, sealer, {
+  await runDry(state, sealer, {
     ...options,
     declared: (node) => passage.note(node, state.get(declarations, node)?.value),
   });

@@ -9,7 +9,7 @@ export type ReportChange = Omit<Report, 'shapes'> & { shapes: Record<string, Sha
  * All that a host has said on one connection. It says each thing once, so what it says of a shape that is not yet its
  * own is kept here, in case that shape is declared later.
  */
-export class Heard {
+export class ReceivedReport {
   readonly #shapes = new Map<string, { report: ShapeReport; size: number }>();
   #whole: Omit<Report, 'shapes'> = { serial: 0 };
   #size = 0;

@@ -10,7 +10,7 @@ import { isFrame, Multiplexer } from '../../protocol/rpc/multiplexer.ts';
 import { clockAhead } from './clock.ts';
 import { addressOf, type Link } from './context.ts';
 import { entitlementOf } from './entitlement.ts';
-import { Heard } from './received-report.ts';
+import { ReceivedReport } from './received-report.ts';
 import { limits } from './limits.ts';
 import { parseHostMessage, parseJson } from '../../protocol/link/messages.ts';
 import { nodeMethods } from './relay.ts';
@@ -31,7 +31,7 @@ export class Session {
   readonly #from: string;
   readonly #greeted: () => void;
   /** Absent before `hello`. */
-  #heard: Heard | undefined;
+  #received: ReceivedReport | undefined;
   /** The digest of the declaration that the host has or was sent, and that declaration's content. */
   #has: { digest?: Digest; blobs?: Set<Digest> } = {};
   #told: string | undefined;
@@ -58,7 +58,7 @@ export class Session {
   }
 
   get ready(): boolean {
-    return this.#heard !== undefined && !this.#ended;
+    return this.#received !== undefined && !this.#ended;
   }
 
   /** Content of what it was sent last, which it may still need while a newer declaration is held. */
@@ -94,7 +94,7 @@ export class Session {
   }
 
   #sync(): void {
-    if (!this.#heard || this.#ended) return;
+    if (!this.#received || this.#ended) return;
     const { mirrors, tables, sealer, counts, log } = this.#link;
     const address = addressOf(this.#link);
     if (address !== this.#told)
@@ -106,8 +106,8 @@ export class Session {
     const afterRestore = tables.requests.get(requestKey('restore', 'mesh'))?.at;
     // A host that may be ahead of this state is sent nothing until its report has been compared with the declaration.
     const unchecked = afterRestore !== undefined && document?.value?.checked !== afterRestore;
-    const held = !sealed || Boolean(document.holds?.length) || unchecked || this.#heard.serial > sealed.serial;
-    tables.reports.set(this.node, { ...this.#heard.report(entitlement?.ids ?? new Set(), held), afterRestore });
+    const held = !sealed || Boolean(document.holds?.length) || unchecked || this.#received.serial > sealed.serial;
+    tables.reports.set(this.node, { ...this.#received.report(entitlement?.ids ?? new Set(), held), afterRestore });
     if (!entitlement || held) return;
     if (entitlement.digest !== this.#has.digest) {
       const declaration = mapSealed(sealed, (text) => ({ plain: sealer.open({ sealed: text }) }));
@@ -124,7 +124,7 @@ export class Session {
     this.#pace(data.length);
     try {
       const text = data.toString();
-      if (!this.#heard && !this.#speaksOurProtocol(text)) return;
+      if (!this.#received && !this.#speaksOurProtocol(text)) return;
       this.#handle(parseHostMessage(text));
     } catch (error) {
       this.#link.counts.messagesRefused++;
@@ -146,18 +146,18 @@ export class Session {
 
   #handle(message: HostMessage): void {
     if (message.type === 'hello') {
-      const heard = new Heard();
-      heard.add(message.report);
-      if (!this.#heard) this.#link.log.info('node linked', { node: this.node, from: this.#from });
-      [this.#heard, this.#has, this.#told] = [heard, { digest: message.declared }, undefined];
+      const received = new ReceivedReport();
+      received.add(message.report);
+      if (!this.#received) this.#link.log.info('node linked', { node: this.node, from: this.#from });
+      [this.#received, this.#has, this.#told] = [received, { digest: message.declared }, undefined];
       this.#present(message.profile);
       this.#sync();
       return this.#greeted();
     }
-    if (!this.#heard) throw new Error('the first message must be hello');
+    if (!this.#received) throw new Error('the first message must be hello');
     if (isFrame(message)) return this.calls.receive(message);
     if (message.type === 'profile') return this.#present(message.profile);
-    this.#heard.add(message);
+    this.#received.add(message);
     this.sync();
   }
 

@@ -10,13 +10,13 @@ import type { Change, State } from '../state/state.ts';
 import { loadStages } from './controllers.ts';
 import { StageRunner } from './runner.ts';
 import { createTools } from './tools.ts';
-import { type Answer, willingProfile, willingReport } from './fake-host.ts';
+import { type Answer, fakeProfile, fakeReport } from './fake-host.ts';
 
 /** Drains and other short waits are skipped. A certificate's renewal, far off, is not reached. */
 const HORIZON = 2 * 60_000;
 const MOST_ROUNDS = 100_000;
 
-export interface RehearsalOptions extends Partial<Pick<Tools, 'mesh' | 'listen'>> {
+export interface DryRunOptions extends Partial<Pick<Tools, 'mesh' | 'listen'>> {
   now?: number;
   /** For a Node with no profile yet. Default: a machine that has everything. `undefined` leaves it unlinked. */
   profile?(node: string): Profile | undefined;
@@ -27,19 +27,19 @@ export interface RehearsalOptions extends Partial<Pick<Tools, 'mesh' | 'listen'>
 }
 
 /** The production stages on state in memory, against hosts that confirm everything. */
-export class Rehearsal {
+export class DryRun {
   readonly state: State;
   readonly tools: Tools;
   now: number;
   runners: StageRunner[] = [];
   readonly #stages: Stage[];
-  readonly #options: RehearsalOptions;
+  readonly #options: DryRunOptions;
 
-  static async open(state: State, sealer: Sealer, options: RehearsalOptions = {}): Promise<Rehearsal> {
-    return new Rehearsal(state, sealer, options, await loadStages());
+  static async open(state: State, sealer: Sealer, options: DryRunOptions = {}): Promise<DryRun> {
+    return new DryRun(state, sealer, options, await loadStages());
   }
 
-  private constructor(state: State, sealer: Sealer, options: RehearsalOptions, stages: Stage[]) {
+  private constructor(state: State, sealer: Sealer, options: DryRunOptions, stages: Stage[]) {
     const { mesh = 'rehearsal', listen = 'https://127.0.0.1:7443' } = options;
     this.state = state;
     this.tools = createTools(state.content, sealer, { mesh, listen });
@@ -81,7 +81,7 @@ export class Rehearsal {
   async #link(): Promise<void> {
     const changes = this.state.list(resources.Node).flatMap(({ key, value }): Change[] => {
       if (value?.deleted !== undefined || this.state.get(profiles, key)) return [];
-      const profile = (this.#options.profile ?? willingProfile)(key);
+      const profile = (this.#options.profile ?? fakeProfile)(key);
       const presence: Presence | undefined = profile && {
         profile,
         connected: true,
@@ -98,7 +98,7 @@ export class Rehearsal {
       if (!value || holds || !this.state.get(profiles, key)) return [];
       const before = this.state.get(reports, key)?.value;
       if (before?.serial !== value.declaration.serial) this.#options.declared?.(key);
-      const report = willingReport(value.declaration, before, this.#options.answer);
+      const report = fakeReport(value.declaration, before, this.#options.answer);
       return equal(before, report) ? [] : [{ type: reports, key, document: documentOf(reports, key, report) }];
     });
     if (changes.length > 0) await this.state.put(reports.journal, changes);

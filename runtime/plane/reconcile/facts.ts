@@ -77,7 +77,7 @@ export class Facts {
       document: <T>(type: RecordType<T>, key: string) =>
         this.table(type).one(key, 'document', reader) as Document<T> | undefined,
       list: <T>(type: RecordType<T>) => this.table(type).all(reader, true) as Entry<T>[],
-      glance: <T>(type: RecordType<T>) => this.table(type).all(reader, false) as Entry<T>[],
+      listUntracked: <T>(type: RecordType<T>) => this.table(type).all(reader, false) as Entry<T>[],
       find: <T>(index: Index<T>, tag: string) =>
         entries(this.table(index.type).tagged(index, tag, reader)) as Entry<T>[],
       derive: <R>(compute: (view: View, argument: string, tools: Tools) => R, argument = '') =>

@@ -14,7 +14,7 @@ export type Answer = (node: string, shape: Declared) => Partial<ShapeReport> | '
 let tlsKey: string | undefined;
 
 /** A machine that has everything, to stand for a node whose own profile is not known. */
-export function willingProfile(node: string): Profile {
+export function fakeProfile(node: string): Profile {
   tlsKey ??= generateKeyPairSync('ec', { namedCurve: 'P-256' })
     .publicKey.export({ type: 'spki', format: 'pem' })
     .toString();
@@ -37,7 +37,7 @@ export function willingProfile(node: string): Profile {
 }
 
 /** The report of a host that confirms everything. What `before` had read back at the same digest stays as it was. */
-export function willingReport(declaration: Declaration, before: Report | undefined, answer?: Answer): Report {
+export function fakeReport(declaration: Declaration, before: Report | undefined, answer?: Answer): Report {
   const shapes: Record<string, ShapeReport> = {};
   for (const shape of declaration.shapes) {
     const given = answer?.(declaration.node, shape);

@@ -13,7 +13,7 @@ export async function* everyRecord(
   const places = ['records', 'spare'].map((place) => join(folder, place)).filter((place) => existsSync(place));
   let read = 0;
   for (const name of [...new Set(places.flatMap((place) => readdirSync(place)))].filter(wanted)) {
-    const type = defineRecord({ name, rank: 0, writer: '', precious: true });
+    const type = defineRecord({ name, rank: 0, writer: '', irreplaceable: true });
     for (const key of files.keys(type)) {
       const document = files.get(type, key);
       if (document) yield document;

@@ -95,7 +95,7 @@ export class RecordFiles {
 }
 
 function places(type: RecordType): string[] {
-  return type.precious ? ['records', 'spare'] : ['records'];
+  return type.irreplaceable ? ['records', 'spare'] : ['records'];
 }
 
 /** A key too long for a file name is stored under its digest. */

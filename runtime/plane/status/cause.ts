@@ -48,10 +48,10 @@ const RUNTIME_REASONS = ['RuntimeUnreachable', 'CouldNotCheck'];
 const FINAL_SHAPES = ['refused', 'held', 'reverted'];
 
 /** What stands between a record and being ready, if anything. */
-export function objectionOf({ type, key, document }: Part): Condition | undefined {
+export function problemOf({ type, key, document }: Part): Condition | undefined {
   if (!document) return notReady('Pending', `the ${type.writer} process has not made the ${type.name} of ${key} yet`);
   if (document.damaged) {
-    const fix = type.precious
+    const fix = type.irreplaceable
       ? 'Put the file back from a backup, or run `mesh restore`.'
       : 'Restart `mesh up`, which derives it again.';
     return notReady('Damaged', `the ${type.name} record of ${key} is damaged: ${document.damaged}`, { fix });
@@ -70,7 +70,7 @@ export function trace(records: Records, start: Part, symptom: Condition): Troubl
     const type = typeNamed(cause.waitsFor.type);
     const next = { type, key, document: records.document(type, key) };
     const record = `${type.name}/${key}`;
-    const condition = next.document && (objectionOf(next) ?? disputeOf(next));
+    const condition = next.document && (problemOf(next) ?? disputeOf(next));
     if (!condition || chain.some((step) => step.record === record)) break;
     chain.push({ record, condition });
     [part, cause, node] = [next, condition, nodeIn(records, key) ?? node];

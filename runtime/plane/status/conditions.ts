@@ -2,7 +2,7 @@ import { type Condition, notReady, ready, readyOf } from '../../../resources/sdk
 import { instances } from '../../../resources/records/instance.ts';
 import { lateCondition, type Plane } from '../../cli/describe/plane.ts';
 import { timestamp } from '../../cli/describe/text/words.ts';
-import { byGravity, objectionOf, sentenceOf, type Trouble } from './cause.ts';
+import { byGravity, problemOf, sentenceOf, type Trouble } from './cause.ts';
 import { impactLines } from './impact.ts';
 import type { Part } from './parts.ts';
 import { isDeleted, standingOf, type Status } from './status.ts';
@@ -78,7 +78,7 @@ export function summaryOf(status: Status, { late, running }: Partial<Plane> & Pi
 }
 
 export function namedConditions(part: Part): Condition[] {
-  const own = objectionOf(part) ?? readyOf(part.document?.conditions);
+  const own = problemOf(part) ?? readyOf(part.document?.conditions);
   const others = part.document?.conditions?.filter(({ type }) => type !== 'Ready') ?? [];
   if (isPassed(part)) return [];
   return [...(own ? [{ ...own, type: conditionTypes[part.type.name] ?? part.type.name }] : []), ...others];

@@ -10,7 +10,7 @@ import type { Document } from '../../../resources/sdk/record.ts';
 import { isServed, proxiesOf, routes } from '../../../resources/records/route.ts';
 import { pathProbeId } from '../../../resources/shapes/probe.ts';
 import type { Records } from './records.ts';
-import { objectionOf, trace, type Trouble, troubleFrom } from './cause.ts';
+import { problemOf, trace, type Trouble, troubleFrom } from './cause.ts';
 import { wrongClock } from './clock.ts';
 import { hasContainers, providersOf } from './impact.ts';
 import { type Cause, fullDisk, hungRuntime, silence } from './machine.ts';
@@ -100,8 +100,8 @@ function outageOf(records: Records, key: string, visited: Set<string>): Trouble[
   if (unseen.length > 0) return unseen;
   for (const type of hasContainers(admitted) ? [backends, installs] : [installs]) {
     const part: Part = { type, key, document: records.document<unknown>(type, key), node };
-    const objection = objectionOf(part);
-    if (objection && !isServing(records, part)) return [trace(records, part, objection)];
+    const obstacle = problemOf(part);
+    if (obstacle && !isServing(records, part)) return [trace(records, part, obstacle)];
   }
   return providerOutages(records, key, visited);
 }

@@ -9,7 +9,7 @@ import { routes } from '../../../resources/records/route.ts';
 import { meshSeats } from '../../../resources/records/seat.ts';
 import type { Records } from './records.ts';
 import type { Subject } from '../../cli/describe/subject.ts';
-import { byGravity, isUnanswered, objectionOf, sentenceOf, trace, type Trouble, troubleOfProblem } from './cause.ts';
+import { byGravity, isUnanswered, problemOf, sentenceOf, trace, type Trouble, troubleOfProblem } from './cause.ts';
 import { clockWarnings } from './clock.ts';
 import { doubtsOf, isSuspended } from './evidence.ts';
 import { failedJobs } from './jobs.ts';
@@ -77,8 +77,8 @@ export function troublesOf(records: Records, chain: Part[], resource?: Resource)
   let found: Trouble[] = [];
   for (const part of chain) {
     if (!part.document && found.length > 0) continue;
-    const objection = staleness(part, resource) ?? objectionOf(part) ?? lostLink(records, part);
-    if (objection) found.push(trace(records, part, objection));
+    const obstacle = staleness(part, resource) ?? problemOf(part) ?? lostLink(records, part);
+    if (obstacle) found.push(trace(records, part, obstacle));
   }
   found.push(...doubtsOf(records, chain));
   // That a route does not answer is no news beside a fault on its way.

@@ -1,13 +1,13 @@
 import { notReady } from '../../../resources/sdk/conditions.ts';
 import { KINDS } from '../../../resources/kinds/index.ts';
 import { authorities } from '../../../resources/records/authority.ts';
-import { grants, images, ledgers } from '../../../resources/records/install.ts';
-import { instances, tallies } from '../../../resources/records/instance.ts';
+import { grants, images, migrationLogs } from '../../../resources/records/install.ts';
+import { instances, removalWindows } from '../../../resources/records/instance.ts';
 import { zones } from '../../../resources/records/network.ts';
 import { names } from '../../../resources/records/node.ts';
 import type { RecordType } from '../../../resources/sdk/record.ts';
 import { storeStatus } from '../../../resources/records/resource.ts';
-import { vaults } from '../../../resources/records/identity.ts';
+import { appIdentities } from '../../../resources/records/identity.ts';
 import type { Records } from './records.ts';
 import { type Trouble, troubleFrom, troubleOfProblem } from './cause.ts';
 import { isSuspended } from './evidence.ts';
@@ -21,9 +21,9 @@ export interface Survey {
   loose: Trouble[];
 }
 
-const meshWide: RecordType[] = [authorities, tallies, names, zones];
+const meshWide: RecordType[] = [authorities, removalWindows, names, zones];
 /** These may still have work to do, such as a revocation or a purge, when no instance is left to speak for them. */
-const outliving: RecordType[] = [vaults, ledgers, grants, images];
+const outliving: RecordType[] = [appIdentities, migrationLogs, grants, images];
 
 export function survey(records: Records): Survey {
   // An endpoint's route is part of its assignment.

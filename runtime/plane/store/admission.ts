@@ -164,12 +164,12 @@ export class Admission {
 
   async #admit({ resource, unit }: Claim, standing: Resource | undefined): Promise<Problem[]> {
     const { kind, name } = resource;
-    const objection = (field: string, message: string, fix?: string): Problem[] => [
+    const obstacle = (field: string, message: string, fix?: string): Problem[] => [
       { ...positionOf({ ...resource, generation: 0 }, ['spec', field]), kind, name, message, fix },
     ];
     const recipient = this.#options.identity?.recipient;
     if (resource.kind === 'Mesh' && recipient && (resource.spec.key ?? recipient) !== recipient) {
-      return objection(
+      return obstacle(
         'key',
         "spec.key is not this mesh's key, so Secrets encrypted to it could not be read",
         `Write ${recipient}.`,
@@ -181,7 +181,7 @@ export class Admission {
       if (resource.kind === 'Secret') sealed ??= await this.#reseal(resource.spec.age);
     } catch (error) {
       if (!isFailure(error)) throw error;
-      return objection('age', error.message, error.fix);
+      return obstacle('age', error.message, error.fix);
     }
     if (unit.blobs?.size) await this.#state.content.putAll(unit.blobs.values());
     if (!resource.content?.builtIn) unit.blobs = undefined;

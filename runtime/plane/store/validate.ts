@@ -22,8 +22,8 @@ export async function validateStore(dir: string, identity?: Identity): Promise<V
   const state = memoryState();
   const sealer = createSealer('validate');
   const unread = await admitStore(dir, state, { identity, sealer });
-  const { refusalsIn, rehearse } = await import('../reconcile/main.ts');
-  await rehearse(state, sealer);
+  const { refusalsIn, runDry } = await import('../reconcile/main.ts');
+  await runDry(state, sealer);
   const missing = unread.filter(({ kind, name }) => kind && name && !state.get<Resource>(resources[kind], name));
   // What only misses a resource that has a mistake of its own is not a second mistake.
   const follows = ({ message }: Problem): boolean =>

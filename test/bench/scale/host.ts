@@ -6,7 +6,7 @@ import { WebSocket } from 'ws';
 import { digestOfBytes } from '../../../resources/digest.ts';
 import { LINK_PROTOCOL, linkPaths } from '../../../resources/link.ts';
 import { pinnedFetch, pinnedOptions } from '../../../runtime/protocol/link/pinned.ts';
-import { willingProfile, willingReport } from '../../../runtime/plane/reconcile/fake-host.ts';
+import { fakeProfile, fakeReport } from '../../../runtime/plane/reconcile/fake-host.ts';
 
 export class ConfirmingHost {
   linked = false;
@@ -49,7 +49,7 @@ export class ConfirmingHost {
     void closed.then(() => socket === this.#socket && (this.linked = false));
     socket.on('error', () => undefined).on('message', (data) => this.#receive(JSON.parse(data)));
     await once(socket, 'open');
-    const profile = { ...willingProfile(node), arch: 'amd64', memory: 2 ** 33 };
+    const profile = { ...fakeProfile(node), arch: 'amd64', memory: 2 ** 33 };
     this.#send({ type: 'hello', protocol: LINK_PROTOCOL, profile, report: this.#report, declared: this.#declared });
     await Promise.race([once(socket, 'message'), closed]);
     return (this.linked = socket.readyState === WebSocket.OPEN);
@@ -58,7 +58,7 @@ export class ConfirmingHost {
   #receive({ type, declaration, digest }) {
     if (type !== 'declaration') return;
     const at = Number(process.hrtime.bigint()) / 1e6;
-    const [before, report] = [this.#report.shapes, willingReport(declaration, this.#report)];
+    const [before, report] = [this.#report.shapes, fakeReport(declaration, this.#report)];
     const shapes = {};
     for (const id in before) if (!report.shapes[id]) shapes[id] = null;
     for (const [id, now] of Object.entries(report.shapes)) if (now.digest !== before[id]?.digest) shapes[id] = now;

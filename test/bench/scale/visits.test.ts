@@ -11,7 +11,7 @@ describe('a larger mesh', function () {
 
   /** By stage, how many keys an edit has it visit. */
   async function visitsOf(mesh, edit) {
-    const counts = () => mesh.rehearsal.runners.map(({ stage, visits }) => [stage.writes.name, visits]);
+    const counts = () => mesh.dryRun.runners.map(({ stage, visits }) => [stage.writes.name, visits]);
     const before = Object.fromEntries(counts());
     mesh.history.length = 0;
     await mesh.save(edit);

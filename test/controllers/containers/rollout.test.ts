@@ -34,7 +34,7 @@ describe('a rollout', () => {
       await mesh.save(app('web', { node: 'ace', version: '2' }), 1);
       expect(stateOf(mesh)).to.equal(state);
       const before = mesh.declaration('ace');
-      mesh.rehearsal.restart();
+      mesh.dryRun.restart();
       await mesh.settle(1);
       expect(mesh.declaration('ace')).to.eql(before);
       mesh.answer = undefined;

@@ -42,10 +42,10 @@ describe('declarations', () => {
   it('gives equal bytes for equal input, and rewrites nothing on a restart or a resync', async () => {
     const [one, two] = [await memoryMesh(store), await memoryMesh(store)];
     expect(JSON.stringify(one.shapes('ace'))).to.equal(JSON.stringify(two.shapes('ace')));
-    const everything = () => one.rehearsal.runners.flatMap(({ stage }) => one.state.list(stage.writes));
+    const everything = () => one.dryRun.runners.flatMap(({ stage }) => one.state.list(stage.writes));
     const before = everything();
     await one.restart();
-    one.rehearsal.runners.forEach((runner) => runner.resync());
+    one.dryRun.runners.forEach((runner) => runner.resync());
     await one.save({ 'web.yaml': `# only a comment\n${web('hello')}` });
     expect(everything().filter((document, index) => document !== before[index])).to.deep.equal([]);
   });
@@ -68,7 +68,7 @@ describe('declarations', () => {
     const mesh = await memoryMesh(store);
     const { shapes, serial } = mesh.value(reports, 'ace');
     const ahead = {
-      afterRestore: mesh.rehearsal.now,
+      afterRestore: mesh.dryRun.now,
       serial: serial + 5,
       shapes: { ...shapes, 'container:later': { digest: 'x', state: 'ready' } },
     };
@@ -84,7 +84,7 @@ describe('declarations', () => {
 
   it('holds nothing after a restore that the host agrees with', async () => {
     const mesh = await memoryMesh(store);
-    const heard = { ...mesh.value(reports, 'ace'), afterRestore: mesh.rehearsal.now };
+    const heard = { ...mesh.value(reports, 'ace'), afterRestore: mesh.dryRun.now };
     await mesh.state.put('report', [{ type: reports, key: 'ace', document: documentOf(reports, 'ace', heard) }]);
     await mesh.request('restore', 'mesh');
     expect(mesh.value(declarations, 'ace').checked).to.equal(heard.afterRestore);

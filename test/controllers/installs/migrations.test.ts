@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { installs, ledgers } from '../../../resources/records/install.ts';
+import { installs, migrationLogs } from '../../../resources/records/install.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
 import {
   assigned,
@@ -171,6 +171,6 @@ describe('migrations', () => {
     expect(others).to.deep.equal([]);
     expect(shape.in.temporary.mounts.some(({ data }) => data)).to.equal(false);
     expect(mesh.history.every(({ shapes }) => shapes.some(({ role }) => role === 'app/web'))).to.equal(true);
-    expect(mesh.value(ledgers, 'app').ran).to.have.length(4);
+    expect(mesh.value(migrationLogs, 'app').ran).to.have.length(4);
   });
 });

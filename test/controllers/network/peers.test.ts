@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { peerings } from '../../../resources/records/network.ts';
-import { willingProfile } from '../../../runtime/plane/reconcile/fake-host.ts';
+import { fakeProfile } from '../../../runtime/plane/reconcile/fake-host.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 
 const PEERS = 'file:/etc/mesh/overlay/peers.conf';
@@ -62,7 +62,7 @@ describe('peers', () => {
   });
 
   it('lists no node before its key is known, and none whose key is not one', async () => {
-    const keys = { ...willingProfile('nas').keys, wireguard: 'x\n[Peer]\nAllowedIPs = 0.0.0.0/0' };
+    const keys = { ...fakeProfile('nas').keys, wireguard: 'x\n[Peer]\nAllowedIPs = 0.0.0.0/0' };
     const mesh = await memoryMesh(store, { profiles: { lap: null, nas: { keys } } });
     expect(peersIn(mesh, 'hub')).to.have.keys('ace', 'hub', 'vps');
     expect(mesh.record(peerings, 'nas').state).to.equal('keying');
@@ -80,7 +80,7 @@ describe('peers', () => {
   it('leaves out the second of two nodes with one address or one key, and names the first', async () => {
     const mesh = await memoryMesh(
       { ...store, 'nas.yaml': resource('Node', 'nas', home('192.168.1.20/24')) },
-      { profiles: { lap: { keys: willingProfile('hub').keys } } },
+      { profiles: { lap: { keys: fakeProfile('hub').keys } } },
     );
     expect(mesh.ready(peerings, 'nas'))
       .to.include({ reason: 'AddressClash' })

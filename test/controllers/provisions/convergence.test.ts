@@ -59,7 +59,7 @@ describe('a consumer and its providers', () => {
       for (const [at, [move, slow]] of steps.entries()) {
         const known = new Set(mesh.shapes('ace').map(({ digest }) => digest));
         mesh.answer = (_node, { id, digest }) => (id.includes(slow) && !known.has(digest) ? 'pending' : undefined);
-        mesh.rehearsal.now += 1000;
+        mesh.dryRun.now += 1000;
         await moves[move](mesh, at);
       }
       mesh.answer = undefined;

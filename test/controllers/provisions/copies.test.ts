@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { leftCopies } from '../../../resources/copies.ts';
 import { installs } from '../../../resources/records/install.ts';
-import { vaults } from '../../../resources/records/identity.ts';
+import { appIdentities } from '../../../resources/records/identity.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
 import { assigned, containersOf, database, everDeclared, moduleOf, script, twoNodes } from '../../support/modules.ts';
 
@@ -152,7 +152,7 @@ describe('a copy of data that is left behind', () => {
     const dropped = moduleOf('app', { containers: { web: { image: 'busybox' } } }, { 'migrations/1-a': null });
     await mesh.save(dropped);
     await mesh.request('purge', 'app.ace');
-    expect(mesh.value(vaults, 'app').copies.ace.left.refused.refusal.message).to.include('app runs there');
+    expect(mesh.value(appIdentities, 'app').copies.ace.left.refused.refusal.message).to.include('app runs there');
     await mesh.save({ 'app.yaml': null });
     expect(actions(mesh, /purge/)).to.eql([]);
   });
@@ -161,14 +161,16 @@ describe('a copy of data that is left behind', () => {
     const mesh = await start({ ...assigned('control-plane', { node: 'hub' }) }, { answer: measured });
     await mesh.save(assigned('app', { node: 'hub' }));
     await mesh.confirm();
-    const asReleased = mesh.state.list(vaults).map((it) => ({ ...it, value: { ...it.value, copies: undefined } }));
+    const asReleased = mesh.state
+      .list(appIdentities)
+      .map((it) => ({ ...it, value: { ...it.value, copies: undefined } }));
     await mesh.state.put(
-      vaults.journal,
-      asReleased.map((document) => ({ type: vaults, key: document.key, document })),
+      appIdentities.journal,
+      asReleased.map((document) => ({ type: appIdentities, key: document.key, document })),
     );
     await mesh.restart();
     const left = mesh.state
-      .list(vaults)
+      .list(appIdentities)
       .flatMap(({ key, value }) => leftCopies(value).map(([node, it]) => [key, node, it.left.usedAt]));
     expect([left, where(mesh), held(mesh)]).to.eql([[['app', 'ace', 1_700_000_000_000]], ['hub'], []]);
   });
@@ -178,7 +180,7 @@ describe('a copy of data that is left behind', () => {
     await mesh.request('purge', 'app.hub');
     await mesh.request('purge', 'app.ace');
     expect(actions(mesh, /purge/)).to.eql(['ace']);
-    expect(mesh.value(vaults, 'app').nodes).to.eql(['hub']);
+    expect(mesh.value(appIdentities, 'app').nodes).to.eql(['hub']);
     mesh.history.length = 0;
     await mesh.save(assigned('app'));
     expect(held(mesh)).to.match(/start with no data/);

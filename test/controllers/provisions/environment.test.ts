@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { expect } from 'chai';
 import { authorities } from '../../../resources/records/authority.ts';
 import { releases } from '../../../resources/records/release.ts';
-import { vaults } from '../../../resources/records/identity.ts';
+import { appIdentities } from '../../../resources/records/identity.ts';
 import { encryptSecret } from '../../../runtime/plane/store/secrets.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 import {
@@ -89,7 +89,7 @@ describe('the environment of a module', () => {
       mode: '0600',
       owner: '1000',
     });
-    expect(JSON.stringify([mesh.history, mesh.state.list(releases), mesh.state.list(vaults)])).not.to.contain(
+    expect(JSON.stringify([mesh.history, mesh.state.list(releases), mesh.state.list(appIdentities)])).not.to.contain(
       'hunter2',
     );
   });

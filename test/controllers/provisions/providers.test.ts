@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { grants } from '../../../resources/records/install.ts';
 import { releases } from '../../../resources/records/release.ts';
-import { vaults } from '../../../resources/records/identity.ts';
+import { appIdentities } from '../../../resources/records/identity.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
 import {
   assigned,
@@ -132,7 +132,7 @@ describe('providers', () => {
       expect(problem.fix).to.contain(fix);
       expect(containersOf(mesh, 'app')).to.deep.equal([]);
       expect(containersOf(mesh, 'plain')).to.have.length(1);
-      expect(mesh.value(vaults, 'app').bindings).to.deep.equal([]);
+      expect(mesh.value(appIdentities, 'app').bindings).to.deep.equal([]);
     });
   }
 
@@ -215,7 +215,9 @@ describe('providers', () => {
     expect(mesh.state.keys(releases).filter((key) => /^(app|db)\./.test(key))).to.deep.equal([]);
     expect(mesh.state.keys(grants)).to.deep.equal([]);
     await mesh.request('purge', 'app');
-    expect(mesh.value(vaults, 'app').purge.kept).to.deep.equal(['db_app stays on hub, which has left the mesh.']);
+    expect(mesh.value(appIdentities, 'app').purge.kept).to.deep.equal([
+      'db_app stays on hub, which has left the mesh.',
+    ]);
   });
 
   it('stays bound to a provider that has gone, and is granted again when it is back', async () => {
@@ -266,7 +268,7 @@ describe('purge', () => {
   it('is refused while assigned, and does not happen later by itself', async () => {
     const mesh = await memoryMesh({ ...base, ...postgres('db') });
     await mesh.request('purge', 'app');
-    expect(mesh.value(vaults, 'app').purge.refusal.reason).to.equal('Assigned');
+    expect(mesh.value(appIdentities, 'app').purge.refusal.reason).to.equal('Assigned');
     await mesh.save({ 'app.yaml': null });
     await mesh.restart();
     expect(purges(mesh)).to.deep.equal([]);
@@ -277,7 +279,7 @@ describe('purge', () => {
     await mesh.save({ 'app.yaml': null, 'db.yaml': null });
     await mesh.confirm();
     await mesh.request('purge', 'app');
-    expect(mesh.value(vaults, 'app').purge.refusal.fix).to.contain('mesh purge db');
+    expect(mesh.value(appIdentities, 'app').purge.refusal.fix).to.contain('mesh purge db');
     expect(purges(mesh)).to.deep.equal([]);
     await mesh.request('purge', 'db');
     await mesh.pass(1);
@@ -291,7 +293,7 @@ describe('purge', () => {
     expect(mesh.shape('ace', 'directory:/var/lib/mesh/data/app/old')).to.include({ existing: true, keep: true });
     await mesh.save({ 'app.yaml': null });
     await mesh.request('purge', 'app');
-    expect(mesh.value(vaults, 'app').purge.refusal.reason).to.equal('InUse');
+    expect(mesh.value(appIdentities, 'app').purge.refusal.reason).to.equal('InUse');
     await mesh.save(at('self', '/var/lib/mesh/data/self/mine'));
     expect((await onlyProblem(mesh)).message).to.contain('purge of self deletes');
   });

@@ -4,7 +4,7 @@ import { DAY } from '../../../resources/certificates.ts';
 import { authorities, certificates, issuances, trusts } from '../../../resources/records/authority.ts';
 import { proxies } from '../../../resources/records/proxy.ts';
 import { upstreams } from '../../../resources/records/upstream.ts';
-import { willingProfile } from '../../../runtime/plane/reconcile/fake-host.ts';
+import { fakeProfile } from '../../../runtime/plane/reconcile/fake-host.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
 import { app, assignment, configOf, node, onWebNodes, threeNodes } from './stores.ts';
 
@@ -123,7 +123,7 @@ describe("the mesh's authority", () => {
     const { internal } = mesh.value(certificates, 'hub');
     const leaf = new X509Certificate(internal.pem);
     expect(leaf.verify(new X509Certificate(mesh.value(authorities, 'mesh').root).publicKey)).to.equal(true);
-    expect(leaf.publicKey.export({ type: 'spki', format: 'pem' })).to.equal(willingProfile('hub').keys.tls);
+    expect(leaf.publicKey.export({ type: 'spki', format: 'pem' })).to.equal(fakeProfile('hub').keys.tls);
     expect([leaf.checkHost('web.hub.internal'), leaf.checkHost('web.ace.internal')]).to.eql([
       '*.hub.internal',
       undefined,

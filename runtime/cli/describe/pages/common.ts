@@ -4,7 +4,7 @@ import { reports } from '../../../../resources/records/link.ts';
 import { EVERY_NODE, type Operation, type RecordEvent } from '../../../../resources/sdk/record.ts';
 import type { Plane } from '../plane.ts';
 import type { Records } from '../../../plane/status/records.ts';
-import { objectionOf, placeOf } from '../../../plane/status/cause.ts';
+import { problemOf, placeOf } from '../../../plane/status/cause.ts';
 import { conditionsOf, summaryOf } from '../../../plane/status/conditions.ts';
 import { findingsOf } from '../../../plane/status/findings.ts';
 import type { Part } from '../../../plane/status/parts.ts';
@@ -96,7 +96,7 @@ export function statesOf(parts: Part[]): string {
   return parts
     .flatMap((part) =>
       part.document?.state || !part.document
-        ? [`${part.type.name} ${part.document?.state ?? objectionOf(part)?.reason.toLowerCase()}`]
+        ? [`${part.type.name} ${part.document?.state ?? problemOf(part)?.reason.toLowerCase()}`]
         : [],
     )
     .join(', ');

@@ -1,13 +1,13 @@
 import { foldersOf, leftCopies, sizeAndAge } from '../../../../resources/copies.ts';
-import { vaults } from '../../../../resources/records/identity.ts';
+import { appIdentities } from '../../../../resources/records/identity.ts';
 import type { Records } from '../../../plane/status/records.ts';
 import { type Line, table } from '../text/lines.ts';
 
 /** The copies of data that nothing uses: of one id, or of all. */
 export function leftBehindLines(records: Records, only: { id?: string } = {}): Line[] {
-  const ids = only.id === undefined ? records.keys(vaults) : [only.id];
+  const ids = only.id === undefined ? records.keys(appIdentities) : [only.id];
   const rows = ids.flatMap((id) =>
-    leftCopies(records.value(vaults, id)).map(([node, copy]) => [
+    leftCopies(records.value(appIdentities, id)).map(([node, copy]) => [
       id,
       `on ${node}`,
       foldersOf(id, copy),

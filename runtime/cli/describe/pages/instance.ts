@@ -7,7 +7,7 @@ import { profiles, reports } from '../../../../resources/records/link.ts';
 import { releases } from '../../../../resources/records/release.ts';
 import { routes } from '../../../../resources/records/route.ts';
 import { seats } from '../../../../resources/records/seat.ts';
-import { vaults } from '../../../../resources/records/identity.ts';
+import { appIdentities } from '../../../../resources/records/identity.ts';
 import { instanceState } from '../manifest.ts';
 import type { Plane } from '../plane.ts';
 import type { Records } from '../../../plane/status/records.ts';
@@ -91,7 +91,7 @@ export function instancePage(records: Records, status: Status): Page {
       Node: away !== undefined && toned('warn', `disconnected ${ago(away)}: this is what it last read back`),
       Holds: held.map((seat) => seat.split('.')[0]).join(', '),
       After: some(release?.after ?? []),
-      Data: some(copyOn(admitted && records.value(vaults, admitted.id), node)?.paths ?? []),
+      Data: some(copyOn(admitted && records.value(appIdentities, admitted.id), node)?.paths ?? []),
       Migrated: some(install?.migrations ?? [], 8),
       Capabilities: Object.keys(install?.capabilities ?? {}).join(', '),
     },

@@ -17,7 +17,7 @@ function predicted(mesh, edit) {
   const draft = scratch();
   cpSync(mesh.store, draft, { recursive: true });
   writeFiles(draft, edit);
-  return predict({ state: mesh.state, identity: mesh.identity, now: mesh.rehearsal.now }, draft);
+  return predict({ state: mesh.state, identity: mesh.identity, now: mesh.dryRun.now }, draft);
 }
 
 const told = async (mesh, edit) => textOf(reportOf(await predicted(mesh, edit)));

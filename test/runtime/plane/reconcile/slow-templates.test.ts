@@ -34,7 +34,7 @@ describe('slow templates', () => {
   beforeEach(async () => {
     mesh = await memoryMesh({ ...twoNodes, ...quick(1), ...assigned('quick') });
     templates = new SlowTemplates();
-    mesh.rehearsal.tools.render = templates.render;
+    mesh.dryRun.tools.render = templates.render;
   });
   afterEach(() => templates.stop());
 
@@ -61,7 +61,7 @@ describe('slow templates', () => {
     await templates.stop();
     await mesh.restart();
     expect(mesh.ready(releases, 'slow.ace').status, 'none is rendered twice').to.equal('True');
-    mesh.rehearsal.tools.render = undefined;
+    mesh.dryRun.tools.render = undefined;
     await mesh.restart();
     expect(mesh.value(releases, 'slow.ace').revision).to.equal(revision);
   });

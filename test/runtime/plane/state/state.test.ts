@@ -10,7 +10,7 @@ import { eventually } from '../../../support/eventually.ts';
 import { scratch } from '../../../support/folder.ts';
 
 const notes = defineRecord({ name: 'note', rank: 1, writer: 'notes' });
-const keys = defineRecord({ name: 'key', rank: 1, writer: 'notes', precious: true });
+const keys = defineRecord({ name: 'key', rank: 1, writer: 'notes', irreplaceable: true });
 const put = (state, type, key, value) =>
   state.put(type.journal, [{ type, key, document: value && documentOf(type, key, value) }]);
 const writer = (folder) => openState(folder, (type) => type.writer === 'notes');

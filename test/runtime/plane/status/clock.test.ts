@@ -26,7 +26,7 @@ describe("a node's clock", () => {
   it('is a warning while the certificates are valid by it, and trouble beyond', async () => {
     const mesh = await memoryMesh({ ...twoNodes, ...proxies, ...app('web', { module: routed('web') }) });
     const seen = async (days) => {
-      await mesh.link('ace', {}, { clockAhead: mesh.rehearsal.now - Date.now() + days * DAY });
+      await mesh.link('ace', {}, { clockAhead: mesh.dryRun.now - Date.now() + days * DAY });
       return { well: examination(new Records(mesh.state), healthy, []).well, text: described(mesh) };
     };
     const slight = await seen(3);

@@ -67,7 +67,7 @@ describe('a status', () => {
   it('counts an instance that is being removed, until it has gone', async () => {
     const mesh = await memoryMesh({ ...twoNodes, ...app('web', { nodes: 'all' }) });
     // Without the containers controller, nothing can be removed.
-    mesh.rehearsal.runners = mesh.rehearsal.runners.filter(({ stage }) => stage.writes.name !== backends.name);
+    mesh.dryRun.runners = mesh.dryRun.runners.filter(({ stage }) => stage.writes.name !== backends.name);
     await mesh.save(app('web'));
     expect(readyOf(mesh, 'Assignment', 'web').status).to.equal('False');
     expect(got(mesh, 'Assignment', 'web').status.instances.map(({ name }) => name)).to.eql(['web.ace', 'web.hub']);
