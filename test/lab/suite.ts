@@ -35,12 +35,6 @@ async function run(file: string) {
 
 const queue = fastq.promise(run, lanes);
 const results = await Promise.all(files.map((file) => queue.push(file)));
-// Side by side they share the processors, and one can starve another past a deadline. Alone, a failure is its own.
-for (const [index, file] of files.entries()) {
-  if (lanes === 1 || files.length === 1 || results[index].failed === 0) continue;
-  console.log(`\n== ${file} failed beside others, and runs once more alone`);
-  results[index] = await run(file);
-}
 const total = (part: 'passed' | 'failed' | 'skipped') => results.reduce((sum, result) => sum + result[part], 0);
 console.log(`\nlab: ${total('passed')} passed, ${total('failed')} failed, ${total('skipped')} skipped`);
 process.exitCode = total('failed') > 0 ? 1 : 0;
