@@ -10,7 +10,7 @@ import { loadStore } from '../../runtime/plane/store/load.ts';
 import { scratch } from '../support/folder.ts';
 
 const root = join(import.meta.dirname, '../..');
-const pages = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)];
+const pages = ['README.md', ...readdirSync(join(root, 'docs'), { recursive: true }).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
 const read = (page) => readFileSync(join(root, page), 'utf8');
 const blocks = (text, language) => [...text.matchAll(new RegExp(`^\`\`\`(?:${language})\\n([^]*?)^\`\`\``, 'gm'))].map(([, body]) => body);
 
@@ -30,7 +30,7 @@ describe('the docs', () => {
   });
 
   it('show the records and machines as they are', async () => {
-    const page = 'docs/architecture.md';
+    const page = 'docs/internals/architecture.md';
     const controllers = await loadControllers();
     const names = (types = []) => [...new Set(types.map(({ name }) => name.replace(/^resource-.*/, 'resources')))].join(', ');
     const rows = controllers

@@ -1,7 +1,7 @@
 const KiB = 1024;
 const MiB = 1024 * KiB;
 
-/** What the link takes from the network. docs/security.md lists these. */
+/** What the link takes from the network. docs/reference/security.md lists these. */
 export const limits = {
   tokenLifetime: 60 * 60_000,
   openTokensPerNode: 8,

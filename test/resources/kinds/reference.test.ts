@@ -4,7 +4,7 @@ import { schemaFor } from '../../../runtime/plane/store/json-schema.ts';
 
 describe('the reference page', () => {
   it('names every field of every kind', () => {
-    const page = readFileSync(new URL('../../../docs/resources.md', import.meta.url), 'utf8');
+    const page = readFileSync(new URL('../../../docs/reference/resources.md', import.meta.url), 'utf8');
     const named = new Set(
       page
         .match(/`[^`\n]+`/g)
