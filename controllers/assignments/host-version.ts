@@ -1,5 +1,5 @@
 import { understands, upgradeFix } from '../../resources/capability.ts';
-import { containerOptionNames } from '../../resources/kinds/container-options.ts';
+import { containerOptionNames } from '../../resources/schema/container-options.ts';
 import type { ContainerSpec, Variant } from '../../resources/kinds/index.ts';
 import type { Candidate } from './fitness.ts';
 import { inModule, type Obstacle, refuse } from './verdict.ts';

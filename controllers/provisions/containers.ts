@@ -1,5 +1,5 @@
-import { containerOptionNames } from '../../resources/kinds/container-options.ts';
-import type { ContainerSpec } from '../../resources/kinds/module.ts';
+import { containerOptionNames } from '../../resources/schema/container-options.ts';
+import type { ContainerSpec } from '../../resources/schema/module.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { machinePorts } from '../../resources/records/instance.ts';
 import { settings } from '../../resources/records/node.ts';

@@ -1,4 +1,4 @@
-import type { EnvSource } from '../../resources/kinds/module.ts';
+import type { EnvSource } from '../../resources/schema/module.ts';
 import { requested } from '../../resources/records/link.ts';
 import { type GeneratedSecret, rotationSubject } from '../../resources/records/identity.ts';
 import type { Context } from '../../resources/sdk/stage.ts';

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { image } from './container.ts';
-import { envValue } from './env.ts';
-import { fields, flag, map, refuse, set } from './fields.ts';
-import { moduleSpec } from './module.ts';
-import { reach } from './reach.ts';
-import { selector } from './selector.ts';
-import { absolutePath, name, partName, port, variable } from './words.ts';
+import { image } from '../schema/container.ts';
+import { envValue } from '../schema/env.ts';
+import { fields, flag, map, refuse, set } from '../schema/fields.ts';
+import { moduleSpec } from '../schema/module.ts';
+import { reach } from '../schema/reach.ts';
+import { selector } from '../schema/selector.ts';
+import { absolutePath, name, partName, port, variable } from '../schema/words.ts';
 
 const binding = fields({
   reach: reach.optional().describe('How far it reaches. Default: mesh if it has a route, else team.'),

@@ -1,8 +1,8 @@
 import type * as z from 'zod';
-import { fields, map, matching, scalar, set } from './fields.ts';
+import { fields, map, matching, scalar, set } from '../schema/fields.ts';
 import { nodeDefaults } from './node.ts';
-import { network } from './quantities.ts';
-import { domain, httpsUrl, ip, name, port } from './words.ts';
+import { network } from '../schema/quantities.ts';
+import { domain, httpsUrl, ip, name, port } from '../schema/words.ts';
 
 const key = scalar('an age public key', 'Put back the key that `mesh init` wrote. It starts with age1.', (typed) =>
   /^age1[02-9ac-hj-np-z]{58}$/.test(typed) ? typed : undefined,

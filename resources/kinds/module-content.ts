@@ -1,5 +1,5 @@
 import type { Digest } from '../digest.ts';
-import type { ModuleSpec } from './module.ts';
+import type { ModuleSpec } from '../schema/module.ts';
 
 export interface ModuleFile {
   blob: Digest;

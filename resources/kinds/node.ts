@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { fields, flag, list, set } from './fields.ts';
-import { addressWithPrefix } from './quantities.ts';
-import { firewallRule, machineReach } from './reach.ts';
-import { domain, hostOrIp, ipv4, name, port } from './words.ts';
+import { fields, flag, list, set } from '../schema/fields.ts';
+import { addressWithPrefix } from '../schema/quantities.ts';
+import { firewallRule, machineReach } from '../schema/reach.ts';
+import { domain, hostOrIp, ipv4, name, port } from '../schema/words.ts';
 
 export type NodeValue = string | number | boolean | null | NodeValue[] | { [key: string]: NodeValue };
 

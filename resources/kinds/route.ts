@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { fields, set } from './fields.ts';
-import { reach } from './reach.ts';
-import { domain, name, partName, port } from './words.ts';
+import { fields, set } from '../schema/fields.ts';
+import { reach } from '../schema/reach.ts';
+import { domain, name, partName, port } from '../schema/words.ts';
 
 export const route = fields({
   to: z

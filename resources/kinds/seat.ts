@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { fields } from './fields.ts';
+import { fields } from '../schema/fields.ts';
 
 export const scope = z
   .enum(['mesh', 'node'])

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { quoted } from '../kinds/fields.ts';
+import { quoted } from '../schema/fields.ts';
 import { hintFor } from './hints.ts';
 import { fieldName, type Path } from './problem.ts';
 import { closest, didYouMean } from './suggest.ts';

@@ -1,6 +1,6 @@
-import { envelope } from '../kinds/envelope.ts';
+import { envelope } from '../schema/envelope.ts';
 import { API_VERSION, type Kind, kindOf } from '../kinds/index.ts';
-import { schemas } from '../kinds/schemas.ts';
+import { schemas } from '../schema/schemas.ts';
 import type { Resource as Stored } from '../records/resource.ts';
 import type { Source } from './documents.ts';
 import type { Named } from './guess.ts';

@@ -1,6 +1,6 @@
 import { compare } from '../../digest.ts';
 import type { Features, ModuleSpec } from '../../kinds/index.ts';
-import { PART_NAME } from '../../kinds/words.ts';
+import { PART_NAME } from '../../schema/words.ts';
 import { type Problem, startOf } from '../problem.ts';
 import { didYouMean } from '../suggest.ts';
 import type { Content } from './content.ts';

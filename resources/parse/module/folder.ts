@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Digest } from '../../digest.ts';
 import type { Variant } from '../../kinds/index.ts';
-import { DNS_LABEL } from '../../kinds/words.ts';
+import { DNS_LABEL } from '../../schema/words.ts';
 import { documentsOf, type Source } from '../documents.ts';
 import { guessResources } from '../guess.ts';
 import { LIMITS } from '../limits.ts';

@@ -1,5 +1,5 @@
 import { addressToNumber, numberToAddress, overlaps, rangeOf } from '../../addresses.ts';
-import { DNS_LABEL } from '../../kinds/words.ts';
+import { DNS_LABEL } from '../../schema/words.ts';
 import type { Checker } from './references.ts';
 
 /** Checks a module's `networks`, and which of them each container is on or whose it shares. */

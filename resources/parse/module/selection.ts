@@ -1,4 +1,4 @@
-import { moduleSpec } from '../../kinds/module.ts';
+import { moduleSpec } from '../../schema/module.ts';
 import type { Variant } from '../../kinds/index.ts';
 import type { Source } from '../documents.ts';
 import { check, type Finding, valueAt } from '../issues.ts';

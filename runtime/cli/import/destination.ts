@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, rmdirSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { Failure } from '../../../resources/failure.ts';
-import { DNS_LABEL } from '../../../resources/kinds/words.ts';
+import { DNS_LABEL } from '../../../resources/schema/words.ts';
 import { isManifest } from '../../../resources/parse/paths.ts';
 import type { Where } from '../command.ts';
 import { readIdentity } from '../../plane/keys/identity.ts';

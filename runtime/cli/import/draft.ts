@@ -1,5 +1,5 @@
-import { container } from '../../../resources/kinds/container.ts';
-import type { Reach } from '../../../resources/kinds/reach.ts';
+import { container } from '../../../resources/schema/container.ts';
+import type { Reach } from '../../../resources/schema/reach.ts';
 import type { FolderFile } from '../../../resources/parse/module/content.ts';
 import type { Destination } from './destination.ts';
 import type { Field, Piece } from './field.ts';

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { Failure } from '../../../resources/failure.ts';
-import { DNS_LABEL } from '../../../resources/kinds/words.ts';
+import { DNS_LABEL } from '../../../resources/schema/words.ts';
 import type { Resource } from '../../../resources/records/resource.ts';
 import type { Where } from '../command.ts';
 import { carried } from '../../packaging/carried.ts';

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { readyOf } from '../../../resources/sdk/conditions.ts';
 import { copyOn, copySubject, isOurs, leftCopies, roundOf, sizeAndAge } from '../../../resources/copies.ts';
 import { Failure } from '../../../resources/failure.ts';
-import { duration } from '../../../resources/kinds/quantities.ts';
+import { duration } from '../../../resources/schema/quantities.ts';
 import { didYouMean } from '../../../resources/parse/suggest.ts';
 import { hostPaths } from '../../../resources/paths.ts';
 import { nodes as nodeRecords } from '../../../resources/records/node.ts';

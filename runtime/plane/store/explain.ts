@@ -1,6 +1,6 @@
 import { Failure } from '../../../resources/failure.ts';
 import { KINDS } from '../../../resources/kinds/index.ts';
-import { schemas } from '../../../resources/kinds/schemas.ts';
+import { schemas } from '../../../resources/schema/schemas.ts';
 import { didYouMean } from '../../../resources/parse/suggest.ts';
 import { type JsonSchema, requireKind, resourceSchema } from './json-schema.ts';
 

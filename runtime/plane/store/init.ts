@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { Failure } from '../../../resources/failure.ts';
-import { DNS_LABEL } from '../../../resources/kinds/words.ts';
+import { DNS_LABEL } from '../../../resources/schema/words.ts';
 import type { Where } from '../../cli/command.ts';
 import { createIdentity, readIdentity } from '../keys/identity.ts';
 import { findMesh } from './find-mesh.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { head } from '../../../resources/kinds/envelope.ts';
+import { head } from '../../../resources/schema/envelope.ts';
 import { type Kind, kindOf, KINDS } from '../../../resources/kinds/index.ts';
-import { schemas } from '../../../resources/kinds/schemas.ts';
+import { schemas } from '../../../resources/schema/schemas.ts';
 import { Failure } from '../../../resources/failure.ts';
 import { didYouMean } from '../../../resources/parse/suggest.ts';
 

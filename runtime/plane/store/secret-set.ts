@@ -12,7 +12,7 @@ import {
 import { dirname, join } from 'node:path';
 import { isScalar, parseAllDocuments } from 'yaml';
 import { Failure } from '../../../resources/failure.ts';
-import { DNS_LABEL } from '../../../resources/kinds/words.ts';
+import { DNS_LABEL } from '../../../resources/schema/words.ts';
 import { decode } from '../../../resources/parse/decode.ts';
 import { formatProblem } from '../../../resources/parse/problem.ts';
 import type { Where } from '../../cli/command.ts';

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { defaultMesh } from '../../../controllers/roster/settings.ts';
-import { schemas } from '../../../resources/kinds/schemas.ts';
+import { schemas } from '../../../resources/schema/schemas.ts';
 import { instances } from '../../../resources/records/instance.ts';
 import { nodes, settings } from '../../../resources/records/node.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { splitWords } from '../../../resources/kinds/argv.ts';
+import { splitWords } from '../../../resources/schema/argv.ts';
 import { kindOf } from '../../../resources/kinds/index.ts';
-import { schemas } from '../../../resources/kinds/schemas.ts';
+import { schemas } from '../../../resources/schema/schemas.ts';
 
 const container = (fields) => schemas.Module.parse({ containers: { app: { image: 'web', ...fields } } }).containers.app;
 const refused = (spec) => !schemas.Module.safeParse(spec).success;

@@ -1,6 +1,6 @@
 // Fixed addresses, which only a network that is the project's own can have.
 import { numberToAddress, overlaps, rangeOf } from '../../../../resources/addresses.ts';
-import { network as range } from '../../../../resources/kinds/quantities.ts';
+import { network as range } from '../../../../resources/schema/quantities.ts';
 import type { Service } from '../draft.ts';
 import type { Field } from '../field.ts';
 import type { Project } from './project.ts';

@@ -1,6 +1,6 @@
 import { posix, resolve } from 'node:path';
-import { size } from '../../../../resources/kinds/quantities.ts';
-import { cleanPath } from '../../../../resources/kinds/words.ts';
+import { size } from '../../../../resources/schema/quantities.ts';
+import { cleanPath } from '../../../../resources/schema/words.ts';
 import { freeName, labelOf, type Service } from '../draft.ts';
 import type { Field } from '../field.ts';
 import { carryProjectPath } from './binds.ts';

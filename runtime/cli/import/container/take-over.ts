@@ -1,7 +1,7 @@
 // What the user sees of a take-over, be it of one container or of a project.
 import { createInterface } from 'node:readline/promises';
 import { Failure } from '../../../../resources/failure.ts';
-import { duration } from '../../../../resources/kinds/quantities.ts';
+import { duration } from '../../../../resources/schema/quantities.ts';
 import type { Where } from '../../command.ts';
 import { lockState } from '../../../platform/lock.ts';
 import { requireIdentity } from '../../../plane/keys/identity.ts';

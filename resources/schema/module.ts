@@ -4,7 +4,7 @@ import { envSource } from './env.ts';
 import { fields, flag, list, map, matching, scalar, set, text } from './fields.ts';
 import { duration, mode, network as range, size } from './quantities.ts';
 import { firewallRule } from './reach.ts';
-import { scope } from './seat.ts';
+import { scope } from '../kinds/seat.ts';
 import { selector } from './selector.ts';
 import { cleanPath, name, owner, partName, port, protocol, variable } from './words.ts';
 

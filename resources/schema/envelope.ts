@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { fields, map } from './fields.ts';
-import { API_VERSION, KINDS } from './index.ts';
+import { API_VERSION, KINDS } from '../kinds/index.ts';
 import { labelKey, labelValue, name } from './words.ts';
 
 export const head = {

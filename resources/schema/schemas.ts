@@ -1,12 +1,12 @@
 import type * as z from 'zod';
-import { assignment } from './assignment.ts';
-import type { Kind, Specs } from './index.ts';
-import { mesh } from './mesh.ts';
+import { assignment } from '../kinds/assignment.ts';
+import type { Kind, Specs } from '../kinds/index.ts';
+import { mesh } from '../kinds/mesh.ts';
 import { moduleSpec } from './module.ts';
-import { node } from './node.ts';
-import { route } from './route.ts';
-import { seat } from './seat.ts';
-import { secret } from './secret.ts';
+import { node } from '../kinds/node.ts';
+import { route } from '../kinds/route.ts';
+import { seat } from '../kinds/seat.ts';
+import { secret } from '../kinds/secret.ts';
 
 /** The schema of each kind's `spec`. `schemas.Mesh.parse({})` gives the defaults. */
 export const schemas: { [K in Kind]: z.ZodType<Specs[K]> } = {
