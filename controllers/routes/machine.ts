@@ -1,5 +1,7 @@
-import { setup } from 'xstate';
-import type { Observed } from '../../resources/sdk/machine.ts';
+import type { Proxy } from '../../resources/records/proxy.ts';
+import { setupMachine } from '../../resources/sdk/machine.ts';
+import { unready } from '../../resources/sdk/shape-status.ts';
+import { allLoaded, awaitingCertificate, lastLoaded, type Scope, serving } from './proxy-status.ts';
 
 export interface Facts {
   /** The authority has certified the node's key. */
@@ -10,31 +12,43 @@ export interface Facts {
   faulty: boolean;
 }
 
-export type ProxyState = 'certifying' | 'loading' | 'serving' | 'failing';
+const caddy = ['config', 'service', 'reload'] as const;
 
-export const proxyMachine = setup({
-  types: { events: {} as Observed<Facts> },
+/** A node's proxy. Routes count as served only from `serving` on, and stay so through a config that Caddy refuses. */
+export const machine = setupMachine({
+  types: {} as { facts: Facts; scope: Scope; value: Proxy },
   guards: {
-    certified: ({ event }) => event.certified,
-    loaded: ({ event }) => event.loaded,
-    behind: ({ event }) => !event.loaded,
-    faulty: ({ event }) => event.faulty && !event.loaded,
-    recovered: ({ event }) => !event.faulty,
+    certified: ({ certified }) => certified,
+    uncertified: ({ certified }) => !certified,
+    loaded: ({ loaded }) => loaded,
+    behind: ({ loaded }) => !loaded,
+    faulty: ({ faulty }) => faulty,
+    recovered: ({ faulty, loaded }) => loaded || !faulty,
   },
+  emitters: {
+    config: ({ rendered }) => rendered.files,
+    service: ({ rendered }) => [rendered.service],
+    reload: ({ rendered }) => [rendered.load],
+  },
+  values: { allLoaded, lastLoaded },
+  conditions: { awaitingCertificate, serving, readBack: ({ view, node }, shapes) => unready(view, node, shapes)! },
 }).createMachine({
   id: 'proxy',
   initial: 'certifying',
   states: {
-    certifying: { on: { observed: { guard: 'certified', target: 'loading' } } },
+    certifying: { emits: 'unchanged', ready: 'awaitingCertificate', on: { certified: 'loading' } },
     loading: {
-      on: {
-        observed: [
-          { guard: 'loaded', target: 'serving' },
-          { guard: 'faulty', target: 'failing' },
-        ],
-      },
+      emits: caddy,
+      publishes: 'lastLoaded',
+      ready: 'readBack',
+      on: { uncertified: 'certifying', loaded: 'serving', faulty: 'failing' },
     },
-    serving: { on: { observed: { guard: 'behind', target: 'loading' } } },
-    failing: { on: { observed: { guard: 'recovered', target: 'loading' } } },
+    serving: { emits: caddy, publishes: 'allLoaded', ready: 'serving', on: { behind: 'loading' } },
+    failing: {
+      emits: caddy,
+      publishes: 'lastLoaded',
+      ready: 'readBack',
+      on: { uncertified: 'certifying', recovered: 'loading' },
+    },
   },
 });

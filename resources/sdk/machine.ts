@@ -1,59 +1,205 @@
-import { type AnyStateMachine, type EventFromLogic, initialTransition, transition } from 'xstate';
+import { type AnyStateMachine, setup } from 'xstate';
+import type { Shape } from '../shapes/shape.ts';
+import { advance } from './advance.ts';
+import { type Condition, readyOf } from './conditions.ts';
+import type { Context, Outcome, Stage, Step } from './stage.ts';
 
-/** The one event that a controller's machine gets: the facts as they are now. */
-export type Observed<Facts> = { type: 'observed' } & Facts;
+export { advance, type Observed } from './advance.ts';
+
+export interface MachineTypes {
+  /** What guards decide on. Each is a boolean. */
+  facts: object;
+  /** What emitters, values and conditions are made from. A list of shapes is for its `node`. */
+  scope: unknown;
+  /** The record's value, where states publish it. */
+  value?: unknown;
+}
+
+export type ShapesByNode = Record<string, Shape[]>;
+
+/** A fact that is costly may be given as a function, which is called only if a guard reads it. */
+export type LazyFacts<Facts> = { [Name in keyof Facts]: boolean | (() => boolean) };
+
+interface Implementations<
+  T extends MachineTypes,
+  Guard extends string,
+  Emitter extends string,
+  Value extends string,
+  Ready extends string,
+> {
+  types: T;
+  guards: Record<Guard, (facts: T['facts']) => boolean>;
+  emitters?: Record<
+    Emitter,
+    (scope: T['scope']) => ShapesByNode | (T['scope'] extends { node: string } ? Shape[] : never)
+  >;
+  /** Joins what a state's emitters gave for one node, in their order, where a plain list of them will not do. */
+  merge?: (shapes: Shape[], scope: T['scope']) => Shape[];
+  /** `shapes` is what the state emitted, on all nodes. No value leaves the record's as it was. */
+  values?: Record<Value, (scope: T['scope'], shapes: Shape[]) => T['value'] | undefined>;
+  conditions?: Record<Ready, (scope: T['scope'], shapes: Shape[]) => Condition>;
+}
+
+/** What a state gives. It is also the `meta` of its xstate node. */
+export interface StateOutput<Emitter = string, Value = string, Ready = string> {
+  /** The whole set of its shapes. `unchanged` keeps those that the record has; `gone` drops them and the record. */
+  emits: readonly Emitter[] | 'unchanged' | 'gone';
+  publishes?: Value;
+  ready?: Ready;
+}
+
+interface Definition<State extends string, Guard extends string, Output> {
+  id: string;
+  initial: NoInfer<State>;
+  /** `on` maps guards to targets. The first guard that passes is taken. */
+  states: Record<State, Output & { on?: Partial<Record<Guard, NoInfer<State>>> }>;
+  /** For each state that stored records may still name, the one that they open in. */
+  formerly?: Record<string, NoInfer<State>>;
+}
+
+export interface Machine<T extends MachineTypes = MachineTypes, State extends string = string> {
+  logic: AnyStateMachine;
+  /** The state that a stored record opens in. */
+  open(stored: string | undefined): State;
+  /** Takes transitions until these facts move it no further. */
+  advance(from: string | undefined, facts: LazyFacts<T['facts']>): State;
+  emit(state: State, scope: T['scope']): Emission<T['value'], State>;
+  /** `advance`, then `emit`. */
+  step(from: string | undefined, facts: LazyFacts<T['facts']>, scope: T['scope']): Emission<T['value'], State>;
+}
+
+declare const byMachine: unique symbol;
+
+/** What a state gave. Only a machine makes one. */
+export interface Emission<Value = unknown, State extends string = string> {
+  readonly [byMachine]: true;
+  readonly state: State;
+  readonly shapes: Readonly<Record<string, readonly Shape[]>> | 'unchanged' | 'gone';
+  readonly value?: Value;
+  readonly ready?: Condition;
+}
 
 /**
- * Steps a machine, as a pure function, until these facts move it no further. Machines are flat and have no context:
- * what must be remembered, deadlines included, is in the record and comes back as a fact.
+ * As xstate's `setup`, for a controller's machine. It is flat, has no context, and gets one event: the facts as they are
+ * now. What must be remembered beside the state, deadlines included, is in the record and comes back as a fact.
  */
-export function advance<M extends AnyStateMachine, State extends string = string>(
-  machine: M,
-  from: string | undefined,
-  facts: Omit<EventFromLogic<M>, 'type'>,
-): State {
-  const known = outcomes.get(machine) ?? new Map<string, Next>();
-  outcomes.set(machine, known);
-  if (known.size > REMEMBERED) known.clear();
-  // A fact that is a function is asked only when a guard needs it. JSON leaves it out, and its answer extends the key.
-  const lazy = facts as Record<string, () => unknown>;
-  const start = `${from} ${JSON.stringify(facts)}`;
-  const answers: unknown[] = [];
-  for (let key = start, next = known.get(key); next; next = known.get(key)) {
-    if ('state' in next) return next.state as State;
-    answers.push(lazy[next.ask]!());
-    key += ` ${JSON.stringify(answers.at(-1))}`;
+export function setupMachine<
+  T extends MachineTypes,
+  Guard extends string,
+  Emitter extends string = never,
+  Value extends string = never,
+  Ready extends string = never,
+>(named: Implementations<T, Guard, Emitter, Value, Ready>) {
+  type Output = StateOutput<Emitter, Value, Ready>;
+
+  function shapesOf(emitters: readonly Emitter[], scope: T['scope']): ShapesByNode {
+    const all: ShapesByNode = {};
+    for (const name of emitters) {
+      const given = named.emitters![name](scope);
+      const byNode: ShapesByNode = Array.isArray(given) ? { [(scope as { node: string }).node]: given } : given;
+      for (const node in byNode) (all[node] ??= []).push(...byNode[node]!);
+    }
+    for (const node in all) Object.freeze((all[node] = named.merge?.(all[node]!, scope) ?? all[node]!));
+    return Object.freeze(all);
   }
 
-  let key = start;
-  const ask = (name: string) => (): unknown => {
-    known.set(key, { ask: name });
-    const answer = answers.length > 0 ? answers.shift() : lazy[name]!();
-    key += ` ${JSON.stringify(answer)}`;
-    return answer;
+  function createMachine<State extends string>(definition: Definition<State, Guard, Output>): Machine<T, State> {
+    const { initial, states, formerly } = definition;
+    check(definition, named);
+    const logic = logicOf(definition, named.guards);
+    const machine: Machine<T, State> = {
+      logic,
+      open: (stored = initial) => (Object.hasOwn(states, stored) ? (stored as State) : (formerly?.[stored] ?? initial)),
+      advance: (from, facts) => advance(logic, machine.open(from), facts),
+      emit(state, scope) {
+        const { emits, publishes, ready } = states[state];
+        const shapes = typeof emits === 'string' ? emits : shapesOf(emits, scope);
+        const all = typeof shapes === 'string' ? [] : Object.values(shapes).flat();
+        const value = publishes && named.values![publishes](scope, all);
+        const emission = { logic, state, shapes, value, ready: ready && named.conditions![ready](scope, all) };
+        return Object.freeze(emission) as unknown as Emission<T['value'], State>;
+      },
+      step: (from, facts, scope) => machine.emit(machine.advance(from, facts), scope),
+    };
+    return machine;
+  }
+
+  return { createMachine };
+}
+
+/** Without `emitted`, the state and the shapes stay as they were. A `Ready` in `conditions` overrides the state's. */
+export type MachineStep<T> =
+  'gone' | (Omit<Outcome<T>, 'state' | 'shapes'> & { emitted?: Emission; state?: never; shapes?: never });
+
+export interface MachineStage<T> extends Omit<Stage<T>, 'machine' | 'reconcile'> {
+  machine: Pick<Machine, 'logic'>;
+  reconcile(key: string, context: Context<T>): MachineStep<T> | Promise<MachineStep<T>>;
+}
+
+/** A stage whose state and shapes come from its machine, and from nowhere else. */
+export function machineStage<T>({ machine: { logic }, reconcile, ...rest }: MachineStage<T>): Stage<T> {
+  const finish = (step: MachineStep<T>): Step<T> => {
+    if (step === 'gone') return step;
+    const { emitted, ...outcome } = step;
+    if (outcome.shapes || outcome.state || (emitted && (emitted as { logic?: unknown }).logic !== logic))
+      throw new Error(`the ${rest.writes.name} stage gave shapes or a state that its machine did not emit`);
+    if (!emitted) return outcome;
+    const { state, shapes, value, ready } = emitted;
+    if (shapes === 'gone') return 'gone';
+    if (value && outcome.value) throw new Error(`the ${rest.writes.name} stage gave a value beside that of ${state}`);
+    const { conditions } = outcome;
+    return {
+      ...outcome,
+      state,
+      shapes: shapes === 'unchanged' ? undefined : (shapes as ShapesByNode),
+      value: (value as T | undefined) ?? outcome.value,
+      conditions: ready && !readyOf(conditions) ? [ready, ...(conditions ?? [])] : conditions,
+    };
   };
-  const asked = Object.keys(facts).flatMap((name) => (typeof lazy[name] === 'function' ? [[name, ask(name)]] : []));
-  const state = rest(machine, from, { type: 'observed', ...facts, ...Object.fromEntries(asked) });
-  known.set(key, { state });
-  return state as State;
+  return {
+    ...rest,
+    machine: logic,
+    reconcile(key, context) {
+      const step = reconcile(key, context);
+      return step instanceof Promise ? step.then(finish) : finish(step);
+    },
+  };
 }
 
-/** What a machine does with the facts so far. */
-type Next = { ask: string } | { state: string };
+type AnyDefinition = Definition<string, string, StateOutput>;
 
-/** A step is pure and its facts are few, so thousands of keys share a handful of outcomes. */
-const outcomes = new WeakMap<AnyStateMachine, Map<string, Next>>();
-const REMEMBERED = 2000;
+function logicOf({ id, initial, states }: AnyDefinition, guards: Record<string, (facts: never) => boolean>) {
+  const onEvent = Object.entries(guards).map(
+    ([name, guard]) => [name, ({ event }: { event: unknown }) => guard(event as never)] as const,
+  );
+  const nodes = Object.entries(states).map(([name, { on = {}, ...meta }]) => {
+    const observed = Object.entries(on).map(([guard, target]) => ({ guard, target }));
+    return [name, { meta, on: { observed } }] as const;
+  });
+  return setup({ guards: Object.fromEntries(onEvent) }).createMachine({
+    id,
+    initial,
+    states: Object.fromEntries(nodes),
+  });
+}
 
-function rest(logic: AnyStateMachine, from: string | undefined, event: { type: string }): string {
-  let snapshot =
-    from && from in logic.states ? logic.resolveState({ value: from, context: {} }) : initialTransition(logic)[0];
-  const passed: unknown[] = [];
-  for (;;) {
-    passed.push(snapshot.value);
-    const [next] = transition(logic, snapshot, event);
-    if (next.value === snapshot.value) return next.value as string;
-    if (passed.includes(next.value)) throw new Error(`the ${logic.id} machine goes round: ${passed.join(', ')}`);
-    snapshot = next;
+/** What the types say, for a caller that has none. */
+function check({ id, states }: AnyDefinition, named: Partial<Record<Table, object>>): void {
+  for (const [state, { emits, publishes, ready, on = {} }] of Object.entries(states)) {
+    if (!Array.isArray(emits) && emits !== 'unchanged' && emits !== 'gone')
+      throw new Error(`the state ${state} of the ${id} machine does not say what it emits`);
+    const used: Record<Table, readonly (string | undefined)[]> = {
+      guards: Object.keys(on),
+      emitters: Array.isArray(emits) ? emits : [],
+      values: [publishes],
+      conditions: [ready],
+    };
+    for (const table of Object.keys(used) as Table[]) {
+      const unknown = used[table].find((name) => name && !Object.hasOwn(named[table] ?? {}, name));
+      if (unknown)
+        throw new Error(`the state ${state} of the ${id} machine names ${unknown}, which is not in ${table}`);
+    }
   }
 }
+
+type Table = 'guards' | 'emitters' | 'values' | 'conditions';

@@ -3,7 +3,7 @@ import { setup } from 'xstate';
 import { advance } from '../../../resources/sdk/machine.ts';
 
 const machine = setup({
-  guards: { packed: ({ event }) => event.packed(), paid: ({ event }) => event.paid() },
+  guards: { packed: ({ event }) => event.packed, paid: ({ event }) => event.paid },
 }).createMachine({
   initial: 'packing',
   states: {
