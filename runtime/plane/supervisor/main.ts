@@ -5,6 +5,8 @@ import { serveControl } from '../../protocol/rpc/control.ts';
 import { type Address, cannotListen, dialable, formatAddress, parseAddress } from '../../protocol/link/address.ts';
 import { logTo } from '../../platform/log/entry.ts';
 import { createWriter } from '../../platform/log/log.ts';
+import { serveApi } from '../api/server.ts';
+import { openState } from '../state/open.ts';
 import { controllerNames } from '../reconcile/names.ts';
 import { locate } from '../store/locate.ts';
 import { Child, tether } from './child.ts';
@@ -49,6 +51,7 @@ export async function up(options: UpOptions): Promise<void> {
     listen: () => listen,
     freeze: (_params, call) => freeze(children, call),
   });
+  const api = await serveApi({ store, folder: state, state: openState(state) });
   const signalled = new Promise<undefined>((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => resolve(undefined));
     // Node undoes what nohup arranges, so a hang-up counts only where the log goes to the terminal.
@@ -67,7 +70,7 @@ export async function up(options: UpOptions): Promise<void> {
   clearInterval(pinging);
   await Promise.all(children.map((child) => child.stop()));
   metrics?.close();
-  await control.close();
+  await Promise.all([api.close(), control.close()]);
   release();
   if (failure) throw failure;
   log.info('control plane stopped');

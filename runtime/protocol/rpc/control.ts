@@ -1,7 +1,8 @@
 import { closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
-import { connect, createServer, type Socket } from 'node:net';
+import { connect, createServer, type Server, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import type { Duplex } from 'node:stream';
 import { codeOf, Failure, messageOf } from '../../../resources/failure.ts';
 import type { Frame } from '../../../resources/link.ts';
 import type { Request } from '../../../resources/records/link.ts';
@@ -13,15 +14,20 @@ export interface ControlServer {
   close(): Promise<void>;
 }
 
+export function serveControl(state: string, name: string, methods: Methods): Promise<ControlServer> {
+  return listenOn(
+    state,
+    name,
+    createServer((socket) => multiplex(socket, name, methods)),
+  );
+}
+
 /** Serves `<state>/run/<name>.sock`, which only the folder's owner can reach. It replaces a socket left behind. */
-export async function serveControl(state: string, name: string, methods: Methods): Promise<ControlServer> {
+export async function listenOn(state: string, name: string, server: Server): Promise<ControlServer> {
   mkdirSync(join(state, 'run'), { recursive: true, mode: 0o700 });
   const { path, release } = socketPath(state, name);
   const sockets = new Set<Socket>();
-  const server = createServer((socket) => {
-    sockets.add(socket.on('close', () => sockets.delete(socket)));
-    multiplex(socket, name, methods);
-  });
+  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
   rmSync(path, { force: true });
   await new Promise<void>((resolve, reject) => server.on('error', reject).listen(path, resolve));
   let closing: Promise<void> | undefined;
@@ -79,7 +85,7 @@ function notRunning(state: string): Failure {
   });
 }
 
-async function dial(state: string, name: string): Promise<Socket> {
+export async function dial(state: string, name: string): Promise<Socket> {
   const { path, release } = socketPath(state, name);
   return new Promise<Socket>((resolve, reject) => {
     const socket = connect(path, () => resolve(socket)).on('error', reject);
@@ -87,7 +93,7 @@ async function dial(state: string, name: string): Promise<Socket> {
 }
 
 /** One frame a line. */
-function multiplex(socket: Socket, name: string, methods: Methods): Multiplexer {
+export function multiplex(socket: Duplex, name: string, methods: Methods): Multiplexer {
   const calls = new Multiplexer((frame) => socket.write(`${JSON.stringify(frame)}\n`), methods);
   const lines = createInterface({ input: socket }).on('error', () => socket.destroy());
   lines.on('line', (line) => {

@@ -1,0 +1,18 @@
+// Every route of the API. A client imports only types from here, so that it starts without building the schemas.
+import type { z } from 'zod';
+import { metaRoutes } from './routes/meta.ts';
+
+export const contract = {
+  ...metaRoutes,
+};
+
+export type Contract = typeof contract;
+export type Key = keyof Contract;
+export type StreamKey = { [K in Key]: Contract[K] extends { mode: 'stream' } ? K : never }[Key];
+export type DuplexKey = { [K in Key]: Contract[K] extends { mode: 'duplex' } ? K : never }[Key];
+export type PlainKey = Exclude<Key, StreamKey | DuplexKey>;
+
+export type Input<K extends Key> = z.input<Contract[K]['input']>;
+/** As a handler gets it: checked, and with its defaults. */
+export type Checked<K extends Key> = z.output<Contract[K]['input']>;
+export type Output<K extends Key> = z.output<Contract[K]['output']>;
