@@ -1,27 +1,12 @@
-// Types and names only, so that importing this loads no schema. The schemas are in schemas.ts.
-import type { AssignmentSpec } from './assignment.ts';
-import type { MeshSpec } from './mesh.ts';
-import type { ModuleSpec } from '../schema/module.ts';
-import type { NodeSpec } from './node.ts';
-import type { RouteSpec } from './route.ts';
-import type { SeatSpec } from './seat.ts';
-import type { SecretSpec } from './secret.ts';
-
-export type { AssignmentSpec, MeshSpec, ModuleSpec, NodeSpec, RouteSpec, SeatSpec, SecretSpec };
-export type { ContainerSpec } from '../schema/container.ts';
-export type { HealthSpec } from '../schema/health.ts';
-export type { ContainerEnvValue, EnvSource, EnvValue } from '../schema/env.ts';
-export type { EndpointSpec } from '../schema/module.ts';
-export type { Features, ModuleContent, ModuleFile, Variant } from './module-content.ts';
-export type { Device, Volume } from '../schema/mounts.ts';
-export type { NodeDefaults, NodeValue } from './node.ts';
-export type { FirewallRule, Reach } from '../schema/reach.ts';
-export type { Selector } from '../schema/selector.ts';
-
-export const API_VERSION = 'mesh/v1';
-
-export const KINDS = ['Mesh', 'Node', 'Module', 'Assignment', 'Seat', 'Route', 'Secret'] as const;
-export type Kind = (typeof KINDS)[number];
+// The registry of kinds. Importing it builds no schema and loads no library.
+import type { KindDefinition } from '../sdk/kind.ts';
+import { assignment, type AssignmentSpec } from './assignment.ts';
+import { mesh, type MeshSpec } from './mesh.ts';
+import { moduleKind, type ModuleSpec } from './module.ts';
+import { node, type NodeSpec } from './node.ts';
+import { route, type RouteSpec } from './route.ts';
+import { seat, type SeatSpec } from './seat.ts';
+import { secret, type SecretSpec } from './secret.ts';
 
 export interface Specs {
   Mesh: MeshSpec;
@@ -33,10 +18,34 @@ export interface Specs {
   Secret: SecretSpec;
 }
 
-/** The kind that a word on the command line means: singular or plural, in any case. */
+export const kinds: { [K in Kind]: KindDefinition<K, Specs[K]> } = {
+  Mesh: mesh,
+  Node: node,
+  Module: moduleKind,
+  Assignment: assignment,
+  Seat: seat,
+  Route: route,
+  Secret: secret,
+};
+
+export type Kind = keyof Specs;
+export const KINDS = Object.keys(kinds) as Kind[];
+
+export const API_VERSION = 'mesh/v1';
+
+/** The kind that a word on the command line means: singular, plural or short, in any case. */
 export function kindOf(word: string): Kind | undefined {
   const lower = word.toLowerCase();
-  return KINDS.find((kind) =>
-    [kind, kind === 'Mesh' ? 'meshes' : `${kind}s`].some((form) => form.toLowerCase() === lower),
-  );
+  return KINDS.find((kind) => [kind.toLowerCase(), kinds[kind].plural, ...kinds[kind].shortNames].includes(lower));
 }
+
+export type { AssignmentSpec, MeshSpec, ModuleSpec, NodeSpec, RouteSpec, SeatSpec, SecretSpec };
+export type { ContainerSpec } from '../schema/container.ts';
+export type { ContainerEnvValue, EnvSource, EnvValue } from '../schema/env.ts';
+export type { HealthSpec } from '../schema/health.ts';
+export type { EndpointSpec } from '../schema/module.ts';
+export type { Device, Volume } from '../schema/mounts.ts';
+export type { FirewallRule, Reach } from '../schema/reach.ts';
+export type { Selector } from '../schema/selector.ts';
+export type { Features, ModuleContent, ModuleFile, Variant } from './module-content.ts';
+export type { NodeDefaults, NodeValue } from './node.ts';

@@ -1,10 +1,20 @@
-import * as z from 'zod';
-import { fields } from '../schema/fields.ts';
+import { defineKind, type SchemaTools, type SpecOf } from '../sdk/kind.ts';
 
-export const scope = z
-  .enum(['mesh', 'node'])
-  .default('mesh')
-  .describe('Whether it has one holder in the whole mesh, or one on each node.');
+function spec({ fields, seatScope }: SchemaTools) {
+  return fields({ scope: seatScope });
+}
+export type SeatSpec = SpecOf<typeof spec>;
 
-export const seat = fields({ scope });
-export type SeatSpec = z.output<typeof seat>;
+export const seat = defineKind({
+  kind: 'Seat',
+  description:
+    'A role that only one assignment may hold, in the mesh or on each node. Names that start with mesh- are reserved.',
+  spec,
+  checkName: (name) =>
+    name.startsWith('mesh-')
+      ? {
+          message: `seats named mesh-* are the mesh's own, so "${name}" cannot be declared`,
+          fix: 'Choose another name.',
+        }
+      : undefined,
+});

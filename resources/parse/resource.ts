@@ -1,5 +1,5 @@
 import { envelope } from '../schema/envelope.ts';
-import { API_VERSION, type Kind, kindOf } from '../kinds/index.ts';
+import { API_VERSION, type Kind, kindOf, kinds } from '../kinds/index.ts';
 import { schemas } from '../schema/schemas.ts';
 import type { Resource as Stored } from '../records/resource.ts';
 import type { Source } from './documents.ts';
@@ -32,10 +32,8 @@ export function resourceOf(source: Source, problems: Problem[]): Resource | unde
   const kind = stranger ? undefined : kindOf(String(valueAt(value, ['kind'])));
   const misplaced = findings.some(({ part, path }) => part && path.length === 1) && !valueAt(value, ['spec']);
   const spec = kind && !misplaced ? check<unknown>(schemas[kind], value, ['spec'], findings) : undefined;
-  if (head?.kind === 'Seat' && head.metadata.name.startsWith('mesh-')) {
-    const message = `seats named mesh-* are the mesh's own, so "${head.metadata.name}" cannot be declared`;
-    findings.push({ path: ['metadata', 'name'], message, fix: 'Choose another name.' });
-  }
+  const badName = head && kinds[head.kind].checkName?.(head.metadata.name);
+  if (badName) findings.push({ path: ['metadata', 'name'], ...badName });
   if (head && spec && findings.length === 0) {
     const written = valueAt(value, ['spec']) ?? {};
     return {

@@ -42,7 +42,12 @@ export interface Issuance {
   issuer?: string;
 }
 
-export const issuances = defineRecord<Issuance>({ name: 'issuance', rank: 8.25, writer: 'routes' });
+export const issuances = defineRecord<Issuance>({
+  name: 'issuance',
+  rank: 8.25,
+  writer: 'routes',
+  declaresShapes: true,
+});
 
 export function issuanceKey(node: string, name: string): string {
   return `${node}.${name}`;
@@ -53,4 +58,4 @@ export interface Trust {
   node: string;
 }
 
-export const trusts = defineRecord<Trust>({ name: 'trust', rank: 8, writer: 'routes' });
+export const trusts = defineRecord<Trust>({ name: 'trust', rank: 8, writer: 'routes', declaresShapes: true });

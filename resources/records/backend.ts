@@ -98,7 +98,7 @@ export type BackendState =
   | 'emptying'
   | 'stopped';
 
-export const backends = defineRecord<Backend>({ name: 'backend', rank: 7, writer: 'containers' });
+export const backends = defineRecord<Backend>({ name: 'backend', rank: 7, writer: 'containers', declaresShapes: true });
 
 /** By assignment, the instances that the others wait for. */
 export const backendsByTurn = defineIndex(backends, ({ assignment, turn }) => (turn ? [assignment] : []));

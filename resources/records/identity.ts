@@ -79,8 +79,10 @@ export type IdentityState = 'kept' | 'closing' | 'purging' | 'purged';
 
 export const appIdentities = defineRecord<AppIdentity>({
   name: 'vault',
+  title: 'identity',
   rank: 4.5,
   writer: 'provisions',
+  declaresShapes: true,
   irreplaceable: true,
 });
 

@@ -50,7 +50,7 @@ export type InstallState =
   | 'suspended'
   | 'removing';
 
-export const installs = defineRecord<Install>({ name: 'install', rank: 6, writer: 'installs' });
+export const installs = defineRecord<Install>({ name: 'install', rank: 6, writer: 'installs', declaresShapes: true });
 export const installsById = defineIndex(installs, ({ id }) => [id]);
 
 export interface Migration {
@@ -76,6 +76,7 @@ export interface MigrationLog {
 
 export const migrationLogs = defineRecord<MigrationLog>({
   name: 'ledger',
+  title: 'migrationLog',
   rank: 6.2,
   writer: 'installs',
   irreplaceable: true,
@@ -106,7 +107,7 @@ export interface Grant extends Access {
 /** `dormant` is for as long as its provider is not there to ask. */
 export type GrantState = 'dormant' | 'granting' | 'granted' | 'revoking' | 'revoked';
 
-export const grants = defineRecord<Grant>({ name: 'grant', rank: 6.4, writer: 'installs' });
+export const grants = defineRecord<Grant>({ name: 'grant', rank: 6.4, writer: 'installs', declaresShapes: true });
 export const grantsByConsumer = defineIndex(grants, ({ consumer }) => [consumer]);
 /** By `<provider id>.<node>`. */
 export const grantsByProvider = defineIndex(grants, ({ providerId, node }) => [`${providerId}.${node}`]);
@@ -127,5 +128,5 @@ export interface Image {
   reference?: string;
 }
 
-export const images = defineRecord<Image>({ name: 'image', rank: 6.6, writer: 'installs' });
+export const images = defineRecord<Image>({ name: 'image', rank: 6.6, writer: 'installs', declaresShapes: true });
 export const installsByBuild = defineIndex(installs, ({ builds }) => Object.keys(builds));

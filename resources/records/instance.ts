@@ -119,4 +119,9 @@ export interface Placement {
 export const placements = defineRecord<Placement>({ name: 'placement', rank: 1.5, writer: 'assignments' });
 
 /** Under the one key `mesh`: when each of the operator's own instances was removed, for the last ten minutes. */
-export const removalWindows = defineRecord<Record<string, number>>({ name: 'tally', rank: 2.5, writer: 'assignments' });
+export const removalWindows = defineRecord<Record<string, number>>({
+  name: 'tally',
+  title: 'removalWindow',
+  rank: 2.5,
+  writer: 'assignments',
+});

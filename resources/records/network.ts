@@ -6,7 +6,7 @@ export interface Zone {
   routes: number;
 }
 
-export const zones = defineRecord<Zone>({ name: 'zone', rank: 8, writer: 'resolver' });
+export const zones = defineRecord<Zone>({ name: 'zone', rank: 8, writer: 'resolver', declaresShapes: true });
 
 /** How one node resolves names, under the node's name. */
 export interface Resolution {
@@ -20,7 +20,12 @@ export interface Resolution {
   runtime?: { name: 'docker' | 'podman'; since: number };
 }
 
-export const resolutions = defineRecord<Resolution>({ name: 'resolution', rank: 8, writer: 'resolver' });
+export const resolutions = defineRecord<Resolution>({
+  name: 'resolution',
+  rank: 8,
+  writer: 'resolver',
+  declaresShapes: true,
+});
 
 /** One node's tunnel and filter, under the node's name. */
 export interface Peering {
@@ -31,4 +36,4 @@ export interface Peering {
   open?: string[];
 }
 
-export const peerings = defineRecord<Peering>({ name: 'peering', rank: 8, writer: 'network' });
+export const peerings = defineRecord<Peering>({ name: 'peering', rank: 8, writer: 'network', declaresShapes: true });

@@ -44,4 +44,4 @@ export interface Names {
   routes: { name: string; address: string; internal: boolean }[];
 }
 
-export const names = defineRecord<Names>({ name: 'names', rank: 5, writer: 'roster' });
+export const names = defineRecord<Names>({ name: 'names', rank: 5, writer: 'roster', declaresShapes: true });

@@ -20,7 +20,7 @@ export interface ProxyPort {
   from: 'machine' | 'mesh' | 'lan' | 'public';
 }
 
-export const proxies = defineRecord<Proxy>({ name: 'proxy', rank: 8, writer: 'routes' });
+export const proxies = defineRecord<Proxy>({ name: 'proxy', rank: 8, writer: 'routes', declaresShapes: true });
 
 /** What a node's filter must open for its proxy. Read it through `view.derive`. */
 export function proxyPorts(view: View, node: string): ProxyPort[] {

@@ -1,7 +1,8 @@
-import type { Kind, Specs } from '../kinds/index.ts';
+import { type Kind, KINDS, kinds, type Specs } from '../kinds/index.ts';
 import type { ModuleContent } from '../kinds/module-content.ts';
-import type { View } from '../sdk/stage.ts';
 import { defineRecord, type RecordType } from '../sdk/record.ts';
+
+export { allWanted, wanted } from '../sdk/resource.ts';
 
 export interface Position {
   /** From the top of the store. */
@@ -39,18 +40,8 @@ export interface Problem extends Position {
   name?: string;
 }
 
-function defineKind<K extends Kind>(kind: K): RecordType<Resource<K>> {
-  return defineRecord({ name: `resource-${kind.toLowerCase()}`, rank: 0, writer: 'store', journal: 'resource' });
-}
-
-export const resources: { [K in Kind]: RecordType<Resource<K>> } = {
-  Mesh: defineKind('Mesh'),
-  Node: defineKind('Node'),
-  Assignment: defineKind('Assignment'),
-  Module: defineKind('Module'),
-  Seat: defineKind('Seat'),
-  Route: defineKind('Route'),
-  Secret: defineKind('Secret'),
+export const resources = Object.fromEntries(KINDS.map((kind) => [kind, kinds[kind].resource])) as {
+  [K in Kind]: RecordType<Resource<K>>;
 };
 
 /** What is wrong in the store now, under the one key `store`. */
@@ -62,16 +53,6 @@ export interface StoreStatus {
 }
 
 export const storeStatus = defineRecord<StoreStatus>({ name: 'store', rank: 0, writer: 'store', journal: 'resource' });
-
-/** A resource that is in the store now. */
-export function wanted<K extends Kind>(view: View, kind: K, name: string): Resource<K> | undefined {
-  const resource = view.get<Resource<K>>(resources[kind], name);
-  return resource?.deleted === undefined ? resource : undefined;
-}
-
-export function allWanted<K extends Kind>(view: View, kind: K): Resource<K>[] {
-  return view.list<Resource<K>>(resources[kind]).flatMap(({ value }) => (value.deleted === undefined ? [value] : []));
-}
 
 /** Where a field is, or the nearest one above it that was written. */
 export function positionOf(resource: Resource, path: (string | number)[]): Position {

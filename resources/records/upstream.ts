@@ -11,6 +11,11 @@ export interface Upstream {
   retired?: true;
 }
 
-export const upstreams = defineRecord<Upstream>({ name: 'upstream', rank: 8.5, writer: 'routes' });
+export const upstreams = defineRecord<Upstream>({
+  name: 'upstream',
+  rank: 8.5,
+  writer: 'routes',
+  declaresShapes: true,
+});
 
 export const upstreamsByInstance = defineIndex(upstreams, ({ instance }) => (instance ? [instance] : []));

@@ -4,9 +4,8 @@ import { envSource } from './env.ts';
 import { fields, flag, list, map, matching, scalar, set, text } from './fields.ts';
 import { duration, mode, network as range, size } from './quantities.ts';
 import { firewallRule } from './reach.ts';
-import { scope } from '../kinds/seat.ts';
 import { selector } from './selector.ts';
-import { cleanPath, name, owner, partName, port, protocol, variable } from './words.ts';
+import { cleanPath, name, owner, partName, port, protocol, seatScope, variable } from './words.ts';
 
 export type { ContainerSpec } from './container.ts';
 export type { HealthSpec } from './health.ts';
@@ -116,7 +115,9 @@ export const moduleSpec = fields({
     .describe('What a node must have. A node that lacks it is refused up front.'),
   dependsOn: set(name).describe('Modules that must be installed on the same node first.'),
   claims: set(name).describe("The seats that it can hold. An assignment's `holds` says which it does."),
-  seats: list(fields({ name: name.describe("The seat's name."), scope })).describe('The seats that it declares.'),
+  seats: list(fields({ name: name.describe("The seat's name."), scope: seatScope })).describe(
+    'The seats that it declares.',
+  ),
   env: map(variable, envSource).describe('Its variables, each with a default or a source. No other is injected.'),
   requires: map(name, requirement).describe('The provisions that it needs, such as postgres-database.'),
   provides: map(name, provision).describe('The provisions that it offers to other modules.'),

@@ -60,6 +60,11 @@ export const port = whole('a port', 1, 65535);
 
 export const protocol = z.enum(['tcp', 'udp']).default('tcp').describe('The transport protocol.');
 
+export const seatScope = z
+  .enum(['mesh', 'node'])
+  .default('mesh')
+  .describe('Whether it has one holder in the whole mesh, or one on each node.');
+
 export const absolutePath = scalar(
   'an absolute path',
   'Start it with /, and leave out "..", control characters and colons.',

@@ -5,12 +5,20 @@ import type { Shape } from '../shapes/shape.ts';
 export const RECORD_FORMAT = 1;
 
 export interface RecordType<T = unknown> {
+  /** As it is stored: lower-case letters and hyphens. */
   name: string;
+  /** As it is shown. Users can type either. Default: its name. */
+  title: string;
+  /** Above that of all that its stage reads, and below 9 if it declares shapes. Resources have 0. */
   rank: number;
-  /** The one process that writes it. */
+  /** The one process that writes it: `store`, `link`, or a folder of controllers/. */
   writer: string;
   /** Records that are committed together. Default: its name. */
   journal: string;
+  /** Its stage gives shapes, which reach the nodes' declarations. That stage may also read `report` and `delivery`. */
+  declaresShapes?: boolean;
+  /** What its `Ready` is called among the conditions of a resource, in CamelCase. Default: its name. */
+  condition?: string;
   /** It cannot be derived again, so it is stored twice and never rebuilt in silence. */
   irreplaceable?: boolean;
   /** It changes with the machines and not with the store, so no stage waits for others to have seen it. */
@@ -21,8 +29,10 @@ export interface RecordType<T = unknown> {
   readonly sample?: T;
 }
 
-export function defineRecord<T>(type: Omit<RecordType, 'journal' | 'sample'> & { journal?: string }): RecordType<T> {
-  return { journal: type.name, ...type };
+export function defineRecord<T>(
+  type: Omit<RecordType, 'title' | 'journal' | 'sample'> & { title?: string; journal?: string },
+): RecordType<T> {
+  return { title: type.name, journal: type.name, ...type };
 }
 
 /** One stored record: what it says, its machine's state and its operations, saved in one write. */

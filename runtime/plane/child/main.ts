@@ -3,7 +3,6 @@ import { codeOf, isFailure, messageOf } from '../../../resources/failure.ts';
 import { lockState } from '../../platform/lock.ts';
 import { type Log, logTo } from '../../platform/log/entry.ts';
 import { redactText } from '../../platform/log/redact.ts';
-import type { ControllerName } from '../reconcile/names.ts';
 import type { FromChild, Orders, Running, ToChild } from './protocol.ts';
 
 /** For a predecessor that is still on its way out. */
@@ -38,7 +37,7 @@ async function start({ name, store, state, bind, listen, controllers }: Orders, 
   if (name === 'store') return (await import('../store/main.ts')).runStore({ store, state }, log);
   if (name === 'link') return (await import('../link/main.ts')).runLink({ state, bind, listen }, log);
   const { runControllers } = await import('../reconcile/main.ts');
-  const running = await runControllers(controllers as ControllerName[], { state, listen }, log);
+  const running = await runControllers(controllers, { state, listen }, log);
   return { stop: () => running.stop(), stats: () => ({ stages: running.stats() }) };
 }
 

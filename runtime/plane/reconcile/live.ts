@@ -9,7 +9,6 @@ import { openState } from '../state/open.ts';
 import type { State } from '../state/state.ts';
 import { loadStages } from './controllers.ts';
 import { boundLargeHeap } from './heap.ts';
-import type { ControllerName } from './names.ts';
 import { StageRunner, type Surroundings } from './runner.ts';
 import { SlowTemplates } from './slow-templates.ts';
 import { createTools } from './tools.ts';
@@ -29,7 +28,7 @@ export interface RunningControllers {
 
 /** Runs these controllers against the state on disk until stopped. A process that has opened that already passes it in. */
 export async function runControllers(
-  names: readonly ControllerName[],
+  names: readonly string[],
   options: { state: string; listen: string; opened?: State },
   log: Log,
 ): Promise<RunningControllers> {

@@ -1,14 +1,4 @@
-/** The controllers that `mesh up` runs, by rank. The stages of `declarations` run inside the link. */
-export const controllerNames = [
-  'roster',
-  'assignments',
-  'seats',
-  'routes',
-  'provisions',
-  'installs',
-  'containers',
-  'resolver',
-  'network',
-] as const;
+import { stageWriters } from '../../../resources/records/index.ts';
 
-export type ControllerName = (typeof controllerNames)[number] | 'declarations';
+/** The controllers that `mesh up` runs: each that a record names as its writer. The link runs `declarations` itself. */
+export const controllerNames: string[] = stageWriters.filter((writer) => writer !== 'link');

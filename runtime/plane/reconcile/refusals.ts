@@ -1,21 +1,27 @@
+import { KINDS } from '../../../resources/kinds/index.ts';
+import { missingReferences } from '../../../resources/kinds/references.ts';
 import { positionAt } from '../../../resources/position.ts';
+import { stageTypes } from '../../../resources/records/index.ts';
 import { type Problem, type Resource, resources } from '../../../resources/records/resource.ts';
+import type { RecordReader } from '../../../resources/sdk/kind.ts';
 import type { State } from '../state/state.ts';
-import { loadStages } from './controllers.ts';
 
-/** What the stages hold against the store: each false condition that points at a field, once. */
+/** What is held against the store: each false condition that points at a field, once. */
 export async function refusalsIn(state: State): Promise<Problem[]> {
+  const resource: RecordReader['resource'] = (kind, name) => state.get(resources[kind], name)?.value;
+  const conditions = [
+    ...stageTypes.flatMap((type) => state.list(type)).flatMap(({ conditions = [] }) => conditions),
+    ...KINDS.flatMap((kind) => state.list<Resource>(resources[kind])).flatMap(({ value }) =>
+      value ? missingReferences({ resource }, value) : [],
+    ),
+  ];
   const found = new Map<string, Problem>();
-  for (const { writes } of await loadStages()) {
-    for (const { status, at, reason, message, fix } of state
-      .list(writes)
-      .flatMap(({ conditions = [] }) => conditions)) {
-      const resource = at && status === 'False' ? state.get<Resource>(resources[at.kind], at.name)?.value : undefined;
-      if (!at || !resource) continue;
-      // An assignment on many nodes is refused on each of them for one cause.
-      const key = [at.kind, at.name, ...at.path, at.file, reason].join(' ');
-      if (!found.has(key)) found.set(key, { ...positionAt(resource, at), message, fix, kind: at.kind, name: at.name });
-    }
+  for (const { status, at, reason, message, fix } of conditions) {
+    const faulty = at && status === 'False' ? resource(at.kind, at.name) : undefined;
+    if (!at || !faulty) continue;
+    // An assignment on many nodes is refused on each of them for one cause.
+    const key = [at.kind, at.name, ...at.path, at.file, reason].join(' ');
+    if (!found.has(key)) found.set(key, { ...positionAt(faulty, at), message, fix, kind: at.kind, name: at.name });
   }
   return [...found.values()];
 }

@@ -213,7 +213,7 @@ function inputsOf({ writes, reads, feedback = [], operates, sources }: Stage): R
     throw new Error(
       `the ${writes.name} stage reads ${upward.name}, which is not of a lower rank: declare it as feedback`,
     );
-  const all = [...reads, ...feedback, ...(operates ? [reports, deliveries] : [])].filter(
+  const all = [...reads, ...feedback, ...(operates || writes.declaresShapes ? [reports, deliveries] : [])].filter(
     ({ name }) => name !== writes.name,
   );
   const stray = sources.find(({ type }) => !all.some(({ name }) => name === type.name));

@@ -1,3 +1,4 @@
+import { kinds } from '../../../resources/kinds/index.ts';
 import { posix } from 'node:path';
 import type { Named } from '../../../resources/parse/guess.ts';
 import { parseModuleFolder } from '../../../resources/parse/module/folder.ts';
@@ -15,7 +16,7 @@ export interface Claim {
 
 /** The place that one resource at a time can have. A store has one Mesh, whatever its name. */
 export function slotOf({ kind, name }: Named): string {
-  return kind === 'Mesh' ? kind : `${kind}/${name}`;
+  return kinds[kind].singleton ? kind : `${kind}/${name}`;
 }
 
 let builtIn: Unit[] | undefined;

@@ -1,6 +1,7 @@
 // Which changes may take something away. Those are not admitted until the rest of their edit has arrived.
 import { equal } from '../../../resources/digest.ts';
-import type { AssignmentSpec, ModuleSpec } from '../../../resources/kinds/index.ts';
+import { type AssignmentSpec, kinds, type ModuleSpec } from '../../../resources/kinds/index.ts';
+import { referencesOf } from '../../../resources/kinds/references.ts';
 import type { ModuleContent } from '../../../resources/kinds/module-content.ts';
 import type { Resource as Parsed } from '../../../resources/parse/resource.ts';
 import { isMapping } from '../../../resources/parse/values.ts';
@@ -10,6 +11,7 @@ import type { Resource } from '../../../resources/records/resource.ts';
 export function takesAway(before: Resource, after: Parsed): boolean {
   if (before.name !== after.name || lacksKey(before.spec, after.spec)) return true;
   if (lacksKey(filesOf(before.content), filesOf(after.content))) return true;
+  if (!kinds[after.kind].checksOwnReferences && dropsReference(before, after)) return true;
   if (after.kind === 'Node') return Object.entries(before.labels).some(([key, value]) => after.labels[key] !== value);
   if (after.kind !== 'Assignment') return false;
   const was = before.spec as AssignmentSpec;
@@ -27,6 +29,11 @@ export function mayBeRenamed(standing: Resource, arriving: AssignmentSpec[], mod
     if (typeof its === 'string' || typeof was.module === 'string') return its === was.module;
     return equal(kept, keptBy(its)) && (equal([was.node, was.nodes], [node, nodes]) || equal(was.module, its));
   });
+}
+
+function dropsReference(before: Resource, after: Parsed): boolean {
+  const kept = new Set(referencesOf(after).map(({ kind, name }) => `${kind}/${name}`));
+  return referencesOf(before).some(({ kind, name }) => !kept.has(`${kind}/${name}`));
 }
 
 function keptBy({ containers, requires }: ModuleSpec): string[] {

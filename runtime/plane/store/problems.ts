@@ -1,5 +1,5 @@
 // The problems that the store reports for a resource, beyond those that the parser finds.
-import type { Kind } from '../../../resources/kinds/index.ts';
+import { type Kind, kinds } from '../../../resources/kinds/index.ts';
 import type { Named } from '../../../resources/parse/guess.ts';
 import { startOf } from '../../../resources/parse/problem.ts';
 import type { Resource } from '../../../resources/parse/resource.ts';
@@ -16,12 +16,12 @@ export function problemsOf(unit: Unit): Problem[] {
 export function duplicate(resource: Resource, standing: Pick<Resource, 'file' | 'positions'>): Problem {
   const { kind, name } = resource;
   const { file, line } = startOfResource(standing);
-  const message =
-    kind === 'Mesh'
-      ? `a store has one Mesh, and there is one at ${file}:${line}`
-      : `${kind} "${name}" is already defined at ${file}:${line}`;
-  const fix =
-    kind === 'Mesh' ? 'Remove one of them.' : 'Rename or remove one of them. Until then, this one is not used.';
+  const message = kinds[kind].singleton
+    ? `a store has one ${kind}, and there is one at ${file}:${line}`
+    : `${kind} "${name}" is already defined at ${file}:${line}`;
+  const fix = kinds[kind].singleton
+    ? 'Remove one of them.'
+    : 'Rename or remove one of them. Until then, this one is not used.';
   return { ...startOfResource(resource), kind, name, message, fix };
 }
 
