@@ -1,10 +1,10 @@
 import { installs } from '../../../resources/records/install.ts';
 import type { Where } from '../command.ts';
 import { controllerNames } from '../../plane/reconcile/names.ts';
-import { openMesh } from './open.ts';
+import { openMesh } from '../../plane/status/open.ts';
 import { Records } from '../../plane/status/records.ts';
 import { namesOf } from '../../plane/status/subjects.ts';
-import { subjectKindOf, subjectKinds } from './subject.ts';
+import { subjectKindOf, subjectKinds } from '../../plane/status/subject.ts';
 
 /** What a shell may offer for an argument of this sort, after the arguments before it. */
 export function candidates(sort: string, before: string[], typed: string, where: Where): string[] {

@@ -5,12 +5,12 @@ import type { Hold } from '../../../resources/sdk/record.ts';
 import type { Where } from '../command.ts';
 import { sendRequest } from '../../protocol/rpc/control.ts';
 import { marksOf, News } from '../../plane/status/news.ts';
-import { type Opened, openMesh } from './open.ts';
+import { type Opened, openMesh } from '../../plane/status/open.ts';
 import { stageTypes } from './record-types.ts';
 import { Records } from '../../plane/status/records.ts';
-import { syncStore } from './sync.ts';
+import { syncStore } from '../../plane/status/sync.ts';
 import { atMost, indented, type Line, print, toned } from './text/lines.ts';
-import { count } from './text/words.ts';
+import { count } from '../../platform/words.ts';
 
 export interface Held extends Hold {
   detail: string[];

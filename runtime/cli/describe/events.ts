@@ -3,17 +3,17 @@ import type { Document, RecordEvent } from '../../../resources/sdk/record.ts';
 import type { Where } from '../command.ts';
 import { warnOf } from './get.ts';
 import { News } from '../../plane/status/news.ts';
-import { openMesh } from './open.ts';
+import { openMesh } from '../../plane/status/open.ts';
 import { reasonOf } from './pages/common.ts';
-import { lookAtPlane } from './plane.ts';
+import { lookAtPlane } from '../../plane/status/plane.ts';
 import { stageTypes } from './record-types.ts';
 import { Records } from '../../plane/status/records.ts';
 import { chainsOf, instanceParts } from '../../plane/status/parts.ts';
 import { namesOf, requireStatus } from '../../plane/status/subjects.ts';
-import { parseSubjects } from './subject.ts';
+import { parseSubjects } from '../../plane/status/subject.ts';
 import { jsonOf } from './text/data.ts';
 import { print, toned } from './text/lines.ts';
-import { timestamp } from './text/words.ts';
+import { timestamp } from '../../platform/words.ts';
 
 export interface EventOptions extends Where {
   watch?: boolean;

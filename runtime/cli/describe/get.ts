@@ -1,17 +1,17 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Where } from '../command.ts';
-import { rowOf } from './columns.ts';
-import { parseSelector } from './label-selector.ts';
-import { labelsOf, manifestOf } from './manifest.ts';
+import { rowOf } from '../../plane/status/columns.ts';
+import { parseSelector } from '../../plane/status/label-selector.ts';
+import { labelsOf, manifestOf } from '../../plane/status/manifest.ts';
 import { News } from '../../plane/status/news.ts';
-import { type Opened, openMesh } from './open.ts';
+import { type Opened, openMesh } from '../../plane/status/open.ts';
 import { isAnyInGrace } from '../../plane/status/machine.ts';
-import { lookAtPlane, type Plane } from './plane.ts';
+import { lookAtPlane, type Plane } from '../../plane/status/plane.ts';
 import { recordTypes } from './record-types.ts';
 import { mirror, Records } from '../../plane/status/records.ts';
 import { type Status, statusOf } from '../../plane/status/status.ts';
 import { requireStatus, statusesOf } from '../../plane/status/subjects.ts';
-import { parseSubjects, plural, refOf, type Subject, subjectKinds } from './subject.ts';
+import { parseSubjects, plural, refOf, type Subject, subjectKinds } from '../../plane/status/subject.ts';
 import { jsonOf, yamlOf } from './text/data.ts';
 import { type Line, plain, print, type Span, table, toned } from './text/lines.ts';
 

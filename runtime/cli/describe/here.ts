@@ -8,7 +8,7 @@ import { pathsOf, requirePrivilege } from '../../host/paths.ts';
 import { silentLog } from '../../platform/log/entry.ts';
 import type { Description } from './pages/overview.ts';
 import { atMost, fields, indented, type Line, section, type Span, table, toned } from './text/lines.ts';
-import { ago, count, timestamp } from './text/words.ts';
+import { ago, count, timestamp } from '../../platform/words.ts';
 
 const ANSWER_WITHIN = 5000;
 const PASSING = ['ready', 'waiting', 'applying'];

@@ -3,19 +3,19 @@ import { Failure } from '../../../resources/failure.ts';
 import type { Where } from '../command.ts';
 import { openState } from '../../plane/state/open.ts';
 import { locate } from '../../plane/store/locate.ts';
-import { type Goal, judge, type Judgement } from './goal.ts';
+import { type Goal, judge, type Judgement } from '../../plane/status/goal.ts';
 import { marksOf, News } from '../../plane/status/news.ts';
-import type { Opened } from './open.ts';
-import { askSupervisor, lateCondition } from './plane.ts';
+import type { Opened } from '../../plane/status/open.ts';
+import { askSupervisor, lateCondition } from '../../plane/status/plane.ts';
 import { recordTypes } from './record-types.ts';
 import { mirror, Records } from '../../plane/status/records.ts';
 import { sentenceOf, troubleFrom } from '../../plane/status/cause.ts';
 import type { Finding } from '../../plane/status/findings.ts';
-import { parseSubjects } from './subject.ts';
-import { ONE_LOOK, syncStore } from './sync.ts';
+import { parseSubjects } from '../../plane/status/subject.ts';
+import { ONE_LOOK, syncStore } from '../../plane/status/sync.ts';
 import { print, textOf, toned } from './text/lines.ts';
 import { findingLines } from './text/trouble.ts';
-import { some, span } from './text/words.ts';
+import { some, span } from '../../platform/words.ts';
 
 export interface WaitOptions extends Where {
   all?: boolean;

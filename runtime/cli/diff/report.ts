@@ -1,7 +1,7 @@
-import { dnsRow } from '../describe/pages/route.ts';
+import { dnsRow } from '../../plane/status/views/route.ts';
 import { atMost, diffLine, indented, type Line, section, table, type Tone, toned } from '../describe/text/lines.ts';
 import { findingLines } from '../describe/text/trouble.ts';
-import { count, some } from '../describe/text/words.ts';
+import { count, some } from '../../platform/words.ts';
 import type { Prediction } from '../../plane/diff/predict.ts';
 import type { ShapeChange } from '../../plane/diff/shapes.ts';
 

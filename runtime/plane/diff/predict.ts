@@ -12,7 +12,7 @@ import { Records } from '../status/records.ts';
 import { sentenceOf } from '../status/cause.ts';
 import { type Finding, findingsOf } from '../status/findings.ts';
 import { survey } from '../status/survey.ts';
-import { refOf } from '../../cli/describe/subject.ts';
+import { refOf } from '../status/subject.ts';
 import type { Identity } from '../keys/identity.ts';
 import { createSealer } from '../keys/sealer.ts';
 import { runDry } from '../reconcile/main.ts';

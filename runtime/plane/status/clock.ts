@@ -3,7 +3,7 @@ import { type Condition, notReady } from '../../../resources/sdk/conditions.ts';
 import { certificates } from '../../../resources/records/authority.ts';
 import { profiles } from '../../../resources/records/link.ts';
 import type { Records } from './records.ts';
-import { span } from '../../cli/describe/text/words.ts';
+import { span } from '../../platform/words.ts';
 import type { Cause } from './machine.ts';
 
 /** A wrong clock is a warning, until it is so wrong that the node refuses the mesh's certificates. */

@@ -1,7 +1,7 @@
 import { type Condition, notReady, ready, readyOf } from '../../../resources/sdk/conditions.ts';
 import { instances } from '../../../resources/records/instance.ts';
-import { lateCondition, type Plane } from '../../cli/describe/plane.ts';
-import { timestamp } from '../../cli/describe/text/words.ts';
+import { lateCondition, type Plane } from './plane.ts';
+import { timestamp } from '../../platform/words.ts';
 import { byGravity, problemOf, sentenceOf, type Trouble } from './cause.ts';
 import { impactLines } from './impact.ts';
 import type { Part } from './parts.ts';

@@ -2,7 +2,7 @@ import { active, type Admission, instances, splitInstanceKey } from '../../../re
 import { releases } from '../../../resources/records/release.ts';
 import { isServed, proxiesOf, routes } from '../../../resources/records/route.ts';
 import type { Records } from './records.ts';
-import { some } from '../../cli/describe/text/words.ts';
+import { some } from '../../platform/words.ts';
 
 /** What may be down because of one cause. */
 export interface Impact {

@@ -3,7 +3,7 @@ import { installs } from '../../../resources/records/install.ts';
 import { splitInstanceKey } from '../../../resources/records/instance.ts';
 import { reports } from '../../../resources/records/link.ts';
 import type { Records } from './records.ts';
-import { timestamp } from '../../cli/describe/text/words.ts';
+import { timestamp } from '../../platform/words.ts';
 import type { Trouble } from './cause.ts';
 
 /** A job is ready whatever its last run did, so without these a nightly backup would fail in silence. */

@@ -4,7 +4,7 @@ import { GRACE, unansweredSince } from '../../../resources/presence.ts';
 import { profiles } from '../../../resources/records/link.ts';
 import { nodes } from '../../../resources/records/node.ts';
 import type { Records } from './records.ts';
-import { timestamp } from '../../cli/describe/text/words.ts';
+import { timestamp } from '../../platform/words.ts';
 import type { Trouble } from './cause.ts';
 import { impactOf } from './impact.ts';
 

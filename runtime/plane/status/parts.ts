@@ -12,7 +12,7 @@ import { isServed, routeKey, routes } from '../../../resources/records/route.ts'
 import { meshSeats, seatKey, seats } from '../../../resources/records/seat.ts';
 import { upstreams } from '../../../resources/records/upstream.ts';
 import type { Records } from './records.ts';
-import type { Subject } from '../../cli/describe/subject.ts';
+import type { Subject } from './subject.ts';
 
 /** One record of a subject. Without a document, it should exist and does not yet. */
 export interface Part {

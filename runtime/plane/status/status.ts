@@ -8,7 +8,7 @@ import { type Resource, resources } from '../../../resources/records/resource.ts
 import { routes } from '../../../resources/records/route.ts';
 import { meshSeats } from '../../../resources/records/seat.ts';
 import type { Records } from './records.ts';
-import type { Subject } from '../../cli/describe/subject.ts';
+import type { Subject } from './subject.ts';
 import { byGravity, isUnanswered, problemOf, sentenceOf, trace, type Trouble, troubleOfProblem } from './cause.ts';
 import { clockWarnings } from './clock.ts';
 import { doubtsOf, isSuspended } from './evidence.ts';

@@ -8,7 +8,7 @@ import { resources } from '../../../resources/records/resource.ts';
 import { routes } from '../../../resources/records/route.ts';
 import { meshSeats, seats } from '../../../resources/records/seat.ts';
 import type { Records } from './records.ts';
-import { plural, type Subject, type SubjectKind } from '../../cli/describe/subject.ts';
+import { plural, type Subject, type SubjectKind } from './subject.ts';
 import { type Status, statusOf } from './status.ts';
 
 /** Every name of a kind that may exist, found without opening its record. */

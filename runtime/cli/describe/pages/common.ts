@@ -2,7 +2,7 @@ import type { Condition } from '../../../../resources/sdk/conditions.ts';
 import { declarations } from '../../../../resources/records/declaration.ts';
 import { reports } from '../../../../resources/records/link.ts';
 import { EVERY_NODE, type Operation, type RecordEvent } from '../../../../resources/sdk/record.ts';
-import type { Plane } from '../plane.ts';
+import type { Plane } from '../../../plane/status/plane.ts';
 import type { Records } from '../../../plane/status/records.ts';
 import { problemOf, placeOf } from '../../../plane/status/cause.ts';
 import { conditionsOf, summaryOf } from '../../../plane/status/conditions.ts';
@@ -12,7 +12,7 @@ import { isDeleted, type Status } from '../../../plane/status/status.ts';
 import { withoutSecrets, yamlLines } from '../text/data.ts';
 import { atMost, fields, type Line, section, type Span, table, toned } from '../text/lines.ts';
 import { findingLines, verdict } from '../text/trouble.ts';
-import { ago, pairs } from '../text/words.ts';
+import { ago, pairs } from '../../../platform/words.ts';
 
 /** What one kind adds to the page that all have. */
 export interface Page {

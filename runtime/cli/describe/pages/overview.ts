@@ -1,18 +1,18 @@
 import { routes } from '../../../../resources/records/route.ts';
 import { settings } from '../../../../resources/records/node.ts';
-import { rowOf } from '../columns.ts';
-import type { Plane } from '../plane.ts';
+import { rowOf } from '../../../plane/status/columns.ts';
+import type { Plane } from '../../../plane/status/plane.ts';
 import type { Records } from '../../../plane/status/records.ts';
 import { troubleFrom } from '../../../plane/status/cause.ts';
 import { isFailedJob } from '../../../plane/status/jobs.ts';
 import { type Finding, findingsOf } from '../../../plane/status/findings.ts';
 import { isReadyNow, type Standing, standingOf, type Status } from '../../../plane/status/status.ts';
 import { survey } from '../../../plane/status/survey.ts';
-import { plural, refOf, type SubjectKind } from '../subject.ts';
+import { plural, refOf, type SubjectKind } from '../../../plane/status/subject.ts';
 import { atMost, type Line, section, table, toned } from '../text/lines.ts';
 import { findingLines } from '../text/trouble.ts';
-import { count, some } from '../text/words.ts';
-import { leftBehindLines } from './copies.ts';
+import { count, some } from '../../../platform/words.ts';
+import { leftBehindLines } from '../../../plane/status/views/copies.ts';
 
 /** The lines of a screen. Tables give way to trouble, down to a line each. */
 const SCREEN = 44;

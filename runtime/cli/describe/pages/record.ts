@@ -6,7 +6,7 @@ import { troublesOf } from '../../../plane/status/status.ts';
 import { withoutSecrets, yamlLines } from '../text/data.ts';
 import { type Line, section, toned } from '../text/lines.ts';
 import { findingLines } from '../text/trouble.ts';
-import { some } from '../text/words.ts';
+import { some } from '../../../platform/words.ts';
 import { conditionLines, eventLines, shapeLines, wantedBy } from './common.ts';
 
 /** One record as its controller wrote it, but for its secrets. */

@@ -3,7 +3,7 @@ import { type Gravity, sentenceOf, type Trouble } from '../../../plane/status/ca
 import type { Finding } from '../../../plane/status/findings.ts';
 import { impactLines } from '../../../plane/status/impact.ts';
 import { diffLine, indented, type Line, type Span, toned } from './lines.ts';
-import { some } from './words.ts';
+import { some } from '../../../platform/words.ts';
 
 const MARKS: Record<Gravity, Span> = {
   blocked: toned('bad', '✗'),

@@ -1,9 +1,9 @@
 import { description } from '../../../../runtime/cli/describe/describe.ts';
-import { judge } from '../../../../runtime/cli/describe/goal.ts';
-import { manifestOf } from '../../../../runtime/cli/describe/manifest.ts';
+import { judge } from '../../../../runtime/plane/status/goal.ts';
+import { manifestOf } from '../../../../runtime/plane/status/manifest.ts';
 import { Records } from '../../../../runtime/plane/status/records.ts';
 import { statusOf } from '../../../../runtime/plane/status/status.ts';
-import { parseSubjects } from '../../../../runtime/cli/describe/subject.ts';
+import { parseSubjects } from '../../../../runtime/plane/status/subject.ts';
 import { textOf } from '../../../../runtime/cli/describe/text/lines.ts';
 import { resource } from '../../../support/memory-mesh.ts';
 

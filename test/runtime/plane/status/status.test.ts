@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { backends } from '../../../../resources/records/backend.ts';
 import { description } from '../../../../runtime/cli/describe/describe.ts';
-import { parseSelector } from '../../../../runtime/cli/describe/label-selector.ts';
+import { parseSelector } from '../../../../runtime/plane/status/label-selector.ts';
 import { stageTypes } from '../../../../runtime/cli/describe/record-types.ts';
 import { Records } from '../../../../runtime/plane/status/records.ts';
 import { loadStages } from '../../../../runtime/plane/reconcile/controllers.ts';

@@ -3,7 +3,7 @@ import { type Kind, kindOf, KINDS } from '../../../resources/kinds/index.ts';
 import { didYouMean } from '../../../resources/parse/suggest.ts';
 import { instances } from '../../../resources/records/instance.ts';
 import { resources } from '../../../resources/records/resource.ts';
-import type { Records } from '../../plane/status/records.ts';
+import type { Records } from './records.ts';
 
 export type SubjectKind = Kind | 'Instance';
 

@@ -1,7 +1,7 @@
 import { hostPaths, volumeName } from '../../../resources/paths.ts';
 import { backends } from '../../../resources/records/backend.ts';
 import { releases } from '../../../resources/records/release.ts';
-import type { Records } from '../../plane/status/records.ts';
+import type { Records } from './records.ts';
 
 /** By container, the image that is declared, and the digest or id that it is pinned to. */
 export function imagesOf(records: Records, key: string): { container: string; image: string; pin?: string }[] {

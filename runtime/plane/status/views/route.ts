@@ -2,12 +2,12 @@ import { certificates, issuanceKey, issuances } from '../../../../resources/reco
 import { proxies } from '../../../../resources/records/proxy.ts';
 import { type Route, type RouteName, routes } from '../../../../resources/records/route.ts';
 import { upstreams } from '../../../../resources/records/upstream.ts';
-import type { Records } from '../../../plane/status/records.ts';
-import { routeKeysOf } from '../../../plane/status/parts.ts';
-import type { Status } from '../../../plane/status/status.ts';
-import { atMost, type Line, section, type Span, table, toned } from '../text/lines.ts';
-import { expiry, some } from '../text/words.ts';
-import { type Page, statesOf } from './common.ts';
+import type { Records } from '../records.ts';
+import { routeKeysOf } from '../parts.ts';
+import type { Status } from '../status.ts';
+import { atMost, type Line, section, type Span, table, toned } from '../../../cli/describe/text/lines.ts';
+import { expiry, some } from '../../../platform/words.ts';
+import { type Page, statesOf } from '../../../cli/describe/pages/common.ts';
 
 export function routePage(records: Records, { name, chains }: Status): Page {
   const found = routeKeysOf(records, name).flatMap((key) => {

@@ -1,7 +1,7 @@
 import { foldersOf, leftCopies, sizeAndAge } from '../../../../resources/copies.ts';
 import { appIdentities } from '../../../../resources/records/identity.ts';
-import type { Records } from '../../../plane/status/records.ts';
-import { type Line, table } from '../text/lines.ts';
+import type { Records } from '../records.ts';
+import { type Line, table } from '../../../cli/describe/text/lines.ts';
 
 /** The copies of data that nothing uses: of one id, or of all. */
 export function leftBehindLines(records: Records, only: { id?: string } = {}): Line[] {

@@ -1,9 +1,9 @@
 import { featuresOf } from '../columns.ts';
-import type { Records } from '../../../plane/status/records.ts';
-import type { Status } from '../../../plane/status/status.ts';
-import { fields, section } from '../text/lines.ts';
-import { some } from '../text/words.ts';
-import type { Page } from './common.ts';
+import type { Records } from '../records.ts';
+import type { Status } from '../status.ts';
+import { fields, section } from '../../../cli/describe/text/lines.ts';
+import { some } from '../../../platform/words.ts';
+import type { Page } from '../../../cli/describe/pages/common.ts';
 
 export function modulePage(_records: Records, { resource, name }: Status): Page {
   if (!resource?.content) return {};

@@ -1,6 +1,6 @@
 import { dataMountsOf, imagesOf } from '../images.ts';
-import type { Records } from '../../../plane/status/records.ts';
-import { type Line, section, table, toned } from '../text/lines.ts';
+import type { Records } from '../records.ts';
+import { type Line, section, table, toned } from '../../../cli/describe/text/lines.ts';
 
 export function containerSections(records: Records, key: string): Line[] {
   const images = imagesOf(records, key).map(({ container, image, pin }) => [

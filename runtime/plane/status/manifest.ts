@@ -6,12 +6,12 @@ import { nodes, settings } from '../../../resources/records/node.ts';
 import { routes } from '../../../resources/records/route.ts';
 import { meshSeats, seats } from '../../../resources/records/seat.ts';
 import type { Plane } from './plane.ts';
-import type { Records } from '../../plane/status/records.ts';
-import { conditionsOf, isPassed, summaryOf } from '../../plane/status/conditions.ts';
-import { endpointRouteKeys, instanceKeysOf, routeKeysOf, seatKeysOf } from '../../plane/status/parts.ts';
-import { type Status, statusOf } from '../../plane/status/status.ts';
-import { withoutSecrets } from './text/data.ts';
-import { timestamp } from './text/words.ts';
+import type { Records } from './records.ts';
+import { conditionsOf, isPassed, summaryOf } from './conditions.ts';
+import { endpointRouteKeys, instanceKeysOf, routeKeysOf, seatKeysOf } from './parts.ts';
+import { type Status, statusOf } from './status.ts';
+import { withoutSecrets } from '../../cli/describe/text/data.ts';
+import { timestamp } from '../../platform/words.ts';
 
 /** The resource as it was written, with its status. */
 export function manifestOf(records: Records, status: Status, plane: Pick<Plane, 'late'>): object {

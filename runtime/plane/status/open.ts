@@ -1,11 +1,11 @@
 import { Failure } from '../../../resources/failure.ts';
 import { storeStatus } from '../../../resources/records/resource.ts';
-import type { Where } from '../command.ts';
-import { noMesh, readIdentity } from '../../plane/keys/identity.ts';
-import { openState } from '../../plane/state/open.ts';
-import type { State } from '../../plane/state/state.ts';
-import { findMesh } from '../../plane/store/find-mesh.ts';
-import { locate } from '../../plane/store/locate.ts';
+import type { Where } from '../../cli/command.ts';
+import { noMesh, readIdentity } from '../keys/identity.ts';
+import { openState } from '../state/open.ts';
+import type { State } from '../state/state.ts';
+import { findMesh } from '../store/find-mesh.ts';
+import { locate } from '../store/locate.ts';
 
 /** A mesh's state, opened for reading. */
 export interface Opened {

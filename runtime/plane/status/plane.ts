@@ -3,9 +3,9 @@ import { type Condition, notReady } from '../../../resources/sdk/conditions.ts';
 import { messageOf } from '../../../resources/failure.ts';
 import { callControl, isNotRunning } from '../../protocol/rpc/control.ts';
 import type { ProcessStatus } from '../../protocol/process-status.ts';
-import { laggards, marksOf, News } from '../../plane/status/news.ts';
+import { laggards, marksOf, News } from './news.ts';
 import type { Opened } from './open.ts';
-import { count } from './text/words.ts';
+import { count } from '../../platform/words.ts';
 
 /** How far the records can be believed. */
 export interface Plane {

@@ -1,12 +1,12 @@
 import { notReady } from '../../../resources/sdk/conditions.ts';
-import type { Records } from '../../plane/status/records.ts';
-import { type Trouble, troubleFrom } from '../../plane/status/cause.ts';
-import { type Finding, findingsOf } from '../../plane/status/findings.ts';
-import { isDeleted, type Status, statusOf } from '../../plane/status/status.ts';
-import { notFound, statusesOf } from '../../plane/status/subjects.ts';
-import { pauseOf, survey } from '../../plane/status/survey.ts';
+import type { Records } from './records.ts';
+import { type Trouble, troubleFrom } from './cause.ts';
+import { type Finding, findingsOf } from './findings.ts';
+import { isDeleted, type Status, statusOf } from './status.ts';
+import { notFound, statusesOf } from './subjects.ts';
+import { pauseOf, survey } from './survey.ts';
 import { refOf, type SubjectKind } from './subject.ts';
-import { count, some } from './text/words.ts';
+import { count, some } from '../../platform/words.ts';
 
 /** What `mesh wait` waits for. */
 export interface Goal {

@@ -7,14 +7,14 @@ import { seats } from '../../../resources/records/seat.ts';
 import { imagesOf } from './images.ts';
 import { instanceState, labelsOf, seatScope } from './manifest.ts';
 import type { Plane } from './plane.ts';
-import type { Records } from '../../plane/status/records.ts';
-import { isPassed, summaryOf } from '../../plane/status/conditions.ts';
-import { isSuspended } from '../../plane/status/evidence.ts';
-import { instanceParts, routeKeysOf, seatKeysOf } from '../../plane/status/parts.ts';
-import { type Status, troublesOf } from '../../plane/status/status.ts';
-import type { Span } from './text/lines.ts';
-import { verdict } from './text/trouble.ts';
-import { pairs, some } from './text/words.ts';
+import type { Records } from './records.ts';
+import { isPassed, summaryOf } from './conditions.ts';
+import { isSuspended } from './evidence.ts';
+import { instanceParts, routeKeysOf, seatKeysOf } from './parts.ts';
+import { type Status, troublesOf } from './status.ts';
+import type { Span } from '../../cli/describe/text/lines.ts';
+import { verdict } from '../../cli/describe/text/trouble.ts';
+import { pairs, some } from '../../platform/words.ts';
 
 type Cells = Record<string, Span | undefined>;
 

@@ -8,14 +8,14 @@ import { proxies } from '../../../../resources/records/proxy.ts';
 import { nodeName } from '../../../../resources/names.ts';
 import { instanceState } from '../manifest.ts';
 import type { Plane } from '../plane.ts';
-import type { Records } from '../../../plane/status/records.ts';
-import { isPassed, summaryOf } from '../../../plane/status/conditions.ts';
-import { findingsOf } from '../../../plane/status/findings.ts';
-import { type Status, statusOf } from '../../../plane/status/status.ts';
-import { atMost, diffLine, indented, type Line, section, table, toned } from '../text/lines.ts';
-import { findingLines, verdict } from '../text/trouble.ts';
-import { ago, count, expiry, some, timestamp } from '../text/words.ts';
-import { isReadBack, type Page, shapeLines, statesOf, wantedBy, wantedOn } from './common.ts';
+import type { Records } from '../records.ts';
+import { isPassed, summaryOf } from '../conditions.ts';
+import { findingsOf } from '../findings.ts';
+import { type Status, statusOf } from '../status.ts';
+import { atMost, diffLine, indented, type Line, section, table, toned } from '../../../cli/describe/text/lines.ts';
+import { findingLines, verdict } from '../../../cli/describe/text/trouble.ts';
+import { ago, count, expiry, some, timestamp } from '../../../platform/words.ts';
+import { isReadBack, type Page, shapeLines, statesOf, wantedBy, wantedOn } from '../../../cli/describe/pages/common.ts';
 
 export function nodePage(records: Records, status: Status, plane: Plane): Page {
   const { name } = status;

@@ -1,11 +1,11 @@
 import { seats } from '../../../../resources/records/seat.ts';
 import { seatScope } from '../manifest.ts';
-import type { Records } from '../../../plane/status/records.ts';
-import { seatKeysOf } from '../../../plane/status/parts.ts';
-import type { Status } from '../../../plane/status/status.ts';
-import { atMost, section, table, toned } from '../text/lines.ts';
-import { some } from '../text/words.ts';
-import type { Page } from './common.ts';
+import type { Records } from '../records.ts';
+import { seatKeysOf } from '../parts.ts';
+import type { Status } from '../status.ts';
+import { atMost, section, table, toned } from '../../../cli/describe/text/lines.ts';
+import { some } from '../../../platform/words.ts';
+import type { Page } from '../../../cli/describe/pages/common.ts';
 
 export function seatPage(records: Records, { name }: Status): Page {
   const documents = seatKeysOf(records, name).flatMap((key) => records.document(seats, key) ?? []);
