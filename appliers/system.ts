@@ -1,12 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { Failure } from '../resources/failure.ts';
+import { osFamilies, osFamilyNames } from '../resources/os-families.ts';
 import type { MachineFacts } from '../resources/profile.ts';
-import { alpine } from './alpine/family.ts';
 import type { Applier, Machine } from './applier.ts';
-import { arch } from './arch/family.ts';
 import { ContainerApplier } from './container/applier.ts';
-import { debian } from './debian/family.ts';
-import type { Family } from './family.ts';
+import { type Family, loadFamily } from './family.ts';
 import { openrc } from './openrc/manager.ts';
 import { type Ownership, ownershipOf } from './ownership.ts';
 import { PackageApplier } from './packages/applier.ts';
@@ -21,10 +19,9 @@ export { stopContainers } from './container/stop.ts';
 export { detectRuntime } from './container/runtime.ts';
 export type { LogOptions, Ownership };
 
-export type System = Pick<MachineFacts, 'os' | 'serviceManager'>;
+export type System = Pick<MachineFacts, 'os' | 'serviceManager'> & { family?: Family };
 export type SystemAppliers = Partial<Record<'package' | 'service' | 'container', Applier>>;
 
-const families: Family[] = [debian, arch, alpine];
 const managers: ServiceManager[] = [systemd, openrc];
 
 /** Under a root, the machine's own service manager is out of reach. */
@@ -34,18 +31,26 @@ export async function detectSystem(root = ''): Promise<System> {
     .catch(() => read('/usr/lib/os-release'))
     .catch(() => '');
   const manager = root ? undefined : managers.find((one) => one.booted());
-  return { os: osOf(release), ...(manager && { serviceManager: manager.name }) };
+  const os = osOf(release);
+  const family = os.family && (await loadFamily(os.family));
+  const { builtInPackages } = family ?? {};
+  const notes = family?.notes?.(root) ?? [];
+  return {
+    os: { ...os, ...(builtInPackages && { builtInPackages }), ...(notes.length > 0 && { notes }) },
+    ...(manager && { serviceManager: manager.name }),
+    ...(family && { family }),
+  };
 }
 
 /** None for a partial host. The container applier is there before any runtime is. */
 export function systemAppliers(machine: Machine, system: System): SystemAppliers {
-  const family = families.find(({ name }) => name === system.os.family);
+  const { family } = system;
   if (machine.root || !family) return {};
   const manager = managerOf(system);
   return {
     package: new PackageApplier(family.packages()) as Applier,
     container: new ContainerApplier(machine) as Applier,
-    ...(manager && { service: new ServiceApplier(manager) as Applier }),
+    ...(manager && { service: new ServiceApplier(withPrefix(manager, family.servicePrefix?.() ?? [])) as Applier }),
   };
 }
 
@@ -63,12 +68,27 @@ export async function ownership(machine: Machine): Promise<Ownership> {
   return ownershipOf(machine, manager);
 }
 
+function withPrefix(manager: ServiceManager, prefix: string[]): ServiceManager {
+  if (prefix.length === 0) return manager;
+  const prefixed = (argv?: string[]): string[] | undefined => argv && [...prefix, ...argv];
+  return {
+    ...manager,
+    render: (name, run) =>
+      manager.render(name, {
+        ...run,
+        command: prefixed(run.command)!,
+        reload: prefixed(run.reload),
+        stop: prefixed(run.stop),
+      }),
+  };
+}
+
 function osOf(release: string): System['os'] {
   const field = (name: string) => new RegExp(`^${name}=["']?(.*?)["']?\\s*$`, 'm').exec(release)?.[1];
   const [id, version] = [field('ID') || 'linux', field('VERSION_ID')];
   const kin = [id, ...(field('ID_LIKE')?.split(/\s+/) ?? [])];
-  const family = kin.map((one) => families.find(({ ids }) => ids.includes(one))).find(Boolean);
-  return { ...(family && { family: family.name }), id, ...(version && { version }) };
+  const family = kin.map((one) => osFamilyNames.find((name) => osFamilies[name].ids.includes(one))).find(Boolean);
+  return { ...(family && { family }), id, ...(version && { version }) };
 }
 
 function managerOf({ serviceManager }: System): ServiceManager | undefined {

@@ -1,5 +1,6 @@
 // What the network and resolver controllers share in putting files, scripts and services on a node.
 import { type Condition, notReady } from './sdk/conditions.ts';
+import { packageNames } from './packages.ts';
 import { hostPaths, serviceNames } from './paths.ts';
 import { instances, instancesByNode } from './records/instance.ts';
 import { type Node, nodes } from './records/node.ts';
@@ -36,11 +37,9 @@ export function seatPackages(view: View, seatAndNode: string): Need[] | undefine
   const holder = holderOf(view, seat, node);
   const instance = holder && view.get(instances, holder.instance);
   if (!instance?.admitted || instance.leaving) return undefined;
-  const family = view.get(nodes, node)?.facts?.os.family;
-  const names = instance.admitted.module.spec.packages.map((choice) =>
-    typeof choice === 'string' ? choice : family && choice[family],
-  );
-  return [...new Set(names)].flatMap((name) => (name ? [{ id: shapeId.package(name) }] : []));
+  const os = view.get(nodes, node)?.facts?.os ?? { id: 'unknown' };
+  const { module, builtIn } = instance.admitted;
+  return packageNames(module.spec.packages, os, builtIn).map((name) => ({ id: shapeId.package(name) }));
 }
 
 /** A node that leaves keeps its filter, tunnel and resolver for as long as anything of ours runs on it. */

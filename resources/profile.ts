@@ -1,13 +1,20 @@
 import type { Firewall } from './firewalls.ts';
+import type { OsFamily } from './os-families.ts';
 import type { ShapeType } from './shapes/shape.ts';
-
-export type OsFamily = 'debian' | 'arch' | 'alpine';
 
 export type Limit = 'memory' | 'cpus' | 'cpuset' | 'pids';
 
 /** What stays true of a machine from day to day. */
 export interface MachineFacts {
-  os: { family?: OsFamily; id: string; version?: string };
+  os: {
+    family?: OsFamily;
+    id: string;
+    version?: string;
+    /** This family's packages for those of the built-in modules, by Debian's name. */
+    builtInPackages?: Record<string, string[]>;
+    /** What an operator should know about this system, a sentence each. */
+    notes?: string[];
+  };
   serviceManager?: 'systemd' | 'openrc';
   /** As `uname -m` says it. */
   arch: string;

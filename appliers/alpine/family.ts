@@ -2,8 +2,19 @@ import type { Family } from '../family.ts';
 import { type PackageManager, type Runner, strict, toTheEnd } from '../packages/manager.ts';
 import { run } from '../program.ts';
 import { Setback } from '../setback.ts';
+import { obstacles } from './obstacles.ts';
 
-export const alpine: Family = { name: 'alpine', ids: ['alpine'], packages: () => apk(run) };
+export const family: Family = {
+  packages: () => apk(run),
+  buildxPackage: 'docker-cli-buildx',
+  trustStore: {
+    anchors: '/usr/local/share/ca-certificates',
+    update: 'update-ca-certificates',
+    bundle: '/etc/ssl/certs/ca-certificates.crt',
+  },
+  libc: 'musl',
+  obstacles,
+};
 
 const reasons = {
   Locked: /Unable to lock database/,
@@ -51,10 +62,10 @@ export function apk(runner: Runner): PackageManager {
       await must(...toTheEnd(['apk', 'add', '--no-progress', '--', ...names]));
     },
 
-    // `del` only drops the wish for a package. apk then removes whatever nothing needs.
-    async remove({ wishes, declared }) {
-      const { versions, providers } = await this.installed(wishes);
-      const going = wishes.filter((name) => versions.has(name) || providers.has(name));
+    // `del` only drops the request for a package. apk then removes whatever nothing needs.
+    async remove({ requested, declared }) {
+      const { versions, providers } = await this.installed(requested);
+      const going = requested.filter((name) => versions.has(name) || providers.has(name));
       if (going.length === 0) return;
       const steps = await simulate('del', going);
       const other = steps.find(({ step }) => step !== 'Purging');

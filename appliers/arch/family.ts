@@ -1,13 +1,21 @@
 import { existsSync } from 'node:fs';
-import { chmod, mkdtemp, readdir, readlink, rm, symlink } from 'node:fs/promises';
+import { chmod, mkdtemp, rm, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Family } from '../family.ts';
 import { type PackageManager, strict, toTheEnd } from '../packages/manager.ts';
+import { isOpen } from '../packages/open-files.ts';
 import { run } from '../program.ts';
 import { complaint, Setback } from '../setback.ts';
 
-export const arch: Family = { name: 'arch', ids: ['arch', 'archarm'], packages: () => pacman };
+export const family: Family = {
+  packages: () => pacman,
+  trustStore: {
+    anchors: '/etc/ca-certificates/trust-source/anchors',
+    update: 'update-ca-trust',
+    bundle: '/etc/ssl/certs/ca-certificates.crt',
+  },
+};
 
 const must = strict({
   Locked: /unable to lock database/,
@@ -34,10 +42,10 @@ const pacman: PackageManager = {
     return { versions, providers };
   },
 
-  async recover(ours) {
+  async recover(interrupted) {
     const lock = join(await databaseFolder(), 'db.lck');
     if (!existsSync(lock)) return;
-    if (ours && !(await isOpen(lock))) return rm(lock, { force: true });
+    if (interrupted && !(await isOpen(lock))) return rm(lock, { force: true });
     const fix = `If no pacman is running on the node, remove ${lock}.`;
     throw new Setback({ state: 'applying', reason: 'Locked', message: `${lock} exists`, fix });
   },
@@ -104,13 +112,4 @@ async function query(args: string[]): Promise<string[]> {
 
 async function databaseFolder(): Promise<string> {
   return (await run(['pacman-conf', 'DBPath'])).stdout.trim() || '/var/lib/pacman';
-}
-
-async function isOpen(path: string): Promise<boolean> {
-  for (const pid of (await readdir('/proc')).filter((entry) => /^\d+$/.test(entry))) {
-    for (const descriptor of await readdir(`/proc/${pid}/fd`).catch(() => [])) {
-      if ((await readlink(`/proc/${pid}/fd/${descriptor}`).catch(() => '')) === path) return true;
-    }
-  }
-  return false;
 }

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { pathOf } from '../installed.ts';
 
 export const BUILDX_PATHS = [
   '/root/.docker',
@@ -9,9 +8,9 @@ export const BUILDX_PATHS = [
   '/usr/libexec/docker',
 ].map((folder) => `${folder}/cli-plugins/docker-buildx`);
 
-/** The package that would bring Docker's buildx, where it is missing. */
-export function missingBuildx(): string | undefined {
+/** The package that would bring Docker's buildx, where it is missing. `ownPackage` is the distribution's. */
+export function missingBuildx(ownPackage = 'docker-buildx'): string | undefined {
   if (BUILDX_PATHS.some((path) => existsSync(path))) return undefined;
   if (existsSync('/var/lib/dpkg/info/docker-ce-cli.list')) return 'docker-buildx-plugin';
-  return pathOf('apk') ? 'docker-cli-buildx' : 'docker-buildx';
+  return ownPackage;
 }

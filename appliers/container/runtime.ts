@@ -41,7 +41,7 @@ async function installedRuntime(): Promise<Runtime | undefined> {
 }
 
 /** As `findRuntime`, with what only the daemon knows. */
-export async function detectRuntime(): Promise<Runtime | undefined> {
+export async function detectRuntime(buildxPackage?: string): Promise<Runtime | undefined> {
   const runtime = await findRuntime();
   if (runtime?.name !== 'docker') return runtime;
   const info = await run(
@@ -53,7 +53,7 @@ export async function detectRuntime(): Promise<Runtime | undefined> {
   const [, version, state, live] = /^(\d[\w.]*)\S* (\w+) (\w+)$/.exec(info.stdout.trim()) ?? [];
   const swarm = state ? state !== 'inactive' : existsSync('/var/lib/docker/swarm/state.json');
   // Until 23, the command has BuildKit in it.
-  const buildx = atLeast(runtime, 23, 0) && missingBuildx();
+  const buildx = atLeast(runtime, 23, 0) && missingBuildx(buildxPackage);
   return {
     ...runtime,
     version: version ?? runtime.version,

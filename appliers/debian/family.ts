@@ -3,9 +3,18 @@ import type { Family } from '../family.ts';
 import { type PackageManager, strict, toTheEnd } from '../packages/manager.ts';
 import { resultOf, Setback } from '../setback.ts';
 import { withCompanions } from './companions.ts';
+import { obstacles } from './obstacles.ts';
 import { disableServices, withoutStarts } from './stock-services.ts';
 
-export const debian: Family = { name: 'debian', ids: ['debian', 'ubuntu', 'raspbian'], packages: () => apt };
+export const family: Family = {
+  packages: () => apt,
+  trustStore: {
+    anchors: '/usr/local/share/ca-certificates',
+    update: 'update-ca-certificates',
+    bundle: '/etc/ssl/certs/ca-certificates.crt',
+  },
+  obstacles,
+};
 
 const must = strict({
   Locked: /Could not get lock|Unable to acquire the dpkg|lock was locked by another process/,
@@ -74,7 +83,7 @@ const apt: PackageManager = {
     await withoutStarts((env) => must(...toTheEnd(argv, { ...UNATTENDED, ...env })));
   },
 
-  quieten: disableServices,
+  disableServices,
 
   // Never `purge`: that is when packages delete their data.
   async remove({ names, brought }) {

@@ -2,8 +2,8 @@
 import { existsSync, lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { pathOf } from '../installed.ts';
+import { disableUnits } from '../packages/stock-units.ts';
 import { run } from '../program.ts';
-import { complaint, Setback } from '../setback.ts';
 
 const POLICY = '/usr/sbin/policy-rc.d';
 const ORIGINAL = `${POLICY}.before-mesh`;
@@ -32,14 +32,8 @@ export async function disableServices(packages: string[]): Promise<void> {
   restorePolicy();
   if (packages.length === 0) return;
   const files = (await run(['dpkg-query', '--listfiles', '--', ...packages])).stdout.split('\n');
-  const named = (pattern: RegExp) => files.filter((path) => pattern.test(path)).map((path) => basename(path));
-  const units = named(/^(\/usr)?\/lib\/systemd\/system\/[^/@]+\.(service|socket|timer|path)$/);
-  if (units.length > 0 && pathOf('systemctl')) {
-    const ran = await run(['systemctl', 'disable', '--quiet', '--', ...units]);
-    const message = `its services could not be kept from starting at boot: ${complaint(ran)}`;
-    if (ran.code !== 0) throw new Setback({ state: 'failed', reason: 'CommandFailed', message });
-  }
-  for (const script of named(/^\/etc\/init\.d\/[^/]+$/)) {
+  const units = await disableUnits(files);
+  for (const script of files.filter((path) => /^\/etc\/init\.d\/[^/]+$/.test(path)).map((path) => basename(path))) {
     if (pathOf('rc-update')) await run(['rc-update', '--all', 'del', script]);
     else if (!units.includes(`${script}.service`)) await run(['update-rc.d', script, 'disable']);
   }

@@ -42,7 +42,7 @@ export class PackageApplier implements Applier<PackageShape, PackageMemory> {
       if (valid.length > 0) installed = await this.read(valid);
       const missing = () => valid.filter(({ shape }) => !readBack(shape.name, installed));
       if (missing().length > 0 || round.planned.size > 0) {
-        await this.manager.recover?.(round.planned.size > 0);
+        await this.manager.recover?.(round.planned.size > 0, [...new Set([...round.planned.values()].flat())]);
         if (round.planned.size > 0) installed = await this.read(valid);
         await this.install(missing(), installed, round);
         installed = await this.read(valid);
@@ -68,12 +68,15 @@ export class PackageApplier implements Applier<PackageShape, PackageMemory> {
       const { providers } = await this.read(ours);
       const brought = [...new Set(ours.flatMap(({ memory }) => memory?.brought ?? []))];
       const spare = brought.filter((name) => !this.declared.has(name));
-      const wishes = namesOf(ours);
-      const names = wishes.map((name) => providers.get(name) ?? name);
+      const requested = namesOf(ours);
+      const names = requested.map((name) => providers.get(name) ?? name);
       await Promise.all(ours.map((item) => item.changing()));
-      await this.manager.recover?.(ours.some(({ memory }) => memory?.unfinished));
+      await this.manager.recover?.(
+        ours.some(({ memory }) => memory?.unfinished),
+        [],
+      );
       await this.manager.remove({
-        wishes,
+        requested,
         names: names.filter((name) => spare.includes(name)),
         brought: spare,
         declared: [...this.declared],
@@ -137,7 +140,7 @@ export class PackageApplier implements Applier<PackageShape, PackageMemory> {
     const planned = [...new Set([...round.planned.values()].flat())];
     const locked = (name: string) => round.troubles.get(name)?.reason === 'Locked';
     const touched = items.filter(({ shape }) => round.planned.has(shape.name));
-    if (touched.some(({ shape }) => !locked(shape.name))) await this.manager.quieten?.(planned);
+    if (touched.some(({ shape }) => !locked(shape.name))) await this.manager.disableServices?.(planned);
     await Promise.all(
       touched.map(async (item) => {
         const { name } = item.shape;

@@ -19,7 +19,7 @@ export interface Plan {
 
 export interface Removal {
   /** The names that we asked for. */
-  wishes: string[];
+  requested: string[];
   /** The packages that we got for them. */
   names: string[];
   /** Those, and all that came with them. */
@@ -35,15 +35,18 @@ export interface PackageManager {
   /** What an operator runs to bring the machine up to date. */
   upgrade: string;
   installed(names: string[]): Promise<Installed>;
-  /** Finishes what a run that was cut short left undone. `ours` says that one of ours was. */
-  recover?(ours: boolean): Promise<void>;
+  /**
+   * Finishes what a run that was cut short left undone. `interrupted` says that one of ours was, and `unfinished` what
+   * it was adding that is still wanted.
+   */
+  recover?(interrupted: boolean, unfinished: string[]): Promise<void>;
   refresh(): Promise<void>;
   /** Changes nothing. */
   plan(names: string[], installed: Installed): Promise<Plan>;
   /** Starts no service. */
   install(names: string[]): Promise<void>;
   /** Keeps the services of packages that have just come from starting at boot. */
-  quieten?(packages: string[]): Promise<void>;
+  disableServices?(packages: string[]): Promise<void>;
   /** Removes only what nothing else needs. */
   remove(removal: Removal): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import { HOST_CAPABILITY } from '../../resources/capability.ts';
+import { osFamilyNames } from '../../resources/os-families.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { unknownKey } from '../../resources/shapes/keys.ts';
 import { type Shape, shapeTypes } from '../../resources/shapes/shape.ts';
@@ -24,7 +25,11 @@ export function refusalOf(shape: Shape, appliers: Appliers): Result | undefined 
   }
   if (!appliers[shape.type]) {
     const message = `this host cannot apply a ${shape.type}: it applies only ${Object.keys(appliers).join(', ')}`;
-    return refused('NotImplemented', message, 'Use a node that runs Debian, Ubuntu, Arch or Alpine, without --root.');
+    return refused(
+      'NotImplemented',
+      message,
+      `Use a node of a known OS family (${osFamilyNames.join(', ')}), without --root.`,
+    );
   }
   if (shape.type === 'file' && !FORMS.includes(shape.form)) {
     return refused('UnknownShape', `this host knows no file of form ${quoted(shape.form)}`, UPGRADE);

@@ -1,6 +1,8 @@
 import { notReady, ready } from '../../resources/sdk/conditions.ts';
 import { equal } from '../../resources/digest.ts';
 import type { AssignmentSpec, Variant } from '../../resources/kinds/index.ts';
+import { osFamilyNames } from '../../resources/os-families.ts';
+import { NO_PACKAGE, unnamedPackages } from '../../resources/packages.ts';
 import type { MachineFacts } from '../../resources/profile.ts';
 import { active, type Admission, instances } from '../../resources/records/instance.ts';
 import type { ShapeType } from '../../resources/shapes/shape.ts';
@@ -57,6 +59,9 @@ export function lacks(view: View, { resolved, spec, node, facts, standing }: Can
     return refuse('MissingShape', message, fix, at);
   }
 
+  const unnamed = unnamedPackage(resolved, node, facts, standing);
+  if (unnamed) return unnamed;
+
   const { memory, arch } = resolved.module.spec.needs;
   if (equal(standing?.module.spec.needs, resolved.module.spec.needs)) return undefined;
   if (memory !== undefined && facts.memory < memory) {
@@ -112,6 +117,29 @@ export function dependenciesOf(view: View, { resolved, spec, node }: Candidate):
     keys.push(...admitted);
   }
   return keys;
+}
+
+function unnamedPackage(
+  resolved: ResolvedAssignment,
+  node: string,
+  { os }: MachineFacts,
+  standing: Admission | undefined,
+): Obstacle | undefined {
+  const { packages } = resolved.module.spec;
+  const choice = unnamedPackages(packages, os, resolved.builtIn).find(
+    (each) => !standing?.module.spec.packages.some((had) => equal(had, each)),
+  );
+  if (!choice) return undefined;
+  const written = Object.entries(choice).map(([family, name]) => `${family}: ${name}`);
+  const key = osFamilyNames.find((family) => family === os.family) ?? 'default';
+  return refuse(
+    'UnnamedPackage',
+    `${resolved.moduleName} has no name on ${os.family ?? os.id}, which ${node} runs, for its package {${written.join(', ')}}.`,
+    resolved.builtIn
+      ? 'Run the same release of Meshwright on this node as on the control plane, or assign it to another node.'
+      : `Add \`${key}: NAME\` to that package, or \`${key}: ${NO_PACKAGE}\` if it needs none there.`,
+    inModule(resolved, 'packages', packages.indexOf(choice)),
+  );
 }
 
 function passOver(message: string): Obstacle {

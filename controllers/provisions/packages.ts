@@ -1,3 +1,4 @@
+import { packageNames } from '../../resources/packages.ts';
 import type { MachineFacts } from '../../resources/profile.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { Release } from '../../resources/records/release.ts';
@@ -6,7 +7,6 @@ import type { PackageShape, Shape } from '../../resources/shapes/shape.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { type Subject, Trouble } from './subject.ts';
 
-/** A package that has no name for the node's OS is not needed there. */
 export function packagesOf(view: View, subject: Subject, previous: Release | undefined): Shape[] {
   const { packages } = subject.module.spec;
   if (packages.length === 0) return [];
@@ -15,10 +15,8 @@ export function packagesOf(view: View, subject: Subject, previous: Release | und
     throw new Trouble('WaitingForNode', `${subject.node} has not linked.`, {
       waitsFor: { type: 'node', key: subject.node },
     });
-  const names = packages.flatMap((choice) =>
-    typeof choice === 'string' ? choice : (facts.os.family && choice[facts.os.family]) || [],
-  );
-  if (subject.moduleName !== 'runtime') return [...new Set(names)].map(packageShape);
+  const names = packageNames(packages, facts.os, subject.builtIn);
+  if (subject.moduleName !== 'runtime') return names.map(packageShape);
   // The runtime that is found may be the one that we installed.
   return facts.runtime && !previous?.packages.length ? [] : runtimeShapes(names, facts);
 }

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { osFamilies } from '../os-families.ts';
+import { NO_PACKAGE, type PackageChoice } from '../packages.ts';
 import { container } from './container.ts';
 import { envSource } from './env.ts';
 import { fields, flag, list, map, matching, scalar, set, text } from './fields.ts';
@@ -29,12 +31,21 @@ const packageName = matching(
   /^[a-zA-Z0-9]([a-zA-Z0-9+._-]{0,126}[a-zA-Z0-9+])?$/,
 );
 
-const packageChoice = z.union([
+const packageChoice: z.ZodType<PackageChoice> = z.union([
   packageName,
   fields({
-    debian: packageName.optional().describe('Its name on Debian and Ubuntu.'),
-    arch: packageName.optional().describe('Its name on Arch.'),
-    alpine: packageName.optional().describe('Its name on Alpine.'),
+    ...Object.fromEntries(
+      Object.entries(osFamilies).map(([family, { title }]) => [
+        family,
+        packageName.optional().describe(`Its name on ${title}, or \`${NO_PACKAGE}\` if none is needed there.`),
+      ]),
+    ),
+    default: packageName
+      .optional()
+      .describe(
+        `Its name on any OS that is not named, or \`${NO_PACKAGE}\`. Without it, such a node is refused, ` +
+          'except that Debian, Arch and Alpine skip the package.',
+      ),
   }),
 ]);
 

@@ -27,7 +27,10 @@ export interface HostAppliers {
 }
 
 export function hostAppliersFor(machine: Machine, system: System, shapes: () => Declared[] = () => []): HostAppliers {
-  const prober = new Prober(machine, { runtime: detectRuntime, ownership: () => ownership(machine) });
+  const prober = new Prober(machine, {
+    runtime: () => detectRuntime(system.family?.buildxPackage),
+    ownership: () => ownership(machine),
+  });
   const own = systemAppliers(machine, system);
   const containers: Containers = {
     runtime: async () => (await prober.runtime())?.name ?? '',

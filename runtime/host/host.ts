@@ -250,7 +250,8 @@ export class Host {
   readonly #reprobe = groupCommit(async () => {
     const { paths, system, keys, membership } = this.#options;
     this.#present({
-      ...system,
+      os: system.os,
+      ...(system.serviceManager && { serviceManager: system.serviceManager }),
       ...(await this.hostAppliers.prober.probe()),
       shapes: shapeTypes.filter((type) => this.hostAppliers.appliers[type]),
       capability: HOST_CAPABILITY,

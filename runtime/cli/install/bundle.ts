@@ -1,10 +1,11 @@
-// substrate.lock: for each OS, the shapes that raise a control plane. They are those that the controllers declare for
+// substrate.lock: the shapes that raise a control plane. They are those that the controllers declare for
 // the module `control-plane`, under the same ids, so the mesh takes them over without a restart.
 import { setTimeout as pause } from 'node:timers/promises';
 import { type Declaration, DECLARATION_VERSION } from '../../../resources/declaration.ts';
 import { Failure } from '../../../resources/failure.ts';
-import type { OsFamily } from '../../../resources/profile.ts';
-import { shapeDigest } from '../../../resources/shapes/id.ts';
+import { type PackageChoice, packageNames } from '../../../resources/packages.ts';
+import type { MachineFacts } from '../../../resources/profile.ts';
+import { shapeDigest, shapeId } from '../../../resources/shapes/id.ts';
 import type { ShapeReport } from '../../../resources/shapes/report.ts';
 import type { Shape } from '../../../resources/shapes/shape.ts';
 import { productFile } from '../../packaging/product.ts';
@@ -13,23 +14,35 @@ import { serve } from '../../host/serve.ts';
 import { silentLog } from '../../platform/log/entry.ts';
 
 interface Lock {
-  format: 1;
-  bundles: Record<OsFamily, Shape[]>;
+  format: 2;
+  /** As the module gives them. The service needs them all. */
+  packages: PackageChoice[];
+  /** All but the packages, which is the same on every OS. */
+  shapes: Shape[];
 }
 
 /** The host retries by itself, so a shape must go on failing for this long. */
 const PATIENCE = 8000;
 
 /** `env` is that of the module's assignment. */
-export function bundleFor(family: OsFamily, env: Record<string, string>, mesh: string, node: string): Declaration {
-  const { bundles } = JSON.parse(productFile('dist/substrate.lock').toString()) as Lock;
-  const shapes = bundles[family]
-    .map((shape) =>
-      shape.type === 'service' && shape.run
-        ? { ...shape, run: { ...shape.run, env: { ...shape.run.env, ...env } } }
-        : shape,
-    )
-    .map((shape) => ({ ...shape, digest: shapeDigest(shape) }));
+export function bundleFor(
+  os: MachineFacts['os'],
+  env: Record<string, string>,
+  mesh: string,
+  node: string,
+): Declaration {
+  const lock = JSON.parse(productFile('dist/substrate.lock').toString()) as Lock;
+  const packages = packageNames(lock.packages, os, true).map((name): Shape => ({
+    id: shapeId.package(name),
+    type: 'package',
+    name,
+  }));
+  const complete = (shape: Shape): Shape => {
+    if (shape.type !== 'service' || !shape.run) return shape;
+    const needs = [...(shape.needs ?? []), ...packages.map(({ id }) => ({ id }))];
+    return { ...shape, run: { ...shape.run, env: { ...shape.run.env, ...env } }, needs };
+  };
+  const shapes = [...packages, ...lock.shapes.map(complete)].map((shape) => ({ ...shape, digest: shapeDigest(shape) }));
   return { version: DECLARATION_VERSION, mesh, node, serial: 0, shapes, removals: [], reserved: [] };
 }
 

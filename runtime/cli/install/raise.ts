@@ -4,6 +4,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { execa } from 'execa';
 import type { Applier } from '../../../appliers/applier.ts';
 import { Failure } from '../../../resources/failure.ts';
+import { osFamilyNames } from '../../../resources/os-families.ts';
 import type { Resource } from '../../../resources/records/resource.ts';
 import { shapeId } from '../../../resources/shapes/id.ts';
 import { requestToken } from '../control/token.ts';
@@ -44,7 +45,7 @@ export async function raise(options: RaiseOptions): Promise<void> {
   const [{ family, id }, { service }] = [hostAppliers.system.os, hostAppliers.appliers];
   if (!family || !service) {
     throw new Failure(
-      `Raising takes Debian, Ubuntu, Arch or Alpine, booted with systemd or OpenRC. This system (${id}) is not that.`,
+      `Raising takes a known OS family (${osFamilyNames.join(', ')}), booted with systemd or OpenRC. This system (${id}) is not that.`,
       'Run `mesh init`, and then `mesh up` under a supervisor of your own.',
     );
   }
@@ -75,7 +76,7 @@ export async function raise(options: RaiseOptions): Promise<void> {
     await untilUp(location.state);
   } else {
     say(`\nStarting the control plane as the service ${SERVICE}, at ${plan.link}.`);
-    await applyBundle(paths, bundleFor(family, env, readIdentity(location.state)?.id ?? '', plan.node));
+    await applyBundle(paths, bundleFor(hostAppliers.system.os, env, readIdentity(location.state)?.id ?? '', plan.node));
     await untilUp(location.state);
     // The store says that this machine is that node, so a key that the node had belongs to an earlier try or life.
     const token = await requestToken(location.state, plan.node, true);

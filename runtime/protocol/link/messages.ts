@@ -67,7 +67,13 @@ const [text, maybe] = [z.string(), z.optional];
 
 const profile = z
   .looseObject({
-    os: z.looseObject({ family: maybe(word), id: line, version: maybe(line) }),
+    os: z.looseObject({
+      family: maybe(word),
+      id: line,
+      version: maybe(line),
+      builtInPackages: maybe(z.record(line, z.array(line))),
+      notes: maybe(z.array(text)),
+    }),
     serviceManager: maybe(word),
     arch: word,
     memory: count,

@@ -1,20 +1,18 @@
-import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
+import { osFamilyNames } from '../../../../resources/os-families.ts';
 import { bundleFor } from '../../../../runtime/cli/install/bundle.ts';
 import { memoryMesh, resource } from '../../../support/memory-mesh.ts';
-import { declaredFor, lockPath, systems } from './pin.ts';
+import { osOf } from '../../../support/os.ts';
+import { declaredFor } from './pin.ts';
 
 const env = { STORE: '/srv/my mesh', STATE: '/srv/state', PROGRAM: '/usr/bin/mesh', PACKED: 'true' };
 
 describe('the bundle', () => {
-  it('covers every OS', () => {
-    expect(JSON.parse(readFileSync(lockPath, 'utf8')).bundles).to.have.keys(Object.keys(systems));
-  });
-
-  for (const family of Object.keys(systems)) {
+  for (const family of osFamilyNames) {
     it(`is on ${family} what the mesh then declares, so that taking over changes nothing`, async () => {
-      const shapes = bundleFor(family, env, 'mesh', 'hub').shapes.map(({ digest, ...shape }) => shape);
-      expect(shapes, 'run `npx tsx test/runtime/cli/install/pin.ts`').to.deep.equal(await declaredFor(family, env));
+      const os = await osOf(family);
+      const shapes = bundleFor(os, env, 'mesh', 'hub').shapes.map(({ digest, ...shape }) => shape);
+      expect(shapes, 'run `npx tsx test/runtime/cli/install/pin.ts`').to.have.deep.members(await declaredFor(os, env));
     });
   }
 });

@@ -1,14 +1,15 @@
 // `npx tsx test/runtime/cli/install/pin.ts` writes resources/substrate.lock afresh.
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { parse } from 'yaml';
 import { memoryMesh, resource } from '../../../support/memory-mesh.ts';
 
-export const lockPath = fileURLToPath(new URL('../../../../resources/substrate.lock', import.meta.url));
-export const systems = { debian: 'systemd', arch: 'systemd', alpine: 'openrc' };
+const lockPath = fileURLToPath(new URL('../../../../resources/substrate.lock', import.meta.url));
 
 /** What the real controllers add to a node's declaration for the module `control-plane`, with its content in place. */
-export async function declaredFor(family, env) {
-  const profiles = { hub: { os: { family, id: family }, serviceManager: systems[family] } };
+export async function declaredFor(os, env) {
+  const profiles = { hub: { os, serviceManager: os.family === 'alpine' ? 'openrc' : 'systemd' } };
   const mesh = await memoryMesh({ 'hub.yaml': resource('Node', 'hub') }, { profiles });
   const before = new Set(mesh.shapes('hub').map(({ id }) => id));
   await mesh.save({
@@ -20,8 +21,9 @@ export async function declaredFor(family, env) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const bundles = {};
-  for (const family of Object.keys(systems))
-    bundles[family] = await declaredFor(family, { STORE: '', STATE: '', PROGRAM: '' });
-  writeFileSync(lockPath, `${JSON.stringify({ format: 1, bundles }, null, 2)}\n`);
+  const declared = await declaredFor({ family: 'debian', id: 'debian' }, { STORE: '', STATE: '', PROGRAM: '' });
+  const others = (list) => list?.filter(({ id }) => !id.startsWith('package:'));
+  const shapes = others(declared).map((shape) => ({ ...shape, needs: others(shape.needs) }));
+  const { packages } = parse(readFileSync(join(lockPath, '../modules/control-plane/module.yaml'), 'utf8')).spec;
+  writeFileSync(lockPath, `${JSON.stringify({ format: 2, packages, shapes }, null, 2)}\n`);
 }

@@ -1,0 +1,33 @@
+// What a module's `packages` come to on one node.
+import type { OsFamily } from './os-families.ts';
+import type { MachineFacts } from './profile.ts';
+
+/** One name for every OS, or a name for each. */
+export type PackageChoice = string | Partial<Record<OsFamily | 'default', string>>;
+
+/** In place of a name: this OS needs no package. */
+export const NO_PACKAGE = 'none';
+
+/** Every module's author could name these, so to leave one out says that it needs nothing. This list never grows. */
+const FIRST_FAMILIES: (string | undefined)[] = ['debian', 'arch', 'alpine'];
+
+type Os = MachineFacts['os'];
+
+/** The packages to install. A choice that says nothing about this OS adds none: see `unnamedPackages`. */
+export function packageNames(choices: PackageChoice[], os: Os, builtIn = false): string[] {
+  return [...new Set(choices.flatMap((choice) => namesFor(choice, os, builtIn) ?? []))];
+}
+
+/** The choices that say nothing about this OS, although their author may not have thought of it. */
+export function unnamedPackages(choices: PackageChoice[], os: Os, builtIn = false): PackageChoice[] {
+  return choices.filter((choice) => namesFor(choice, os, builtIn) === undefined);
+}
+
+function namesFor(choice: PackageChoice, { family, builtInPackages = {} }: Os, builtIn: boolean): string[] | undefined {
+  const onDebian = typeof choice === 'string' ? choice : choice.debian;
+  if (builtIn && onDebian && Object.hasOwn(builtInPackages, onDebian)) return builtInPackages[onDebian];
+  if (typeof choice === 'string') return [choice];
+  const name = (family && Object.hasOwn(choice, family) ? choice[family] : undefined) ?? choice.default;
+  if (name === undefined) return FIRST_FAMILIES.includes(family) ? [] : undefined;
+  return name === NO_PACKAGE ? [] : [name];
+}
