@@ -34,7 +34,7 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
   readonly concurrency = 64;
   readonly batch = 1;
   /** Ids from events that came before we knew whose they were. */
-  private unheard: string[] = [];
+  private unmatchedEvents: string[] = [];
   private readonly awaited = new WeakSet<Pull>();
   /** The one that it last applied anything to. */
   private fleet?: Fleet;
@@ -141,8 +141,8 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
     if (!fleet.owns(container)) throw nameTaken(fleet, shape.name);
     if (fleet.runtime.name === 'podman') await pinBridges();
     const life = lifeOf(fleet, item, container);
-    if (this.unheard.includes(life.id)) {
-      this.unheard = this.unheard.filter((id) => id !== life.id);
+    if (this.unmatchedEvents.includes(life.id)) {
+      this.unmatchedEvents = this.unmatchedEvents.filter((id) => id !== life.id);
       this.suspect(shape.id);
     }
     for (const { id, of } of fleet.sharers.values()) if (of === shape.name) this.suspect(id);
@@ -198,7 +198,7 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
           const life = [...fleet.lives.values()].find((one) => one.id === id);
           if (life && destroyed) life.destroyed = true;
           if (life) this.suspect(life.shapeId);
-          else this.unheard = [...this.unheard.slice(-64), id];
+          else this.unmatchedEvents = [...this.unmatchedEvents.slice(-64), id];
         };
         await followEvents(fleet.runtime, { opened, happened }, signal);
       } catch (error) {

@@ -5,16 +5,8 @@ import type { ContainerRun, ContainerShape } from '../../resources/shapes/contai
 import { plainText } from '../../resources/shapes/text.ts';
 import { cleanEnvironment, lastLines } from '../program.ts';
 import { diskFull, Setback } from '../setback.ts';
-import {
-  digestIn,
-  type Image,
-  imageOf,
-  type InspectedImage,
-  isSameRepository,
-  qualified,
-  repositoryOf,
-} from './image.ts';
-import { inspect } from './inspect.ts';
+import { digestIn, type Image, imageOf, isSameRepository, qualified, repositoryOf } from './image.ts';
+import { type ImageInspector, imageInspector } from './image-inspector.ts';
 import { dockerEndpoint, type Runtime } from './runtime.ts';
 import type { Scratch } from './scratch.ts';
 
@@ -42,11 +34,14 @@ export class Images {
   private readonly known = new Map<string, Image>();
   /** The references whose pull has ended. What a registry did not give, or gave for another platform, it will not. */
   private readonly tried = new Set<string>();
+  private readonly inspect: ImageInspector;
 
   constructor(
     private readonly runtime: Runtime,
     private readonly scratch: Scratch,
-  ) {}
+  ) {
+    this.inspect = imageInspector(runtime);
+  }
 
   /** The image that is meant, if it is on this machine. */
   async find({ image, pin, platform }: WantedImage): Promise<LocalImage | undefined> {
@@ -97,8 +92,8 @@ export class Images {
   private look(reference: string): Promise<LocalImage | undefined> {
     const look =
       this.looks.get(reference) ??
-      inspect<InspectedImage>(this.runtime, 'image', [reference])
-        .then(([raw]) => {
+      this.inspect(reference)
+        .then((raw) => {
           const image = raw && imageOf(raw);
           if (image) this.known.set(image.id, image);
           return image && { ...image, reference };
