@@ -14,7 +14,7 @@ export function register(program: Command): void {
   ])
     .option('-y, --yes', 'on a machine that is in use, agree that a container runtime may be installed')
     .action(async (token: string, options: { yes?: boolean }) =>
-      (await import('../../host/main.ts')).joinMesh(token, options),
+      (await import('../../host/agent/main.ts')).joinMesh(token, options),
     );
 
   command(program, 'host', "run this machine's host in the foreground", [
@@ -30,7 +30,7 @@ export function register(program: Command): void {
       ),
     )
     .action(async (options: HostOptions) => {
-      const { leaveHere, runHost } = await import('../../host/main.ts');
+      const { leaveHere, runHost } = await import('../../host/agent/main.ts');
       await (options.leave ? leaveHere(options) : runHost(options));
     });
 
@@ -40,6 +40,6 @@ export function register(program: Command): void {
   ])
     .option('--root <dir>', 'the partial host under this folder')
     .action(async (node: string | undefined, options: HostOptions) =>
-      (await import('../../host/main.ts')).rescueHost(node, options),
+      (await import('../../host/agent/main.ts')).rescueHost(node, options),
     );
 }

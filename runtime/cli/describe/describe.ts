@@ -22,7 +22,7 @@ import { type Status, statusOf } from '../../plane/status/status.ts';
 import { requireStatus, statusesOf } from '../../plane/status/subjects.ts';
 import { parseSubjects, plural, type Subject, type SubjectKind, subjectKindOf } from '../../plane/status/subject.ts';
 import { type Line, print } from './text/lines.ts';
-import { isOnlyNode } from './whereabouts.ts';
+import { isOnlyNode } from '../local/whereabouts.ts';
 
 const pages: Record<SubjectKind, (records: Records, status: Status, plane: Plane) => Page> = {
   Mesh: meshPage,

@@ -15,7 +15,7 @@ import { findMesh } from '../store/find-mesh.ts';
 import { claimState, locate } from '../store/locate.ts';
 import { lockSupervisor, makePrivate } from '../supervisor/lock.ts';
 import { type ArchivedFile, type Header, readArchive } from './archive.ts';
-import { KEY_PATTERN, KEY_SOURCES, readRecoveryKey } from './recovery-key.ts';
+import { KEY_PATTERN, KEY_SOURCES, readRecoveryKey } from '../../cli/local/recovery-key.ts';
 import { filesBelow, notKept } from './snapshot.ts';
 
 export interface RestoreOptions extends Where {

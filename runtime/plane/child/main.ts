@@ -3,7 +3,7 @@ import { codeOf, isFailure, messageOf } from '../../../resources/failure.ts';
 import { lockState } from '../../platform/lock.ts';
 import { type Log, logTo } from '../../platform/log/entry.ts';
 import { redactText } from '../../platform/log/redact.ts';
-import type { FromChild, Orders, Running, ToChild } from './protocol.ts';
+import type { FromChild, Orders, Running, ToChild } from '../../protocol/supervision.ts';
 
 /** For a predecessor that is still on its way out. */
 const LOCK_PATIENCE = 5000;

@@ -1,4 +1,4 @@
-import { limits } from './limits.ts';
+import { limits } from '../../protocol/link/limits.ts';
 import { Refused } from './refusal.ts';
 
 const MINUTE = 60_000;

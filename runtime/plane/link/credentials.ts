@@ -4,7 +4,7 @@ import { Failure } from '../../../resources/failure.ts';
 import { closeCodes, type JoinRequest, type JoinResponse } from '../../../resources/link.ts';
 import { markEstablished } from '../keys/established.ts';
 import { addressOf, isInStore, type Link } from './context.ts';
-import { limits } from './limits.ts';
+import { limits } from '../../protocol/link/limits.ts';
 import { Refused } from './refusal.ts';
 import type { Token } from '../../protocol/link/token.ts';
 

@@ -3,7 +3,7 @@ import { finished } from 'node:stream/promises';
 import fastq from 'fastq';
 import type { Link } from './context.ts';
 import { entitlementOf } from './entitlement.ts';
-import { limits } from './limits.ts';
+import { limits } from '../../protocol/link/limits.ts';
 import { Refused } from './refusal.ts';
 
 interface Download {

@@ -4,7 +4,7 @@ import { type JoinRequest, LINK_PROTOCOL } from '../../../resources/link.ts';
 import { Attempts } from './attempts.ts';
 import type { Link } from './context.ts';
 import { admit } from './credentials.ts';
-import { limits } from './limits.ts';
+import { limits } from '../../protocol/link/limits.ts';
 import { parseJoinRequest, parseJson } from '../../protocol/link/messages.ts';
 import { Refused } from './refusal.ts';
 import type { Handler } from './server.ts';

@@ -1,5 +1,5 @@
 import { disconnected } from '../../../resources/presence.ts';
-import type { Running } from '../child/protocol.ts';
+import type { Running } from '../../protocol/supervision.ts';
 import { serveControl } from '../../protocol/rpc/control.ts';
 import type { Log } from '../../platform/log/entry.ts';
 import { runControllers } from '../reconcile/main.ts';

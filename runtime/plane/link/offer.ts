@@ -8,7 +8,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { digestOfBytes } from '../../../resources/digest.ts';
 import { Failure, isFailure, messageOf } from '../../../resources/failure.ts';
 import { addressOf, isInStore, type Link } from './context.ts';
-import { limits } from './limits.ts';
+import { limits } from '../../protocol/link/limits.ts';
 import type { Handler } from './server.ts';
 import { decodeToken } from '../../protocol/link/token.ts';
 import { platformOf } from '../../packaging/binary.ts';

@@ -1,7 +1,7 @@
 import { compare } from '../../../resources/digest.ts';
 import type { Report } from '../../../resources/records/link.ts';
 import type { ShapeReport } from '../../../resources/shapes/report.ts';
-import { limits } from './limits.ts';
+import { limits } from '../../protocol/link/limits.ts';
 
 export type ReportChange = Omit<Report, 'shapes'> & { shapes: Record<string, ShapeReport | null> };
 

@@ -2,7 +2,7 @@ import { Failure, messageOf } from '../../../resources/failure.ts';
 import type { Call, Methods } from '../../protocol/rpc/call.ts';
 import { isInStore, type Link } from './context.ts';
 import { admitsCaller } from './entitlement.ts';
-import { limits } from './limits.ts';
+import { limits } from '../../protocol/link/limits.ts';
 import { type NodeCall, parseNodeCall } from '../../protocol/link/messages.ts';
 
 /** Hands a call on to a node's host, with its streams. */

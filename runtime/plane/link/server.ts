@@ -10,7 +10,7 @@ import type { Link } from './context.ts';
 import { authenticate } from './credentials.ts';
 import { Downloads } from './downloads.ts';
 import { joinHandler, remoteAddress } from './join.ts';
-import { limits } from './limits.ts';
+import { limits } from '../../protocol/link/limits.ts';
 import { Refused } from './refusal.ts';
 import { BEAT, Session } from './session.ts';
 

@@ -11,7 +11,7 @@ import { clockAhead } from './clock.ts';
 import { addressOf, type Link } from './context.ts';
 import { entitlementOf } from './entitlement.ts';
 import { ReceivedReport } from './received-report.ts';
-import { limits } from './limits.ts';
+import { limits } from '../../protocol/link/limits.ts';
 import { parseHostMessage, parseJson } from '../../protocol/link/messages.ts';
 import { nodeMethods } from './relay.ts';
 

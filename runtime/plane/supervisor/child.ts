@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { createActor, toPromise } from 'xstate';
 import { Failure } from '../../../resources/failure.ts';
-import type { FromChild, Orders, Stats, ToChild } from '../child/protocol.ts';
+import type { FromChild, Orders, Stats, ToChild } from '../../protocol/supervision.ts';
 import type { Entry, Log } from '../../platform/log/entry.ts';
 import { processMachine } from './machine.ts';
 import { Pulse } from './pulse.ts';

@@ -4,7 +4,7 @@ import { isIP } from 'node:net';
 import * as z from 'zod/mini';
 import { firewalls } from '../../../resources/firewalls.ts';
 import type { HostMessage, JoinRequest } from '../../../resources/link.ts';
-import { limits } from '../../plane/link/limits.ts';
+import { limits } from './limits.ts';
 
 export interface NodeCall {
   node: string;

@@ -6,7 +6,7 @@ import { digestOfBytes } from '../../../../resources/digest.ts';
 import { closeCodes, linkPaths } from '../../../../resources/link.ts';
 import { reports } from '../../../../resources/records/link.ts';
 import { callNode } from '../../../../runtime/protocol/rpc/control.ts';
-import { limits } from '../../../../runtime/plane/link/limits.ts';
+import { limits } from '../../../../runtime/protocol/link/limits.ts';
 import { openState } from '../../../../runtime/plane/state/open.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { Plane, resource } from '../../../support/plane.ts';

@@ -8,7 +8,7 @@ import { nodes } from '../../../../resources/records/node.ts';
 import { seats } from '../../../../resources/records/seat.ts';
 import { callControl, sendRequest } from '../../../../runtime/protocol/rpc/control.ts';
 import { requestToken } from '../../../../runtime/cli/control/token.ts';
-import { limits } from '../../../../runtime/plane/link/limits.ts';
+import { limits } from '../../../../runtime/protocol/link/limits.ts';
 import { decodeToken } from '../../../../runtime/protocol/link/token.ts';
 import { openState } from '../../../../runtime/plane/state/open.ts';
 import { eventually } from '../../../support/eventually.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { describeHere } from '../../../../runtime/cli/describe/here.ts';
 import { textOf } from '../../../../runtime/cli/describe/text/lines.ts';
-import { impliedMesh, isOnlyNode, misplaced } from '../../../../runtime/cli/describe/whereabouts.ts';
+import { impliedMesh, isOnlyNode, misplaced } from '../../../../runtime/cli/local/whereabouts.ts';
 import { initStore } from '../../../../runtime/plane/store/init.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { scratch, writeFiles } from '../../../support/folder.ts';

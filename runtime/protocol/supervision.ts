@@ -1,4 +1,4 @@
-import type { Entry } from '../../platform/log/entry.ts';
+import type { Entry } from '../platform/log/entry.ts';
 
 /** What a supervised process is to run. */
 export interface Orders {

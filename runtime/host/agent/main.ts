@@ -1,19 +1,19 @@
 import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
-import { DECLARATION_VERSION } from '../../resources/declaration.ts';
-import { Failure, messageOf } from '../../resources/failure.ts';
-import type { Where } from '../cli/command.ts';
-import { callNode, isNotRunning } from '../protocol/rpc/control.ts';
-import { silentLog } from '../platform/log/entry.ts';
-import { createLog } from '../platform/log/log.ts';
-import { bareAppliers } from './bare.ts';
-import { callHost, hostStatus } from './client.ts';
-import { eraseHost } from './leave.ts';
-import { notJoined, readMembership } from './membership.ts';
-import type { Rescued } from './methods.ts';
-import { type HostPaths, pathsOf, requirePrivilege } from './paths.ts';
-import { requireNoHost, serve } from './serve.ts';
-import { HostService, isInstalled } from './service.ts';
+import { DECLARATION_VERSION } from '../../../resources/declaration.ts';
+import { Failure, messageOf } from '../../../resources/failure.ts';
+import type { Where } from '../../cli/command.ts';
+import { callNode, isNotRunning } from '../../protocol/rpc/control.ts';
+import { silentLog } from '../../platform/log/entry.ts';
+import { createLog } from '../../platform/log/log.ts';
+import { bareAppliers } from '../bare.ts';
+import { callHost, hostStatus } from '../client.ts';
+import { eraseHost } from '../leave.ts';
+import { notJoined, readMembership } from '../membership.ts';
+import type { Rescued } from '../methods.ts';
+import { type HostPaths, pathsOf, requirePrivilege } from '../paths.ts';
+import { requireNoHost, serve } from '../serve.ts';
+import { HostService, isInstalled } from '../service.ts';
 
 const NOTHING = { version: DECLARATION_VERSION, mesh: '', node: '', serial: 0, shapes: [], removals: [], reserved: [] };
 
@@ -23,7 +23,7 @@ export async function runHost({ token, root }: { token?: string; root?: string }
   requirePrivilege(paths, 'A whole host');
   if (token !== undefined) {
     await requireNoHost(paths);
-    await (await import('./join.ts')).joinInPlace(paths, token);
+    await (await import('../join.ts')).joinInPlace(paths, token);
     // The token is spent, and yet it does not belong in a list of processes.
     process.title = 'mesh host';
   }
@@ -39,7 +39,7 @@ export async function runHost({ token, root }: { token?: string; root?: string }
 }
 
 export async function joinMesh(token: string, options: { yes?: boolean }): Promise<void> {
-  const { join } = await import('./join.ts');
+  const { join } = await import('../join.ts');
   process.stdout.write(await join(token, options));
 }
 
@@ -66,7 +66,7 @@ export async function leaveHere({ root }: { root?: string }): Promise<void> {
 
 /** `mesh rescue`: of a node through the link, or else of this machine. */
 export async function rescueHost(node: string | undefined, options: Where & { root?: string }): Promise<void> {
-  const { locate } = await import('../plane/store/locate.ts');
+  const { locate } = await import('../../plane/store/locate.ts');
   const rescued = await (node === undefined
     ? rescueHere(pathsOf(options.root))
     : callNode<Rescued>(locate(options).state, node, 'rescue', {}));
