@@ -1,10 +1,6 @@
 import { type Command, Option } from 'commander';
 
-/** The two options that every command takes. `runtime/plane/store/locate.ts` turns them into folders. */
-export interface Where {
-  store?: string;
-  state?: string;
-}
+export type { Where } from '../protocol/location.ts';
 
 /** Adds a command with the common options and its examples. An action imports its work lazily, from a `main.ts`. */
 export function command(parent: Command, usage: string, summary: string, examples: string[]): Command {

@@ -2,8 +2,6 @@ import type { Command } from 'commander';
 import { codeOf, Failure } from '../../resources/failure.ts';
 import type { Where } from './command.ts';
 
-const whereabouts = (): Promise<typeof import('./describe/main.ts')> => import('./describe/main.ts');
-
 /** These are about the store's files, so a copy of it is not the same to them. */
 const OF_FILES = ['wait', 'confirm', 'purge', 'secret set', 'secret get'];
 /** These ask or tell a mesh that exists. All others make one, or work on the folder or the machine that they are in. */
@@ -21,7 +19,7 @@ export async function implyMesh(command: Command): Promise<void> {
   const where = command.opts<Where & { root?: string; asNode?: boolean }>();
   if (!OF_A_MESH.includes(name) || where.root !== undefined || where.asNode) return;
   if (where.state && (where.store || !READ_THE_STORE.includes(name))) return;
-  const found = (await whereabouts()).impliedMesh(where);
+  const found = (await import('../plane/main.ts')).impliedMesh(where);
   if (!found || (found.copy && name === 'secret set')) return;
   if (found.copy && OF_FILES.includes(name)) {
     throw new Failure(
@@ -40,5 +38,5 @@ export async function withPlace(error: unknown, command: Command | undefined): P
   // These call this machine's host, which may be what does not run.
   const ofHost = command?.name() === 'call' || (command?.name() === 'rescue' && command.args.length === 0);
   if (codeOf(error) !== 'NO_MESH' && (codeOf(error) !== 'NOT_RUNNING' || ofHost)) return error;
-  return (await (await whereabouts()).misplaced(where).catch(() => undefined)) ?? error;
+  return (await (await import('./local/main.ts')).misplaced(where).catch(() => undefined)) ?? error;
 }

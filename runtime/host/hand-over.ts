@@ -5,28 +5,9 @@ import { findRuntime, label, type Runtime } from '../../appliers/container/runti
 import { run } from '../../appliers/program.ts';
 import { complaint } from '../../appliers/setback.ts';
 import { Failure } from '../../resources/failure.ts';
+import type { HandOver, Projects, Survey } from '../protocol/link/host-calls.ts';
 import { noContainers } from './appliers.ts';
 import type { Host } from './host.ts';
-
-/** `container` is an id. Each step can be repeated. */
-export type HandOver = { container: string } & (
-  { step: 'survey' | 'retire' } | { step: 'reinstate'; successor: string; restart: string; running: boolean }
-);
-
-export interface Survey {
-  runtime: Runtime['name'];
-  /** The volumes that a driver mounts only while a container of theirs runs. */
-  mountedOnDemand: string[];
-  /** The files that it has added or changed outside its mounts. */
-  written: string[];
-  /** Of the volumes that are mounted on demand, those that only stand for a folder of the machine. */
-  bound?: Record<string, string>;
-  /** The sources of its binds that are no folders. */
-  files?: string[];
-}
-
-/** Each container that Compose made, by its id. */
-export type Projects = { project: string; container: string }[];
 
 const PROJECT = 'com.docker.compose.project';
 

@@ -7,21 +7,15 @@ import { bareAppliers } from './bare.ts';
 import { hostStatus } from './client.ts';
 import { checkControlPlane, digestOfToken, enrol, membershipBefore } from './enrol.ts';
 import type { HostAppliers } from './appliers.ts';
-import { agree, checkFitness } from './fitness.ts';
+import { checkFitness, type Prompter } from './fitness.ts';
 import type { Membership } from './membership.ts';
 import { type HostPaths, pathsOf, requirePrivilege } from './paths.ts';
 import { HostService, isInstalled } from './service.ts';
 
 const LINKING = 60_000;
 
-export interface JoinOptions {
-  yes?: boolean;
-  /** The caller has had `consent` already. */
-  agreed?: boolean;
-}
-
-/** `mesh join`: every check comes before the first change. Gives the line that says so. */
-export async function join(pasted: string, { yes = false, agreed = false }: JoinOptions): Promise<string> {
+/** Every check comes before the first change. Without `prompter`, the caller has had `consent` already. Gives the node. */
+export async function join(pasted: string, prompter?: Prompter): Promise<string> {
   const token = decodeToken(pasted);
   const paths = pathsOf();
   requirePrivilege(paths, 'Joining');
@@ -46,19 +40,19 @@ export async function join(pasted: string, { yes = false, agreed = false }: Join
   checkInstallable();
   const membership = repeats
     ? before
-    : await admit(paths, token, hostAppliers, before, agreed ? undefined : (busy) => consent(hostAppliers, busy, yes));
+    : await admit(paths, token, hostAppliers, before, prompter && ((busy) => consent(hostAppliers, busy, prompter)));
   await new HostService(paths, service).start();
   await untilLinked(membership);
-  return `Joined as ${token.node}. The host runs as the service ${serviceNames.host}.\n`;
+  return token.node;
 }
 
-/** Joins for a host in the foreground, which asks nothing. A token that has been used here before does nothing. */
-export async function joinInPlace(paths: HostPaths, pasted: string): Promise<void> {
+/** Joins for a host in the foreground. A token that has been used here before does nothing. */
+export async function joinInPlace(paths: HostPaths, pasted: string, prompter: Prompter): Promise<void> {
   const token = decodeToken(pasted);
   const before = membershipBefore(paths, token);
   if (before?.token === digestOfToken(token)) return;
   const hostAppliers = await bareAppliers(paths, token);
-  await admit(paths, token, hostAppliers, before, () => checkFitness(hostAppliers, true));
+  await admit(paths, token, hostAppliers, before, () => checkFitness(hostAppliers, prompter));
 }
 
 async function admit(
@@ -75,20 +69,22 @@ async function admit(
 }
 
 /** Says what cannot work here and what a busy machine is doing, and fails unless a runtime may be installed on it. */
-export async function consent(hostAppliers: HostAppliers, busy: string[], yes: boolean): Promise<void> {
-  await checkFitness(hostAppliers, yes);
+export async function consent(hostAppliers: HostAppliers, busy: string[], prompter: Prompter): Promise<void> {
+  await checkFitness(hostAppliers, prompter);
   if (busy.length === 0) return;
   const runtime = await hostAppliers.prober.runtime();
   const found = [
     ...busy,
     ...(runtime ? [`it runs containers with ${runtime.name} ${runtime.version}, which the mesh will use`] : []),
   ];
-  process.stderr.write(`This machine is already in use:\n${found.map((phrase) => `  - ${phrase}\n`).join('')}`);
-  process.stderr.write(
-    'It will be adopted: what would replace its files or take its ports is held until its Node allows that.\n',
+  prompter.tell(`This machine is already in use:${found.map((phrase) => `\n  - ${phrase}`).join('')}`);
+  prompter.tell(
+    'It will be adopted: what would replace its files or take its ports is held until its Node allows that.',
   );
-  if (runtime || yes) return;
-  await agree('It has no container runtime. The mesh may install one, which adds a bridge and firewall rules.');
+  if (runtime) return;
+  await prompter.agree(
+    'It has no container runtime. The mesh may install one, which adds a bridge and firewall rules.',
+  );
 }
 
 async function untilLinked({ token, node }: Membership): Promise<void> {

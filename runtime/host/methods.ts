@@ -3,26 +3,14 @@ import { through } from '../../appliers/portable/perform.ts';
 import { spawnGroup } from '../../appliers/portable/spawn.ts';
 import { containerLogs, execInRole, inspectContainer, type LogOptions, serviceLogs } from '../../appliers/system.ts';
 import { Failure } from '../../resources/failure.ts';
+import type { Exited, HandOver, Rescued } from '../protocol/link/host-calls.ts';
 import type { Call, Methods } from '../protocol/rpc/call.ts';
 import { noContainers } from './appliers.ts';
-import { composeProjects, type HandOver, handOver } from './hand-over.ts';
+import { composeProjects, handOver } from './hand-over.ts';
 import type { Host } from './host.ts';
 import { inTerminal, type Size } from './terminal.ts';
 
 const PATIENCE = 30_000;
-
-export interface Exited {
-  exitCode: number;
-}
-
-export interface Rescued {
-  node: string;
-  /** Whether the declaration has come again. */
-  declared: boolean;
-  cause?: string;
-  ready: number;
-  shapes: number;
-}
 
 /** What the control plane may ask of a host. */
 export function linkMethods(host: Host, leave: () => Promise<unknown>): Methods {

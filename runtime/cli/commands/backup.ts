@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { RestoreOptions } from '../../plane/backup/main.ts';
+import type { RestoreOptions } from '../local/main.ts';
 import { command, type Where } from '../command.ts';
 
-const work = (): Promise<typeof import('../../plane/backup/main.ts')> => import('../../plane/backup/main.ts');
+const work = (): Promise<typeof import('../local/main.ts')> => import('../local/main.ts');
 
 export function register(program: Command): void {
   command(program, 'backup [file]', "Write all the control plane's state to one encrypted file, while it runs", [

@@ -7,15 +7,15 @@ interface HostOptions extends Where {
   leave?: boolean;
 }
 
+const local = (): Promise<typeof import('../local/main.ts')> => import('../local/main.ts');
+
 export function register(program: Command): void {
   command(program, 'join <token>', 'join this machine to a mesh, and install its host as a service', [
     'sudo mesh join mesh1_…',
     'sudo mesh join mesh1_… --yes',
   ])
     .option('-y, --yes', 'on a machine that is in use, agree that a container runtime may be installed')
-    .action(async (token: string, options: { yes?: boolean }) =>
-      (await import('../../host/agent/main.ts')).joinMesh(token, options),
-    );
+    .action(async (token: string, options: { yes?: boolean }) => (await local()).joinMesh(token, options));
 
   command(program, 'host', "run this machine's host in the foreground", [
     'sudo mesh host --token mesh1_…',
@@ -30,7 +30,7 @@ export function register(program: Command): void {
       ),
     )
     .action(async (options: HostOptions) => {
-      const { leaveHere, runHost } = await import('../../host/agent/main.ts');
+      const { leaveHere, runHost } = await local();
       await (options.leave ? leaveHere(options) : runHost(options));
     });
 
@@ -40,6 +40,8 @@ export function register(program: Command): void {
   ])
     .option('--root <dir>', 'the partial host under this folder')
     .action(async (node: string | undefined, options: HostOptions) =>
-      (await import('../../host/agent/main.ts')).rescueHost(node, options),
+      node === undefined
+        ? (await local()).rescueHere(options)
+        : (await import('../control/main.ts')).rescue(node, options),
     );
 }

@@ -1,24 +1,32 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { Failure } from '../../../resources/failure.ts';
 import type { BuildOptions } from '../../packaging/build.ts';
-import type { RaiseOptions } from '../install/plan.ts';
+import type { InstallOptions } from '../install/plan.ts';
 import { command } from '../command.ts';
 
-const FOR_RAISING = ['node', 'endpoint', 'listen', 'packed', 'yes'] as const;
+const FOR_INSTALLING = {
+  node: '--node',
+  endpoint: '--endpoint',
+  listen: '--listen',
+  singleProcess: '--single-process',
+  yes: '--yes',
+};
 
 export function register(program: Command): void {
   command(program, 'init', 'write a starter store, and print the recovery key', [
     'mesh init',
     'mesh init --store ~/home-mesh --name home',
-    'sudo mesh init --raise --endpoint hub.example.org',
+    'sudo mesh init --install --endpoint hub.example.org',
   ])
     .option('--name <name>', "the mesh's name (default: that of the store's folder)")
-    .option('--raise', 'also run the control plane here as a service, with this machine as the first node')
-    .optionsGroup('With --raise:')
+    .option('--install', 'also run the control plane here as a service, with this machine as the first node')
+    .addOption(new Option('--raise').hideHelp().implies({ install: true }))
+    .optionsGroup('With --install:')
     .option('--node <name>', "this machine's name in the mesh (default: its host name)")
     .option('--endpoint <host>', 'where other machines reach this one (default: the address of its default route)')
     .option('--listen <host:port>', 'where the link listens (default: :7443)')
-    .option('--packed', 'run all controllers in one process, for a small machine')
+    .option('--single-process', 'run all controllers in one process, for a small machine')
+    .addOption(new Option('--packed').hideHelp().implies({ singleProcess: true }))
     .option('-y, --yes', 'on a machine that is in use, agree that a container runtime may be installed')
     .optionsGroup('Options:')
     .action(init);
@@ -35,14 +43,9 @@ export function register(program: Command): void {
     );
 }
 
-async function init(options: RaiseOptions & { raise?: boolean }): Promise<void> {
-  if (options.raise) return (await import('../install/main.ts')).raise(options);
-  const stray = FOR_RAISING.find((name) => options[name] !== undefined);
-  if (stray) throw new Failure(`--${stray} is for raising a mesh.`, 'Add --raise, or leave it out.');
-  const { initStore, printInitialised } = await import('../../plane/store/main.ts');
-  printInitialised(await initStore({ store: options.store, state: options.state, name: options.name }));
-  process.stderr.write('\nNext: describe your machines as Nodes, run `mesh up`, then `mesh token create NODE`.\n');
-  process.stderr.write(
-    'Or make this machine the first node, with the control plane as a service: `mesh init --raise`.\n',
-  );
+async function init(options: InstallOptions & { install?: boolean }): Promise<void> {
+  if (options.install) return (await import('../install/main.ts')).install(options);
+  const [, stray] = Object.entries(FOR_INSTALLING).find(([name]) => name in options) ?? [];
+  if (stray) throw new Failure(`${stray} is for installing a mesh as a service.`, 'Add --install, or leave it out.');
+  await (await import('../local/main.ts')).init(options);
 }

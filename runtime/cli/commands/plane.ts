@@ -1,22 +1,27 @@
 import { type Command, Option } from 'commander';
-import type { UpOptions } from '../../plane/supervisor/main.ts';
+import type { UpOptions } from '../../plane/main.ts';
 import { command, type Where } from '../command.ts';
 
 export function register(program: Command): void {
   command(program, 'up', 'Run the control plane, in the foreground', [
     'mesh up',
-    'mesh up --listen 203.0.113.10:7443 --packed',
+    'mesh up --listen 203.0.113.10:7443 --single-process',
     'mesh up --metrics 9464',
   ])
     .option('--listen <host:port>', 'where hosts reach the link; with no host, every address', ':7443')
-    .option('--packed', 'run all controllers in one process, for a small machine')
+    .option('--single-process', 'run all controllers in one process, for a small machine')
+    // The control plane's own service passes this one: to change its script would restart it.
+    .addOption(new Option('--packed').hideHelp().implies({ singleProcess: true }))
     .option(
       '--metrics <[host:]port>',
       'where to serve Prometheus metrics, or `off`; port 0 is a free one',
       '127.0.0.1:0',
     )
     .option('--hung-after <seconds>', 'restart a process that has been silent and idle this long', '20')
-    .action(async (options: UpOptions) => (await import('../../plane/supervisor/main.ts')).up(options));
+    .action(async (options: UpOptions) => {
+      const { loadSupervisor } = await import('../../plane/main.ts');
+      await (await loadSupervisor()).up(options);
+    });
 
   command(program, 'ps', "List the control plane's processes", ['mesh ps', 'mesh ps -o json'])
     .addOption(new Option('-o, --output <format>', 'the form of the list').choices(['json']))

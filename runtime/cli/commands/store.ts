@@ -1,7 +1,9 @@
 import { type Command, Option } from 'commander';
+import type { StoreTools } from '../../plane/main.ts';
 import { command, type Where } from '../command.ts';
 
-const store = (): Promise<typeof import('../../plane/store/main.ts')> => import('../../plane/store/main.ts');
+const local = (): Promise<typeof import('../local/main.ts')> => import('../local/main.ts');
+const store = async (): Promise<StoreTools> => (await import('../../plane/main.ts')).loadStoreTools();
 
 export function register(program: Command): void {
   command(program, 'validate [dir]', 'list every mistake in a store, with its place and its fix', [
@@ -9,21 +11,13 @@ export function register(program: Command): void {
     'mesh validate ~/home-mesh -o json',
   ])
     .addOption(new Option('-o, --output <format>', 'print the problems as data').choices(['json']))
-    .action(async (dir: string | undefined, options: Where) => (await store()).validateCommand(dir, options));
+    .action(async (dir: string | undefined, options: Where) => (await local()).validate(dir, options));
 
   command(secretCommand(program), 'set <name>', 'write a Secret, encrypted, with the value from stdin', [
     'mesh secret set smtp-password',
     'printf %s "$TOKEN" | mesh secret set api-token',
     'cat chain.pem key.pem | mesh secret set shop-tls',
-  ]).action(async (name: string, where: Where) => {
-    const { readSecret, setSecret } = await store();
-    const read = (replaces: boolean): Promise<Uint8Array> => {
-      const warning = `This replaces ${name}. An app that has stored the old value itself, as a database does, must be told too.`;
-      if (replaces) process.stderr.write(`${warning}\n`);
-      return readSecret(name);
-    };
-    process.stderr.write(`Wrote ${await setSecret(where, name, read)}.\n`);
-  });
+  ]).action(async (name: string, where: Where) => (await local()).setSecret(name, where));
 
   command(program, 'explain [field]', 'say what a kind or one of its fields means', [
     'mesh explain',

@@ -1,4 +1,5 @@
 // The operator's commands that only talk to a running control plane.
 export { leave } from './leave.ts';
 export { ps } from './ps.ts';
+export { rescue } from './rescue.ts';
 export { createToken, requestToken } from './token.ts';

@@ -1,5 +1,5 @@
 import type { Where } from '../command.ts';
-import { joinAdvice } from '../../packaging/join-line.ts';
+import { joinLine } from '../../packaging/join-line.ts';
 import { encodeToken, type Token } from '../../protocol/link/token.ts';
 import { locate } from '../../plane/store/locate.ts';
 import { callWhenUp } from '../../protocol/rpc/retry.ts';
@@ -15,4 +15,11 @@ export async function createToken(node: string, options: Where & { replace?: boo
 export async function requestToken(state: string, node: string, replace: boolean): Promise<Token> {
   await callWhenUp(state, 'store', 'sync');
   return callWhenUp<Token>(state, 'link', 'token', { node, replace });
+}
+
+function joinAdvice(token: Token): string {
+  return (
+    `\nTo join, paste this on ${token.node} within an hour. It needs curl, and root or sudo:\n\n` +
+    `${joinLine(token, encodeToken(token))}\n\nWhere Meshwright is installed already, \`sudo mesh join TOKEN\` does the same.\n`
+  );
 }

@@ -1,10 +1,17 @@
 // `mesh describe` on a node. It asks the host alone, so it needs no control plane.
 import { codeOf } from '../../../resources/failure.ts';
-import { type Account, accountOf, type ShapeAccount } from '../../host/account.ts';
-import { callHost } from '../../host/client.ts';
-import { readReceived } from '../../host/desired.ts';
-import { type Membership, notJoined, readMembership } from '../../host/membership.ts';
-import { pathsOf, requirePrivilege } from '../../host/paths.ts';
+import {
+  type Account,
+  accountOf,
+  callHost,
+  type Membership,
+  notJoined,
+  pathsOf,
+  readMembership,
+  readReceived,
+  requirePrivilege,
+  type ShapeAccount,
+} from '../../host/main.ts';
 import { silentLog } from '../../platform/log/entry.ts';
 import type { Description } from './pages/overview.ts';
 import { atMost, fields, indented, type Line, section, type Span, table, toned } from './text/lines.ts';

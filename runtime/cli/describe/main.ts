@@ -6,4 +6,3 @@ export { get } from './get.ts';
 export { graph } from './graph/graph.ts';
 export { render } from './render.ts';
 export { wait } from './wait.ts';
-export { impliedMesh, misplaced } from '../local/whereabouts.ts';

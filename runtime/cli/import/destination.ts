@@ -4,11 +4,15 @@ import { dirname, join, resolve } from 'node:path';
 import { Failure } from '../../../resources/failure.ts';
 import { DNS_LABEL } from '../../../resources/schema/words.ts';
 import { isManifest } from '../../../resources/parse/paths.ts';
+import {
+  boundState,
+  findMesh,
+  type LoadedStore,
+  loadStoreTools,
+  publicIdentity,
+  type StoreTools,
+} from '../../plane/main.ts';
 import type { Where } from '../command.ts';
-import { readIdentity } from '../../plane/keys/identity.ts';
-import { findMesh } from '../../plane/store/find-mesh.ts';
-import { type LoadedStore, loadStore } from '../../plane/store/load.ts';
-import { boundState } from '../../plane/store/locate.ts';
 
 /** The folder that an import writes to, and what the store around it has already. */
 export class Destination {
@@ -18,9 +22,14 @@ export class Destination {
   readonly key: string | undefined;
   private readonly loaded: LoadedStore;
 
-  constructor(
+  static async open(where: Where & { out?: string }, node: string): Promise<Destination> {
+    return new Destination(where, node, await loadStoreTools());
+  }
+
+  private constructor(
     { out, store, state }: Where & { out?: string },
     readonly node: string,
+    { loadStore }: StoreTools,
   ) {
     if (!DNS_LABEL.test(node))
       throw new Failure(`"${node}" cannot name a node.`, 'Use lower-case letters, digits and hyphens.');
@@ -28,8 +37,9 @@ export class Destination {
     if (statSync(this.folder, { throwIfNoEntry: false })?.isDirectory() === false)
       throw new Failure(`${this.folder} is not a folder.`, 'Give --out a store, or a folder that does not exist yet.');
     this.store = storeAround(this.folder, store && resolve(store)) ?? this.folder;
-    this.loaded = existsSync(this.store) ? loadStore(this.store) : emptyStore();
-    this.key = keyOf(this.store) ?? (state ? readIdentity(resolve(state))?.recipient : store && keyOf(resolve(store)));
+    this.loaded = existsSync(this.store) ? loadStore(this.store) : emptyStore(loadStore);
+    this.key =
+      keyOf(this.store) ?? (state ? publicIdentity(resolve(state))?.recipient : store && keyOf(resolve(store)));
     if (this.loaded.resources.some(({ kind, file }) => kind === 'Module' && isManifest(file)))
       throw new Failure(`${this.store} is a module, not a store.`, 'Give --out the store around it.');
   }
@@ -101,11 +111,11 @@ function storeAround(folder: string, named: string | undefined): string | undefi
 
 function keyOf(store: string): string | undefined {
   const state = boundState(store);
-  return findMesh(store)?.key ?? (state && readIdentity(state)?.recipient);
+  return findMesh(store)?.key ?? (state && publicIdentity(state)?.recipient);
 }
 
 /** Even that has the built-in modules. */
-function emptyStore(): LoadedStore {
+function emptyStore(loadStore: StoreTools['loadStore']): LoadedStore {
   const folder = mkdtempSync(join(tmpdir(), 'mesh-import-'));
   try {
     return loadStore(folder);

@@ -1,7 +1,6 @@
 import { Document, isScalar, isSeq, Scalar, visit } from 'yaml';
 import type { FolderFile } from '../../../resources/parse/module/content.ts';
-import { secretFile } from '../../plane/store/secret-set.ts';
-import { encryptSecret } from '../../plane/store/secrets.ts';
+import { loadStoreTools } from '../../plane/main.ts';
 import { type Draft, freeName } from './draft.ts';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
@@ -15,6 +14,7 @@ const SOURCES = ['from', 'secret', 'required', 'generate', 'internal', 'external
 /** `suspension` says why the assignment is not to run yet. */
 export async function render(draft: Draft, suspension?: string): Promise<Files> {
   const { name, destination } = draft;
+  const { encryptSecret, secretFile } = await loadStoreTools();
   const files: Files = new Map();
   const add = (stem: string, text: string): void => {
     const free = freeName(stem, (it) => existsSync(join(destination.folder, `${it}.yaml`)));

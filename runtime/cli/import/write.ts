@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { Failure, messageOf } from '../../../resources/failure.ts';
 import type { FolderFile } from '../../../resources/parse/module/content.ts';
-import { validateStore } from '../../plane/store/validate.ts';
+import { loadStoreTools } from '../../plane/main.ts';
 import type { Draft } from './draft.ts';
 import type { Files } from './render.ts';
 
@@ -15,7 +15,7 @@ export async function check({ destination: { node } }: Draft, files: Files): Pro
     const resource = `apiVersion: mesh/v1\nkind: Node\nmetadata: {name: "${node}"}\n`;
     writeFileSync(join(folder, 'node.yaml'), resource);
     for (const [path, file] of files) if (!path.startsWith('nodes/')) create(join(folder, path), file);
-    const { problems } = await validateStore(folder);
+    const { problems } = await (await loadStoreTools()).validateStore(folder);
     if (problems.length === 0) return;
     const causes = problems.slice(0, 10).map(({ file, message }) => `\n  ${file}: ${message}`);
     throw new Failure(`Nothing was written, as the result would not be valid:${causes.join('')}`, problems[0]!.fix, 1);

@@ -4,18 +4,13 @@ import { homedir } from 'node:os';
 import { Failure } from '../../../resources/failure.ts';
 import { daemonName } from '../../../resources/programs.ts';
 import { credentials } from '../../../resources/records/link.ts';
-import { shapeId } from '../../../resources/shapes/id.ts';
 import { callControl } from '../../protocol/rpc/control.ts';
-import { readReceived } from '../../host/desired.ts';
-import { InventoryFile } from '../../host/inventory-file.ts';
-import type { Membership } from '../../host/membership.ts';
-import type { HostPaths } from '../../host/paths.ts';
-import { readIdentity } from '../../plane/keys/identity.ts';
+import { type FirstNode, type Membership, pathsOf, readReceived } from '../../host/main.ts';
+import { findMesh, publicIdentity } from '../../plane/main.ts';
 import { cannotListen, parseAddress } from '../../protocol/link/address.ts';
 import { silentLog } from '../../platform/log/entry.ts';
 import { openState } from '../../plane/state/open.ts';
-import { findMesh } from '../../plane/store/find-mesh.ts';
-import type { Location } from '../../plane/store/locate.ts';
+import type { Location } from '../../protocol/location.ts';
 import { MODULE, type Plan } from './plan.ts';
 
 export const SERVICE = daemonName(MODULE);
@@ -32,9 +27,9 @@ export function checkFolder(store: string): void {
 }
 
 /** `location` is that of a store which has a Mesh already. */
-export function checkMesh(paths: HostPaths, location?: Location, membership?: Membership): void {
-  const identity = location && readIdentity(location.state);
-  const declared = membership ? undefined : readReceived(paths, silentLog)?.declaration;
+export function checkMesh(location?: Location, membership?: Membership): void {
+  const identity = location && publicIdentity(location.state);
+  const declared = membership ? undefined : readReceived(pathsOf(), silentLog)?.declaration;
   if (declared && declared.mesh !== identity?.id) {
     throw new Failure(
       `This machine is ${declared.node} in another mesh, and has lost its identity. Nothing was changed.`,
@@ -44,7 +39,7 @@ export function checkMesh(paths: HostPaths, location?: Location, membership?: Me
   if (membership && membership.mesh !== identity?.id) {
     throw new Failure(
       `This machine has already joined the mesh at ${membership.link}, as ${membership.node}. Nothing was changed.`,
-      "If that mesh was raised here, run this in its store's folder. Otherwise leave first: `mesh host --leave`.",
+      "If that mesh was installed here, run this in its store's folder. Otherwise leave first: `mesh host --leave`.",
     );
   }
   if (!location || identity || !findMesh(location.store)?.key) return;
@@ -64,8 +59,8 @@ export function checkNode({ node, assignment }: Plan, location?: Location, membe
 }
 
 /** An earlier run that was cut short may have left the service, which then has the port. */
-export async function checkRoom(paths: HostPaths, { listen }: Plan, location?: Location): Promise<void> {
-  if (new InventoryFile(paths, silentLog).read().entries[shapeId.service(SERVICE)]) return;
+export async function checkRoom(machine: FirstNode, { listen }: Plan, location?: Location): Promise<void> {
+  if (machine.hasService(SERVICE)) return;
   if (location && (await isUp(location.state))) {
     throw new Failure(
       '`mesh up` is running on this store. Nothing was changed.',

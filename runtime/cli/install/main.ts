@@ -1,2 +1,2 @@
 export { writeExecutable } from '../../packaging/build.ts';
-export { raise } from './install.ts';
+export { install } from './install.ts';

@@ -7,32 +7,32 @@ import type { Where } from '../command.ts';
 import { carried } from '../../packaging/carried.ts';
 import { installedPath } from '../../packaging/install.ts';
 import { dialable, formatAddress, parseAddress } from '../../protocol/link/address.ts';
-import type { Location } from '../../plane/store/locate.ts';
+import type { Location } from '../../protocol/location.ts';
 
 export const MODULE = 'control-plane';
 
-export interface RaiseOptions extends Where {
+export interface InstallOptions extends Where {
   name?: string;
   node?: string;
   endpoint?: string;
   listen?: string;
-  packed?: boolean;
+  singleProcess?: boolean;
   yes?: boolean;
 }
 
-/** What is to be raised: what the store says where it has been written, and else what was asked. */
+/** What is to be installed: what the store says where it has been written, and else what was asked. */
 export interface Plan {
   node: string;
   endpoint: string;
   listen: string;
   link: string;
-  packed: boolean;
+  singleProcess: boolean;
   assignment?: Resource<'Assignment'>;
   hasNode: boolean;
   hasHub: boolean;
 }
 
-export function planOf(options: RaiseOptions, resources: Resource[], joinedAs?: string): Plan {
+export function planOf(options: InstallOptions, resources: Resource[], joinedAs?: string): Plan {
   const all = <K extends Resource['kind']>(kind: K): Resource<K>[] =>
     resources.filter((each) => each.kind === kind) as Resource<K>[];
   const assignment = all('Assignment').find(({ spec }) => spec.module === MODULE);
@@ -59,19 +59,29 @@ export function planOf(options: RaiseOptions, resources: Resource[], joinedAs?: 
     const message = `The Mesh has no \`link\`, so machines would dial ${found} and not ${endpoint}.`;
     throw new Failure(message, `Set \`link: ${link}\` in ${mesh.file}, and run this command again.`);
   }
-  const packed = agreed('--packed', options.packed, env && env.PACKED === 'true', assignment) ?? false;
+  const singleProcess =
+    agreed('--single-process', options.singleProcess, env && env.PACKED === 'true', assignment) ?? false;
   const hasHub = all('Node').some(({ labels }) => labels.hub === 'true');
-  return { node, endpoint, listen, link: mesh?.spec.link ?? link, packed, assignment, hasNode: !!written, hasHub };
+  return {
+    node,
+    endpoint,
+    listen,
+    link: mesh?.spec.link ?? link,
+    singleProcess,
+    assignment,
+    hasNode: !!written,
+    hasHub,
+  };
 }
 
-/** The module's variables. Those in the store must fit this machine, or the mesh would take over something else. */
+/** The module's variables, whose names stay as its service has them. Those in the store must fit this machine, or the mesh would take over something else. */
 export function environmentOf(
-  { assignment, listen, packed }: Plan,
+  { assignment, listen, singleProcess }: Plan,
   { store, state }: Location,
 ): Record<string, string> {
   const program: Record<string, string> = { PROGRAM: installedPath() ?? realpathSync(process.argv[1]!) };
   if (!carried()?.native) program.INTERPRETER = process.execPath;
-  if (!assignment) return { STORE: store, STATE: state, LISTEN: listen, PACKED: String(packed), ...program };
+  if (!assignment) return { STORE: store, STATE: state, LISTEN: listen, PACKED: String(singleProcess), ...program };
   const env = settingsOf(assignment);
   const runs = [env.PROGRAM, env.INTERPRETER || env.PROGRAM].every(
     (path = '') => existsSync(path) || path === program.PROGRAM,
@@ -90,7 +100,7 @@ function settingsOf({ spec, file }: Resource<'Assignment'>): Record<string, stri
     return spec.env as Record<string, string>;
   }
   throw new Failure(
-    `${file} cannot be raised, since only a control plane could read it.`,
+    `${file} cannot be installed, since only a control plane could read it.`,
     'Give it one `node`, and plain text in `env`.',
   );
 }

@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, lchownSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure } from '../../../resources/failure.ts';
+import { loadStoreTools } from '../../plane/main.ts';
 import { replaceFile } from '../../platform/synced-file.ts';
-import { schemaLine } from '../../plane/store/starter.ts';
 import { MODULE, type Plan } from './plan.ts';
 
 /** Adds what the store lacks of this machine's Node and the control plane's Assignment, and gives the files' names. */
@@ -11,10 +11,11 @@ export async function completeStore(store: string, plan: Plan, env: Record<strin
     ...(!plan.hasNode && { [`node-${plan.node}.yaml`]: nodeFile(plan) }),
     ...(!plan.assignment && { [`${MODULE}.yaml`]: assignmentFile(plan, env) }),
   });
+  const { schemaLine } = await loadStoreTools();
   for (const [name, text] of files) {
     const path = join(store, name);
     if (existsSync(path)) throw new Failure(`${path} is in the way.`, 'Rename it, and run this command again.');
-    await replaceFile(path, Buffer.from(text));
+    await replaceFile(path, Buffer.from(schemaLine(0) + text));
     chmodSync(path, 0o644);
   }
   return files.map(([name]) => name);
@@ -27,7 +28,7 @@ export function giveToOwner(store: string, files: string[]): void {
 }
 
 function nodeFile({ node, endpoint, hasHub }: Plan): string {
-  return `${schemaLine(0)}apiVersion: mesh/v1
+  return `apiVersion: mesh/v1
 kind: Node
 metadata:
   name: ${node === 'null' ? '"null"' : node}
@@ -38,7 +39,7 @@ ${hasHub ? '' : '  labels: {hub: "true"}\n'}spec:
 
 function assignmentFile({ node }: Plan, env: Record<string, string>): string {
   const lines = Object.entries(env).map(([name, value]) => `    ${name}: ${JSON.stringify(value)}\n`);
-  return `${schemaLine(0)}# The control plane itself, as a service. An edit here restarts it.
+  return `# The control plane itself, as a service. An edit here restarts it.
 # If it then stays down, undo the edit and run \`mesh up\` by hand until the service is back.
 apiVersion: mesh/v1
 kind: Assignment

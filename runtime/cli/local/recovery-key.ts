@@ -2,27 +2,17 @@ import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { identityToRecipient } from 'age-encryption';
 import { Failure, messageOf } from '../../../resources/failure.ts';
 
 export const KEY_SOURCES = 'Give it on stdin, with --key-file, or in MESH_RECOVERY_KEY.';
 export const KEY_PATTERN = /AGE-SECRET-KEY-1[0-9A-Z]*/i;
 
-export interface RecoveryKey {
-  secretKey: string;
-  recipient: string;
-}
-
 /** Never from an argument, which every user of the machine can read. Text around the key is passed over. */
-export async function readRecoveryKey(file: string | undefined, stdinIsFree: boolean): Promise<RecoveryKey> {
+export async function readRecoveryKey(file: string | undefined, stdinIsFree: boolean): Promise<string> {
   const given = file === undefined ? process.env.MESH_RECOVERY_KEY || (stdinIsFree ? await ask() : '') : read(file);
   const secretKey = KEY_PATTERN.exec(given)?.[0].toUpperCase();
   if (!secretKey) throw new Failure('No recovery key was given: one starts with AGE-SECRET-KEY-1.', KEY_SOURCES);
-  try {
-    return { secretKey, recipient: await identityToRecipient(secretKey) };
-  } catch {
-    throw new Failure('That recovery key is mistyped or cut short.', 'Copy the whole line that `mesh init` printed.');
-  }
+  return secretKey;
 }
 
 function read(file: string): string {

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { Failure } from '../../../resources/failure.ts';
-import { SECRET_BYTES } from '../../plane/store/secrets.ts';
+import { SECRET_BYTES } from '../../../resources/secret-text.ts';
 
 /** Standard input byte for byte, or at a terminal one line that is not shown. */
 export async function readSecret(name: string): Promise<Uint8Array> {

@@ -2,28 +2,32 @@ import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import { DECLARATION_VERSION } from '../../../resources/declaration.ts';
 import { Failure, messageOf } from '../../../resources/failure.ts';
-import type { Where } from '../../cli/command.ts';
-import { callNode, isNotRunning } from '../../protocol/rpc/control.ts';
+import type { Rescued } from '../../protocol/link/host-calls.ts';
+import { isNotRunning } from '../../protocol/rpc/control.ts';
 import { silentLog } from '../../platform/log/entry.ts';
 import { createLog } from '../../platform/log/log.ts';
 import { bareAppliers } from '../bare.ts';
 import { callHost, hostStatus } from '../client.ts';
 import { eraseHost } from '../leave.ts';
 import { notJoined, readMembership } from '../membership.ts';
-import type { Rescued } from '../methods.ts';
+import type { Prompter } from '../fitness.ts';
+import { joinInPlace } from '../join.ts';
 import { type HostPaths, pathsOf, requirePrivilege } from '../paths.ts';
 import { requireNoHost, serve } from '../serve.ts';
 import { HostService, isInstalled } from '../service.ts';
 
+export { join } from '../join.ts';
+export { FirstNode } from './first-node.ts';
+
 const NOTHING = { version: DECLARATION_VERSION, mesh: '', node: '', serial: 0, shapes: [], removals: [], reserved: [] };
 
 /** `mesh host`: runs until it is told to stop, or has left its mesh. */
-export async function runHost({ token, root }: { token?: string; root?: string }): Promise<void> {
+export async function runHost({ token, root }: { token?: string; root?: string }, prompter: Prompter): Promise<void> {
   const paths = pathsOf(root);
   requirePrivilege(paths, 'A whole host');
   if (token !== undefined) {
     await requireNoHost(paths);
-    await (await import('../join.ts')).joinInPlace(paths, token);
+    await joinInPlace(paths, token, prompter);
     // The token is spent, and yet it does not belong in a list of processes.
     process.title = 'mesh host';
   }
@@ -36,11 +40,6 @@ export async function runHost({ token, root }: { token?: string; root?: string }
   await Promise.race([left, signalled.then(stop)]);
   clearInterval(alive);
   process.exit(0);
-}
-
-export async function joinMesh(token: string, options: { yes?: boolean }): Promise<void> {
-  const { join } = await import('../join.ts');
-  process.stdout.write(await join(token, options));
 }
 
 /** `mesh host --leave`: takes this machine out of its mesh, with or without the control plane. */
@@ -61,25 +60,11 @@ export async function leaveHere({ root }: { root?: string }): Promise<void> {
     if (isInstalled(paths)) await (await serviceOf(paths))?.remove();
     eraseHost(paths);
   }
-  process.stdout.write(`This machine has left its mesh. Its data was kept.\n`);
 }
 
-/** `mesh rescue`: of a node through the link, or else of this machine. */
-export async function rescueHost(node: string | undefined, options: Where & { root?: string }): Promise<void> {
-  const { locate } = await import('../../plane/store/locate.ts');
-  const rescued = await (node === undefined
-    ? rescueHere(pathsOf(options.root))
-    : callNode<Rescued>(locate(options).state, node, 'rescue', {}));
-  if (!rescued.declared) {
-    const message = `${rescued.node} has discarded its state, and is not linked: ${rescued.cause ?? 'it is dialling'}.`;
-    throw new Failure(message, 'What runs there goes on running, and it gets its declaration as soon as it links.', 1);
-  }
-  process.stdout.write(
-    `${rescued.node} has its declaration afresh: ${rescued.ready} of ${rescued.shapes} shapes are ready.\n`,
-  );
-}
-
-async function rescueHere(paths: HostPaths): Promise<Rescued> {
+/** `mesh rescue`, on the node itself. */
+export async function rescueHere(folder?: string): Promise<Rescued> {
+  const paths = pathsOf(folder);
   const root = paths.root || undefined;
   if (!existsSync(paths.state)) {
     throw new Failure(

@@ -2,47 +2,46 @@ import { randomBytes } from 'node:crypto';
 import { createWriteStream, existsSync, readFileSync, statSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { Failure, isFailure, messageOf } from '../../../resources/failure.ts';
-import type { Where } from '../../cli/command.ts';
+import type { Where } from '../../protocol/location.ts';
 import { requireIdentity } from '../keys/identity.ts';
 import { syncFolder } from '../../platform/synced-file.ts';
 import { locate } from '../store/locate.ts';
 import { AGE_MAGIC, type ArchivedFile, writeArchive } from './archive.ts';
 import { filesBelow, type Snapshot, takeSnapshot, unlessGone } from './snapshot.ts';
 
-/** With no file, to stdout unless that is a terminal. The control plane may be running or not. */
-export async function backup(file: string | undefined, options: Where): Promise<void> {
-  const { state } = locate(options);
+export interface BackupOptions {
+  /** A file, or a stream. */
+  to: string | Writable;
+  /** Told of each file of the state that is damaged, and is saved as it is. */
+  onDamaged(path: string): void;
+}
+
+/** Gives the mesh's id. The control plane may be running or not. */
+export async function backup(where: Where, { to, onDamaged }: BackupOptions): Promise<string> {
+  const { state } = locate(where);
   const { id, recipient } = requireIdentity(state);
-  const dated = `mesh-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}.backup`;
-  const target = file ?? (process.stdout.isTTY ? dated : '-');
-  if (target === '-' && process.stdout.isTTY)
-    throw new Failure('A backup is not text.', 'Name a file, or redirect it.');
   const snapshot = await takeSnapshot(state);
   const damaged = [...snapshot].flatMap(([path, { bytes }]) =>
     path.endsWith('.json') && !isJson(bytes) ? [path] : [],
   );
   const lost = damaged.find((path) => isLost(path, damaged));
-  if (lost && target !== '-' && existsSync(target)) {
+  if (lost && typeof to === 'string' && existsSync(to)) {
     throw new Failure(
-      `${join(state, lost)} is damaged and has no good copy, so ${target}, which may hold one, was not replaced.`,
+      `${join(state, lost)} is damaged and has no good copy, so ${to}, which may hold one, was not replaced.`,
       'Restore a backup, or name a new file to save the state as it is.',
     );
   }
-  for (const path of damaged) process.stderr.write(`warning: ${path} is damaged, and is saved as it is.\n`);
+  for (const path of damaged) onDamaged(path);
   const archive = await writeArchive(recipient, id, filesOf(state, snapshot));
-  if (target === '-') await pipeline(archive, process.stdout);
-  else await save(resolve(target), archive);
-  process.stderr.write(
-    `Backed up mesh ${id}${target === '-' ? '' : ` to ${target}`}. ` +
-      'Restoring takes the store and the recovery key, which `mesh recovery-key` prints: keep both elsewhere.\n',
-  );
+  await (typeof to === 'string' ? save(resolve(to), archive) : pipeline(archive, to));
+  return id;
 }
 
-export function printRecoveryKey(options: Where): void {
-  process.stdout.write(`${requireIdentity(locate(options).state).secretKey}\n`);
+export function recoveryKey(where: Where): string {
+  return requireIdentity(locate(where).state).secretKey;
 }
 
 /** Content that no record mentions is only waiting to be collected. */

@@ -1,2 +1,2 @@
-export { backup, printRecoveryKey } from './backup.ts';
-export { restore, type RestoreOptions } from './restore.ts';
+export { backup, recoveryKey } from './backup.ts';
+export { restore, type Restored } from './restore.ts';

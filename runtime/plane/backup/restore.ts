@@ -1,12 +1,14 @@
-import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { identityToRecipient } from 'age-encryption';
 import fastq from 'fastq';
 import { Failure } from '../../../resources/failure.ts';
 import { type Request, requestKey, requests } from '../../../resources/records/link.ts';
 import { settings } from '../../../resources/records/node.ts';
 import { documentOf } from '../../../resources/sdk/record.ts';
-import type { Where } from '../../cli/command.ts';
+import type { Where } from '../../protocol/location.ts';
 import { createIdentity, readIdentity } from '../keys/identity.ts';
 import { openState } from '../state/open.ts';
 import { RecordFiles } from '../state/records.ts';
@@ -15,21 +17,32 @@ import { findMesh } from '../store/find-mesh.ts';
 import { claimState, locate } from '../store/locate.ts';
 import { lockSupervisor, makePrivate } from '../supervisor/lock.ts';
 import { type ArchivedFile, type Header, readArchive } from './archive.ts';
-import { KEY_PATTERN, KEY_SOURCES, readRecoveryKey } from '../../cli/local/recovery-key.ts';
 import { filesBelow, notKept } from './snapshot.ts';
 
-export interface RestoreOptions extends Where {
-  keyFile?: string;
-  keyOnly?: boolean;
+export interface RestoreSource {
+  /** Without one, only the key is brought back. `name` is what a message calls it. */
+  archive?: { name: string; open(): Readable };
+  /** Asked for only once the state folder is known to be free. */
+  readKey(): Promise<string>;
+}
+
+export interface Restored {
+  state: string;
+  /** Of the backup, if there was one. */
+  header?: Header;
+  /** Where hosts expect the control plane. */
+  link?: string;
 }
 
 const STAGING = '.restoring';
 
-export async function restore(file: string | undefined, options: RestoreOptions): Promise<void> {
-  checkArguments(file, options);
-  const { store, state } = locate(options);
+export async function restore(where: Where, { archive, readKey }: RestoreSource): Promise<Restored> {
+  const { store, state } = locate(where);
   checkEmpty(state);
-  const { secretKey, recipient } = await readRecoveryKey(options.keyFile, file !== '-');
+  const secretKey = await readKey();
+  const recipient = await identityToRecipient(secretKey).catch(() => {
+    throw new Failure('That recovery key is mistyped or cut short.', 'Copy the whole line that `mesh init` printed.');
+  });
   const mesh = findMesh(store);
   if (mesh?.key && mesh.key !== recipient) {
     throw new Failure(
@@ -43,27 +56,18 @@ export async function restore(file: string | undefined, options: RestoreOptions)
   try {
     checkEmpty(state);
     await rm(staging, { recursive: true, force: true });
-    const header = file === undefined ? undefined : await unpack(file, secretKey, staging);
+    const header = archive && (await unpack(archive.name, archive.open(), secretKey, staging));
     if (!header) await createIdentity(staging, secretKey);
     await noteRestore(staging);
     await claimState({ store, state });
     // The keys go last: without them `mesh up` refuses a state that is half in place.
     const entries = readdirSync(staging).sort((a, b) => Number(a === 'keys') - Number(b === 'keys'));
     for (const name of entries) await rename(join(staging, name), join(state, name)).then(() => syncFolder(state));
-    report(state, header);
+    return { state, header, link: openState(state).get(settings, 'mesh')?.value?.link };
   } finally {
     await rm(staging, { recursive: true, force: true });
     release();
   }
-}
-
-function checkArguments(file: string | undefined, { keyOnly = false }: RestoreOptions): void {
-  if (file && KEY_PATTERN.test(file)) throw new Failure('The recovery key is never taken as an argument.', KEY_SOURCES);
-  if (keyOnly === (file !== undefined)) throw new Failure('Name a backup, or pass --key-only if there is none.');
-  if (file === undefined || file === '-') return;
-  const found = statSync(file, { throwIfNoEntry: false });
-  if (!found || found.isDirectory())
-    throw new Failure(`There is no file ${file}.`, 'Name one that `mesh backup` wrote.');
 }
 
 function checkEmpty(state: string): void {
@@ -74,7 +78,7 @@ function checkEmpty(state: string): void {
   );
 }
 
-async function unpack(file: string, secretKey: string, staging: string): Promise<Header> {
+async function unpack(name: string, input: Readable, secretKey: string, staging: string): Promise<Header> {
   const errors: unknown[] = [];
   const write = ({ path, bytes }: ArchivedFile): Promise<unknown> =>
     replaceFile(join(staging, path), bytes).catch((error: unknown) => errors.push(error));
@@ -83,7 +87,6 @@ async function unpack(file: string, secretKey: string, staging: string): Promise
     const written = queue.push(archived);
     if (queue.length() > 64) await written;
   };
-  const [name, input] = file === '-' ? ['stdin', process.stdin] : [file, createReadStream(file)];
   const header = await readArchive(name, input, secretKey, take).finally(() => queue.drained());
   if (errors.length > 0) throw errors[0];
   // Anyone can encrypt to the mesh's public key. Only a real backup also holds the private one.
@@ -105,19 +108,4 @@ async function noteRestore(staging: string): Promise<void> {
   const key = requestKey('restore', 'mesh');
   const request: Request = { kind: 'restore', subject: 'mesh', at };
   await files.write([{ type: requests, key, document: documentOf(requests, key, request) }]);
-}
-
-function report(state: string, header: Header | undefined): void {
-  const link = openState(state).get(settings, 'mesh')?.value?.link;
-  process.stdout.write(
-    header
-      ? `Restored mesh ${header.mesh}, as of ${header.createdAt}, into ${state}.\n`
-      : `Restored the mesh's key into ${state}.\n`,
-  );
-  const hosts = header
-    ? `Hosts come back by themselves once it answers at ${link ?? 'its old address'}.`
-    : 'Each machine must join again, and generated secrets will be new.';
-  process.stderr.write(
-    `Start it with \`mesh up\`. ${hosts}\nA node that runs anything else is sent nothing until \`mesh confirm\`, which shows the changes.\n`,
-  );
 }

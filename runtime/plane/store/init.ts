@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { Failure } from '../../../resources/failure.ts';
 import { DNS_LABEL } from '../../../resources/schema/words.ts';
-import type { Where } from '../../cli/command.ts';
+import type { Where } from '../../protocol/location.ts';
 import { createIdentity, readIdentity } from '../keys/identity.ts';
 import { findMesh } from './find-mesh.ts';
 import { schemaFor } from './json-schema.ts';
@@ -57,16 +57,6 @@ export async function initStore(options: InitOptions): Promise<Initialised> {
     return [file];
   });
   return { store, state, name, recoveryKey: identity.secretKey, resumed: before !== undefined, files: files.sort() };
-}
-
-/** The recovery key alone goes to stdout, so that it can be piped to a password manager. */
-export function printInitialised({ store, state, name, recoveryKey, resumed, files }: Initialised): void {
-  process.stderr.write(
-    `Made the mesh "${name}": wrote ${files.join(', ')} in ${store}.\n` +
-      `${resumed ? 'It carries on with the key and the state that were' : 'Its state is'} in ${state}.\n\n` +
-      'This is its recovery key. It opens backups and Secrets: keep a copy elsewhere, and out of the store.\n\n',
-  );
-  process.stdout.write(`${recoveryKey}\n`);
 }
 
 function chooseName(asked: string | undefined, store: string, hasState: boolean): string {

@@ -2,15 +2,12 @@ import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { Failure } from '../../../resources/failure.ts';
-import type { Where } from '../../cli/command.ts';
+import type { Location, Where } from '../../protocol/location.ts';
 import { readIdentity } from '../keys/identity.ts';
 import { isNewerFormat, readDocument, writeDocument } from '../../platform/document.ts';
 import { findMesh, type FoundMesh } from './find-mesh.ts';
 
-export interface Location {
-  store: string;
-  state: string;
-}
+export type { Location };
 
 /** In a state folder: the store that it belongs to. It outlasts a broken, renamed or deleted Mesh. */
 interface Binding {

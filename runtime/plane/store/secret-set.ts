@@ -15,12 +15,13 @@ import { Failure } from '../../../resources/failure.ts';
 import { DNS_LABEL } from '../../../resources/schema/words.ts';
 import { decode } from '../../../resources/parse/decode.ts';
 import { formatProblem } from '../../../resources/parse/problem.ts';
-import type { Where } from '../../cli/command.ts';
+import { secretText } from '../../../resources/secret-text.ts';
+import type { Where } from '../../protocol/location.ts';
 import { readIdentity } from '../keys/identity.ts';
 import { findMesh } from './find-mesh.ts';
 import { loadStore } from './load.ts';
 import { locate } from './locate.ts';
-import { encryptSecret, secretText } from './secrets.ts';
+import { encryptSecret } from './secrets.ts';
 
 /** Writes a Secret into the store, where it already is or else under secrets/. Gives the file's path. */
 export async function setSecret(

@@ -1,6 +1,5 @@
 import { Failure } from '../../../resources/failure.ts';
-
-export const SECRET_BYTES = 64 * 1024;
+import { secretText } from '../../../resources/secret-text.ts';
 
 /** Gives age's armored text, which the `age` program also reads. */
 export async function encryptSecret(recipient: string, value: Uint8Array): Promise<string> {
@@ -27,22 +26,4 @@ export async function decryptSecret(secretKey: string | undefined, armored: stri
     throw new Failure("spec.age cannot be decrypted: it is for another mesh's key, or was changed by hand", again, 1);
   });
   return secretText(value);
-}
-
-/** A secret ends up in a variable or a template, and must get there unchanged. */
-export function secretText(value: Uint8Array): string {
-  if (value.length > SECRET_BYTES) {
-    throw new Failure(
-      `the secret has more than ${SECRET_BYTES / 1024} KiB, the limit`,
-      'Keep only the key here, and bulk in a file.',
-      1,
-    );
-  }
-  const text = Buffer.from(value).toString();
-  if (!text.includes('\0') && Buffer.from(text).equals(value)) return text;
-  throw new Failure(
-    'the secret is not UTF-8 text, or has a NUL byte, which no variable can hold',
-    'Encode it with base64.',
-    1,
-  );
 }

@@ -1,9 +1,8 @@
-import { isAbsolute, join, relative, resolve } from 'node:path';
-import { Failure } from '../../../resources/failure.ts';
+import { resolve } from 'node:path';
 import { KINDS } from '../../../resources/kinds/index.ts';
 import { byPlace, formatProblem } from '../../../resources/parse/problem.ts';
 import { type Problem, type Resource, resources } from '../../../resources/records/resource.ts';
-import type { Where } from '../../cli/command.ts';
+import type { Where } from '../../protocol/location.ts';
 import { type Identity, readIdentity } from '../keys/identity.ts';
 import { createSealer } from '../keys/sealer.ts';
 import { memoryState } from '../state/memory.ts';
@@ -42,27 +41,10 @@ export async function validateStore(dir: string, identity?: Identity): Promise<V
   };
 }
 
-export async function validateCommand(dir: string | undefined, options: Where & { output?: string }): Promise<void> {
-  const store = dir === undefined ? storeAround(options) : resolve(dir);
-  const { resources: count, problems } = await validateStore(store, keyFor(store, options));
-  if (count === 0 && problems.length === 0) {
-    throw new Failure(
-      `There is no resource in ${store}.`,
-      'Name the store, as in `mesh validate DIR`, or start one with `mesh init`.',
-      1,
-    );
-  }
-  const json = options.output === 'json';
-  if (json)
-    process.stdout.write(`${JSON.stringify({ valid: problems.length === 0, resources: count, problems }, null, 2)}\n`);
-  else if (problems.length === 0) process.stdout.write(`${counted(count, 'resource')}, no problems.\n`);
-  else {
-    process.stdout.write(
-      problems.map((problem) => `${formatProblem({ ...problem, file: fromHere(store, problem.file) })}\n`).join(''),
-    );
-    process.stderr.write(`${counted(problems.length, 'problem')} in ${store}.\n`);
-  }
-  if (problems.length > 0) process.exitCode = 1;
+/** Validates `dir`, or else the store that the options lead to, with its mesh's key if that is on this machine. */
+export async function validateFolder(dir: string | undefined, where: Where): Promise<Validation & { store: string }> {
+  const store = dir === undefined ? storeAround(where) : resolve(dir);
+  return { store, ...(await validateStore(store, keyFor(store, where))) };
 }
 
 /** From a folder inside a store, the whole store. A copy of one has no state, and is judged as it stands. */
@@ -84,14 +66,4 @@ function keyFor(store: string, where: Where): Identity | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** A path that a terminal or an editor can open, where the store is below the current folder. */
-function fromHere(store: string, file: string): string {
-  const path = relative('.', join(store, file));
-  return file.startsWith('<') || path.startsWith('..') || isAbsolute(path) ? file : path || '.';
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

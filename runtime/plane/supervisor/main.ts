@@ -1,6 +1,6 @@
 import { createServer } from 'node:net';
 import { Failure } from '../../../resources/failure.ts';
-import type { Where } from '../../cli/command.ts';
+import type { Where } from '../../protocol/location.ts';
 import { serveControl } from '../../protocol/rpc/control.ts';
 import { type Address, cannotListen, dialable, formatAddress, parseAddress } from '../../protocol/link/address.ts';
 import { logTo } from '../../platform/log/entry.ts';
@@ -18,7 +18,7 @@ import { childCommand } from './self.ts';
 
 export interface UpOptions extends Where {
   listen: string;
-  packed?: boolean;
+  singleProcess?: boolean;
   metrics: string;
   /** Seconds. */
   hungAfter: string;
@@ -57,7 +57,7 @@ export async function up(options: UpOptions): Promise<void> {
     // Node undoes what nohup arranges, so a hang-up counts only where the log goes to the terminal.
     process.on('SIGHUP', () => process.stderr.isTTY && resolve(undefined));
   });
-  for (const [name, controllers] of processes(options.packed ?? false)) {
+  for (const [name, controllers] of processes(options.singleProcess ?? false)) {
     const orders = { name, store, state, bind, listen, controllers };
     children.push(new Child({ command: [...prefix, ...childCommand(name)], orders, log, write }));
   }
@@ -76,12 +76,12 @@ export async function up(options: UpOptions): Promise<void> {
   log.info('control plane stopped');
 }
 
-function processes(packed: boolean): [name: string, controllers: string[]][] {
+function processes(singleProcess: boolean): [name: string, controllers: string[]][] {
   const each = controllerNames.map((name): [string, string[]] => [name, [name]]);
   return [
     ['store', []],
     ['link', []],
-    ...(packed ? [['controllers', [...controllerNames]] as [string, string[]]] : each),
+    ...(singleProcess ? [['controllers', [...controllerNames]] as [string, string[]]] : each),
   ];
 }
 

@@ -1,6 +1,6 @@
 import { Failure } from '../../../../resources/failure.ts';
 import { callNode } from '../../../protocol/rpc/control.ts';
-import type { Projects, Survey } from '../../../host/hand-over.ts';
+import type { Projects, Survey } from '../../../protocol/link/host-calls.ts';
 import { oldOf, unfinished } from '../container/cut-over.ts';
 import type { Inspected } from '../container/inspected.ts';
 import { resume, takeOver, type TakeOverOptions, withMesh } from '../container/take-over.ts';
@@ -24,7 +24,7 @@ export async function adoptCompose(paths: string[], options: Source & TakeOverOp
         survey: await callNode<Survey>(state, node, 'handOver', { step: 'survey', container }),
       });
     }
-    const draft = project.draft(run.location, running);
+    const draft = await project.draft(run.location, running);
     const containers = startOrder(draft).flatMap((name) =>
       running.filter((it) => serviceOf(it) === name).map(({ inspected }) => oldOf(inspected)),
     );

@@ -42,7 +42,7 @@ export async function planCompose(
   options: ComposeOptions,
   shell: Record<string, string | undefined>,
 ): Promise<{ draft: Draft; files: Files }> {
-  const draft = openProject(paths, options, shell).draft(options);
+  const draft = await openProject(paths, options, shell).draft(options);
   const needed = draft.notes.of('blocks').map((note) => `\n${lineOf(note)}`);
   const suspension = needed.length > 0 ? `Take this out once these are seen to:${needed.join('')}` : undefined;
   return { draft, files: await render(draft, suspension) };

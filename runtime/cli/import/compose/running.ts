@@ -1,6 +1,6 @@
 // For a project that is taken over, its containers say where the data is. The file only names it.
 import { posix } from 'node:path';
-import type { Survey } from '../../../host/hand-over.ts';
+import type { Survey } from '../../../protocol/link/host-calls.ts';
 import { imageOf, shortImage } from '../container/as-compose.ts';
 import type { Inspected } from '../container/inspected.ts';
 import { noteObstacles, requireUnmanaged } from '../container/plan.ts';

@@ -1,7 +1,7 @@
 // Compose's `secrets` and `configs`: both are files in a container.
 import { posix, resolve } from 'node:path';
 import { messageOf } from '../../../../resources/failure.ts';
-import { secretText } from '../../../plane/store/secrets.ts';
+import { secretText } from '../../../../resources/secret-text.ts';
 import type { Service } from '../draft.ts';
 import type { Field } from '../field.ts';
 import { addConfig } from './binds.ts';

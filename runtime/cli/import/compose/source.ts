@@ -24,7 +24,7 @@ export interface Source extends Where {
 export interface OpenProject {
   /** What Compose calls it. */
   name: string;
-  draft(where: Where, running?: Running): Draft;
+  draft(where: Where, running?: Running): Promise<Draft>;
 }
 
 const USUAL = ['compose.yaml', 'compose.yml', 'docker-compose.yaml', 'docker-compose.yml'];
@@ -40,8 +40,8 @@ export function openProject(paths: string[], options: Source, shell: Record<stri
   const name = (given || basename(dir)).toLowerCase().replace(/[^\w-]|^[_-]+/g, '');
   loader.provide('COMPOSE_PROJECT_NAME', name);
   const override = join(dir, `${stem}.override${ext}`);
-  const draft = (where: Where, running?: Running): Draft => {
-    const destination = new Destination({ ...where, out: options.out }, options.node);
+  const draft = async (where: Where, running?: Running): Promise<Draft> => {
+    const destination = await Destination.open({ ...where, out: options.out }, options.node);
     const natural = given || (/^(docker-)?compose\b/.test(stem) ? basename(dir) : stem);
     const draft = new Draft(destination.nameFor(options.name, labelOf(natural, 'app')), destination, notes);
     const profiles = options.profile ?? loader.lookUp('COMPOSE_PROFILES')?.split(',');

@@ -1,6 +1,6 @@
 import { Failure } from '../../../../resources/failure.ts';
 import { callNode } from '../../../protocol/rpc/control.ts';
-import type { Survey } from '../../../host/hand-over.ts';
+import type { Survey } from '../../../protocol/link/host-calls.ts';
 import { Destination } from '../destination.ts';
 import { labelOf } from '../draft.ts';
 import { oldOf, unfinished } from './cut-over.ts';
@@ -22,7 +22,7 @@ export async function importContainer(target: string, options: ContainerOptions)
     const earlier = run.writeOnly ? undefined : unfinished(location.state, node, { old });
     if (earlier) return resume(run, earlier);
     const survey = await callNode<Survey>(location.state, node, 'handOver', { step: 'survey', container: old.id });
-    const destination = new Destination({ ...location, out: options.out }, node);
+    const destination = await Destination.open({ ...location, out: options.out }, node);
     const name = destination.nameFor(options.name, labelOf(old.name, 'app'));
     await takeOver(run, planContainer(name, destination, inspected, survey), { old }, survey.runtime);
   });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Failure, messageOf } from '../../../../resources/failure.ts';
 import { callNode } from '../../../protocol/rpc/control.ts';
-import type { HandOver } from '../../../host/hand-over.ts';
+import type { HandOver } from '../../../protocol/link/host-calls.ts';
 import { readDocument, writeDocument } from '../../../platform/document.ts';
 import { writeSynced } from '../../../platform/synced-file.ts';
 import type { Location } from '../../../plane/store/locate.ts';

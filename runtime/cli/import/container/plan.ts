@@ -1,5 +1,5 @@
 import { Failure } from '../../../../resources/failure.ts';
-import type { Survey } from '../../../host/hand-over.ts';
+import type { Survey } from '../../../protocol/link/host-calls.ts';
 import { few } from '../compose/disk.ts';
 import { Loader } from '../compose/load.ts';
 import { convert } from '../compose/project.ts';

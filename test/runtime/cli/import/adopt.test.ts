@@ -17,16 +17,16 @@ function container(service, { Config = {}, labels = {}, ...rest } = {}, survey =
   };
 }
 
-function planned(web, ...running) {
+async function planned(web, ...running) {
   const folder = scratch({ 'compose.yaml': JSON.stringify({ services: { web: { image: 'wiki:1', ...web } } }) });
-  const draft = openProject([folder], { node: 'ace', out: scratch() }, {}).draft({}, running);
+  const draft = await openProject([folder], { node: 'ace', out: scratch() }, {}).draft({}, running);
   return { ...draft, blocks: draft.notes.of('blocks').map(({ message }) => message) };
 }
 
 const mount = (Type, Source, Destination, RW = true) => ({ Type, Source, Destination, RW });
 
 describe('planning to take over a project', () => {
-  it('uses all that the containers have mounted in place, whether the file has it or not', () => {
+  it('uses all that the containers have mounted in place, whether the file has it or not', async () => {
     const Mounts = [
       mount('volume', '/volumes/rows', '/a'),
       mount('volume', '/volumes/rows', '/b', false),
@@ -35,7 +35,7 @@ describe('planning to take over a project', () => {
       mount('volume', '/volumes/f00', '/e'),
     ];
     const volumes = ['rows:/a', 'rows:/b:ro', '~/pages:/c', './x.db:/d'];
-    const { services, hostPaths, blocks } = planned(
+    const { services, hostPaths, blocks } = await planned(
       { volumes },
       container('web', { Mounts }, { files: ['/srv/wiki/x.db'] }),
     );
@@ -48,20 +48,22 @@ describe('planning to take over a project', () => {
     expect(blocks).to.deep.equal([]);
   });
 
-  it('stays on the image that runs', () => {
-    expect(planned({ image: 'wiki:2' }, container('web')).services[0].spec.image).to.equal('wiki:1');
+  it('stays on the image that runs', async () => {
+    expect((await planned({ image: 'wiki:2' }, container('web'))).services[0].spec.image).to.equal('wiki:1');
   });
 
-  it('objects where the file is not what runs', () => {
+  it('objects where the file is not what runs', async () => {
     const Config = { Env: ['LANG=C', 'A=1', 'B=2', 'C=3'] };
     expect(
-      planned({ environment: { A: 1, B: 0 }, volumes: ['rows:/rows'] }, container('web', { Config })).blocks,
+      (await planned({ environment: { A: 1, B: 0 }, volumes: ['rows:/rows'] }, container('web', { Config }))).blocks,
     ).to.have.members([
       'web: it runs with C, which it would lose',
       'web: it runs with another value of B',
       'web.volumes: the container on the node has nothing mounted at /rows',
     ]);
-    expect(planned({}, container('web', { labels: { 'com.docker.compose.oneoff': 'True' } })).blocks).to.have.members([
+    expect(
+      (await planned({}, container('web', { labels: { 'com.docker.compose.oneoff': 'True' } }))).blocks,
+    ).to.have.members([
       'services: wiki-web-1 runs in the project, and is not imported',
       'web: ace has no container of web, so its data is not known',
     ]);

@@ -6,7 +6,7 @@ import { loadStore } from '../../../../runtime/plane/store/load.ts';
 import { scratch } from '../../../support/folder.ts';
 import { resource } from '../../../support/memory-mesh.ts';
 
-const asked = { node: 'first', endpoint: '2001:db8::1', listen: ':8443', packed: true };
+const asked = { node: 'first', endpoint: '2001:db8::1', listen: ':8443', singleProcess: true };
 
 async function written(files = {}) {
   const store = scratch(files);
