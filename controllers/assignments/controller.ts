@@ -9,7 +9,6 @@ import { upstreams } from '../../resources/records/upstream.ts';
 import { appIdentities } from '../../resources/records/identity.ts';
 import { type Controller, sameKey, type Stage } from '../../resources/sdk/stage.ts';
 import { reconcileInstance } from './instance.ts';
-import { machine } from './machine.ts';
 import { reconcilePlacement } from './placement.ts';
 import { reconcileRemovalWindow } from './removal-window.ts';
 
@@ -32,7 +31,6 @@ const instanceStage: Stage = {
       keys: (name, view) => view.get(placements, name)?.nodes.map((node) => instanceKey(name, node)) ?? [],
     },
   ],
-  machine,
   reconcile: reconcileInstance,
 };
 

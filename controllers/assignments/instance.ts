@@ -1,6 +1,5 @@
 import { notReady, ready } from '../../resources/sdk/conditions.ts';
 import { heldCondition } from '../../resources/sdk/holds.ts';
-import { advance } from '../../resources/sdk/machine.ts';
 import {
   active,
   type Admission,
@@ -17,7 +16,6 @@ import { clash, intrusion } from './clashes.ts';
 import { givesUpFilter, unenforceable } from './filtering.ts';
 import { type Candidate, dependenciesOf, lacks } from './fitness.ts';
 import { outgrowsHost } from './host-version.ts';
-import { machine } from './machine.ts';
 import { followsOf, kinship, kinshipAsWritten, partsFromData, undeclaredData } from './moves.ts';
 import { isFor } from './placement.ts';
 import { censusFor, goesFirst, judgeRemoval, removedLately } from './removal.ts';
@@ -63,14 +61,13 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
   if (value.arriving && !before?.arriving) return lookAgain(view, key, value);
 
   const result = isObstacle(resolved) ? resolved : admit(view, key, assignment, resolved, node, active(before));
-  if (isObstacle(result)) return outcome(context, value, result, generation);
-  const state = advance(machine, previous?.state, { verdict: 'admitted', running: true });
+  if (isObstacle(result)) return outcome(value, result, generation);
   const condition = ready('Admitted', `${names.assignment} is admitted on ${names.node}`, {
     observedGeneration: generation,
   });
   const movedFrom = value.arriving ? value.arriving.follows?.map((it) => it.node) : value.movedFrom;
   return {
-    state,
+    state: 'admitted',
     value: { ...names, module, admitted: result, since: active(before) ? before?.since : now, movedFrom },
     conditions: [condition],
   };
@@ -150,7 +147,7 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
 
   const stoppable = !before.leaving && !node?.leaving;
   const delay = movedTo && stoppable && refusedSuccessor(view, before, movedTo);
-  if (delay) return outcome(context, going, delay);
+  if (delay) return outcome(going, delay);
   // A node that leaves was asked to by name, or its deletion was confirmed.
   const judgement = before.leaving
     ? 'harmless'
@@ -162,17 +159,17 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
     const census = censusFor(view, before);
     const value = { ...going, unwanted: { among: census.going + census.kept, ...unwanted } };
     const condition = heldCondition({ ...hold, message: summary }, 'undo the edit');
-    return { ...outcome(context, value, { verdict: 'held', hold, condition }), wakeAt: changesAt };
+    return { ...outcome(value, { verdict: 'held', hold, condition }), wakeAt: changesAt };
   }
   // Once requests go to its successors, it does not take them back.
   const handedOver = before.unwanted.retiring !== undefined;
   const awaited = succession && stoppable && !handedOver && awaitedSuccessor(view, before, succession);
-  if (awaited) return outcome(context, { ...going, unwanted: { ...unwanted, waits: true } }, awaited);
+  if (awaited) return outcome({ ...going, unwanted: { ...unwanted, waits: true } }, awaited);
   const retiring = before.unwanted.retiring ?? now;
   const fed = stoppable && succession?.nodes.length && now < retiring + RETIRING && awaitedProxies(view, before);
   if (fed) {
     const value = { ...going, unwanted: { ...unwanted, waits: true as const, retiring } };
-    return { ...outcome(context, value, fed), wakeAt: retiring + RETIRING };
+    return { ...outcome(value, fed), wakeAt: retiring + RETIRING };
   }
   going.unwanted = { ...unwanted, retiring: before.unwanted.retiring };
   const first = succession && goesFirst(view, key, succession.nodes.length > 0);
@@ -180,7 +177,7 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
     const condition = notReady('WaitingForRemoval', `${assignment} goes from ${before.node} after ${first}`, {
       waitsFor: { type: instances.name, key: first },
     });
-    return outcome(context, going, { verdict: 'waiting', condition });
+    return outcome(going, { verdict: 'waiting', condition });
   }
   if (before.leaving && !view.document(releases, key)) return 'gone';
   if (!before.leaving) view.get(instances, key);
@@ -192,7 +189,7 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
   const condition = notReady('Leaving', `${assignment} is being removed from ${before.node}`, {
     waitsFor: { type: releases.name, key },
   });
-  return outcome(context, value, { verdict: 'leaving', condition });
+  return outcome(value, { verdict: 'leaving', condition });
 }
 
 /**
@@ -204,13 +201,9 @@ function lookAgain(view: View, key: string, value: Instance): Outcome<Instance> 
   return { value };
 }
 
-function outcome(
-  { previous }: Context<Instance>,
-  value: Instance,
-  obstacle: Obstacle,
-  observedGeneration?: number,
-): Outcome<Instance> {
+/** An instance's state is the verdict on it. A refusal or a hold leaves the last admitted version in force. */
+function outcome(value: Instance, obstacle: Obstacle, observedGeneration?: number): Outcome<Instance> {
   const { verdict, condition, hold } = obstacle;
-  const state = advance(machine, previous?.state, { verdict, running: value.admitted !== undefined });
+  const state = verdict === 'passed' && value.admitted ? 'waiting' : verdict;
   return { state, value, conditions: [{ ...condition, observedGeneration }], holds: hold && [hold] };
 }

@@ -1,11 +1,6 @@
 import { isReady } from '../../resources/sdk/conditions.ts';
-import {
-  type Backend,
-  backends,
-  type BackendState,
-  type ContainerSet,
-  membersOf,
-} from '../../resources/records/backend.ts';
+import { equal } from '../../resources/digest.ts';
+import { type Backend, backends, type ContainerSet } from '../../resources/records/backend.ts';
 import { installs } from '../../resources/records/install.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
@@ -15,31 +10,28 @@ import { releases } from '../../resources/records/release.ts';
 import { routes } from '../../resources/records/route.ts';
 import { holderOf, seats } from '../../resources/records/seat.ts';
 import { upstreams } from '../../resources/records/upstream.ts';
-import { sameKey, type Stage, type View } from '../../resources/sdk/stage.ts';
-import { newerImage, volumesOf, withVolumes } from './data.ts';
-import { hasData } from './exclusive.ts';
-import { unstable, watchExits } from './exits.ts';
-import { limitWarnings } from './limits.ts';
+import { machineStage } from '../../resources/sdk/machine.ts';
+import { sameKey, type View } from '../../resources/sdk/stage.ts';
 import { containerSetOf } from './container-set.ts';
-import { listenersIn } from './listeners.ts';
-import { rolloutMachine } from './machine.ts';
-import { learnPins, pinned, prunePins, resolverOf, unresolved } from './pins.ts';
-import { imageActions } from './pulled.ts';
-import { roll, type Situation } from './rollout.ts';
-import { declare } from './shapes.ts';
-import { readiness } from './status.ts';
+import { newerImage, withVolumes } from './data.ts';
+import { unstable } from './exits.ts';
+import { type Facts, observe } from './facts.ts';
+import { limitWarnings } from './limits.ts';
+import { machine, type Tag } from './machine.ts';
+import { learnPins, pinned, resolverOf, unresolved } from './pins.ts';
+import type { Rollout } from './rollout.ts';
 import { blockerOf } from './turns.ts';
 
 /** A container keeps the resolver that it was created with, so a first one waits this long for ours. */
 const RESOLVER_WAIT = 60_000;
 
-export const backendStage: Stage<Backend> = {
+export const backendStage = machineStage<Backend>({
   reads: [nodes, instances, seats, routes, releases, installs],
   feedback: [profiles, resolutions, upstreams],
   writes: backends,
   operates: true,
   sources: [sameKey(releases)],
-  machine: rolloutMachine,
+  machine,
   reconcile(key, { view, previous, now }) {
     const release = view.get(releases, key);
     if (!release) return view.get(instances, key) && previous ? {} : 'gone';
@@ -47,7 +39,7 @@ export const backendStage: Stage<Backend> = {
     const empty = Object.keys(release.containers).length === 0;
     if (!previous?.value && (empty || leaving)) return 'gone';
 
-    const from = (previous?.state ?? 'waiting') as BackendState;
+    const from = machine.open(previous?.state);
     const last: Backend = previous?.value ?? { node, assignment, addresses: {}, leftovers: [] };
     const install = view.get(installs, key);
     const unwanted = release.suspend || leaving === true;
@@ -68,74 +60,55 @@ export const backendStage: Stage<Backend> = {
     const newest = informed(containerSet);
     const resolver = first ? resolverOf(view, key, assignment, unresolved(view, node, newest)) : undefined;
     const wanted = resolver ? undefined : newest;
-    const halt = install?.halt === true;
-    const bound = Object.keys(release.bindings).length > 0;
-    const situation: Situation = {
+    const rollout: Rollout = {
       view,
       key,
+      node,
       now,
       unwanted,
       wanted,
-      halt,
-      bound,
       resolver,
+      operations,
+      pins,
+      leaving: leaving === true,
+      empty: empty && wanted !== undefined,
+      halt: install?.halt === true,
+      bound: Object.keys(release.bindings).length > 0,
       migrated: install?.migrated,
+      backend: {
+        ...last,
+        good: informed(last.good),
+        next: informed(last.next),
+        newerImage: last.newerImage ?? (last.next && newerImage(view, last, operations)),
+        heldSince: held ? heldSince : undefined,
+      },
+      containers: [],
+      events: [],
     };
-
-    const { state, backend, events } = roll(situation, from, {
-      ...last,
-      good: informed(last.good),
-      next: informed(last.next),
-      newerImage: last.newerImage ?? (last.next && newerImage(view, last, operations)),
-      heldSince: held ? heldSince : undefined,
-    });
-    if (state === 'stopped' && leaving) return 'gone';
-    if (state === 'running' && empty && wanted) return 'gone';
-    const { shapes, leftovers } = declare(view, key, state, backend, operations);
-    const withData = [backend.good, backend.next]
-      .flatMap(membersOf)
-      .filter(hasData)
-      .map(({ shape }) => shape.id);
-    const onData =
-      shapes.some((it) => withData.includes(it.id) || (it.type === 'container' && hasData({ shape: it }))) ||
-      leftovers.some((it) => it.exclusive);
-    const kept = state === 'running' && wanted && leftovers.length === 0 ? prunePins(pins, wanted) : pins;
-    const resolving = state === 'starting' && !backend.good ? unresolved(view, node, backend.next) : [];
-    const watched = watchExits(view, backend, now);
-    const value: Backend = {
-      ...backend,
-      running: backend.good?.release,
-      halted: (halt && !onData) || undefined,
-      addresses: listenersIn(view, state, backend),
-      leftovers,
-      pins: kept.length > 0 ? kept : undefined,
-      resolving: resolving.length > 0 ? resolving : undefined,
-      volumes: volumesOf(backend),
-      exits: watched.exits,
-      turn: backend.good && TURNS[state],
-    };
+    const emitted = machine.emit(
+      machine.settle(from, (state) => factsIn(state, rollout), rollout),
+      rollout,
+    );
+    const { state, value } = emitted;
+    if (!value) return { emitted };
     const lapses = state === 'queued' ? blockerOf(view, key, value, now)?.lapses : undefined;
     return {
-      value,
-      state,
-      shapes: { [node]: [...shapes, ...imageActions(kept)] },
-      conditions: [readiness(situation, state, value, shapes), ...limitWarnings(view, node, shapes)],
-      events: [...events, ...watched.events],
+      emitted,
+      conditions: limitWarnings(view, node, rollout.containers),
+      events: rollout.events,
       wakeAt: held ? heldSince + RESOLVER_WAIT : value.drain?.until || lapses || unstable(value, now)?.until,
     };
   },
-};
+});
 
-const TURNS: Partial<Record<BackendState, Backend['turn']>> = {
-  halted: 'rolling',
-  fetching: 'rolling',
-  closing: 'rolling',
-  starting: 'rolling',
-  switching: 'rolling',
-  draining: 'rolling',
-  rolledBack: 'failed',
-  failed: 'failed',
-};
+/** A newer release takes the place of one that is only being fetched, or that has the same containers, with no rollout. */
+function factsIn(state: ReturnType<typeof machine.open>, rollout: Rollout): Facts {
+  const { wanted, backend } = rollout;
+  const is = (tag: Tag): boolean => machine.hasTag(state, tag);
+  if (wanted && state === 'fetching') backend.next = wanted;
+  if (wanted && is('resting') && equal(wanted.containers, backend.good?.containers)) backend.good = wanted;
+  return observe(rollout, is);
+}
 
 function awaitsResolver(view: View, node: string): boolean {
   if (!holderOf(view, 'mesh-resolver', node)) return false;

@@ -1,15 +1,23 @@
-import type { Backend, BackendState, ContainerSet, Listener } from '../../resources/records/backend.ts';
+import type { Backend, ContainerSet, Listener } from '../../resources/records/backend.ts';
 import { upstreamsByInstance } from '../../resources/records/upstream.ts';
 import { reportOf, shapeStatus } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { hasData, isReplacedInPlace, runsAlone } from './exclusive.ts';
 
-/** Where the proxy is to send requests in this state. */
-export function listenersIn(view: View, state: BackendState, backend: Backend): Backend['addresses'] {
-  if (state === 'withdrawing' || state === 'emptying') return {};
-  if (state === 'switching' || state === 'draining') return listenersOf(view, backend, backend.next);
+/** The last good containers that take requests, but for those that are `closed`. */
+export function goodListeners(view: View, backend: Backend, closed?: (name: string) => boolean): Backend['addresses'] {
   const listeners = Object.entries(listenersOf(view, backend, backend.good));
-  return Object.fromEntries(listeners.filter(([name]) => !isDisplaced(view, state, backend, name)));
+  return Object.fromEntries(listeners.filter(([name]) => !closed?.(name) && !wasDisplaced(view, backend, name)));
+}
+
+/** An exclusive container's successor takes over its address, and must get no request before it is healthy. */
+export function unreplacedListeners(view: View, backend: Backend): Backend['addresses'] {
+  return goodListeners(view, backend, (name) => isReplacedInPlace(backend.good, backend.next, name));
+}
+
+export function listenersWithoutData(view: View, backend: Backend): Backend['addresses'] {
+  const listeners = Object.entries(listenersOf(view, backend, backend.good));
+  return Object.fromEntries(listeners.filter(([name]) => !hasData(backend.good!.containers[name]!)));
 }
 
 /** A container that crashes keeps its place: the host brings it back at the same address, with or without us. */
@@ -42,13 +50,8 @@ export function strayDials(view: View, key: string, backend: Backend, staying: B
   return [...new Set(dials)].filter((dial) => isStray(dial.split(':')[0])).sort();
 }
 
-/** An exclusive container's successor takes over its address, and must get no request before it is healthy. */
-function isDisplaced(view: View, state: BackendState, backend: Backend, name: string): boolean {
-  const { node, good, next, addresses } = backend;
+/** What has its address since is known only once the host has read it back. */
+function wasDisplaced(view: View, { node, good, addresses }: Backend, name: string): boolean {
   const last = good!.containers[name]!;
-  if (state === 'halted') return hasData(last);
-  if (['closing', 'starting', 'failed'].includes(state) && isReplacedInPlace(good, next, name)) return true;
-  if (!runsAlone(last) || Object.hasOwn(addresses, name)) return false;
-  // It was displaced, and what has its address now is known only once the host has read it back.
-  return shapeStatus(view, node, last.shape).state !== 'ready';
+  return runsAlone(last) && !Object.hasOwn(addresses, name) && shapeStatus(view, node, last.shape).state !== 'ready';
 }

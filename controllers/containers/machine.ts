@@ -1,78 +1,157 @@
-import { setup } from 'xstate';
-import type { Observed } from '../../resources/sdk/machine.ts';
+import type { Backend } from '../../resources/records/backend.ts';
+import { setupMachine } from '../../resources/sdk/machine.ts';
+import type { Facts } from './facts.ts';
+import { actions, type Rollout } from './rollout.ts';
+import { emitters } from './shapes.ts';
+import { conditions } from './status.ts';
+import { values } from './values.ts';
 
-export interface Facts {
-  /** Suspended, or leaving. */
-  unwanted: boolean;
-  /** A cleared release asks for something that has not been tried. */
-  changed: boolean;
-  /** A migration needs the data to itself. */
-  halt: boolean;
-  /** No other instance of the assignment is rolling out, or has failed to. */
-  free: boolean;
-  /** The images are there that the successors of routed, exclusive containers need. */
-  fetched: boolean;
-  /** One of those images cannot be had. */
-  unfetchable: boolean;
-  /** The proxy sends no request to an address that such a successor will take over. */
-  closed: boolean;
-  /** The containers that are being rolled out have all been read back, and are healthy. */
-  healthy: boolean;
-  /** One of them has failed. */
-  broken: boolean;
-  /** There are last good containers, and neither a migration nor a newer image has changed their data since. */
-  canGoBack: boolean;
-  /** The proxy may still send new requests to a container that is to go. */
-  routed: boolean;
-  /** Requests may still be under way to one. */
-  busy: boolean;
-}
+/**
+ * `untried`: no containers count as tried. `resting`: it takes no turn from another instance. `preparing`: nothing has
+ * been replaced yet. `finishing`: no newer release interrupts it. `draining`: it waits for requests to end.
+ */
+export type Tag = 'untried' | 'resting' | 'preparing' | 'finishing' | 'draining' | 'withdrawing';
 
-const when = <const Guard, const Target>(guard: Guard, target: Target) => ({ guard, target });
-const stop = when('unwanted', 'withdrawing');
-const halt = when('mustHalt', 'halted');
-const begin = when('changed', 'fetching');
-const goBack = when('mustGoBack', 'rolledBack');
-const succeed = when('healthy', 'switching');
+const stop = { unwanted: 'withdrawing' } as const;
+const interrupt = { ...stop, mustHalt: 'halted', changed: 'fetching' } as const;
 
-/** Removal is no state of its own: what a state does not declare goes, and `running` is ready once it has gone. */
-export const rolloutMachine = setup({
-  types: { events: {} as Observed<Facts> },
+/** An instance's rollout. Removal is no state of its own: what a state does not emit goes. */
+export const machine = setupMachine({
+  types: {} as { facts: Facts; scope: Rollout; value: Backend; tags: Tag },
   guards: {
-    unwanted: ({ event }) => event.unwanted,
-    wanted: ({ event }) => !event.unwanted,
-    changed: ({ event }) => event.changed,
-    unchanged: ({ event }) => !event.changed && !event.halt,
-    itsTurn: ({ event }) => event.changed && event.free,
-    mustHalt: ({ event }) => event.halt && event.free,
-    mayResume: ({ event }) => !event.halt && (event.changed || event.canGoBack),
-    fetched: ({ event }) => event.fetched,
-    mustGiveUp: ({ event }) => event.unfetchable && event.canGoBack,
-    closed: ({ event }) => event.closed,
-    healthy: ({ event }) => event.healthy,
-    broken: ({ event }) => event.broken,
-    mustGoBack: ({ event }) => event.broken && event.canGoBack,
-    switched: ({ event }) => !event.routed,
-    drained: ({ event }) => !event.busy,
-    due: ({ event }) => event.changed || event.halt,
+    unwanted: ({ unwanted }) => unwanted,
+    wanted: ({ unwanted }) => !unwanted,
+    leaving: ({ leaving }) => leaving,
+    empty: ({ empty }) => empty,
+    changed: ({ changed }) => changed,
+    unchanged: ({ changed, halt }) => !changed && !halt,
+    due: ({ changed, halt }) => changed || halt,
+    itsTurn: ({ changed, free }) => changed && free,
+    mustHalt: ({ halt, free }) => halt && free,
+    mayResume: ({ halt, changed, canGoBack }) => !halt && (changed || canGoBack),
+    fetched: ({ fetched, changed }) => fetched && !changed,
+    mustGiveUp: ({ unfetchable, canGoBack, changed }) => unfetchable && canGoBack && !changed,
+    closed: ({ closed }) => closed,
+    healthy: ({ healthy }) => healthy,
+    broken: ({ broken }) => broken,
+    mustGoBack: ({ broken, canGoBack }) => broken && canGoBack,
+    switched: ({ routed }) => !routed,
+    drained: ({ busy }) => !busy,
   },
+  actions,
+  emitters,
+  values,
+  conditions,
 }).createMachine({
   id: 'rollout',
   initial: 'waiting',
   states: {
-    waiting: { on: { observed: [stop, begin] } },
-    queued: { on: { observed: [stop, halt, when('itsTurn', 'fetching'), when('unchanged', 'running')] } },
-    halted: { on: { observed: [stop, when('mayResume', 'fetching')] } },
-    fetching: { on: { observed: [stop, halt, when('mustGiveUp', 'rolledBack'), when('fetched', 'closing')] } },
-    closing: { on: { observed: [stop, halt, begin, when('closed', 'starting')] } },
-    starting: { on: { observed: [stop, halt, begin, succeed, goBack, when('broken', 'failed')] } },
-    switching: { on: { observed: [stop, goBack, when('switched', 'draining')] } },
-    draining: { on: { observed: [stop, goBack, when('drained', 'running')] } },
-    running: { on: { observed: [stop, when('due', 'queued')] } },
-    rolledBack: { on: { observed: [stop, halt, begin] } },
-    failed: { on: { observed: [stop, halt, begin, succeed] } },
-    withdrawing: { on: { observed: when('switched', 'emptying') } },
-    emptying: { on: { observed: when('drained', 'stopped') } },
-    stopped: { on: { observed: when('wanted', 'waiting') } },
+    waiting: {
+      tags: ['untried'],
+      entry: 'forget',
+      emits: ['noContainers', 'images'],
+      publishes: 'idle',
+      ready: 'uncleared',
+      on: { ...stop, changed: 'fetching' },
+    },
+    queued: {
+      tags: ['resting'],
+      emits: ['lastGood', 'images'],
+      publishes: 'idle',
+      ready: 'queued',
+      on: { ...stop, mustHalt: 'halted', itsTurn: 'fetching', unchanged: 'running' },
+    },
+    halted: {
+      tags: ['untried'],
+      entry: 'abandonNext',
+      emits: ['lastGoodWithoutData', 'images'],
+      publishes: 'halted',
+      ready: 'migrating',
+      on: { ...stop, mayResume: 'fetching' },
+    },
+    fetching: {
+      tags: ['preparing'],
+      entry: 'begin',
+      emits: ['asDeclared', 'fetch', 'images'],
+      publishes: 'fetching',
+      ready: 'fetching',
+      on: { ...stop, mustHalt: 'halted', mustGiveUp: 'rolledBack', fetched: 'closing' },
+    },
+    closing: {
+      tags: ['preparing'],
+      emits: ['asDeclared', 'images'],
+      publishes: 'closing',
+      ready: 'closing',
+      on: { ...interrupt, closed: 'starting' },
+    },
+    starting: {
+      emits: ['nextInOrder', 'images'],
+      publishes: 'starting',
+      ready: 'starting',
+      on: { ...interrupt, healthy: 'switching', mustGoBack: 'rolledBack', broken: 'failed' },
+    },
+    switching: {
+      tags: ['finishing'],
+      entry: 'noteOldDials',
+      emits: ['next', 'images'],
+      publishes: 'switched',
+      ready: 'switching',
+      on: { ...stop, mustGoBack: 'rolledBack', switched: 'draining' },
+    },
+    draining: {
+      tags: ['finishing', 'draining'],
+      entry: 'startDrain',
+      emits: ['next', 'drain', 'images'],
+      publishes: 'switched',
+      ready: 'draining',
+      on: { ...stop, mustGoBack: 'rolledBack', drained: 'running' },
+    },
+    running: {
+      tags: ['resting'],
+      entry: 'promoteNext',
+      emits: ['lastGood', 'imagesInUse'],
+      publishes: 'idle',
+      ready: 'running',
+      on: { ...stop, due: 'queued', empty: 'gone' },
+    },
+    rolledBack: {
+      entry: 'recordFailure',
+      emits: ['lastGood', 'images'],
+      publishes: 'rolledBack',
+      ready: 'rolledBack',
+      on: interrupt,
+    },
+    failed: {
+      entry: 'recordFailure',
+      emits: ['nextInOrder', 'images'],
+      publishes: 'failed',
+      ready: 'failed',
+      on: { ...interrupt, healthy: 'switching' },
+    },
+    withdrawing: {
+      tags: ['untried', 'withdrawing'],
+      entry: 'noteAllDials',
+      emits: ['asDeclared', 'images'],
+      publishes: 'withdrawn',
+      ready: 'closing',
+      on: { switched: 'emptying' },
+    },
+    emptying: {
+      tags: ['untried', 'draining'],
+      entry: 'startDrain',
+      emits: ['asDeclared', 'drain', 'images'],
+      publishes: 'withdrawn',
+      ready: 'draining',
+      on: { drained: 'stopped' },
+    },
+    stopped: {
+      tags: ['untried'],
+      entry: 'forget',
+      emits: ['noContainers', 'images'],
+      publishes: 'idle',
+      ready: 'suspended',
+      on: { wanted: 'waiting', leaving: 'gone' },
+    },
+    gone: { emits: 'gone' },
   },
 });

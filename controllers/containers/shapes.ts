@@ -1,38 +1,59 @@
-import { type Backend, type BackendState, type Member, membersOf } from '../../resources/records/backend.ts';
+import { type Backend, type Member, membersOf } from '../../resources/records/backend.ts';
 import type { Operation } from '../../resources/sdk/record.ts';
 import { mayExist } from '../../resources/removals.ts';
 import { type ContainerShape, SINGLETON } from '../../resources/shapes/container.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { reportOf } from '../../resources/sdk/shape-status.ts';
-import type { View } from '../../resources/sdk/stage.ts';
 import { bootShapes } from './boot.ts';
 import { drainAction } from './drain.ts';
 import { definitionOf, hasData, isExclusive, isReplacedInPlace, runsAlone, writesData } from './exclusive.ts';
 import { fetchActions } from './fetch.ts';
 import { shapesOf } from './container-set.ts';
+import { prunePins } from './pins.ts';
+import { imageActions } from './pulled.ts';
+import type { Rollout } from './rollout.ts';
 
-/** In these, whatever was declared stays. */
-const STANDSTILL: BackendState[] = ['fetching', 'closing', 'withdrawing', 'emptying'];
+/** One emitter of containers comes first in each state. It notes in the record those whose removal is not read back yet. */
+export const emitters = {
+  noContainers: (rollout: Rollout) => declare(rollout, []),
+  lastGood: (rollout: Rollout) => declare(rollout, membersOf(rollout.backend.good)),
+  lastGoodWithoutData: (rollout: Rollout) =>
+    declare(
+      rollout,
+      membersOf(rollout.backend.good).filter((member) => !hasData(member)),
+    ),
+  /** The new containers, beside the last good ones that can run with them. */
+  next: (rollout: Rollout) => declare(rollout, nextBesideGood(rollout.backend)),
+  /** As `next`, without those that must wait for a container that runs once. */
+  nextInOrder: (rollout: Rollout) => declare(rollout, nextBesideGood(rollout.backend), awaitingOnce(rollout)),
+  /** Whatever is declared stays, but for actions. */
+  asDeclared(rollout: Rollout): Shape[] {
+    const { view, node, backend, operations } = rollout;
+    backend.leftovers = backend.leftovers.filter(({ id }) => mayExist(view, node, operations, id));
+    return (rollout.containers = [...declared(operations).values()].filter(({ type }) => type !== 'action'));
+  },
+  fetch: ({ key, backend }: Rollout) => fetchActions(key, backend),
+  drain({ key, backend }: Rollout): Shape[] {
+    const action = drainAction(key, backend);
+    return action ? [action] : [];
+  },
+  images: ({ pins }: Rollout) => imageActions(pins),
+  /** Lets go of the images of earlier releases, once their containers are gone. */
+  imagesInUse(rollout: Rollout): Shape[] {
+    const { wanted, backend, pins } = rollout;
+    if (wanted && backend.leftovers.length === 0) rollout.pins = prunePins(pins, wanted);
+    return imageActions(rollout.pins);
+  },
+};
 
-/** What a state declares, and the containers whose removal has yet to be read back. */
-export function declare(
-  view: View,
-  key: string,
-  state: BackendState,
-  backend: Backend,
-  operations: Operation[],
-): { shapes: Shape[]; leftovers: Backend['leftovers'] } {
-  const before = new Map(operations.flatMap((it) => (it.op === 'ensure' ? [[it.shape.id, it.shape] as const] : [])));
-  const drain = state === 'draining' || state === 'emptying' ? drainAction(key, backend) : undefined;
-  const actions = state === 'fetching' ? fetchActions(key, backend) : drain ? [drain] : [];
-  if (STANDSTILL.includes(state)) {
-    const kept = [...before.values()].filter(({ type }) => type !== 'action');
-    const leftovers = backend.leftovers.filter(({ id }) => mayExist(view, backend.node, operations, id));
-    return { shapes: [...kept, ...actions], leftovers };
-  }
-  const wanted = membersIn(state, backend);
-  const waiting = state === 'starting' || state === 'failed' ? awaitingOnce(view, backend, before) : new Set();
-  const members = wanted.filter(({ shape }) => !waiting.has(shape.id));
+function declared(operations: Operation[]): Map<string, Shape> {
+  return new Map(operations.flatMap((it) => (it.op === 'ensure' ? [[it.shape.id, it.shape] as const] : [])));
+}
+
+function declare(rollout: Rollout, wanted: Member[], waiting?: Set<string>): Shape[] {
+  const { view, backend, operations } = rollout;
+  const before = declared(operations);
+  const members = wanted.filter(({ shape }) => !waiting?.has(shape.id));
   const stopsFirst = (it: ContainerShape): boolean =>
     isExclusive(it) ||
     (!it.once && !!reportOf(view, backend.node, it.id)?.facts?.volumes?.length) ||
@@ -57,13 +78,13 @@ export function declare(
     }
   }
   const boot = members.length > 0 ? view.derive(bootShapes, backend.node) : [];
-  return { shapes: [...shapes.values(), ...boot, ...actions], leftovers };
+  backend.leftovers = leftovers;
+  return (rollout.containers = [...shapes.values(), ...boot]);
 }
 
 /** The newer first, so that it wins where both have a shape of one id. */
-function membersIn(state: BackendState, { good, next }: Backend): Member[] {
-  if (state === 'halted') return membersOf(good).filter((member) => !hasData(member));
-  if (!next || state === 'rolledBack') return membersOf(good);
+function nextBesideGood({ good, next }: Backend): Member[] {
+  if (!next) return membersOf(good);
   const taken = new Set(shapesOf(next).map(({ id }) => id));
   const staying = Object.entries(good?.containers ?? {}).filter(
     ([name, member]) => !taken.has(member.shape.id) && !runsAlone(member) && !isReplacedInPlace(good, next, name),
@@ -75,7 +96,8 @@ function membersIn(state: BackendState, { good, next }: Backend): Member[] {
  * The changed containers that come after one that has yet to run once on data. They are left out until it has, which
  * stops their predecessors: an old version does not serve from data that is being migrated.
  */
-function awaitingOnce(view: View, { node, good, next }: Backend, before: Map<string, Shape>): Set<string> {
+function awaitingOnce({ view, operations, backend: { node, good, next } }: Rollout): Set<string> {
+  const before = declared(operations);
   const pending = membersOf(good && next).filter(
     (member) => member.shape.once && writesData(member) && reportOf(view, node, member.shape.id)?.state !== 'ready',
   );
@@ -83,8 +105,8 @@ function awaitingOnce(view: View, { node, good, next }: Backend, before: Map<str
   for (const id of later) {
     for (const shape of shapesOf(next)) if (shape.needs?.some((need) => need.id === id)) later.add(shape.id);
   }
-  const isDeclared = (shape: ContainerShape, declared = before.get(shape.id)): boolean =>
-    declared?.type === 'container' && definitionOf(declared) === definitionOf(shape);
+  const isDeclared = (shape: ContainerShape, was = before.get(shape.id)): boolean =>
+    was?.type === 'container' && definitionOf(was) === definitionOf(shape);
   return new Set(shapesOf(next).flatMap((it) => (later.has(it.id) && !it.once && !isDeclared(it) ? [it.id] : [])));
 }
 

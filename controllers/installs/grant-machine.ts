@@ -1,8 +1,11 @@
-import { setup } from 'xstate';
-import type { Observed } from '../../resources/sdk/machine.ts';
+import type { Grant } from '../../resources/records/install.ts';
+import { setupMachine } from '../../resources/sdk/machine.ts';
+import { awaitingProvider, close, provisionerRun, readBack, type Scope } from './grant-scope.ts';
 
-export interface GrantFacts {
-  /** A release that may be running has these credentials. */
+export interface Facts {
+  /** An install names these credentials. */
+  named: boolean;
+  /** A release that may be running has them. */
   wanted: boolean;
   /** The provider may still honour them. */
   open: boolean;
@@ -12,37 +15,62 @@ export interface GrantFacts {
   up: boolean;
   granted: boolean;
   revoked: boolean;
+  /** A revoke has just ended. The next round begins with the next pass. */
+  closed: boolean;
 }
 
-const sleep = { guard: 'absent', target: 'dormant' } as const;
-const revoke = { guard: 'unwanted', target: 'revoking' } as const;
-
-/** A revoke that has begun is finished before the same user is granted again. */
-export const grantMachine = setup({
-  types: { events: {} as Observed<GrantFacts> },
+/** A consumer's access to a provider. A revoke that has begun is finished before the same user is granted again. */
+export const grantMachine = setupMachine({
+  types: {} as { facts: Facts; scope: Scope; value: Grant },
   guards: {
-    absent: ({ event }) => !event.present,
-    unwanted: ({ event }) => !event.wanted,
-    toGrant: ({ event }) => event.present && event.up && event.wanted,
-    toRevoke: ({ event }) => event.present && event.up && !event.wanted && event.open,
-    granted: ({ event }) => event.granted,
-    revoked: ({ event }) => event.revoked,
+    toGrant: ({ present, up, wanted, closed }) => present && up && wanted && !closed,
+    toRevoke: ({ present, up, wanted, open, closed }) => present && up && !wanted && open && !closed,
+    forgotten: ({ named, open }) => !named && !open,
+    absent: ({ present }) => !present,
+    unwanted: ({ wanted }) => !wanted,
+    granted: ({ granted }) => granted,
+    revoked: ({ revoked }) => revoked,
+    closed: ({ closed }) => closed,
   },
+  actions: { close },
+  emitters: {
+    grant: (scope) => provisionerRun(scope, 'grant'),
+    revoke: (scope) => provisionerRun(scope, 'revoke'),
+  },
+  values: {
+    lastRound: ({ last }) => last,
+    thisRound: ({ last, round }) => ({ ...last, round, open: true }),
+  },
+  conditions: { awaitingProvider, readBack },
 }).createMachine({
   id: 'grant',
   initial: 'dormant',
   states: {
     dormant: {
-      on: {
-        observed: [
-          { guard: 'toGrant', target: 'granting' },
-          { guard: 'toRevoke', target: 'revoking' },
-        ],
-      },
+      emits: [],
+      publishes: 'lastRound',
+      ready: 'awaitingProvider',
+      on: { toGrant: 'granting', toRevoke: 'revoking', forgotten: 'gone' },
     },
-    granting: { on: { observed: [sleep, revoke, { guard: 'granted', target: 'granted' }] } },
-    granted: { on: { observed: [sleep, revoke] } },
-    revoking: { on: { observed: [{ guard: 'revoked', target: 'revoked' }, sleep] } },
-    revoked: {},
+    granting: {
+      emits: ['grant'],
+      publishes: 'thisRound',
+      ready: 'readBack',
+      on: { absent: 'dormant', unwanted: 'revoking', granted: 'granted' },
+    },
+    granted: {
+      emits: ['grant'],
+      publishes: 'thisRound',
+      ready: 'readBack',
+      on: { absent: 'dormant', unwanted: 'revoking' },
+    },
+    revoking: {
+      emits: ['revoke'],
+      publishes: 'thisRound',
+      ready: 'readBack',
+      on: { revoked: 'revoked', absent: 'dormant' },
+    },
+    revoked: { entry: 'close', emits: [], on: { closed: 'dormant' } },
+    gone: { emits: 'gone' },
   },
 });

@@ -5,19 +5,18 @@ export function declaredBefore({ previous }: Context<unknown>): Shape[] {
   return (previous?.operations ?? []).flatMap((operation) => (operation.op === 'ensure' ? [operation.shape] : []));
 }
 
-export interface Holding {
-  /** Holds nothing but earlier versions of these. */
-  only?: Shape[];
-  /** Holds no daemon, job or capability. */
-  stopped: boolean;
+/** What stays of an earlier release. `stopped` leaves out its daemon, jobs and capabilities. */
+export function earlierRelease(before: Shape[], { stopped }: { stopped: boolean }): Shape[] {
+  return before.filter((shape) => !isPassing(shape) && !(stopped && runs(shape)));
 }
 
-/** What an earlier release declared stays beside what the new one has come to, so that it keeps running meanwhile. */
-export function withHeld(current: Shape[], earlier: Shape[], { only, stopped }: Holding): Shape[] {
-  const held = earlier.filter((shape) =>
-    only ? only.some(({ id }) => id === shape.id) : !isPassing(shape) && !(stopped && runs(shape)),
-  );
-  const byId = new Map([...held, ...current].map((shape) => [shape.id, shape]));
+export function earlierVersions(before: Shape[], of: Shape[]): Shape[] {
+  return before.filter((shape) => of.some(({ id }) => id === shape.id));
+}
+
+/** Of two shapes with one id, the later. */
+export function merged(shapes: Shape[]): Shape[] {
+  const byId = new Map(shapes.map((shape) => [shape.id, shape]));
   // A shape that is held cannot go on needing one that is not.
   return [...byId.values()].map((shape) =>
     shape.needs?.some(({ id }) => !byId.has(id))

@@ -1,49 +1,109 @@
-import { setup } from 'xstate';
-import type { Observed } from '../../resources/sdk/machine.ts';
+import type { Install } from '../../resources/records/install.ts';
+import { setupMachine } from '../../resources/sdk/machine.ts';
+import { earlierRelease, earlierVersions, merged } from './held.ts';
+import { conditions, values } from './install-status.ts';
+import type { Progress } from './progress.ts';
 
-/** Each is about the current release, and is asked only in the state that waits for it. */
-export interface InstallFacts {
+/** Each is about the current release. Those from `removed` on are asked only in the state that waits for them. */
+export interface Facts {
   leaving: boolean;
   suspend: boolean;
+  /** Its containers are gone. */
+  removed: boolean;
   /** What it depends on is up, and its migrations are the ones that ran. */
-  unblocked(): boolean;
-  prepared(): boolean;
-  installed(): boolean;
-  built(): boolean;
-  migrated(): boolean;
-  started(): boolean;
+  unblocked: boolean;
+  prepared: boolean;
+  installed: boolean;
+  built: boolean;
+  migrated: boolean;
+  started: boolean;
 }
 
-const leave = { guard: 'leaving', target: 'removing' } as const;
+const leave = { leaving: 'removing' } as const;
+const toFiles = ['scripts', 'packagesAndFiles'] as const;
+const toStart = [...toFiles, 'migrationHooks', 'startHooks'] as const;
 
-/** Each release goes through it from the start. */
-export const machine = setup({
-  types: { events: {} as Observed<InstallFacts> },
+/** An instance's install. Each release goes through it from the start, and each state adds shapes to those before it. */
+export const machine = setupMachine({
+  types: {} as { facts: Facts; scope: Progress; value: Install },
   guards: {
-    leaving: ({ event }) => event.leaving,
-    back: ({ event }) => !event.leaving,
-    suspend: ({ event }) => event.suspend,
-    unblocked: ({ event }) => event.unblocked as unknown as boolean,
-    prepared: ({ event }) => event.prepared as unknown as boolean,
-    installed: ({ event }) => event.installed as unknown as boolean,
-    built: ({ event }) => event.built as unknown as boolean,
-    migrated: ({ event }) => event.migrated as unknown as boolean,
-    started: ({ event }) => event.started as unknown as boolean,
+    leaving: ({ leaving }) => leaving,
+    back: ({ leaving }) => !leaving,
+    removed: ({ removed }) => removed,
+    suspend: ({ suspend }) => suspend,
+    unblocked: ({ unblocked }) => unblocked,
+    prepared: ({ prepared }) => prepared,
+    installed: ({ installed }) => installed,
+    built: ({ built }) => built,
+    migrated: ({ migrated }) => migrated,
+    started: ({ started }) => started,
   },
+  emitters: {
+    // What an earlier release declared stays beside what the new one has come to, so that it keeps running meanwhile.
+    earlier: (progress) => earlierRelease(progress.before, { stopped: progress.halt() }),
+    earlierStopped: ({ before }) => earlierRelease(before, { stopped: true }),
+    scripts: ({ plan }) => plan.preparing,
+    packagesAndFiles: ({ plan }) => plan.installing,
+    fetches: ({ fetches }) => fetches,
+    migrationHooks: ({ plan }) => plan.migrating,
+    migration: ({ turn }) => turn?.shapes ?? [],
+    startHooks: ({ plan }) => plan.starting,
+    programs: ({ plan }) => plan.installed,
+    finalHooks: ({ plan, before, runs }) => (runs() ? plan.finally : earlierVersions(before, plan.finally)),
+    // In every state, since its host is to know at all times which data it should find.
+    dataFolder: ({ data }) => (data.folder ? [data.folder] : []),
+  },
+  merge: merged,
+  values,
+  conditions,
 }).createMachine({
-  id: 'installs',
+  id: 'install',
   initial: 'waiting',
   states: {
     waiting: {
-      on: { observed: [leave, { guard: 'suspend', target: 'suspended' }, { guard: 'unblocked', target: 'preparing' }] },
+      emits: ['earlier', 'dataFolder'],
+      publishes: 'begun',
+      ready: 'awaited',
+      on: { ...leave, suspend: 'suspended', unblocked: 'preparing' },
     },
-    preparing: { on: { observed: [leave, { guard: 'prepared', target: 'installing' }] } },
-    installing: { on: { observed: [leave, { guard: 'installed', target: 'building' }] } },
-    building: { on: { observed: [leave, { guard: 'built', target: 'migrating' }] } },
-    migrating: { on: { observed: [leave, { guard: 'migrated', target: 'starting' }] } },
-    starting: { on: { observed: [leave, { guard: 'started', target: 'installed' }] } },
-    installed: { on: { observed: [leave] } },
-    suspended: { on: { observed: [leave] } },
-    removing: { on: { observed: { guard: 'back', target: 'waiting' } } },
+    preparing: {
+      emits: ['earlier', 'scripts', 'dataFolder'],
+      publishes: 'begun',
+      ready: 'awaited',
+      on: { ...leave, prepared: 'installing' },
+    },
+    installing: {
+      emits: ['earlier', ...toFiles, 'dataFolder'],
+      publishes: 'begun',
+      ready: 'awaited',
+      on: { ...leave, installed: 'building' },
+    },
+    building: {
+      emits: ['earlier', ...toFiles, 'dataFolder', 'fetches'],
+      publishes: 'withBuilds',
+      ready: 'awaited',
+      on: { ...leave, built: 'migrating' },
+    },
+    migrating: {
+      emits: ['earlier', ...toFiles, 'migrationHooks', 'migration', 'dataFolder'],
+      publishes: 'withBuilds',
+      ready: 'awaited',
+      on: { ...leave, migrated: 'starting' },
+    },
+    starting: {
+      emits: ['earlier', ...toStart, 'dataFolder'],
+      publishes: 'withBuilds',
+      ready: 'awaited',
+      on: { ...leave, started: 'installed' },
+    },
+    installed: {
+      emits: [...toStart, 'programs', 'finalHooks', 'dataFolder'],
+      publishes: 'cleared',
+      ready: 'installed',
+      on: leave,
+    },
+    suspended: { emits: ['earlierStopped', 'dataFolder'], publishes: 'suspended', ready: 'suspended', on: leave },
+    removing: { emits: 'unchanged', ready: 'removing', on: { back: 'waiting', removed: 'gone' } },
+    gone: { emits: 'gone' },
   },
 });

@@ -1,4 +1,3 @@
-import type { InstallState } from '../../resources/records/install.ts';
 import type { Release } from '../../resources/records/release.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
 import type { View } from '../../resources/sdk/stage.ts';
@@ -6,25 +5,17 @@ import { registryTrust } from './builds.ts';
 import { hook, hooked, needing } from './hooks.ts';
 import { capabilitiesOf, daemonOf, jobsOf, scriptsOf } from './programs.ts';
 
-const PHASES = [
-  'preparing',
-  'installing',
-  'building',
-  'migrating',
-  'starting',
-  'installed',
-] as const satisfies InstallState[];
-
-/** What each state adds to those before it. Migrations themselves come and go one at a time. */
-export type Plan = Record<(typeof PHASES)[number], Shape[]> & {
+/** A release's shapes, by the state that adds them. Migrations themselves come and go one at a time. */
+export interface Plan {
+  preparing: Shape[];
+  installing: Shape[];
+  migrating: Shape[];
+  starting: Shape[];
+  installed: Shape[];
   /** Once its containers run. */
   finally: Shape[];
   jobs: Record<string, ActionShape>;
   capabilities: Record<string, ActionShape>;
-};
-
-export function phasesUpTo(state: InstallState): (typeof PHASES)[number][] {
-  return PHASES.slice(0, PHASES.findIndex((phase) => phase === state) + 1);
 }
 
 /** `folder` is the id's data folder with its identity, where it has one. */
@@ -47,7 +38,6 @@ export function planOf(view: View, release: Release, folder?: Shape): Plan {
       ...registryTrust(view, release),
       ...hooks('before', ['images', 'firewall'], [...packages, ...files]),
     ],
-    building: [],
     migrating: [...hooks('after', ['images']), ...needing(hooks('before', ['migrations']), hooks('after', ['images']))],
     starting: [
       ...hooks('after', ['migrations']),

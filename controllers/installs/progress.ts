@@ -1,24 +1,33 @@
 import type { Condition } from '../../resources/sdk/conditions.ts';
-import { advance } from '../../resources/sdk/machine.ts';
-import type { Install, InstallState, MigrationLog, Migration } from '../../resources/records/install.ts';
+import type { LazyFacts } from '../../resources/sdk/machine.ts';
+import { backends } from '../../resources/records/backend.ts';
+import type { Install, MigrationLog, Migration } from '../../resources/records/install.ts';
 import type { Release } from '../../resources/records/release.ts';
-import type { Shape } from '../../resources/shapes/shape.ts';
+import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
 import { unready } from '../../resources/sdk/shape-status.ts';
-import type { Context } from '../../resources/sdk/stage.ts';
+import type { Context, View } from '../../resources/sdk/stage.ts';
 import { awaitedGrant } from './access.ts';
 import { type Builds, buildsOf } from './builds.ts';
 import { type DataStatus, dataStatusOf } from './data.ts';
 import { awaitedImage, fetchActions } from './fetch.ts';
 import { migrationLogOf, thawed } from './frozen.ts';
-import { awaitedLevel } from './levels.ts';
-import { machine } from './machine.ts';
+import { declaredBefore } from './held.ts';
+import { awaitedLevel, containersRun } from './levels.ts';
+import type { Facts } from './machine.ts';
 import { hasRun, migrationsOf } from './migrations.ts';
 import { type Plan, planOf } from './plan.ts';
 import { revertsOf } from './reverts.ts';
 import { nextTurn, type Turn } from './turns.ts';
 
+/** What a release needs installed, and how far that has come. */
 export interface Progress {
-  state: InstallState;
+  view: View;
+  key: string;
+  node: string;
+  release: Release;
+  had?: Install;
+  /** The shapes that are declared now. */
+  before: Shape[];
   /** What keeps it from the next state. */
   awaited?: Condition;
   turn?: Turn;
@@ -28,14 +37,19 @@ export interface Progress {
   migrations: Migration[];
   data: DataStatus;
   reverts?: Install['reverts'];
+  /** The hold on going back across a migration. */
+  reverting?: DataStatus['held'];
   /** The hold that it is stopped by. */
   held?: DataStatus['held'];
   standsBy?: true;
   /** The actions that get its images, while it waits to take over. */
-  fetches: Shape[];
+  fetches: ActionShape[];
+  /** Its containers run. */
+  runs(): boolean;
+  /** What was stopped for a migration cannot be trusted with the data again, so it stays so until a release is installed. */
+  halt(): boolean;
 }
 
-/** Takes a release as far through the machine as the facts let it. */
 export function progressOf(key: string, context: Context<Install>, release: Release): Progress {
   const { view, previous } = context;
   const { node } = release;
@@ -46,19 +60,42 @@ export function progressOf(key: string, context: Context<Install>, release: Rele
     migrationLogOf(view, release.id),
   ];
   const migrations = migrationsOf(release, migrationLog.epoch);
-  const due = migrations.find((it) => !hasRun(migrationLog, it));
   const { reverts, held: reverting } = revertsOf(key, context, release, migrationLog);
-  const fetches = data.succeeds ? fetchActions(release) : [];
-  const found: Pick<Progress, 'awaited' | 'turn' | 'held' | 'standsBy'> = {};
-  const unless = (condition: Condition | undefined): boolean => (found.awaited = condition) === undefined;
-  const from = previous?.value?.revision === release.revision && !data.held ? previous.state : undefined;
-  const state = advance<typeof machine, InstallState>(machine, from, {
+  const had = previous?.value;
+  const progress: Progress = {
+    view,
+    key,
+    node,
+    release,
+    had,
+    plan,
+    builds,
+    migrationLog,
+    migrations,
+    data,
+    reverts,
+    reverting,
+    before: declaredBefore(context),
+    fetches: data.succeeds ? fetchActions(release) : [],
+    runs: () => had?.up === release.revision || containersRun(view, key, release),
+    halt: () => Boolean(progress.turn?.halt || had?.halt || data.value?.missing),
+  };
+  return progress;
+}
+
+/** A fact that is asked notes in `progress` what it waits for. */
+export function observe(progress: Progress, context: Context<Install>): LazyFacts<Facts> {
+  const { view, key, node, release, plan, builds, migrationLog, migrations, data, reverting, fetches } = progress;
+  const due = migrations.find((it) => !hasRun(migrationLog, it));
+  const unless = (condition: Condition | undefined): boolean => (progress.awaited = condition) === undefined;
+  return {
     leaving: release.leaving === true,
     suspend: release.suspend,
+    removed: () => !view.document(backends, key),
     unblocked() {
       const refusal = data.held ? undefined : thawed(view, release);
-      found.held = refusal ? undefined : (data.held ?? reverting);
-      return unless(refusal ?? found.held?.condition ?? awaitedLevel(view, release));
+      progress.held = refusal ? undefined : (data.held ?? reverting);
+      return unless(refusal ?? progress.held?.condition ?? awaitedLevel(view, release));
     },
     prepared: () =>
       unless(
@@ -73,15 +110,14 @@ export function progressOf(key: string, context: Context<Install>, release: Rele
       unless(unready(view, node, [...plan.preparing, ...plan.installing]) ?? awaitedGrant(view, release)),
     built() {
       if (!unless(builds.awaited ?? awaitedImage(view, node, fetches))) return false;
-      found.standsBy = data.succeeds;
+      progress.standsBy = data.succeeds;
       return unless(data.awaited);
     },
     migrated() {
       if (!unless(unready(view, node, plan.migrating) ?? (due && thawed(view, release)))) return false;
-      found.turn = due && nextTurn(key, context, release, migrationLog, due, builds.references);
-      return unless(found.turn?.condition);
+      progress.turn = due && nextTurn(key, context, release, migrationLog, due, builds.references);
+      return unless(progress.turn?.condition);
     },
     started: () => unless(unready(view, node, plan.starting)),
-  });
-  return { state, ...found, plan, builds, migrationLog, migrations, data, reverts, fetches };
+  };
 }

@@ -1,5 +1,4 @@
-import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
-import { advance } from '../../resources/sdk/machine.ts';
+import { machineStage, type MachineStep } from '../../resources/sdk/machine.ts';
 import { authorities } from '../../resources/records/authority.ts';
 import { backends } from '../../resources/records/backend.ts';
 import { grants, installs } from '../../resources/records/install.ts';
@@ -11,14 +10,14 @@ import { resources } from '../../resources/records/resource.ts';
 import { routes } from '../../resources/records/route.ts';
 import { seats } from '../../resources/records/seat.ts';
 import { appIdentities } from '../../resources/records/identity.ts';
-import { type Context, sameKey, type Stage, type Step } from '../../resources/sdk/stage.ts';
+import { type Context, sameKey } from '../../resources/sdk/stage.ts';
 import { lastUser, remainder } from './departure.ts';
 import { Environment } from './environment.ts';
-import { machine, type ReleaseFacts, type ReleaseState } from './machine.ts';
-import { resolve, revised } from './resolve.ts';
+import { machine, type Scope } from './machine.ts';
+import { resolve } from './resolve.ts';
 import { type Subject, subjectOf, Trouble } from './subject.ts';
 
-export const releaseStage: Stage<Release> = {
+export const releaseStage = machineStage<Release>({
   writes: releases,
   reads: [resources.Module, resources.Secret, settings, nodes, authorities, instances, seats, routes, appIdentities],
   feedback: [profiles, installs, grants, backends],
@@ -28,63 +27,36 @@ export const releaseStage: Stage<Release> = {
     const subject = subjectOf(context.view, key);
     return subject ? release(subject, context) : retire(key, context);
   },
-};
+});
 
-async function release(subject: Subject, context: Context<Release>): Promise<Step<Release>> {
-  const had = context.previous?.value;
-  let value: Release | undefined;
-  let condition: Condition;
-  const environment = new Environment(context.view, context.tools, subject);
+async function release(subject: Subject, context: Context<Release>): Promise<MachineStep<Release>> {
+  const { view, tools, previous, now } = context;
+  const scope: Scope = { release: previous?.value, suspend: subject.suspend };
+  const environment = new Environment(view, tools, subject);
   const { rendering } = environment;
   try {
-    value = await resolve(environment, context).finally(() => {
+    scope.release = await resolve(environment, context).finally(() => {
       // Whatever else came of it may be due to the texts that are missing.
       if (rendering.length > 0)
         throw new Trouble('Rendering', `The templates of ${subject.assignment} are being rendered.`);
     });
-    condition = ready('Bound', summary(value));
   } catch (error) {
     if (!(error instanceof Trouble)) throw error;
-    // The last good release stands, but can still be stopped, started and called back.
-    value = had && revised({ ...had, suspend: subject.suspend, leaving: undefined });
-    condition = error.condition;
+    scope.problem = error.condition;
   }
-  const state = step(context, { wanted: true, resolved: condition.status === 'True', used: false, remains: true });
-  const renewAt = value?.certificate?.renewAt;
-  const wakeAt = renewAt && renewAt > context.now ? renewAt : undefined;
+  const facts = { wanted: true, resolved: !scope.problem, used: false, remains: true };
+  const renewAt = scope.release?.certificate?.renewAt;
   return {
-    value,
-    state,
-    conditions: [condition],
-    wakeAt,
+    emitted: machine.step(previous?.state, facts, scope),
+    wakeAt: renewAt && renewAt > now ? renewAt : undefined,
     wakeOn: rendering.length > 0 ? Promise.all(rendering) : undefined,
   };
 }
 
-function retire(key: string, context: Context<Release>): Step<Release> {
-  const { view, previous } = context;
+function retire(key: string, { view, previous }: Context<Release>): MachineStep<Release> {
   const had = previous?.value;
   if (!had) return 'gone';
-  const [user, rest] = [lastUser(view, key, had), remainder(view, key, had)];
-  const state = step(context, {
-    wanted: false,
-    resolved: false,
-    used: user !== undefined,
-    remains: rest !== undefined,
-  });
-  if (state === 'gone') return 'gone';
-  if (state === 'lingering') {
-    return { state, conditions: [notReady('InUse', `${had.assignment} goes after what uses it.`, { waitsFor: user })] };
-  }
-  const conditions = [notReady('Leaving', `${had.assignment} is being removed from ${had.node}.`, { waitsFor: rest })];
-  return { value: { ...had, leaving: true }, state, conditions };
-}
-
-function step({ previous }: Context<Release>, facts: ReleaseFacts): ReleaseState {
-  return advance<typeof machine, ReleaseState>(machine, previous?.state, facts);
-}
-
-function summary({ revision, bindings }: Release): string {
-  const bound = Object.entries(bindings).map(([provision, { provider }]) => `, with ${provision} from ${provider}`);
-  return `Release ${revision} is resolved${bound.join('')}.`;
+  const scope: Scope = { release: had, user: lastUser(view, key, had), remainder: remainder(view, key, had) };
+  const facts = { wanted: false, resolved: false, used: !!scope.user, remains: !!scope.remainder };
+  return { emitted: machine.step(previous.state, facts, scope) };
 }

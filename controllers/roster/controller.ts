@@ -1,13 +1,11 @@
-import { instances } from '../../resources/records/instance.ts';
-import { profiles, requests } from '../../resources/records/link.ts';
+import { requests } from '../../resources/records/link.ts';
 import { names, nodes, settings } from '../../resources/records/node.ts';
 import { resources, storeStatus } from '../../resources/records/resource.ts';
 import { routes } from '../../resources/records/route.ts';
 import { seats } from '../../resources/records/seat.ts';
 import { type Controller, sameKey, type Stage } from '../../resources/sdk/stage.ts';
-import { machine } from './machine.ts';
 import { reconcileNames } from './names.ts';
-import { reconcileNode } from './node.ts';
+import { nodeStage } from './node.ts';
 import { reconcileSettings } from './settings.ts';
 
 const settingsStage: Stage = {
@@ -16,15 +14,6 @@ const settingsStage: Stage = {
   feedback: [nodes],
   sources: [{ type: storeStatus, keys: () => ['mesh'] }],
   reconcile: reconcileSettings,
-};
-
-const nodeStage: Stage = {
-  writes: nodes,
-  reads: [resources.Node, requests, profiles, settings],
-  feedback: [instances],
-  sources: [sameKey(resources.Node)],
-  machine,
-  reconcile: reconcileNode,
 };
 
 const namesStage: Stage = {

@@ -1,67 +1,56 @@
-import { setup } from 'xstate';
-import type { Observed } from '../../resources/sdk/machine.ts';
+import type { Node } from '../../resources/records/node.ts';
+import { setupMachine } from '../../resources/sdk/machine.ts';
+import { disconnected, invited, leaving, linked, type Scope } from './node-status.ts';
 
-export interface NodeFacts {
+export interface Facts {
   /** Its host has linked at some time, and has not left. */
   joined: boolean;
   connected: boolean;
-  /** `mesh leave` was run, or its Node was deleted and that is not held. */
-  toLeave: boolean;
-  /** Nothing is left to wait for: its instances are gone, or nobody is there to remove them. */
+  /** `mesh leave` was run. */
+  askedToLeave: boolean;
+  /** Its Node was deleted, and that is not held. */
+  deleted: boolean;
+  /** It has no instance left. */
   cleared: boolean;
 }
 
-export const machine = setup({
-  types: { events: {} as Observed<NodeFacts> },
+/** A node has no shapes. What it publishes as `departing` makes every other controller take its own from the machine. */
+export const machine = setupMachine({
+  types: {} as { facts: Facts; scope: Scope; value: Node },
   guards: {
-    toLeave: ({ event }) => event.toLeave,
-    toStay: ({ event }) => !event.toLeave,
-    joined: ({ event }) => event.joined,
-    unjoined: ({ event }) => !event.joined,
-    connected: ({ event }) => event.connected,
-    away: ({ event }) => !event.connected,
-    cleared: ({ event }) => event.cleared,
+    toLeave: ({ askedToLeave, deleted }) => askedToLeave || deleted,
+    toStay: ({ askedToLeave, deleted }) => !askedToLeave && !deleted,
+    joined: ({ joined }) => joined,
+    unjoined: ({ joined }) => !joined,
+    connected: ({ connected }) => connected,
+    away: ({ connected }) => !connected,
+    cleared: ({ cleared }) => cleared,
+    deleted: ({ deleted }) => deleted,
   },
+  values: {
+    member: ({ value }) => value,
+    departing: ({ value }) => value && { ...value, leaving: true as const },
+  },
+  conditions: { invited, linked, disconnected, leaving },
 }).createMachine({
-  id: 'roster',
+  id: 'node',
   initial: 'invited',
   states: {
-    invited: {
-      on: {
-        observed: [
-          { guard: 'toLeave', target: 'leaving' },
-          { guard: 'joined', target: 'linked' },
-        ],
-      },
-    },
+    invited: { emits: [], publishes: 'member', ready: 'invited', on: { toLeave: 'leaving', joined: 'linked' } },
     linked: {
-      on: {
-        observed: [
-          { guard: 'toLeave', target: 'leaving' },
-          { guard: 'unjoined', target: 'invited' },
-          { guard: 'away', target: 'disconnected' },
-        ],
-      },
+      emits: [],
+      publishes: 'member',
+      ready: 'linked',
+      on: { toLeave: 'leaving', unjoined: 'invited', away: 'disconnected' },
     },
     disconnected: {
-      on: {
-        observed: [
-          { guard: 'toLeave', target: 'leaving' },
-          { guard: 'unjoined', target: 'invited' },
-          { guard: 'connected', target: 'linked' },
-        ],
-      },
+      emits: [],
+      publishes: 'member',
+      ready: 'disconnected',
+      on: { toLeave: 'leaving', unjoined: 'invited', connected: 'linked' },
     },
-    leaving: {
-      on: {
-        observed: [
-          { guard: 'toStay', target: 'invited' },
-          { guard: 'cleared', target: 'left' },
-        ],
-      },
-    },
-    left: {
-      on: { observed: { guard: 'toStay', target: 'invited' } },
-    },
+    leaving: { emits: [], publishes: 'departing', ready: 'leaving', on: { toStay: 'invited', cleared: 'left' } },
+    left: { emits: [], publishes: 'departing', ready: 'leaving', on: { toStay: 'invited', deleted: 'gone' } },
+    gone: { emits: 'gone' },
   },
 });

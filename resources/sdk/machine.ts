@@ -6,6 +6,8 @@ import type { Context, Outcome, Stage, Step } from './stage.ts';
 
 export { advance, type Observed } from './advance.ts';
 
+const MOST_ENTRIES = 12;
+
 export interface MachineTypes {
   /** What guards decide on. Each is a boolean. */
   facts: object;
@@ -13,6 +15,8 @@ export interface MachineTypes {
   scope: unknown;
   /** The record's value, where states publish it. */
   value?: unknown;
+  /** What `hasTag` may be asked. */
+  tags?: string;
 }
 
 export type ShapesByNode = Record<string, Shape[]>;
@@ -26,6 +30,7 @@ interface Implementations<
   Emitter extends string,
   Value extends string,
   Ready extends string,
+  Entry extends string,
 > {
   types: T;
   guards: Record<Guard, (facts: T['facts']) => boolean>;
@@ -37,7 +42,9 @@ interface Implementations<
   merge?: (shapes: Shape[], scope: T['scope']) => Shape[];
   /** `shapes` is what the state emitted, on all nodes. No value leaves the record's as it was. */
   values?: Record<Value, (scope: T['scope'], shapes: Shape[]) => T['value'] | undefined>;
-  conditions?: Record<Ready, (scope: T['scope'], shapes: Shape[]) => Condition>;
+  conditions?: Record<Ready, (scope: T['scope'], shapes: Shape[], value: T['value']) => Condition>;
+  /** What `settle` does to the scope on entering a state. */
+  actions?: Record<Entry, (scope: T['scope'], from: string) => void>;
 }
 
 /** What a state gives. It is also the `meta` of its xstate node. */
@@ -63,6 +70,12 @@ export interface Machine<T extends MachineTypes = MachineTypes, State extends st
   open(stored: string | undefined): State;
   /** Takes transitions until these facts move it no further. */
   advance(from: string | undefined, facts: LazyFacts<T['facts']>): State;
+  /**
+   * `advance`, for a machine with entry actions. Where these facts leave it in another state, that state's action runs,
+   * and the facts are taken anew. A state that it only passes through is not entered.
+   */
+  settle(from: string | undefined, observe: (state: State) => LazyFacts<T['facts']>, scope: T['scope']): State;
+  hasTag(state: State, tag: T['tags']): boolean;
   emit(state: State, scope: T['scope']): Emission<T['value'], State>;
   /** `advance`, then `emit`. */
   step(from: string | undefined, facts: LazyFacts<T['facts']>, scope: T['scope']): Emission<T['value'], State>;
@@ -89,8 +102,9 @@ export function setupMachine<
   Emitter extends string = never,
   Value extends string = never,
   Ready extends string = never,
->(named: Implementations<T, Guard, Emitter, Value, Ready>) {
-  type Output = StateOutput<Emitter, Value, Ready>;
+  Entry extends string = never,
+>(named: Implementations<T, Guard, Emitter, Value, Ready, Entry>) {
+  type Output = StateOutput<Emitter, Value, Ready> & { entry?: Entry; tags?: readonly T['tags'][] };
 
   function shapesOf(emitters: readonly Emitter[], scope: T['scope']): ShapesByNode {
     const all: ShapesByNode = {};
@@ -111,12 +125,24 @@ export function setupMachine<
       logic,
       open: (stored = initial) => (Object.hasOwn(states, stored) ? (stored as State) : (formerly?.[stored] ?? initial)),
       advance: (from, facts) => advance(logic, machine.open(from), facts),
+      settle(from, observe, scope) {
+        let state = machine.open(from);
+        for (let steps = 0; steps < MOST_ENTRIES; steps++) {
+          const to = advance<AnyStateMachine, State>(logic, state, observe(state));
+          if (to === state) return state;
+          const { entry } = states[to];
+          if (entry) named.actions![entry](scope, state);
+          state = to;
+        }
+        throw new Error(`the ${logic.id} machine does not come to rest`);
+      },
+      hasTag: (state, tag) => states[state].tags?.includes(tag) ?? false,
       emit(state, scope) {
         const { emits, publishes, ready } = states[state];
         const shapes = typeof emits === 'string' ? emits : shapesOf(emits, scope);
         const all = typeof shapes === 'string' ? [] : Object.values(shapes).flat();
         const value = publishes && named.values![publishes](scope, all);
-        const emission = { logic, state, shapes, value, ready: ready && named.conditions![ready](scope, all) };
+        const emission = { logic, state, shapes, value, ready: ready && named.conditions![ready](scope, all, value) };
         return Object.freeze(emission) as unknown as Emission<T['value'], State>;
       },
       step: (from, facts, scope) => machine.emit(machine.advance(from, facts), scope),
@@ -166,7 +192,7 @@ export function machineStage<T>({ machine: { logic }, reconcile, ...rest }: Mach
   };
 }
 
-type AnyDefinition = Definition<string, string, StateOutput>;
+type AnyDefinition = Definition<string, string, StateOutput & { entry?: string }>;
 
 function logicOf({ id, initial, states }: AnyDefinition, guards: Record<string, (facts: never) => boolean>) {
   const onEvent = Object.entries(guards).map(
@@ -185,7 +211,7 @@ function logicOf({ id, initial, states }: AnyDefinition, guards: Record<string, 
 
 /** What the types say, for a caller that has none. */
 function check({ id, states }: AnyDefinition, named: Partial<Record<Table, object>>): void {
-  for (const [state, { emits, publishes, ready, on = {} }] of Object.entries(states)) {
+  for (const [state, { emits, publishes, ready, entry, on = {} }] of Object.entries(states)) {
     if (!Array.isArray(emits) && emits !== 'unchanged' && emits !== 'gone')
       throw new Error(`the state ${state} of the ${id} machine does not say what it emits`);
     const used: Record<Table, readonly (string | undefined)[]> = {
@@ -193,6 +219,7 @@ function check({ id, states }: AnyDefinition, named: Partial<Record<Table, objec
       emitters: Array.isArray(emits) ? emits : [],
       values: [publishes],
       conditions: [ready],
+      actions: [entry],
     };
     for (const table of Object.keys(used) as Table[]) {
       const unknown = used[table].find((name) => name && !Object.hasOwn(named[table] ?? {}, name));
@@ -202,4 +229,4 @@ function check({ id, states }: AnyDefinition, named: Partial<Record<Table, objec
   }
 }
 
-type Table = 'guards' | 'emitters' | 'values' | 'conditions';
+type Table = 'guards' | 'emitters' | 'values' | 'conditions' | 'actions';
