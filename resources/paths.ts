@@ -2,6 +2,7 @@ const HOME = '/var/lib/mesh';
 
 /** Where things live on a node. */
 export const hostPaths = {
+  home: HOME,
   /** The host's own: its identity, `desired.json`, its inventory, originals and content. */
   state: `${HOME}/host`,
   /** Made by the host, and never sent anywhere: base64, and PKCS #8 in PEM. */

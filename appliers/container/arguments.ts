@@ -6,6 +6,7 @@ import type {
   Mount,
   PublishedPort,
 } from '../../resources/shapes/container.ts';
+import { isOwnPath, selinuxMode } from '../selinux.ts';
 import { Setback } from '../setback.ts';
 import { layoutOf, subnetOf } from './addresses.ts';
 import { enforceable } from './cgroups.ts';
@@ -51,7 +52,7 @@ export function runOptions(runtime: Runtime, spec: ContainerRun, addresses: Reco
     // The host runs the checks, on Podman too, where nothing would without systemd.
     '--no-healthcheck',
     ...labelOptions(spec.labels ?? {}),
-    ...(spec.mounts ?? []).map(bind),
+    ...mountOptions(runtime, spec.mounts ?? [], selinuxMode() !== undefined),
     ...option(
       'add-host',
       Object.entries(spec.hosts ?? {}).map(
@@ -165,11 +166,22 @@ function hostAddress(runtime: Runtime, address: string, spec: ContainerRun, addr
   return layoutOf(spec.networks?.[0]?.subnet ?? subnetOf(own)).gateway;
 }
 
-/** Unlike `--volume`, `--mount` carries any path and never makes a source that is missing, but it cannot relabel. */
-function bind({ source, target, readOnly, selinux, propagation }: Mount): string {
-  if (selinux) return `--volume=${source}:${target}:${[readOnly && 'ro', selinux, propagation].filter(Boolean).join()}`;
-  const more = [...(readOnly ? ['readonly=true'] : []), ...(propagation ? [`bind-propagation=${propagation}`] : [])];
-  return `--mount=${csv(['type=bind', `source=${source}`, `target=${target}`, ...more])}`;
+/**
+ * Unlike `--volume`, `--mount` carries any path and never makes a source that is missing, but Docker's cannot relabel.
+ * Under SELinux, our own folders get the label that all containers share: two use one during a rollout or a migration.
+ */
+export function mountOptions(runtime: Runtime, mounts: Mount[], underSelinux: boolean): string[] {
+  return mounts.map(({ source, target, readOnly, selinux, propagation }) => {
+    const shared = underSelinux && isOwnPath(source);
+    const label = selinux ?? (shared && runtime.name === 'docker' && !(source + target).includes(':') && 'z');
+    if (label) return `--volume=${source}:${target}:${[readOnly && 'ro', label, propagation].filter(Boolean).join()}`;
+    const more = [
+      ...(readOnly ? ['readonly=true'] : []),
+      ...(propagation ? [`bind-propagation=${propagation}`] : []),
+      ...(shared && runtime.name === 'podman' ? ['relabel=shared'] : []),
+    ];
+    return `--mount=${csv(['type=bind', `source=${source}`, `target=${target}`, ...more])}`;
+  });
 }
 
 export function csv(fields: string[]): string {

@@ -4,6 +4,7 @@ import { equal } from '../../resources/digest.ts';
 import { Failure } from '../../resources/failure.ts';
 import type { FileShape } from '../../resources/shapes/shape.ts';
 import type { Applier, Item, Machine, Result } from '../applier.ts';
+import { restoreLabel } from '../selinux.ts';
 import { lastLines, run } from '../program.ts';
 import { isPrivileged } from './accounts.ts';
 import { conflictOf } from './conflict.ts';
@@ -102,15 +103,16 @@ export class FileApplier implements Applier<FileShape, Memory> {
     }
   }
 
-  #replace(item: FileItem, plan: Plan): Promise<void> {
+  async #replace(item: FileItem, plan: Plan): Promise<void> {
     const { shape } = item;
-    return put(plan.path, plan.wanted, async (candidate) => {
+    await put(plan.path, plan.wanted, async (candidate) => {
       if (shape.validate) await validate(commandBelow(this.#machine.root, shape.validate), candidate, shape.path);
       await Promise.all([this.#keepOriginal(item, plan), item.changing()]);
       // Whoever wrote in between would lose what they wrote.
       if (!isSame(statOnly(plan.path), plan.found))
         throw new Failure(`${shape.path} is being changed by something else`);
     });
+    await restoreLabel(this.#machine.root, plan.path);
   }
 
   async #keepOriginal(item: FileItem, { found, part }: Plan): Promise<void> {
@@ -156,6 +158,7 @@ export class FileApplier implements Applier<FileShape, Memory> {
           if (!isSame(statOnly(path), found)) throw new Failure(`${shape.path} is being changed by something else`);
         }),
       );
+      await restoreLabel(this.#machine.root, path);
     }
     if (Object.keys(parts).length > 0) await this.#originals.save(shape.path, { ...original!, parts });
     else if (original) await this.#originals.drop(shape.path);

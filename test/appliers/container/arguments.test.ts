@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { imageAndCommand, portOptions, runOptions } from '../../../appliers/container/arguments.ts';
+import { imageAndCommand, mountOptions, portOptions, runOptions } from '../../../appliers/container/arguments.ts';
 import { passEnvironment } from '../../../appliers/container/environment.ts';
 import { checkNames, fingerprintOf } from '../../../appliers/container/identity.ts';
 import { qualified } from '../../../appliers/container/image.ts';
@@ -25,6 +25,17 @@ describe("a container's arguments", () => {
       '--network=a:ip=10.208.0.2,mac=02:00:00:00:00:07',
       '--network=b:ip=10.208.4.17,mac=02:42:0a:d0:04:11',
     ]);
+  });
+
+  it("labels the mesh's own folders under SELinux, and never the operator's", () => {
+    const mounts = [
+      { source: '/var/lib/mesh/data/db/files', target: '/data' },
+      { source: '/home', target: '/home', readOnly: true },
+    ];
+    const [ours, theirs] = mountOptions(podman, mounts, false);
+    expect(ours).to.equal('--mount=type=bind,source=/var/lib/mesh/data/db/files,target=/data');
+    expect(mountOptions(podman, mounts, true)).to.eql([`${ours},relabel=shared`, theirs]);
+    expect(mountOptions(docker, mounts, true)).to.eql(['--volume=/var/lib/mesh/data/db/files:/data:z', theirs]);
   });
 
   it('clears an entrypoint, and publishes on an IPv6 address', () => {
