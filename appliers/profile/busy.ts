@@ -2,8 +2,8 @@ import type { Profile } from '../../resources/profile.ts';
 import { run } from '../program.ts';
 import { isLoopback } from './ssh.ts';
 
-/** DHCP, time and the finding of neighbours, which a freshly installed system does too. */
-const HOUSEKEEPING = [68, 123, 323, 546, 5353, 5355];
+/** The ports of DHCP, NTP, mDNS and LLMNR, which a freshly installed system has open too. */
+const SYSTEM_PORTS = [68, 123, 323, 546, 5353, 5355];
 
 export interface Evidence extends Pick<Profile, 'listening' | 'sshPorts'> {
   containers: string[];
@@ -18,7 +18,7 @@ export function busyWith({ listening, sshPorts, containers, linkPort, firewall }
   for (const { port, protocol, address, process = 'a program', ours } of listening) {
     const isResolver = port === 53 && !address.startsWith('127.0.0.5');
     const usual =
-      HOUSEKEEPING.includes(port) ||
+      SYSTEM_PORTS.includes(port) ||
       sshPorts.includes(port) ||
       port === linkPort ||
       (isLoopback(address) && !isResolver);

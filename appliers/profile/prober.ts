@@ -27,7 +27,7 @@ export type Probed = Pick<
 >;
 
 /** A runtime whose programs have not changed is asked again this seldom. */
-const RUNTIME_LASTS = 900_000;
+const RUNTIME_CACHE_TIME = 900_000;
 
 /** Looks at the machine. Where nothing has changed since the last look, it starts no process. */
 export class Prober {
@@ -35,7 +35,7 @@ export class Prober {
   readonly #probes: Probes;
   #listeners = new Map<string, Profile['listening'][number]>();
   /** A socket seen while its container or service was starting may have been misjudged, so it gets a second look. */
-  #doubtful = new Set<string>();
+  #toRecheck = new Set<string>();
   #runtime?: { programs: string; at: number; found: Promise<MachineFacts['runtime']> };
 
   constructor(machine: Machine, probes: Probes) {
@@ -63,7 +63,7 @@ export class Prober {
   async runtime(): Promise<MachineFacts['runtime']> {
     if (this.#machine.root) return undefined;
     const programs = runtimePrograms();
-    if (this.#runtime?.programs !== programs || performance.now() - this.#runtime.at > RUNTIME_LASTS) {
+    if (this.#runtime?.programs !== programs || performance.now() - this.#runtime.at > RUNTIME_CACHE_TIME) {
       this.#runtime = {
         programs,
         at: performance.now(),
@@ -87,7 +87,7 @@ export class Prober {
     const keyOf = ({ inode, address, port }: Socket): string => `${inode} ${address} ${port}`;
     const sockets = listeningSockets();
     const listeners = new Map(this.#listeners);
-    const fresh = sockets.filter((socket) => !listeners.has(keyOf(socket)) || this.#doubtful.has(keyOf(socket)));
+    const fresh = sockets.filter((socket) => !listeners.has(keyOf(socket)) || this.#toRecheck.has(keyOf(socket)));
     if (fresh.length > 0) {
       const holders = holdersOf(fresh.map(({ inode }) => inode));
       const ownership = await this.#probes.ownership();
@@ -98,7 +98,7 @@ export class Prober {
         listeners.set(keyOf(socket), { port, protocol, address, process, ours });
       }
     }
-    this.#doubtful = new Set(fresh.map(keyOf).filter((key) => !this.#listeners.has(key) && !listeners.get(key)!.ours));
+    this.#toRecheck = new Set(fresh.map(keyOf).filter((key) => !this.#listeners.has(key) && !listeners.get(key)!.ours));
     this.#listeners = new Map(sockets.map((socket) => [keyOf(socket), listeners.get(keyOf(socket))!]));
     const distinct = new Map(
       [...this.#listeners.values()].map((each) => [`${each.protocol} ${each.address} ${each.port}`, each]),

@@ -6,11 +6,13 @@ import { settingOf, wantedUnits } from './units.ts';
 const SERVERS = ['sshd', 'dropbear'];
 const CONFIG_FOLDER = '/etc/ssh';
 /** How deep `Include` is followed. */
-const DEEPEST = 4;
+const MAX_INCLUDE_DEPTH = 4;
 
 /** Where an SSH server listens, or is configured to: one that is stopped or socket-activated must not be shut out. */
 export function sshPorts(root: string, listening: Profile['listening']): number[] {
-  const config = ['sshd_config', 'sshd_config.d/*.conf'].map((pattern) => configIn(root, pattern, DEEPEST)).join('\n');
+  const config = ['sshd_config', 'sshd_config.d/*.conf']
+    .map((pattern) => configIn(root, pattern, MAX_INCLUDE_DEPTH))
+    .join('\n');
   const configured = [
     ...config.matchAll(/^\s*(?:Port[\s=]+"?|ListenAddress[\s=]+"?(?:[^\s:]+|\[\S+\]):)(\d+)/gim),
     ...dropbearSettings(root).matchAll(/^\s*DROPBEAR_PORT=["']?(\d+)/gm),

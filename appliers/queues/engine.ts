@@ -18,26 +18,31 @@ export class Engine {
   readonly secrets = new Secrets();
   /** What has been reported. */
   readonly reports = new Map<string, ShapeReport>();
-  readonly #world: HostDeps;
+  readonly #deps: HostDeps;
   readonly #store: InventoryStore;
   readonly #queues: Queues;
   readonly #trials: Trials;
   readonly #stopWatching: (() => void)[];
-  readonly #news = new Set<string>();
+  readonly #unreported = new Set<string>();
   #desired?: Desired;
   #resting: (() => void)[] = [];
   #stopped = false;
 
   constructor(hostDeps: HostDeps) {
     const log: HostDeps['log'] = (level, message, fields) => hostDeps.log(level, message, this.secrets.redact(fields));
-    const world = (this.#world = { ...hostDeps, log });
-    this.#store = new InventoryStore(world);
-    this.#queues = new Queues(world, this.#store, {
+    const deps = (this.#deps = { ...hostDeps, log });
+    this.#store = new InventoryStore(deps);
+    this.#queues = new Queues(deps, this.#store, {
       reported: (id) => this.#note(id),
       pumped: (order) => this.#review(order),
     });
-    this.#trials = new Trials(world, this.#store, { board: this.#queues, changed: (ids) => this.#assign(ids) });
-    this.#stopWatching = Object.entries(world.appliers).flatMap(
+    this.#trials = new Trials({
+      host: deps,
+      store: this.#store,
+      queues: this.#queues,
+      changed: (ids) => this.#assign(ids),
+    });
+    this.#stopWatching = Object.entries(deps.appliers).flatMap(
       ([type, applier]) => applier.watch?.((id) => void suspect(this.#queues, type, id)) ?? [],
     );
   }
@@ -63,7 +68,7 @@ export class Engine {
 
   /** Forgets every failure and verdict, and reads everything back. What is right is not touched. */
   recheck(): void {
-    this.#trials.pardon();
+    this.#trials.forgetFailures();
     this.#assign([...this.#queues.targets.keys()]);
     for (const target of this.#queues.targets.values()) {
       target.failures = 0;
@@ -135,13 +140,13 @@ export class Engine {
 
   #note(id: string): void {
     // After the queues have had their turn, so that a shape that starts at once is never said to wait.
-    if (this.#news.size === 0) queueMicrotask(() => queueMicrotask(() => this.#tell()));
-    this.#news.add(id);
+    if (this.#unreported.size === 0) queueMicrotask(() => queueMicrotask(() => this.#sendReports()));
+    this.#unreported.add(id);
   }
 
-  #tell(): void {
+  #sendReports(): void {
     const changes: Record<string, ShapeReport | null> = {};
-    for (const id of this.#news) {
+    for (const id of this.#unreported) {
       const target = this.#queues.targets.get(id);
       const found = this.#trials.present(id, target?.report);
       const report = found && this.#redacted(found);
@@ -152,8 +157,8 @@ export class Engine {
       else this.reports.delete(id);
       changes[id] = report ?? null;
     }
-    this.#news.clear();
-    if (!this.#stopped && Object.keys(changes).length > 0) this.#world.report(changes);
+    this.#unreported.clear();
+    if (!this.#stopped && Object.keys(changes).length > 0) this.#deps.report(changes);
   }
 
   #redacted(report: ShapeReport): ShapeReport {
@@ -168,10 +173,10 @@ export class Engine {
   #log(id: string, { state, reason, message, digest }: ShapeReport): void {
     const last = this.reports.get(id);
     if (last?.state === state && last.digest === digest && last.reason === reason) return;
-    if (state === 'waiting' || state === 'applying') this.#world.log('debug', `shape ${state}`, { id, reason });
+    if (state === 'waiting' || state === 'applying') this.#deps.log('debug', `shape ${state}`, { id, reason });
     else if (state === 'ready' || state === 'removed')
-      this.#world.log(last ? 'info' : 'debug', `shape ${state}`, { id });
-    else this.#world.log('warn', `shape ${state}`, { id, reason, cause: message });
+      this.#deps.log(last ? 'info' : 'debug', `shape ${state}`, { id });
+    else this.#deps.log('warn', `shape ${state}`, { id, reason, cause: message });
   }
 
   #review(order: Order): void {
@@ -180,7 +185,7 @@ export class Engine {
     const now = new Order(this.#queues);
     if ([...this.#queues.targets.values()].some((target) => now.isMoving(target))) return;
     const resting = this.#resting.splice(0);
-    this.#tell();
+    this.#sendReports();
     for (const resolve of resting) resolve();
   }
 }

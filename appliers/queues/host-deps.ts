@@ -5,7 +5,7 @@ import type { Inventory } from './inventory.ts';
 
 export type Appliers = Partial<Record<ShapeType, Applier>>;
 
-/** All that the engine knows of the world, so that it runs over a simulated machine as it does over a real one. */
+/** All that the engine depends on, so that it runs over a simulated machine as it does over a real one. */
 export interface HostDeps {
   appliers: Appliers;
   /** As it was last saved. The engine changes it in place. */

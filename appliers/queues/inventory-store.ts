@@ -7,26 +7,26 @@ import type { Entry, Inventory, Signal } from './inventory.ts';
 import type { HostDeps } from './host-deps.ts';
 
 /** What only records the past waits this long, to share a write and to stay out of the way of what is urgent. */
-const LAZY = 200;
+const SAVE_DELAY = 200;
 
 /** Keeps the inventory, and knows how much of it is on disk. */
 export class InventoryStore {
   readonly inventory: Inventory;
-  readonly #world: HostDeps;
+  readonly #deps: HostDeps;
   readonly #commit: () => Promise<void>;
-  readonly #debts = new Map<string, number>();
+  readonly #owedSince = new Map<string, number>();
   #edits = 0;
   #saved = 0;
-  #cancelLazy?: () => void;
+  #cancelSave?: () => void;
   #closed = false;
 
-  constructor(world: HostDeps) {
-    this.#world = world;
-    this.inventory = world.inventory;
+  constructor(deps: HostDeps) {
+    this.#deps = deps;
+    this.inventory = deps.inventory;
     this.#commit = groupCommit(async () => {
       const edits = this.#edits;
       if (this.#closed) throw new Error('the host is stopping');
-      if (edits > this.#saved) await world.save(this.inventory);
+      if (edits > this.#saved) await deps.save(this.inventory);
       this.#saved = edits;
     });
   }
@@ -64,16 +64,16 @@ export class InventoryStore {
   owe(id: string, signal: Signal): void {
     this.inventory.owed[id] = this.owed(id) === 'restart' ? 'restart' : signal;
     this.edited();
-    this.#debts.set(id, this.#edits);
+    this.#owedSince.set(id, this.#edits);
   }
 
   /** Gives a way to settle what is owed now. It does nothing if more has come to be owed in between. */
   settlement(id: string): () => void {
-    const debt = this.#debts.get(id);
+    const since = this.#owedSince.get(id);
     return () => {
-      if (!this.owed(id) || this.#debts.get(id) !== debt) return;
+      if (!this.owed(id) || this.#owedSince.get(id) !== since) return;
       delete this.inventory.owed[id];
-      this.#debts.delete(id);
+      this.#owedSince.delete(id);
       this.edited();
     };
   }
@@ -81,10 +81,10 @@ export class InventoryStore {
   edited(): void {
     this.#edits++;
     if (this.#closed) return;
-    this.#cancelLazy ??= this.#world.clock.after(LAZY, () => {
-      this.#cancelLazy = undefined;
+    this.#cancelSave ??= this.#deps.clock.after(SAVE_DELAY, () => {
+      this.#cancelSave = undefined;
       this.sync().catch((error: unknown) =>
-        this.#world.log('warn', 'cannot save the inventory', { cause: messageOf(error) }),
+        this.#deps.log('warn', 'cannot save the inventory', { cause: messageOf(error) }),
       );
     });
   }
@@ -95,9 +95,9 @@ export class InventoryStore {
     if (this.#edits > this.#saved) await this.#commit();
   }
 
-  /** Nothing is saved from here on, so no applier gets leave to change anything. */
+  /** Nothing is saved from here on, so no applier may change anything. */
   close(): void {
     this.#closed = true;
-    this.#cancelLazy?.();
+    this.#cancelSave?.();
   }
 }

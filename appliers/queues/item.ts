@@ -36,8 +36,8 @@ export function itemOf(target: Target, store: InventoryStore, listener: ItemList
     },
     progress(reason, message) {
       // A failure stays in sight while it is tried again.
-      const isNews = target.running === operation && target.operation === operation && target.failures === 0;
-      if (isNews) listener.progress(reason, message);
+      const isCurrent = target.running === operation && target.operation === operation && target.failures === 0;
+      if (isCurrent) listener.progress(reason, message);
     },
   };
 }

@@ -2,7 +2,7 @@ import type { ContainerShape } from '../../resources/shapes/container.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Declared, Need } from '../../resources/shapes/shape.ts';
 import { guarded, used } from './guards.ts';
-import { type Board, isBeingRemoved, signalled, type Target } from './target.ts';
+import { type QueueState, isBeingRemoved, signalled, type Target } from './target.ts';
 
 export interface Wait {
   on: string;
@@ -11,15 +11,15 @@ export interface Wait {
 
 /** Who waits for whom, at one moment. Make a new one once anything has changed. */
 export class Order {
-  readonly #board: Board;
+  readonly #queues: QueueState;
   readonly #moving = new Map<Target, boolean>();
   #removals?: Target[];
   #users?: Map<string, Target[]>;
   #signallers?: Map<string, Target[]>;
   #guards?: Map<string, Target[]>;
 
-  constructor(board: Board) {
-    this.#board = board;
+  constructor(queues: QueueState) {
+    this.#queues = queues;
   }
 
   waitOf(target: Target): Wait | undefined {
@@ -29,7 +29,7 @@ export class Order {
     return earlier && { on: earlier.id, message: `comes after ${earlier.id}` };
   }
 
-  /** The directories that vouch for the data which a shape uses. */
+  /** The directories that guard the data which a shape uses. */
   guardsOf({ id, operation: { kind, shape } }: Target): Target[] {
     const guards = (this.#guards ??= this.#index(({ operation }) => guarded(operation)));
     if (kind !== 'ensure' || guards.size === 0) return [];
@@ -40,12 +40,12 @@ export class Order {
   isMoving(target: Target | undefined): boolean {
     if (!target) return false;
     if (isInHand(target)) return true;
-    if (!this.#board.due.has(target)) return false;
+    if (!this.#queues.due.has(target)) return false;
     let moving = this.#moving.get(target);
     if (moving === undefined) {
       // A cycle of needs comes back to this answer.
       this.#moving.set(target, false);
-      moving = this.#needed(target).every(({ on }) => this.isMoving(this.#board.targets.get(on)));
+      moving = this.#needed(target).every(({ on }) => this.isMoving(this.#queues.targets.get(on)));
       this.#moving.set(target, moving);
     }
     return moving;
@@ -57,8 +57,8 @@ export class Order {
     const seen = new Set([other]);
     for (const next of seen) {
       if (next === target) return false;
-      if (isInHand(next) || !this.#board.due.has(next)) continue;
-      const needed = this.#needed(next).flatMap(({ on }) => this.#board.targets.get(on) ?? []);
+      if (isInHand(next) || !this.#queues.due.has(next)) continue;
+      const needed = this.#needed(next).flatMap(({ on }) => this.#queues.targets.get(on) ?? []);
       for (const before of [...needed, ...this.#earlier(next)]) seen.add(before);
     }
     return true;
@@ -84,11 +84,11 @@ export class Order {
   }
 
   #unmet({ id, digest }: Need): Wait | undefined {
-    const needed = this.#board.targets.get(id);
+    const needed = this.#queues.targets.get(id);
     const wait = (why: string): Wait => ({ on: id, message: `needs ${id}${why}` });
     if (needed?.operation.kind !== 'ensure') return wait(', which is not declared');
     if (digest !== undefined && digest !== needed.operation.digest) return wait(' in another version');
-    return needed.report?.state === 'ready' && needed.verified && !this.#board.owes(id) ? undefined : wait('');
+    return needed.report?.state === 'ready' && needed.verified && !this.#queues.owes(id) ? undefined : wait('');
   }
 
   /** What gets one attempt first. */
@@ -108,14 +108,14 @@ export class Order {
     }
     const path = pathOf(shape);
     const named = [...(shape.after ?? []), ...foldersAbove(path).map(shapeId.directory)];
-    const untried = named.flatMap((id) => this.#board.targets.get(id) ?? []).filter((other) => !other.tried);
+    const untried = named.flatMap((id) => this.#queues.targets.get(id) ?? []).filter((other) => !other.tried);
     const inTheWay =
       path === undefined ? [] : this.#beingRemoved().filter((old) => occupies(old.operation.shape, path));
-    return [...untried, ...inTheWay, ...(this.#board.owes(target.id) || !target.tried ? signallers() : [])];
+    return [...untried, ...inTheWay, ...(this.#queues.owes(target.id) || !target.tried ? signallers() : [])];
   }
 
   #beingRemoved(): Target[] {
-    return (this.#removals ??= [...this.#board.targets.values()].filter(isBeingRemoved));
+    return (this.#removals ??= [...this.#queues.targets.values()].filter(isBeingRemoved));
   }
 
   #usersOf(id: string): Target[] {
@@ -134,7 +134,7 @@ export class Order {
 
   #index(idsOf: (target: Target) => string[]): Map<string, Target[]> {
     const index = new Map<string, Target[]>();
-    for (const target of this.#board.targets.values()) {
+    for (const target of this.#queues.targets.values()) {
       for (const id of idsOf(target)) if (!index.get(id)?.push(target)) index.set(id, [target]);
     }
     return index;

@@ -31,7 +31,7 @@ export function pauseAfter({ failures, operation: { shape } }: Target, result: R
   return shape?.type === 'action' ? backoff(failures, RETRY.first, checkIn) : checkIn;
 }
 
-/** Counts an event for its target, and gives how many milliseconds it must wait to be heard. */
+/** Counts an event for its target, and gives how many milliseconds it must wait before it is acted on. */
 export function pauseForEvent(target: Target, now: number): number {
   target.doubts = target.doubts.filter((time) => now - time < FIGHT.within);
   if (target.doubts.length >= FIGHT.doubts) return FIGHT.pause;

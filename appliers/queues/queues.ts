@@ -11,7 +11,7 @@ import { Order, type Wait } from './order.ts';
 import { pauseAfter, pauseForEvent, tally } from './outcome.ts';
 import { refusalOf } from './refusal.ts';
 import type { HostDeps } from './host-deps.ts';
-import { type Board, newTarget, type Operation, renew, type Target } from './target.ts';
+import { type QueueState, newTarget, type Operation, renew, type Target } from './target.ts';
 
 export interface Listener {
   reported(id: string): void;
@@ -20,10 +20,10 @@ export interface Listener {
 }
 
 /** Carries out the newest operation of each target, in order, and tries again where that fails. */
-export class Queues implements Board {
+export class Queues implements QueueState {
   readonly targets = new Map<string, Target>();
   readonly due = new Set<Target>();
-  readonly #world: HostDeps;
+  readonly #deps: HostDeps;
   readonly #store: InventoryStore;
   readonly #listener: Listener;
   readonly #lanes = new Map<ShapeType, Lane>();
@@ -32,9 +32,9 @@ export class Queues implements Board {
   #pumping = false;
   #stopped = false;
 
-  constructor(world: HostDeps, store: InventoryStore, listener: Listener) {
-    [this.#world, this.#store, this.#listener] = [world, store, listener];
-    for (const [type, applier] of Object.entries(world.appliers)) {
+  constructor(deps: HostDeps, store: InventoryStore, listener: Listener) {
+    [this.#deps, this.#store, this.#listener] = [deps, store, listener];
+    for (const [type, applier] of Object.entries(deps.appliers)) {
       this.#lanes.set(type as ShapeType, new Lane(applier, (targets) => this.#work(applier, targets)));
     }
   }
@@ -47,7 +47,7 @@ export class Queues implements Board {
   assign(operations: Map<string, Operation>): void {
     for (const [id, target] of this.targets) {
       if (operations.has(id)) continue;
-      // What is in hand may yet change the machine, so it stays in sight.
+      // What an applier is working on may yet change the machine, so it stays in sight.
       const shape = target.running?.kind === 'ensure' ? target.running.shape : undefined;
       if (shape) operations.set(id, { kind: 'unclaimed', digest: shape.digest, shape });
       else if (!target.running) this.#drop(target);
@@ -77,7 +77,7 @@ export class Queues implements Board {
     if (operation.kind === 'unclaimed' || report?.state === 'removed' || this.targets.get(target.id) !== target) return;
     if (doubt) target.verified = false;
     this.#looked.delete(target);
-    const pause = doubt && !target.queued && !this.due.has(target) ? pauseForEvent(target, this.#world.clock.now()) : 0;
+    const pause = doubt && !target.queued && !this.due.has(target) ? pauseForEvent(target, this.#deps.clock.now()) : 0;
     if (pause > 0) return this.#wakeIn(target, pause);
     target.cancelTimer?.();
     if (!target.queued) this.due.add(target);
@@ -88,9 +88,9 @@ export class Queues implements Board {
   async survey(targets: Target[]): Promise<Set<string> | undefined> {
     const items = targets.map((target) => this.#itemOf(target));
     try {
-      return new Set(await this.#world.appliers[items[0]!.shape.type]!.survey(items));
+      return new Set(await this.#deps.appliers[items[0]!.shape.type]!.survey(items));
     } catch (error) {
-      this.#world.log('warn', 'cannot survey', { type: items[0]?.shape.type, cause: messageOf(error) });
+      this.#deps.log('warn', 'cannot survey', { type: items[0]?.shape.type, cause: messageOf(error) });
       return undefined;
     }
   }
@@ -124,7 +124,7 @@ export class Queues implements Board {
     this.due.delete(target);
     if (operation.kind !== 'unclaimed') return this.wake(target);
     target.tried = true;
-    this.#world.appliers[operation.shape.type]?.forget?.(target.id);
+    this.#deps.appliers[operation.shape.type]?.forget?.(target.id);
     this.#say(target, {
       state: 'unclaimed',
       reason: 'Unclaimed',
@@ -142,7 +142,7 @@ export class Queues implements Board {
 
   #consider(target: Target, order: Order): void {
     const { kind, shape } = target.operation;
-    const refusal = shape && refusalOf(shape, this.#world.appliers);
+    const refusal = shape && refusalOf(shape, this.#deps.appliers);
     if (refusal || !shape) {
       this.due.delete(target);
       const nothingToRemove = kind === 'remove' && (!refusal || shape.keep || !this.#store.entry(target.id));
@@ -247,7 +247,7 @@ export class Queues implements Board {
 
   /** None for a shape that is refused. */
   #applierOf({ operation: { shape } }: Target): Applier | undefined {
-    return shape && !refusalOf(shape, this.#world.appliers) ? this.#world.appliers[shape.type] : undefined;
+    return shape && !refusalOf(shape, this.#deps.appliers) ? this.#deps.appliers[shape.type] : undefined;
   }
 
   #itemOf(target: Target): Item {
@@ -278,7 +278,7 @@ export class Queues implements Board {
 
   #wakeIn(target: Target, delay: number): void {
     target.cancelTimer?.();
-    target.cancelTimer = this.#world.clock.after(delay, () => this.wake(target));
+    target.cancelTimer = this.#deps.clock.after(delay, () => this.wake(target));
   }
 
   #say(target: Target, report: Omit<ShapeReport, 'digest'>): void {

@@ -20,7 +20,7 @@ export interface Target {
   tried: boolean;
   /** The report was read back, and nothing has cast doubt on it since. */
   verified: boolean;
-  /** The operation that an applier has in hand. */
+  /** The operation that an applier is working on. */
   running?: Operation;
   queued: boolean;
   failures: number;
@@ -30,7 +30,7 @@ export interface Target {
 }
 
 /** What ordering is decided from. */
-export interface Board {
+export interface QueueState {
   targets: Map<string, Target>;
   due: Set<Target>;
   owes(id: string): boolean;

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { digestOf } from '../../../resources/digest.ts';
 import { FakeHost, file, needs, pack, service } from './fake-host.ts';
 
 describe('a trial', () => {
@@ -80,6 +81,31 @@ describe('a trial', () => {
     await host.pass(500);
     expect(inPlace()).to.equal(good[0].digest);
     expect(host.reports['file:/rules']).to.include({ state: 'reverted', reason: 'Interrupted' });
+  });
+
+  describe('in an inventory as the first release stored it', () => {
+    const fingerprint = digestOf(bad.map(({ id, digest }) => `${id} ${digest}`).sort()).slice(0, 32);
+    const resume = async (record) => {
+      const entries = Object.fromEntries(bad.map((shape) => [shape.id, { shape }]));
+      host.disk = JSON.stringify({ format: 1, entries, owed: {}, trials: { filter: { confirmed: good, ...record } } });
+      host.machine = new Map(bad.map(({ id, digest }) => [id, digest]));
+      host.desired = { shapes: bad, removals: [] };
+      host.boot();
+      await host.pass(1000);
+      return [inPlace(), host.reports['file:/rules'].reason];
+    };
+
+    it('is undone if it was unconfirmed', async () => {
+      expect(await resume({ trying: fingerprint })).to.eql([good[0].digest, 'Interrupted']);
+    });
+
+    it('goes on being undone, and is not tried again if it cut the node off', async () => {
+      const verdict = { fingerprint, reason: 'CutOff', message: 'cut off', failures: 1 };
+      expect(await resume({ verdict })).to.eql([good[0].digest, 'CutOff']);
+      host.take();
+      await host.pass(7_200_000);
+      expect([host.take(), JSON.parse(host.disk).trials.filter]).to.eql([[], { confirmed: good, verdict }]);
+    });
   });
 
   it('is held again when the control plane that was away is back', async () => {

@@ -9,23 +9,23 @@ const PAUSE = 500;
 const LAST_PROBE = 10_000;
 
 /** How a group's shapes stand: all in place, some waiting, or this one failed. */
-export type Standing = 'applied' | 'unfinished' | (ShapeReport & { id: string });
-type Cause = Omit<Verdict, 'fingerprint' | 'failures'>;
+export type Progress = 'applied' | 'unfinished' | (ShapeReport & { id: string });
+export type Cause = Omit<Verdict, 'fingerprint' | 'failures'>;
 
 /** Looks until the deadline for proof that a change is harmless. One that is `unfinished` has done no harm so far. */
-export async function judge(
-  world: HostDeps,
+export async function verify(
+  host: HostDeps,
   members: Declared[],
-  standing: () => Standing,
+  progress: () => Progress,
   wanted: () => boolean,
-): Promise<'confirmed' | 'unfinished' | Cause> {
+): Promise<'passed' | 'unfinished' | Cause> {
   const trials = members.map(({ trial }) => trial!);
   const timeouts = trials.flatMap(({ timeout }) => timeout ?? []);
-  const deadline = world.clock.now() + (timeouts.length > 0 ? Math.max(...timeouts) : TIMEOUT);
+  const deadline = host.clock.now() + (timeouts.length > 0 ? Math.max(...timeouts) : TIMEOUT);
   const probe = trials.find((trial) => trial.probe)?.probe;
 
-  async function look(): Promise<'confirmed' | 'unfinished' | Cause> {
-    const found = standing();
+  async function look(): Promise<'passed' | 'unfinished' | Cause> {
+    const found = progress();
     if (typeof found === 'object') {
       return {
         reason: 'NotApplied',
@@ -34,7 +34,7 @@ export async function judge(
         logs: found.facts?.logs,
       };
     }
-    const silence = await world.ping();
+    const silence = await host.ping();
     if (silence !== undefined) {
       return {
         reason: 'LinkAway',
@@ -42,16 +42,14 @@ export async function judge(
       };
     }
     if (found === 'unfinished') return found;
-    const fault = probe && (await world.probe(probe, Math.max(LAST_PROBE, deadline - world.clock.now())));
-    return fault === undefined
-      ? 'confirmed'
-      : { reason: 'ProbeFailed', message: `the change failed its probe: ${fault}` };
+    const fault = probe && (await host.probe(probe, Math.max(LAST_PROBE, deadline - host.clock.now())));
+    return fault === undefined ? 'passed' : { reason: 'ProbeFailed', message: `the change failed its probe: ${fault}` };
   }
 
   for (;;) {
     const outcome = await look();
-    if (typeof outcome === 'string' || world.clock.now() >= deadline) return outcome;
-    await new Promise<void>((resolve) => world.clock.after(PAUSE, resolve));
+    if (typeof outcome === 'string' || host.clock.now() >= deadline) return outcome;
+    await new Promise<void>((resolve) => host.clock.after(PAUSE, resolve));
     if (!wanted()) return outcome;
   }
 }
