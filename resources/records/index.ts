@@ -7,7 +7,7 @@ import { declarations, deliveries } from './declaration.ts';
 import { appIdentities } from './identity.ts';
 import { grants, images, installs, migrationLogs } from './install.ts';
 import { instances, placements, removalWindows } from './instance.ts';
-import { profiles, reports, requests } from './link.ts';
+import { credentials, profiles, reports, requests } from './link.ts';
 import { peerings, resolutions, zones } from './network.ts';
 import { names, nodes, settings } from './node.ts';
 import { proxies } from './proxy.ts';
@@ -67,6 +67,10 @@ export const recordTypes: RecordType[] = [
   requests,
   ...stageTypes,
 ];
+
+export function typesWrittenBy(writer: string): RecordType[] {
+  return [...recordTypes, credentials].filter((type) => type.writer === writer);
+}
 
 /** By its stored name. A condition may name any type, and its name is enough to read it. */
 export function typeNamed(name: string): RecordType {

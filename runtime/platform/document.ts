@@ -17,8 +17,13 @@ export function readDocument<T extends Versioned>(path: string, format = 1): T |
 }
 
 /** On disk when it resolves, unless the caller takes on syncing the folder once for many documents. */
-export async function writeDocument<T extends Versioned>(path: string, data: T, folderSynced = true): Promise<void> {
-  await new Low(new SyncingFile<T>(path), data).write();
+export async function writeDocument<T extends Versioned>(
+  path: string,
+  data: T,
+  folderSynced = true,
+  staging?: string,
+): Promise<void> {
+  await new Low(new SyncingFile<T>(path, staging), data).write();
   if (folderSynced) await syncFolder(dirname(path));
 }
 
@@ -29,9 +34,11 @@ export function isNewerFormat(error: unknown): boolean {
 /** lowdb's own file adapter never syncs, shares one temporary name and forgets the file's mode. */
 class SyncingFile<T extends Versioned> implements Adapter<T> {
   readonly #path: string;
+  readonly #staging: string | undefined;
 
-  constructor(path: string) {
+  constructor(path: string, staging?: string) {
     this.#path = path;
+    this.#staging = staging;
   }
 
   async read(): Promise<T | null> {
@@ -58,6 +65,6 @@ class SyncingFile<T extends Versioned> implements Adapter<T> {
   }
 
   write(data: T): Promise<void> {
-    return replaceFile(this.#path, `${JSON.stringify(data)}\n`);
+    return replaceFile(this.#path, `${JSON.stringify(data)}\n`, this.#staging);
   }
 }

@@ -21,15 +21,21 @@ const [syncData, syncAll] = [promisify(fdatasync), promisify(fsync)];
 /**
  * Replaces a file whole or not at all. Its new name lasts only once `syncFolder` has followed. Only the sync waits for
  * the disk, so only that goes to another thread: handing a call over costs more than making any of the others.
+ * The file is made in `staging` if that is given, and nothing is replaced once that folder is gone.
  */
-export async function replaceFile(path: string, data: string | Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
+export async function replaceFile(
+  path: string,
+  data: string | Uint8Array | AsyncIterable<Uint8Array>,
+  staging?: string,
+): Promise<void> {
   const folder = dirname(path);
-  const temporary = join(folder, `.${randomUUID().replaceAll('-', '')}.tmp`);
+  const temporary = join(staging ?? folder, `.${randomUUID().replaceAll('-', '')}.tmp`);
+  if (staging && !existsSync(folder)) await makeFolder(folder);
   let file: number;
   try {
     file = openSync(temporary, 'wx', 0o600);
   } catch (error) {
-    if (codeOf(error) !== 'ENOENT') throw error;
+    if (codeOf(error) !== 'ENOENT' || staging) throw error;
     await makeFolder(folder);
     file = openSync(temporary, 'wx', 0o600);
   }

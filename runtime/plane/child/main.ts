@@ -44,7 +44,7 @@ async function start({ name, store, state, bind, listen, controllers }: Orders, 
 function fail(error: unknown): void {
   const explained = isFailure(error);
   const message = redactText((!explained && error instanceof Error && error.stack) || messageOf(error));
-  const hopeless = codeOf(error) === 'NEWER_FORMAT';
+  const hopeless = ['NEWER_FORMAT', 'SUPERSEDED'].includes(codeOf(error) ?? '');
   tell({ type: 'failed', message, fix: explained ? error.fix : undefined, explained, hopeless }, () => process.exit(2));
 }
 

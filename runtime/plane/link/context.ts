@@ -1,4 +1,5 @@
 import { declarations, type Merged } from '../../../resources/records/declaration.ts';
+import { typesWrittenBy } from '../../../resources/records/index.ts';
 import { type Credential, credentials, type Presence, profiles } from '../../../resources/records/link.ts';
 import { type Report, reports, type Request, requests } from '../../../resources/records/link.ts';
 import { type Node, nodes, type Settings, settings } from '../../../resources/records/node.ts';
@@ -7,7 +8,7 @@ import { requireIdentity } from '../keys/identity.ts';
 import { type LinkKey, requireLinkKey } from '../keys/link-key.ts';
 import { createSealer, type Sealer } from '../keys/sealer.ts';
 import type { Log } from '../../platform/log/entry.ts';
-import { openState } from '../state/open.ts';
+import { openProcessState } from '../state/open.ts';
 import type { State } from '../state/state.ts';
 import { Mirror } from './mirror.ts';
 import type { Session } from './session.ts';
@@ -42,7 +43,7 @@ export interface Link {
 
 export function openLink(folder: string, defaultAddress: string, log: Log): Link {
   const { id, secretKey } = requireIdentity(folder);
-  const state = openState(folder, ({ writer }) => writer === 'link');
+  const state = openProcessState(folder, typesWrittenBy('link'));
   return {
     folder,
     mesh: id,

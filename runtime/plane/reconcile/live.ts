@@ -5,7 +5,7 @@ import type { Stage } from '../../../resources/sdk/stage.ts';
 import { requireIdentity } from '../keys/identity.ts';
 import { createSealer } from '../keys/sealer.ts';
 import type { Log } from '../../platform/log/entry.ts';
-import { openState } from '../state/open.ts';
+import { openProcessState } from '../state/open.ts';
 import type { State } from '../state/state.ts';
 import { loadStages } from './controllers.ts';
 import { boundLargeHeap } from './heap.ts';
@@ -34,16 +34,13 @@ export async function runControllers(
 ): Promise<RunningControllers> {
   const stages = await loadStages(names);
   const identity = requireIdentity(options.state);
-  const state =
-    options.opened ?? openState(options.state, (type) => stages.some(({ writes }) => writes.name === type.name));
+  const written = stages.map(({ writes }) => writes);
+  const state = options.opened ?? openProcessState(options.state, written);
   const templates = new SlowTemplates();
   const known = { mesh: identity.id, listen: options.listen };
   const tools = { ...createTools(state.content, createSealer(identity.secretKey), known), render: templates.render };
   // Watched first, so that a stage and those that read it start from the same objects.
-  const unwatch = state.watch(
-    stages.map(({ writes }) => writes),
-    () => undefined,
-  );
+  const unwatch = state.watch(written, () => undefined);
   const loops = stages.map((stage) => new Loop(stage, { state, tools, now: Date.now }, log));
   const quiet = { info: () => undefined, warn: () => undefined, debug: () => undefined, error: () => undefined };
   const resync = cron.schedule(RESYNC, () => loops.forEach(({ runner }) => runner.resync()), { logger: quiet });

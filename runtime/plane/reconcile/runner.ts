@@ -64,7 +64,7 @@ export class StageRunner {
     for (const { journal, live } of stage.reads)
       if (!live && journal !== stage.writes.journal) this.#marks.set(journal, undefined);
     for (const document of around.state.list(stage.writes)) {
-      // A damaged record that can be derived again is; a precious one stays damaged, and holds what reads it.
+      // A damaged record that can be derived again is; an irreplaceable one stays damaged, and holds what reads it.
       if (document.damaged && !stage.writes.irreplaceable) this.#change(document.key, undefined);
       else this.#facts.set(stage.writes, document.key, document);
       this.#dirty.add(document.key);

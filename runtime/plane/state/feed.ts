@@ -1,7 +1,6 @@
 import { compare } from '../../../resources/digest.ts';
 import type { Document, RecordType } from '../../../resources/sdk/record.ts';
-import { JournalReader } from './journal.ts';
-import type { RecordFiles } from './records.ts';
+import type { Backing, Follower, Subscription } from './backing.ts';
 import { shareParts } from './sharing.ts';
 import type { Batch, Change, Mark } from './state.ts';
 
@@ -10,61 +9,42 @@ interface Watcher {
   listener(batch: Batch): void;
 }
 
-interface Held {
-  documents: Map<string, Document>;
-  /** Of the type's folders when they were last read whole. */
-  stamp: string | undefined;
-}
-
-/** One journal as one process follows it. All its watchers get the same objects, so a record is parsed and held once. */
-export class Feed {
+/** The cache of one journal in one process. All its watchers get the same objects, so a record is held once. */
+export class Feed implements Follower {
+  mark: Mark | undefined;
   readonly #journal: string;
-  readonly #files: RecordFiles;
-  /** Absent for a journal that this process writes, and tells the feed of itself. */
-  readonly #reader: JournalReader | undefined;
-  readonly #types = new Map<string, RecordType>();
-  readonly #held = new Map<string, Held>();
+  readonly #held = new Map<string, { type: RecordType; documents: Map<string, Document> }>();
   readonly #watchers = new Set<Watcher>();
-  #mark: Mark | undefined;
+  readonly subscription: Subscription;
 
-  constructor(journal: string, path: string, files: RecordFiles, own: boolean) {
-    [this.#journal, this.#files] = [journal, files];
-    const reader = new JournalReader(path);
-    this.#mark = reader.skip();
-    if (own) reader.close();
-    else this.#reader = reader;
+  constructor(journal: string, backing: Backing) {
+    this.#journal = journal;
+    this.subscription = backing.follow(journal, this);
   }
 
   get watched(): boolean {
     return this.#watchers.size > 0;
   }
 
-  /** Delivers all that there is before it returns. Gives a way to stop. */
+  /** Delivers all that there is of these types, which are loaded, before it returns. Gives a way to stop. */
   watch(types: RecordType[], listener: (batch: Batch) => void): () => void {
-    this.catchUp();
-    for (const type of types) if (!this.#held.has(type.name)) this.#load(type);
     const watcher = { names: new Set(types.map(({ name }) => name)), listener };
     this.#watchers.add(watcher);
     this.#tellWhole(watcher);
     return () => void this.#watchers.delete(watcher);
   }
 
-  /** In the order of their keys. Undefined for a type that nobody has watched. */
-  list(type: RecordType): Document[] | undefined {
-    const documents = this.#held.get(type.name)?.documents;
-    return documents && [...documents.values()].sort((a, b) => compare(a.key, b.key));
+  /** By key. Undefined for a type that is not loaded. */
+  documents<T>(type: RecordType<T>): ReadonlyMap<string, Document<T>> | undefined {
+    return this.#held.get(type.name)?.documents as Map<string, Document<T>> | undefined;
   }
 
-  catchUp(): void {
-    const found = this.#reader?.read(this.#types);
-    if (found !== 'lost') return found?.mark && this.tell(found.changes, found.mark);
-    this.#mark = this.#reader?.skip();
-    this.#types.forEach((type) => this.#load(type));
-    this.#watchers.forEach((watcher) => this.#tellWhole(watcher));
+  loaded(type: RecordType, documents: Document[]): void {
+    this.#held.set(type.name, { type, documents: new Map(documents.map((document) => [document.key, document])) });
   }
 
-  tell(changes: Change[], mark: Mark): void {
-    this.#mark = mark;
+  committed(changes: Change[], mark: Mark): void {
+    this.mark = mark;
     for (const { type, key, document } of changes) {
       const documents = this.#held.get(type.name)?.documents;
       if (document) documents?.set(key, shareParts(type, document));
@@ -75,27 +55,19 @@ export class Feed {
     }
   }
 
-  close(): void {
-    this.#reader?.close();
-  }
-
-  /** Every writer starts with a new journal, and mostly no file has changed. They are then not read a second time. */
-  #load(type: RecordType): void {
-    const stamp = this.#files.stamp(type);
-    if (stamp !== undefined && stamp === this.#held.get(type.name)?.stamp) return;
-    const documents = this.#files.list(type);
-    this.#types.set(type.name, type);
-    this.#held.set(type.name, {
-      documents: new Map(documents.map((document) => [document.key, document])),
-      // A damaged file may be mended in place, which its folder does not show.
-      stamp: documents.some(({ damaged }) => damaged) ? undefined : stamp,
-    });
+  resumed(mark: Mark | undefined): void {
+    this.mark = mark;
+    this.#watchers.forEach((watcher) => this.#tellWhole(watcher));
   }
 
   #tellWhole({ names, listener }: Watcher): void {
-    const changes = [...this.#types.values()]
-      .filter(({ name }) => names.has(name))
-      .flatMap((type) => (this.list(type) ?? []).map((document) => ({ type, key: document.key, document })));
-    listener({ journal: this.#journal, changes, whole: true, mark: this.#mark });
+    const changes = [...this.#held.values()]
+      .filter(({ type }) => names.has(type.name))
+      .flatMap(({ type, documents }) => byKey(documents).map((document) => ({ type, key: document.key, document })));
+    listener({ journal: this.#journal, changes, whole: true, mark: this.mark });
   }
+}
+
+export function byKey<T>(documents: ReadonlyMap<string, Document<T>>): Document<T>[] {
+  return [...documents.values()].sort((a, b) => compare(a.key, b.key));
 }

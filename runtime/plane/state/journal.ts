@@ -3,8 +3,8 @@
 //
 // Lines are `type <tab> key <tab> document`, and a batch ends with `# <tab> mark`. The first is `@ <tab> header`.
 import { randomUUID } from 'node:crypto';
-import { closeSync, fstatSync, mkdirSync, openSync, readSync, renameSync, statSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { closeSync, fstatSync, openSync, readSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Document, RecordType } from '../../../resources/sdk/record.ts';
 import type { Change, Mark } from './state.ts';
 
@@ -20,9 +20,12 @@ interface Header {
 export class JournalWriter {
   readonly #path: string;
   #open: { file: number; id: string; size: number; since: number } | undefined;
+  readonly #fresh: string;
 
-  constructor(path: string) {
+  /** A new journal is made in `staging`, and renamed to `path`. */
+  constructor(path: string, staging: string) {
     this.#path = path;
+    this.#fresh = join(staging, 'journal');
   }
 
   /** Tells the readers that records may have changed without a line here. */
@@ -54,13 +57,12 @@ export class JournalWriter {
 
   #begin(text: string, follows?: string): void {
     this.break();
-    mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
     const header: Header = { id: randomUUID(), follows };
-    const file = openSync(`${this.#path}.new`, 'w', 0o600);
+    const file = openSync(this.#fresh, 'w', 0o600);
     const whole = `@\t${JSON.stringify(header)}\n${text}`;
     this.#open = { file, id: header.id, size: Buffer.byteLength(whole), since: performance.now() };
     writeFileSync(file, whole);
-    renameSync(`${this.#path}.new`, this.#path);
+    renameSync(this.#fresh, this.#path);
   }
 }
 

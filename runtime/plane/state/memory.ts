@@ -1,12 +1,18 @@
 import { compare, type Digest, digestOfBytes } from '../../../resources/digest.ts';
 import type { Document, RecordType } from '../../../resources/sdk/record.ts';
-import { type Batch, type Change, type ContentStore, type Mark, nextMark, type State } from './state.ts';
+import { type Backing, type Follower, superseded } from './backing.ts';
+import { cachedState } from './cache.ts';
+import { byKey } from './feed.ts';
+import { type ContentStore, type Mark, nextMark, type State } from './state.ts';
 
 /** State that is written nowhere, for `validate` and `diff`. It may start as a copy of another, which it never changes. */
 export function memoryState(base?: State): State {
+  return cachedState(memoryBacking(base), { writes: 'all' });
+}
+
+export function memoryBacking(base?: State): Backing {
   const tables = new Map<string, Map<string, Document>>();
-  const marks = new Map<string, Mark>();
-  const watchers = new Set<(journal: string, changes: Change[], mark: Mark) => void>();
+  const journals = new Map<string, { mark?: Mark; token: number; followers: Set<Follower> }>();
 
   function table<T>(type: RecordType<T>): Map<string, Document<T>> {
     const found = tables.get(type.name) ?? new Map(base?.list(type).map((document) => [document.key, document]));
@@ -14,42 +20,56 @@ export function memoryState(base?: State): State {
     return found as Map<string, Document<T>>;
   }
 
-  const list = <T>(type: RecordType<T>): Document<T>[] =>
-    [...table(type).values()].sort((a, b) => compare(a.key, b.key));
+  function journalOf(name: string) {
+    if (!journals.has(name)) journals.set(name, { token: 0, followers: new Set() });
+    return journals.get(name)!;
+  }
 
   return {
-    get: (type, key) => table(type).get(key),
-    keys: (type) => [...table(type).keys()].sort(compare),
-    list,
-    mark: (journal) => marks.get(journal),
     content: memoryContent(base?.content),
-
-    async put(journal, changes, progress) {
-      for (const { type, key, document } of changes) {
-        if (document) table(type).set(key, document);
-        else table(type).delete(key);
-      }
-      const mark = nextMark(marks.get(journal), changes.length > 0, progress);
-      marks.set(journal, mark);
-      watchers.forEach((watcher) => watcher(journal, changes, mark));
-      return mark;
+    direct: {
+      get: (type, key) => table(type).get(key),
+      keys: (type) => [...table(type).keys()].sort(compare),
+      list: (type) => byKey(table(type)),
+      mark: (name) => journals.get(name)?.mark,
     },
 
-    watch(types, listener: (batch: Batch) => void) {
-      const names = new Set(types.map(({ name }) => name));
-      const journals = new Set(types.map(({ journal }) => journal));
-      const watcher = (journal: string, changes: Change[], mark: Mark): void => {
-        if (journals.has(journal))
-          listener({ journal, changes: changes.filter(({ type }) => names.has(type.name)), mark });
+    follow(name, follower) {
+      const { followers, mark } = journalOf(name);
+      const loaded = new Set<string>();
+      followers.add(follower);
+      follower.resumed(mark);
+      return {
+        load(types) {
+          for (const type of types) if (!loaded.has(type.name)) follower.loaded(type, [...table(type).values()]);
+          for (const type of types) loaded.add(type.name);
+        },
+        stop: () => void followers.delete(follower),
       };
-      watchers.add(watcher);
-      for (const journal of journals) {
-        const changes = types
-          .filter((type) => type.journal === journal)
-          .flatMap((type) => list(type).map((document) => ({ type, key: document.key, document })));
-        listener({ journal, changes, whole: true, mark: marks.get(journal) });
-      }
-      return () => void watchers.delete(watcher);
+    },
+
+    takeOver(name) {
+      const journal = journalOf(name);
+      const token = ++journal.token;
+      let isFirst = true;
+      return {
+        token: Promise.resolve(token),
+        async commit(changes, progress) {
+          if (journal.token !== token) throw superseded(name);
+          for (const { type, key, document } of changes) {
+            if (document) table(type).set(key, document);
+            else table(type).delete(key);
+          }
+          const mark = nextMark(
+            journal.mark,
+            changes.length > 0,
+            isFirst ? { ...progress, significant: true } : progress,
+          );
+          [journal.mark, isFirst] = [mark, false];
+          journal.followers.forEach((follower) => follower.committed(changes, mark));
+          return mark;
+        },
+      };
     },
   };
 }

@@ -1,4 +1,5 @@
-import { readdirSync, statSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { existsSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import fastq from 'fastq';
@@ -13,7 +14,7 @@ import { syncFolder } from '../../platform/synced-file.ts';
 /** Milliseconds. Some file systems keep times to the second. */
 const CLOCK_GRAIN = 1500;
 
-/** The records on disk: `records/<type>/<key>.json`, and a precious one again below `spare/`. */
+/** The records on disk: `records/<type>/<key>.json`, and an irreplaceable one again below `spare/`. */
 export class RecordFiles {
   readonly #folder: string;
 
@@ -46,14 +47,14 @@ export class RecordFiles {
     return folders.map((stats) => `${stats?.ino} ${stats?.ctimeMs}`).join(' ');
   }
 
-  /** Syncs each file, and each folder once. */
-  async write(changes: Change[]): Promise<void> {
+  /** Syncs each file, and each folder once. With `staging`, a record is changed only while that folder exists. */
+  async write(changes: Change[], staging?: string): Promise<void> {
     const folders = new Set<string>();
     const queue = fastq.promise(async ({ type, key, document }: Change) => {
       for (const place of places(type).reverse()) {
         const path = join(this.#folder, place, type.name, fileName(key));
-        if (document) await writeDocument(path, document, false);
-        else await rm(path, { force: true });
+        if (document) await writeDocument(path, document, false, staging);
+        else await remove(path, staging);
         folders.add(dirname(path));
       }
     }, 16);
@@ -92,6 +93,13 @@ export class RecordFiles {
     });
     return [...new Set(names)].filter((name) => name.endsWith('.json') && !name.startsWith('.'));
   }
+}
+
+async function remove(path: string, staging: string | undefined): Promise<void> {
+  if (!existsSync(path)) return;
+  const moved = staging === undefined ? path : join(staging, randomUUID());
+  renameSync(path, moved);
+  await rm(moved, { force: true });
 }
 
 function places(type: RecordType): string[] {

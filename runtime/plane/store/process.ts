@@ -1,8 +1,9 @@
+import { typesWrittenBy } from '../../../resources/records/index.ts';
 import { storeStatus, type StoreStatus } from '../../../resources/records/resource.ts';
 import { serveControl } from '../../protocol/rpc/control.ts';
 import { requireIdentity } from '../keys/identity.ts';
 import type { Log } from '../../platform/log/entry.ts';
-import { openState } from '../state/open.ts';
+import { openProcessState } from '../state/open.ts';
 import { Follower } from './follower.ts';
 import { claimState, type Location } from './locate.ts';
 
@@ -23,7 +24,7 @@ export interface RunningStore {
 export async function runStore(location: Location, log: Log): Promise<RunningStore> {
   const identity = requireIdentity(location.state);
   await claimState(location);
-  const state = openState(location.state, ({ writer }) => writer === 'store');
+  const state = openProcessState(location.state, typesWrittenBy('store'));
   const follower = new Follower(location.store, state, log, { identity });
   const sync = async (): Promise<Synced> => {
     await follower.sync();

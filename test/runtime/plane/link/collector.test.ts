@@ -18,7 +18,7 @@ describe('the collector', () => {
   const after = (days) => collect(folder, table, Date.now() + days * DAY);
   beforeEach(async () => {
     folder = scratch();
-    state = openState(folder, () => true);
+    state = openState(folder, [type, requests]);
     table = new Table(state, requests, silentLog);
     [used, unused] = ['used', 'unused'].map((text) => state.content.put(Buffer.from(text)));
     await put({ content: { blob: used }, id: 'forge' });

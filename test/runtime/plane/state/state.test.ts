@@ -13,7 +13,7 @@ const notes = defineRecord({ name: 'note', rank: 1, writer: 'notes' });
 const keys = defineRecord({ name: 'key', rank: 1, writer: 'notes', irreplaceable: true });
 const put = (state, type, key, value) =>
   state.put(type.journal, [{ type, key, document: value && documentOf(type, key, value) }]);
-const writer = (folder) => openState(folder, (type) => type.writer === 'notes');
+const writer = (folder) => openState(folder, [notes, keys]);
 
 function follow(folder) {
   const seen = { values: new Map(), wholes: 0, mark: undefined };
@@ -80,7 +80,7 @@ describe('the state', () => {
     expect(Math.max(...sizes)).to.be.below(200_000);
   });
 
-  it('never takes a truncated record for an absent one, and mends a precious one from its spare', async () => {
+  it('never takes a truncated record for an absent one, and mends an irreplaceable one from its spare', async () => {
     const folder = scratch();
     await put(writer(folder), notes, 'a', { n: 1 });
     await put(writer(folder), keys, 'a', { n: 2 });
