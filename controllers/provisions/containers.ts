@@ -1,4 +1,3 @@
-import { containerOptionNames } from '../../resources/schema/container-options.ts';
 import type { ContainerSpec } from '../../resources/schema/module.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { machinePorts } from '../../resources/records/instance.ts';
@@ -6,13 +5,13 @@ import { settings } from '../../resources/records/node.ts';
 import type { ReleasedContainer } from '../../resources/records/release.ts';
 import {
   type ContainerCare,
-  type ContainerOptions,
   type ContainerRun,
   type PublishedPort,
   SINGLETON,
 } from '../../resources/shapes/container.ts';
 import type { Text } from '../../resources/shapes/text.ts';
 import type { View } from '../../resources/sdk/stage.ts';
+import { plainFieldsOf, withoutEmpty } from './container-fields.ts';
 import { besideResolver } from './dns-port.ts';
 import type { Environment } from './environment.ts';
 import { mountsOf } from './mounts.ts';
@@ -44,11 +43,8 @@ function containerOf(
   if (spec.certificate) mounts.push({ source: hostPaths.tlsKey, target: TLS_IN_CONTAINER.key, readOnly: true });
   // Node has roots of its own, and reads no folder.
   const env = { ...(spec.trustMesh && { NODE_EXTRA_CA_CERTS: ROOT_IN_CONTAINER }), ...envOf(environment, name, spec) };
-  const { command, entrypoint, user, workingDir, shmSize, memory, cpus, stopGracePeriod } = spec;
-  const { hostNetwork, hosts, init, devices, capAdd, capDrop, readOnly, tmpfs } = spec;
-  const { hostname, stopSignal, privileged, securityOpt, groupAdd, sysctls, ulimits } = spec;
   const image = own(subject.images ?? {}, name) ?? spec.image;
-  const { networkOf, once } = spec;
+  const { hostNetwork, networkOf, once } = spec;
   const networks = hostNetwork || networkOf ? undefined : networksOf(subject, name);
   const hasAddress = spec.macAddress || networks?.some(({ address }) => address);
   const singleton = !once && (spec.singleton || networkOf || hasAddress || sharersOf(subject, name).length > 1);
@@ -65,19 +61,8 @@ function containerOf(
     },
     networks,
     gpus: spec.gpus === undefined ? undefined : String(spec.gpus),
-    command,
-    entrypoint,
-    user,
-    workingDir,
-    shmSize,
-    memory,
-    cpus,
-    stopGracePeriod,
-    stopSignal,
-    hostname,
-    ...said({ privileged, securityOpt, groupAdd, sysctls, ulimits }),
-    ...said({ env, mounts, hostNetwork, hosts, init, devices, capAdd, capDrop, readOnly, tmpfs }),
-    ...optionsOf(spec),
+    ...withoutEmpty({ env, mounts }),
+    ...plainFieldsOf(spec),
   };
   const ports = hostNetwork ? [] : besideResolver(environment.view, subject, portsOf(subject, name));
   return {
@@ -94,12 +79,6 @@ function containerOf(
   };
 }
 
-/** Leaves out what is false or empty. */
-function said<T extends Record<string, boolean | object>>(fields: T): Partial<T> {
-  const matters = (value: boolean | object): boolean => value === true || Object.keys(value).length > 0;
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => matters(value))) as Partial<T>;
-}
-
 function envOf(environment: Environment, container: string, { env }: ContainerSpec): Record<string, Text> {
   if (!env) return environment.all();
   const entries = Object.entries(env).map(([name, source]): [string, Text] => {
@@ -109,14 +88,6 @@ function envOf(environment: Environment, container: string, { env }: ContainerSp
     return [name, environment.text(environment.render(source.template, `The template of ${name}`, at))];
   });
   return Object.fromEntries(entries);
-}
-
-function optionsOf(spec: ContainerSpec): ContainerOptions {
-  // An option in the schema that the shape lacks does not compile.
-  const names: (keyof ContainerOptions)[] = containerOptionNames;
-  return Object.fromEntries(
-    names.flatMap((name) => (spec[name] === undefined || spec[name] === false ? [] : [[name, spec[name]]])),
-  );
 }
 
 /** The overlay's or the site's address may not exist when the runtime starts at boot, so the filter narrows instead. */
