@@ -81,16 +81,27 @@ export interface Machine<T extends MachineTypes = MachineTypes, State extends st
   step(from: string | undefined, facts: LazyFacts<T['facts']>, scope: T['scope']): Emission<T['value'], State>;
 }
 
-declare const byMachine: unique symbol;
+/** What a state gave. Only a machine makes one, and nothing can change it. */
+class Emission<Value = unknown, State extends string = string> {
+  readonly #logic: AnyStateMachine;
 
-/** What a state gave. Only a machine makes one. */
-export interface Emission<Value = unknown, State extends string = string> {
-  readonly [byMachine]: true;
-  readonly state: State;
-  readonly shapes: Readonly<Record<string, readonly Shape[]>> | 'unchanged' | 'gone';
-  readonly value?: Value;
-  readonly ready?: Condition;
+  constructor(
+    logic: AnyStateMachine,
+    readonly state: State,
+    readonly shapes: Readonly<Record<string, readonly Shape[]>> | 'unchanged' | 'gone',
+    readonly value?: Value,
+    readonly ready?: Condition,
+  ) {
+    this.#logic = logic;
+    Object.freeze(this);
+  }
+
+  static isFrom(emitted: object, logic: AnyStateMachine): boolean {
+    return #logic in emitted && emitted.#logic === logic;
+  }
 }
+
+export type { Emission };
 
 /**
  * As xstate's `setup`, for a controller's machine. It is flat, has no context, and gets one event: the facts as they are
@@ -119,11 +130,13 @@ export function setupMachine<
 
   function createMachine<State extends string>(definition: Definition<State, Guard, Output>): Machine<T, State> {
     const { initial, states, formerly } = definition;
+    const renamed = new Map(Object.entries(formerly ?? {}));
     check(definition, named);
     const logic = logicOf(definition, named.guards);
     const machine: Machine<T, State> = {
       logic,
-      open: (stored = initial) => (Object.hasOwn(states, stored) ? (stored as State) : (formerly?.[stored] ?? initial)),
+      open: (stored = initial) =>
+        Object.hasOwn(states, stored) ? (stored as State) : (renamed.get(stored) ?? initial),
       advance: (from, facts) => advance(logic, machine.open(from), facts),
       settle(from, observe, scope) {
         let state = machine.open(from);
@@ -142,8 +155,7 @@ export function setupMachine<
         const shapes = typeof emits === 'string' ? emits : shapesOf(emits, scope);
         const all = typeof shapes === 'string' ? [] : Object.values(shapes).flat();
         const value = publishes && named.values![publishes](scope, all);
-        const emission = { logic, state, shapes, value, ready: ready && named.conditions![ready](scope, all, value) };
-        return Object.freeze(emission) as unknown as Emission<T['value'], State>;
+        return new Emission(logic, state, shapes, value, ready && named.conditions![ready](scope, all, value));
       },
       step: (from, facts, scope) => machine.emit(machine.advance(from, facts), scope),
     };
@@ -167,7 +179,7 @@ export function machineStage<T>({ machine: { logic }, reconcile, ...rest }: Mach
   const finish = (step: MachineStep<T>): Step<T> => {
     if (step === 'gone') return step;
     const { emitted, ...outcome } = step;
-    if (outcome.shapes || outcome.state || (emitted && (emitted as { logic?: unknown }).logic !== logic))
+    if (outcome.shapes || outcome.state || (emitted && !Emission.isFrom(emitted, logic)))
       throw new Error(`the ${rest.writes.name} stage gave shapes or a state that its machine did not emit`);
     if (!emitted) return outcome;
     const { state, shapes, value, ready } = emitted;

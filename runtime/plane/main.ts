@@ -15,6 +15,7 @@ export type StoreTools = typeof import('./store/main.ts');
 export const loadStoreTools = (): Promise<StoreTools> => import('./store/main.ts');
 export const loadApi = (): Promise<typeof import('./api/main.ts')> => import('./api/main.ts');
 export const loadBackup = (): Promise<typeof import('./backup/main.ts')> => import('./backup/main.ts');
+export const loadReconciler = (): Promise<typeof import('./reconcile/main.ts')> => import('./reconcile/main.ts');
 export const loadSupervisor = (): Promise<typeof import('./supervisor/main.ts')> => import('./supervisor/main.ts');
 
 /** The id and the public key of the mesh in a state folder, if there is one. */

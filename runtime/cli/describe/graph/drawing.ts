@@ -38,7 +38,11 @@ export function asMermaid(drawing: Drawing): string {
   const { boxes, arrows, initial } = drawing;
   if (initial !== undefined) {
     const steps = arrows.map(({ from, to, label }) => `  ${from} --> ${to}${label ? `: ${label}` : ''}`);
-    return lines([`%% ${drawing.name}`, 'stateDiagram-v2', `  [*] --> ${initial}`, ...steps]);
+    // A state's first description is its title, so that is its name.
+    const notes = boxes.flatMap(({ id, label }) =>
+      label.includes('\n') ? label.split('\n').map((line) => `  ${id}: ${line}`) : [],
+    );
+    return lines([`%% ${drawing.name}`, 'stateDiagram-v2', `  [*] --> ${initial}`, ...steps, ...notes]);
   }
   // Names have dots and hyphens and may be keywords, so boxes are numbered.
   const ids = new Map(boxes.map(({ id }, index) => [id, `n${index}`]));
