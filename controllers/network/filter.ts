@@ -5,7 +5,7 @@ import { shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
 import type { Tools, View } from '../../resources/sdk/stage.ts';
-import { filterPaths } from './filter-script.ts';
+import { filterPaths } from '../../appliers/network/nftables.ts';
 import { type Filter, renderNodeSets, renderTable } from './nftables.ts';
 import { scripts } from './scripts.ts';
 

@@ -6,7 +6,7 @@ import { shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { tunnelHealth } from './health.ts';
-import { overlayPaths } from './overlay-script.ts';
+import { overlayPaths } from '../../appliers/network/wireguard.ts';
 import { peersOfHidden, peersOfReachable, peersOfSite } from './peers.ts';
 import { scripts } from './scripts.ts';
 

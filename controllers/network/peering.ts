@@ -19,7 +19,7 @@ import { clashesOf, isWireguardKey, usableHub } from './members.ts';
 import { openingsOf } from './openings.ts';
 import { isOverlayShape, overlayShapes } from './overlay.ts';
 import { pathProbes } from './paths.ts';
-import { probeShapes } from './probe.ts';
+import { probeShapes } from '../../appliers/network/probe.ts';
 import { scripts } from './scripts.ts';
 import { meshedOf, partialHost } from './status.ts';
 import { inputs } from './inputs.ts';

@@ -1,8 +1,8 @@
 import type { Content } from '../../resources/shapes/text.ts';
 import type { Tools, View } from '../../resources/sdk/stage.ts';
-import { filterScript } from './filter-script.ts';
-import { overlayScript } from './overlay-script.ts';
-import { probeScript } from './probe.ts';
+import { filterScript } from '../../appliers/network/nftables.ts';
+import { overlayScript } from '../../appliers/network/wireguard.ts';
+import { probeScript } from '../../appliers/network/probe.ts';
 
 /** The same on every node, so stored once. */
 export function scripts(_view: View, _argument: string, tools: Tools): Record<'filter' | 'overlay' | 'probe', Content> {

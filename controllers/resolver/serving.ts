@@ -6,11 +6,11 @@ import { needExactly, shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
 import type { Tools, View } from '../../resources/sdk/stage.ts';
-import { CHECK_LABEL, checkScript } from './check-script.ts';
+import { CHECK_LABEL, checkScript } from '../../appliers/dns/check.ts';
 import { type Listening, NAMES_PATH, renderDnsmasq } from './dnsmasq.ts';
-import { dockerScript } from './docker-script.ts';
+import { dockerScript } from '../../appliers/dns/docker.ts';
 import { resolverHealth } from './health.ts';
-import { CONFIG_PATH, serveScript, SETTINGS_PATH } from './serve-script.ts';
+import { CONFIG_PATH, serveScript, SETTINGS_PATH } from '../../appliers/dns/dnsmasq.ts';
 import type { Inputs } from './inputs.ts';
 
 export const SERVE = scriptPath('resolver/serve');

@@ -5,7 +5,7 @@ import type { MachineFacts } from '../../resources/profile.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
-import { SETTINGS_PATH } from './serve-script.ts';
+import { SETTINGS_PATH } from '../../appliers/dns/dnsmasq.ts';
 import { SERVE } from './serving.ts';
 import type { Inputs } from './inputs.ts';
 

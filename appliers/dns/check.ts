@@ -1,7 +1,7 @@
 import { CONTAINER_PROBE, RUN_FOLDER, SCRIPT_HEAD } from '../../resources/node-scripts.ts';
 import { BRIDGE_PREFIX } from '../../resources/shapes/container.ts';
-import { LOOKUPS } from './serve-script.ts';
-import { UPSTREAM_CHECK } from './upstream-script.ts';
+import { LOOKUPS } from './dnsmasq.ts';
+import { UPSTREAM_CHECK } from './upstreams.ts';
 
 /** The first label of the name that is looked up. */
 export const CHECK_LABEL = 'mesh-check';

@@ -1,7 +1,7 @@
 import { ISOLATED } from '../../resources/checks.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { LEARNED_UPSTREAMS, RESOLVED_STUB } from '../../resources/upstreams.ts';
-import { CONFIG_PATH } from './serve-script.ts';
+import { CONFIG_PATH } from './dnsmasq.ts';
 
 /** Asks for the root's SOA record. It has no line feed, at which bash would send a packet of its own. */
 const QUERY = [...Buffer.from('6d65010000010000000000000000060001', 'hex')]

@@ -1,7 +1,7 @@
 import { RUN_FOLDER, SCRIPT_HEAD } from '../../resources/node-scripts.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { BRIDGE_PREFIX } from '../../resources/shapes/container.ts';
-import { LOCAL_BRIDGES, TABLE } from './nftables.ts';
+import { LOCAL_BRIDGES, TABLE } from '../../controllers/network/nftables.ts';
 
 export const filterPaths = {
   rules: hostPaths.etc('filter/rules.nft'),
