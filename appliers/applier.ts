@@ -1,6 +1,7 @@
 import type { ShapeFacts, ShapeState } from '../resources/shapes/report.ts';
 import type { Declared, Shape } from '../resources/shapes/shape.ts';
 import type { Content } from '../resources/shapes/text.ts';
+import type { Family } from './family.ts';
 
 /** Checks, changes and reads back one type of shape. Order, retries and backoff belong to the queues. */
 export interface Applier<S extends Shape = Shape, Memory = unknown> {
@@ -53,6 +54,8 @@ export interface Result {
 export interface Machine {
   /** The prefix of every path: empty on a whole host. */
   root: string;
+  /** None for an OS that this host does not know. */
+  family?: Family;
   mesh: string;
   node: string;
   /** A private folder that lasts. */

@@ -1,4 +1,8 @@
-// What the network and resolver controllers share in putting files, scripts and services on a node.
+// What controllers share in putting files, the host's scripts and services on a node.
+import { understands } from './capability.ts';
+import { frozenScript } from './compat/first-release.ts';
+import type { MachineFacts } from './profile.ts';
+import type { Builtin, ScriptName } from './shapes/builtin.ts';
 import { type Condition, notReady } from './sdk/conditions.ts';
 import { packageNames } from './packages.ts';
 import { hostPaths, serviceNames } from './paths.ts';
@@ -9,10 +13,7 @@ import { holderOf } from './records/seat.ts';
 import { shapeId } from './shapes/id.ts';
 import type { FileShape, Need, Shape } from './shapes/shape.ts';
 import type { Content } from './shapes/text.ts';
-import type { View } from './sdk/stage.ts';
-
-/** The tunnel's link, and the one that carries the resolver's address so that names do not depend on the tunnel. */
-export const linkNames = { overlay: 'mesh0', resolver: 'meshdns' };
+import type { Tools, View } from './sdk/stage.ts';
 
 /** Milliseconds for which a bad change may cut a node off. */
 export const TRIAL_TIMEOUT = 20_000;
@@ -25,10 +26,30 @@ export function bootPlace(service: string): { after: string[]; before: string[] 
   return { after: bootOrder.slice(0, index), before: [...bootOrder.slice(index + 1), ...runtimeServices] };
 }
 
-type FileOptions = Partial<Pick<FileShape, 'mode' | 'validate' | 'needs' | 'restarts' | 'reloads' | 'trial'>>;
+type WholeFile = FileShape & { form: 'whole' };
+type FileOptions = Partial<Omit<WholeFile, 'id' | 'type' | 'form' | 'path' | 'content'>>;
 
-export function wholeFile(path: string, content: Content, options: FileOptions = {}): FileShape {
+export function wholeFile(path: string, content: Content | Builtin, options: FileOptions = {}): WholeFile {
   return { id: shapeId.file(path), type: 'file', form: 'whole', path, content, ...options };
+}
+
+export function scriptPath(name: ScriptName): string {
+  return hostPaths.etc(`${name}.sh`);
+}
+
+/** Puts one of the host's scripts at `scriptPath(name)`. A host that ships none is sent a copy. */
+export function scriptFile(
+  view: View,
+  facts: MachineFacts | undefined,
+  name: ScriptName,
+  options: Omit<FileOptions, 'restarts'> = {},
+): WholeFile {
+  const content = !facts || understands(facts) ? { builtin: name } : view.derive(storedScript, name);
+  return wholeFile(scriptPath(name), content, { mode: '0755', ...options });
+}
+
+function storedScript(_view: View, name: string, tools: Tools): Content {
+  return tools.content(frozenScript(name as ScriptName));
 }
 
 /** The packages of the module that holds a node's seat, or nothing where the seat is not held. */
@@ -59,43 +80,3 @@ export function draining(view: View, { name, leaving }: Node): Condition | undef
 export function declaredBefore(previous: Document | undefined): Shape[] {
   return (previous?.operations ?? []).flatMap((operation) => (operation.op === 'ensure' ? [operation.shape] : []));
 }
-
-/** Starts each script. They are POSIX sh, and use nothing that busybox lacks. */
-export const SCRIPT_HEAD = `#!/bin/sh
-# Written by Meshwright.
-PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin
-export LC_ALL=C
-fail() { echo "$*" >&2; exit 1; }
-`;
-
-export const RUN_FOLDER = '/run/mesh-network';
-
-export function scriptPath(name: string): string {
-  return hostPaths.etc(`${name}.sh`);
-}
-
-/** Shell functions that run a command in a real container, with no registry. */
-export const CONTAINER_PROBE = `
-# in_container NETWORK SCRIPT [ARGUMENT...]: an empty image, with the machine's own programs mounted read-only.
-in_container() (
-  network=$1 script=$2
-  shift 2
-  "$MESH_RUNTIME" image inspect localhost/mesh-check >/dev/null 2>&1 ||
-    head -c 1024 /dev/zero |
-    "$MESH_RUNTIME" import --change "LABEL mesh.check=$MESH_ID" - localhost/mesh-check >/dev/null ||
-    exit 125
-  mounts=
-  for folder in /usr /bin /lib /lib64; do
-    if [ -d $folder ]; then mounts="$mounts --volume $folder:$folder:ro"; fi
-  done
-  timeout 60 "$MESH_RUNTIME" run --rm --pull never --network "$network" --label "mesh.check=$MESH_ID" \\
-    --read-only --user 65534:65534 --cap-drop ALL --security-opt label=disable $mounts \\
-    --env PATH=/usr/bin:/bin --env 'RES_OPTIONS=timeout:2 attempts:2' \\
-    localhost/mesh-check /bin/sh -c "$script" check "$@"
-)
-
-forget_image() {
-  if [ -n "$MESH_RUNTIME" ]; then "$MESH_RUNTIME" rmi localhost/mesh-check >/dev/null 2>&1; fi
-  return 0
-}
-`;

@@ -1,5 +1,5 @@
 // What the host and the resolver's controller agree on about a machine's own DNS servers.
-import { RUN_FOLDER } from './node-scripts.ts';
+import { RUN_FOLDER } from './network-layout.ts';
 
 /** In resolv.conf's syntax. The resolver makes it and reads it, and the host keeps it current. */
 export const LEARNED_UPSTREAMS = `${RUN_FOLDER}/upstreams`;

@@ -1,10 +1,9 @@
-import { CONTAINER_PROBE, RUN_FOLDER, SCRIPT_HEAD } from '../../resources/node-scripts.ts';
+import { CHECK_LABEL, RUN_FOLDER } from '../../resources/network-layout.ts';
 import { BRIDGE_PREFIX } from '../../resources/shapes/container.ts';
-import { LOOKUPS } from './dnsmasq.ts';
+import { CONTAINER_PROBE } from '../builtin/in-container.ts';
+import { SCRIPT_HEAD } from '../builtin/shell.ts';
+import { LOOKUPS } from './lookups.ts';
 import { UPSTREAM_CHECK } from './upstreams.ts';
-
-/** The first label of the name that is looked up. */
-export const CHECK_LABEL = 'mesh-check';
 
 const labelOnWire = Buffer.concat([Buffer.from([CHECK_LABEL.length]), Buffer.from(CHECK_LABEL)]);
 

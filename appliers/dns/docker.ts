@@ -1,4 +1,5 @@
-import { CONTAINER_PROBE, SCRIPT_HEAD } from '../../resources/node-scripts.ts';
+import { CONTAINER_PROBE } from '../builtin/in-container.ts';
+import { SCRIPT_HEAD } from '../builtin/shell.ts';
 
 /** Docker reads `live-restore` on a reload, and `dns` only when it starts. */
 export const dockerScript = `${SCRIPT_HEAD}${CONTAINER_PROBE}

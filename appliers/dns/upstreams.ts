@@ -1,7 +1,7 @@
 import { ISOLATED } from '../../resources/checks.ts';
+import { resolverPaths } from '../../resources/network-layout.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { LEARNED_UPSTREAMS, RESOLVED_STUB } from '../../resources/upstreams.ts';
-import { CONFIG_PATH } from './dnsmasq.ts';
 
 /** Asks for the root's SOA record. It has no line feed, at which bash would send a packet of its own. */
 const QUERY = [...Buffer.from('6d65010000010000000000000000060001', 'hex')]
@@ -14,11 +14,11 @@ answered=${hostPaths.state}/upstreams-answered
 
 upstreams() {
   {
-    sed -n 's|^server=\\([^/]*\\)$|\\1|p' ${CONFIG_PATH} | grep -vxF ${RESOLVED_STUB}
-    if grep -qxF server=${RESOLVED_STUB} ${CONFIG_PATH}; then
+    sed -n 's|^server=\\([^/]*\\)$|\\1|p' ${resolverPaths.config} | grep -vxF ${RESOLVED_STUB}
+    if grep -qxF server=${RESOLVED_STUB} ${resolverPaths.config}; then
       sed -n 's/^nameserver //p' /run/systemd/resolve/resolv.conf | grep -vxF "$ADDRESS"
     fi
-    if grep -q ^resolv-file= ${CONFIG_PATH}; then sed -n 's/^nameserver //p' ${LEARNED_UPSTREAMS}; fi
+    if grep -q ^resolv-file= ${resolverPaths.config}; then sed -n 's/^nameserver //p' ${LEARNED_UPSTREAMS}; fi
   } 2>/dev/null | sort -u
 }
 
@@ -38,7 +38,7 @@ judge_upstreams() {
     if replies "$server"; then : >$answered; return; fi
   done
   # systemd-resolved may speak TLS to its servers.
-  if grep -qxF server=${RESOLVED_STUB} ${CONFIG_PATH} && resolvectl query --cache=no -t SOA . >/dev/null 2>&1; then return; fi
+  if grep -qxF server=${RESOLVED_STUB} ${resolverPaths.config} && resolvectl query --cache=no -t SOA . >/dev/null 2>&1; then return; fi
   if [ -e $answered ]; then verdict=upstream; else verdict=${ISOLATED}; fi
   echo $verdict - \${servers:-none is configured}
 }

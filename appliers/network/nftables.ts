@@ -1,13 +1,6 @@
-import { RUN_FOLDER, SCRIPT_HEAD } from '../../resources/node-scripts.ts';
-import { hostPaths } from '../../resources/paths.ts';
+import { filterPaths, LOCAL_BRIDGES, RUN_FOLDER, TABLE } from '../../resources/network-layout.ts';
 import { BRIDGE_PREFIX } from '../../resources/shapes/container.ts';
-import { LOCAL_BRIDGES, TABLE } from '../../controllers/network/nftables.ts';
-
-export const filterPaths = {
-  rules: hostPaths.etc('filter/rules.nft'),
-  /** The other nodes' own addresses, on a node without the overlay. */
-  nodes: hostPaths.etc('filter/nodes.nft'),
-};
+import { SCRIPT_HEAD } from '../builtin/shell.ts';
 
 const knownByName = LOCAL_BRIDGES.map((name) => (name === 'br-*' ? 'br-????????????' : name));
 

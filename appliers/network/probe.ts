@@ -1,7 +1,6 @@
-import { checkIds } from '../../resources/checks.ts';
-import { CONTAINER_PROBE, linkNames, SCRIPT_HEAD, scriptPath, wholeFile } from '../../resources/node-scripts.ts';
-import type { Shape } from '../../resources/shapes/shape.ts';
-import type { Content } from '../../resources/shapes/text.ts';
+import { linkNames } from '../../resources/network-layout.ts';
+import { CONTAINER_PROBE } from '../builtin/in-container.ts';
+import { SCRIPT_HEAD } from '../builtin/shell.ts';
 
 /** What `mesh doctor` asks of a node. It prints findings, as `resources/checks.ts` reads them. */
 export const probeScript = `${SCRIPT_HEAD}${CONTAINER_PROBE}
@@ -51,23 +50,10 @@ case $verb in
     if [ "$1" = - ]; then sh -c "$connect" check "$2" "$3"; exit; fi
     said=$(in_container "$1" "$connect" "$2" "$3" 2>&1) && echo "$said" ||
       echo "unknown $2 $(echo "$said" | grep -v '^See' | tail -n 1)" ;;
+  ping)
+    command -v ping >/dev/null || exit 0
+    ping -c 1 -w 5 "$1" >/dev/null 2>&1 || fail "pings to $1 go unanswered" ;;
   forget) forget_image ;;
-  *) fail "usage: $0 reach overlay|direct ADDRESS[/MTU]...|connect NETWORK HOST PORT|forget" ;;
+  *) fail "usage: $0 reach overlay|direct ADDRESS[/MTU]...|connect NETWORK HOST PORT|ping ADDRESS|forget" ;;
 esac
 `;
-
-export function probeShapes(script: Content, mesh: string): Shape[] {
-  const path = scriptPath('probe');
-  const file = wholeFile(path, script, { mode: '0755' });
-  const action: Shape = {
-    id: checkIds.probe,
-    type: 'action',
-    command: [path],
-    env: { MESH_ID: mesh },
-    when: { called: true },
-    timeout: 120_000,
-    undo: [path, 'forget'],
-    needs: [{ id: file.id }],
-  };
-  return [file, action];
-}

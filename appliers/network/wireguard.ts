@@ -1,12 +1,6 @@
-import { linkNames, RUN_FOLDER, SCRIPT_HEAD } from '../../resources/node-scripts.ts';
+import { linkNames, overlayPaths, RUN_FOLDER } from '../../resources/network-layout.ts';
 import { hostPaths, serviceNames } from '../../resources/paths.ts';
-
-export const overlayPaths = {
-  /** Sets ADDRESS (with the network's prefix length), PORT and HUB. */
-  settings: hostPaths.etc('overlay/settings'),
-  peers: hostPaths.etc('overlay/peers.conf'),
-  site: hostPaths.etc('overlay/site.conf'),
-};
+import { SCRIPT_HEAD } from '../builtin/shell.ts';
 
 /** Where the peers behind NAT were last heard from. */
 const HEARD = '/var/lib/mesh/overlay-endpoints';
@@ -17,7 +11,7 @@ key=${hostPaths.wireguardKey}
 stamp=${RUN_FOLDER}/overlay.stamp
 hub_rule="DOCKER-USER -i $link -o $link -j ACCEPT"
 export WG_ENDPOINT_RESOLUTION_RETRIES=0
-mkdir -p ${RUN_FOLDER}
+[ -d ${RUN_FOLDER} ] || mkdir -p ${RUN_FOLDER}
 
 # peers FILE...: one line a peer, of key, allowed range, endpoint and keepalive. A later file changes only the endpoint.
 peers() {
@@ -143,6 +137,12 @@ probe() {
     fail "$link does not have the declared peers"
 }
 
+# wg hangs when wireguard-go does. It replaces the shell, so that the caller's timeout ends it.
+alive() {
+  [ -n "$(ip -o -4 address show dev $link up 2>/dev/null)" ] || fail "the tunnel's link $link is not up"
+  exec wg show $link listen-port
+}
+
 tend() {
   if ! wg show $link listen-port >/dev/null 2>&1; then
     # Through the service manager, so that wireguard-go belongs to the tunnel's service and not to the host's.
@@ -160,8 +160,9 @@ case $1 in
   sync) sync ;;
   probe) probe ;;
   tend) tend ;;
+  alive) alive ;;
   down) unforward; rm -f $stamp; [ ! -e /sys/class/net/$link ] || ip link del $link ;;
   forget) rm -f ${HEARD} ;;
-  *) fail "usage: $0 validate FILE|sync|probe|tend|down|forget" ;;
+  *) fail "usage: $0 validate FILE|sync|probe|tend|alive|down|forget" ;;
 esac
 `;

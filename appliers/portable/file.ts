@@ -8,7 +8,7 @@ import { restoreLabel } from '../selinux.ts';
 import { lastLines, run } from '../program.ts';
 import { isPrivileged } from './accounts.ts';
 import { conflictOf } from './conflict.ts';
-import { ABSENT, statOnly, isFile, isSame, look, octal, put, type Thing } from './disk.ts';
+import { ABSENT, digestOfContent, statOnly, isFile, isSame, look, octal, put, type Thing } from './disk.ts';
 import { Originals, type Part } from './originals.ts';
 import type { Parents } from './parents.ts';
 import { isShared, placeOf, type Plan, planOf, withoutPart } from './plan.ts';
@@ -107,7 +107,7 @@ export class FileApplier implements Applier<FileShape, Memory> {
     const { shape } = item;
     await put(plan.path, plan.wanted, async (candidate) => {
       if (shape.validate) await validate(commandBelow(this.#machine.root, shape.validate), candidate, shape.path);
-      await Promise.all([this.#keepOriginal(item, plan), item.changing()]);
+      await Promise.all([this.#keepOriginal(item, plan), isEquivalent(shape, plan.found) || item.changing()]);
       // Whoever wrote in between would lose what they wrote.
       if (!isSame(statOnly(plan.path), plan.found))
         throw new Failure(`${shape.path} is being changed by something else`);
@@ -197,6 +197,12 @@ export class FileApplier implements Applier<FileShape, Memory> {
     this.#turns.set(path, turn);
     return done;
   }
+}
+
+function isEquivalent(shape: FileShape, found: Thing): boolean {
+  return (
+    shape.form === 'whole' && !!shape.equivalentTo && isFile(found) && digestOfContent(found) === shape.equivalentTo
+  );
 }
 
 async function validate(command: string[], candidate: string, path: string): Promise<void> {

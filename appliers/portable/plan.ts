@@ -1,9 +1,11 @@
 // What a file shape asks of a path, worked out without changing anything.
 import { equal } from '../../resources/digest.ts';
 import { Failure } from '../../resources/failure.ts';
+import { isBuiltin } from '../../resources/shapes/builtin.ts';
 import type { FileShape } from '../../resources/shapes/shape.ts';
 import { type Content, plainText } from '../../resources/shapes/text.ts';
 import type { Machine } from '../applier.ts';
+import { builtinText } from '../builtin/content.ts';
 import { type Ids, ownerIds } from './accounts.ts';
 import { withBlock, withoutBlock } from './block.ts';
 import { ABSENT, digestOfContent, followLinks, statOnly, isFile, look, type Thing } from './disk.ts';
@@ -36,7 +38,10 @@ export async function planOf(machine: Machine, shape: FileShape, part?: Part): P
   }
   const ids = await ownerIds(shape.owner);
   const mode = shape.mode === undefined ? undefined : parseInt(shape.mode, 8);
-  if (shape.form === 'whole') return wholePlan(machine, shape.content, path, { mode: mode ?? 0o644, ...ids });
+  if (shape.form === 'whole') {
+    const content = isBuiltin(shape.content) ? builtinText(shape.content, machine.family) : shape.content;
+    return wholePlan(machine, content, path, { mode: mode ?? 0o644, ...ids });
+  }
   const block = shape.form === 'block' ? Buffer.from(await machine.bytes(shape.content)).toString('latin1') : '';
   const found = look(path);
   const access = part?.access ?? ((shape.mode ?? shape.owner) === undefined ? undefined : true);

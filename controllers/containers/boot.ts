@@ -10,7 +10,7 @@ import type { View } from '../../resources/sdk/stage.ts';
 export function bootShapes(view: View, node: string): Shape[] {
   const facts = view.get(nodes, node)?.facts;
   const leavesThemRunning = facts?.runtime?.name === 'podman' || facts?.runtime?.liveRestore;
-  return [...startShapes(facts), ...(leavesThemRunning ? shutdownShapes(facts) : [])];
+  return [...startShapes(facts), ...(leavesThemRunning ? shutdownShapes(view, facts) : [])];
 }
 
 /** Docker's daemon starts them itself; Podman has none. */

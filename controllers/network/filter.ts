@@ -1,24 +1,23 @@
-import { bootPlace, scriptPath, TRIAL_TIMEOUT, wholeFile } from '../../resources/node-scripts.ts';
+import { filterPaths } from '../../resources/network-layout.ts';
+import { bootPlace, scriptFile, scriptPath, TRIAL_TIMEOUT, wholeFile } from '../../resources/node-scripts.ts';
 import { serviceNames } from '../../resources/paths.ts';
-import { nodes } from '../../resources/records/node.ts';
+import { type Node, nodes } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
 import type { Tools, View } from '../../resources/sdk/stage.ts';
-import { filterPaths } from '../../appliers/network/nftables.ts';
 import { type Filter, renderNodeSets, renderTable } from './nftables.ts';
-import { scripts } from './scripts.ts';
 
 const SCRIPT = scriptPath('filter/filter');
 const SERVICE = shapeId.service(serviceNames.filter);
 
 /** Our one table. Without a `filter` it only serves the tunnel. */
-export function tableShapes(view: View, filter: Filter | undefined, packages: Need[]): Shape[] {
+export function tableShapes(view: View, { facts }: Node, filter: Filter | undefined, packages: Need[]): Shape[] {
   const trial = { group: 'filter' };
   const changes = { trial, reloads: [SERVICE] };
   const rules = { ...changes, validate: ['nft', '-c', '-f', '{}'], needs: packages };
   const files = [
-    wholeFile(SCRIPT, view.derive(scripts).filter, { ...changes, mode: '0755' }),
+    scriptFile(view, facts, 'filter/filter', changes),
     wholeFile(filterPaths.rules, renderTable(filter), rules),
   ];
   const others = filter && !filter.overlay ? [wholeFile(filterPaths.nodes, view.derive(nodeSets), rules)] : [];

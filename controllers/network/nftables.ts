@@ -1,14 +1,8 @@
 import { isIP } from 'node:net';
 import { numberToAddress, rangeOf } from '../../resources/addresses.ts';
-import { linkNames } from '../../resources/node-scripts.ts';
+import { CONTAINER_BRIDGES, linkNames, LOCAL_BRIDGES, TABLE } from '../../resources/network-layout.ts';
 import { BRIDGE_PREFIX } from '../../resources/shapes/container.ts';
 import type { Opening } from './openings.ts';
-
-export const TABLE = 'inet mesh';
-
-const CONTAINER_BRIDGES = [`${BRIDGE_PREFIX}*`, 'docker0', 'docker_gwbridge', 'br-*', 'podman*', 'cni-*'];
-/** What arrives on these comes from the machine's own containers and guests. */
-export const LOCAL_BRIDGES = [...CONTAINER_BRIDGES, 'virbr*', 'lxcbr*', 'lxdbr*', 'incusbr*'];
 
 const TUNNEL = `"${linkNames.overlay}"`;
 const OURS = `"${BRIDGE_PREFIX}*"`;

@@ -1,14 +1,13 @@
 import { rangeOf } from '../../resources/addresses.ts';
-import { bootPlace, scriptPath, TRIAL_TIMEOUT, wholeFile } from '../../resources/node-scripts.ts';
+import { understands } from '../../resources/capability.ts';
+import { overlayPaths } from '../../resources/network-layout.ts';
+import { bootPlace, scriptFile, scriptPath, TRIAL_TIMEOUT, wholeFile } from '../../resources/node-scripts.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import { type Node, settingsOf } from '../../resources/records/node.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { View } from '../../resources/sdk/stage.ts';
-import { tunnelHealth } from './health.ts';
-import { overlayPaths } from '../../appliers/network/wireguard.ts';
 import { peersOfHidden, peersOfReachable, peersOfSite } from './peers.ts';
-import { scripts } from './scripts.ts';
 
 const SCRIPT = scriptPath('overlay/overlay');
 const SERVICE = shapeId.service(serviceNames.overlay);
@@ -24,9 +23,8 @@ export function overlayShapes(view: View, { address, spec, facts }: Node, isHub:
   const changes = { trial, reloads: [SERVICE] };
   const text = `ADDRESS=${address}/${rangeOf(network).bits}\nPORT=${overlayPort}\nHUB=${isHub ? 'yes' : 'no'}\n`;
   const settings = wholeFile(overlayPaths.settings, text, changes);
-  const script = wholeFile(SCRIPT, view.derive(scripts).overlay, {
+  const script = scriptFile(view, facts, 'overlay/overlay', {
     ...changes,
-    mode: '0755',
     needs: [...packages, { id: settings.id }],
   });
   const list = { ...changes, validate: [SCRIPT, 'validate', '{}'], needs: [{ id: script.id }] };
@@ -48,7 +46,8 @@ export function overlayShapes(view: View, { address, spec, facts }: Node, isHub:
       stop: [SCRIPT, 'down'],
       ...bootPlace(serviceNames.overlay),
     },
-    health: tunnelHealth(facts),
+    // It asks no peer: that another node is away is no reason to restart this one's tunnel.
+    health: understands(facts) ? { command: [SCRIPT, 'alive'] } : undefined,
     needs: files.map(({ id }) => ({ id })),
     trial: { ...trial, timeout: TRIAL_TIMEOUT, probe: [SCRIPT, 'probe'] },
   };

@@ -1,4 +1,6 @@
 import { understands } from '../../resources/capability.ts';
+import { scriptPath } from '../../resources/node-scripts.ts';
+import { shapeId } from '../../resources/shapes/id.ts';
 import { pathProbeId } from '../../resources/shapes/probe.ts';
 import { splitInstanceKey } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
@@ -8,9 +10,7 @@ import { holderOf } from '../../resources/records/seat.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 
-/** A ping, because a database may count a connection that says nothing against its caller, and in the end lock it out. */
-const PING = `command -v ping >/dev/null || exit 0
-ping -c 1 -w 5 "$0" >/dev/null 2>&1 || { echo "pings to $0 go unanswered" >&2; exit 1; }`;
+const PROBE = scriptPath('probe');
 
 const consumersByNode = defineIndex(releases, ({ node, bindings, suspend, leaving }) =>
   Object.keys(bindings).length > 0 && !suspend && !leaving ? [node] : [],
@@ -30,7 +30,10 @@ export function pathProbes(view: View, node: string): Shape[] {
   return [...others].sort().flatMap((other): Shape[] => {
     const address = other !== node && holderOf(view, 'mesh-overlay', other) && view.get(nodes, other)?.address;
     if (!address) return [];
-    const probe = { command: ['sh', '-c', PING, address] };
-    return [{ id: pathProbeId(other), type: 'action', command: [], when: { probe } }];
+    // A ping, because a database may count a connection that says nothing against its caller, and lock it out.
+    const probe = { command: [PROBE, 'ping', address] };
+    return [
+      { id: pathProbeId(other), type: 'action', command: [], when: { probe }, needs: [{ id: shapeId.file(PROBE) }] },
+    ];
   });
 }

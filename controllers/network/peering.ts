@@ -1,5 +1,4 @@
 import { notReady, ready } from '../../resources/sdk/conditions.ts';
-import { advance } from '../../resources/sdk/machine.ts';
 import { declaredBefore, draining, seatPackages } from '../../resources/node-scripts.ts';
 import { instances } from '../../resources/records/instance.ts';
 import { profiles } from '../../resources/records/link.ts';
@@ -14,25 +13,23 @@ import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import { unready } from '../../resources/sdk/shape-status.ts';
 import { type Context, type Outcome, sameKey, type Stage } from '../../resources/sdk/stage.ts';
 import { tableShapes } from './filter.ts';
-import { peeringMachine, type PeeringState } from './machine.ts';
 import { clashesOf, isWireguardKey, usableHub } from './members.ts';
 import { openingsOf } from './openings.ts';
 import { isOverlayShape, overlayShapes } from './overlay.ts';
 import { pathProbes } from './paths.ts';
-import { probeShapes } from '../../appliers/network/probe.ts';
-import { scripts } from './scripts.ts';
+import { probeShapes } from './probe.ts';
 import { meshedOf, partialHost } from './status.ts';
 import { inputs } from './inputs.ts';
 
+/** A node's tunnel and filter follow from what it holds. The trial of each change is the host's, so there is no machine. */
 export const peering: Stage<Peering> = {
   writes: peerings,
   reads: [settings, nodes, instances, seats, profiles],
   feedback: [proxies, releases, routes],
   operates: true,
   sources: [sameKey(nodes)],
-  machine: peeringMachine,
   reconcile(name, context) {
-    const { view, previous, tools } = context;
+    const { view, tools } = context;
     const node = view.get(nodes, name);
     if (!node) return 'gone';
     const drain = draining(view, node);
@@ -41,11 +38,10 @@ export const peering: Stage<Peering> = {
       node.leaving ? undefined : view.derive(seatPackages, seatKey(seat, name)),
     );
     const isWhole = node.facts !== undefined && node.facts.root === undefined && !node.leaving;
-    const probes = isWhole ? probeShapes(view.derive(scripts).probe, tools.mesh) : [];
+    const probes = isWhole ? probeShapes(view, node, tools.mesh) : [];
     if (overlay || filter) return withSeats(node, { overlay, filter }, probes, context);
     return {
       value: { node: name },
-      state: advance(peeringMachine, previous?.state, { held: false, keyed: false, obstructed: false, trial: 'open' }),
       shapes: probes.length > 0 ? { [name]: probes } : {},
       conditions: [unready(view, name, probes) ?? ready('NothingHeld', `${name} holds neither tunnel nor filter`)],
     };
@@ -60,49 +56,39 @@ interface Held {
 
 function withSeats(node: Node, held: Held, probes: Shape[], { view, previous }: Context<Peering>): Outcome<Peering> {
   const { name, address, spec } = node;
-  const around = view.derive(inputs, name);
-  const keyed = around !== undefined && (!held.overlay || isWireguardKey(node.facts?.keys.wireguard));
+  const profile = view.derive(inputs, name);
+  const keyed = profile !== undefined && (!held.overlay || isWireguardKey(node.facts?.keys.wireguard));
   const partial = partialHost(node);
   if (!keyed || partial) {
     const waitsFor = { type: 'node', key: name };
-    return {
-      state: advance(peeringMachine, previous?.state, { held: true, keyed, obstructed: true, trial: 'open' }),
-      conditions: [partial ?? notReady('Keying', `${name} has not sent its public key yet`, { waitsFor })],
-    };
+    return { conditions: [partial ?? notReady('Keying', `${name} has not sent its public key yet`, { waitsFor })] };
   }
 
   const hub = held.overlay !== undefined && holderOf(view, 'mesh-hub')?.node === name;
   const before = declaredBefore(previous).filter(isOverlayShape);
   // The kernel's own WireGuard socket belongs to no process, so once we have a tunnel the port is taken to be ours.
-  const portTaken = before.length === 0 ? around.portTaken : undefined;
-  const obstacle = held.overlay && (around.rangeInUse ?? view.derive(clashesOf)[name] ?? portTaken);
+  const portTaken = before.length === 0 ? profile.portTaken : undefined;
+  const obstacle = held.overlay && (profile.rangeInUse ?? view.derive(clashesOf)[name] ?? portTaken);
   const tunnel = !held.overlay ? [] : obstacle ? before : overlayShapes(view, node, hub, held.overlay);
   const filter = held.filter && {
     openings: view.derive(openingsOf, name),
-    address: around.rangeInUse ? undefined : address,
+    address: profile.rangeInUse ? undefined : address,
     overlay: held.overlay !== undefined,
     hub,
     lan: spec.site?.address,
-    uplinks: around.uplinks,
+    uplinks: profile.uplinks,
   };
-  const shapes = [...tableShapes(view, filter, held.filter ?? held.overlay ?? []), ...tunnel, ...probes];
+  const shapes = [...tableShapes(view, node, filter, held.filter ?? held.overlay ?? []), ...tunnel, ...probes];
 
   const behind = unconfirmed(view, name, shapes);
-  const state: PeeringState = advance(peeringMachine, previous?.state, {
-    held: true,
-    keyed,
-    obstructed: obstacle !== undefined,
-    trial: behind?.reason === 'Reverted' ? 'reverted' : behind ? 'open' : 'confirmed',
-  });
   const parts = [held.overlay && `tunnel at ${address}`, filter && 'filter'].filter(Boolean).join(' and ');
-  const onOverlay = held.overlay !== undefined && state !== 'blocked';
+  const onOverlay = held.overlay !== undefined && !obstacle;
   return {
     value: {
       node: name,
       overlay: onOverlay ? { address, through: spec.endpoint ? undefined : view.derive(usableHub) } : undefined,
       open: filter?.openings.map(({ port, protocol, from }) => `${port}/${protocol} from ${from}`),
     },
-    state,
     // A path is no part of the node's own readiness: the other end may be what is at fault.
     shapes: { [name]: [...shapes, ...(onOverlay ? view.derive(pathProbes, name) : [])] },
     conditions: [

@@ -1,10 +1,8 @@
 import { isIP } from 'node:net';
 import { nodeName } from '../../resources/names.ts';
 import { LEARNED_UPSTREAMS, MAGIC_DNS, RESOLVED_STUB } from '../../resources/upstreams.ts';
-import { hostPaths } from '../../resources/paths.ts';
+import { resolverPaths } from '../../resources/network-layout.ts';
 import type { Names } from '../../resources/records/node.ts';
-
-export const NAMES_PATH = hostPaths.etc('resolver/names.conf');
 
 export interface Listening {
   address: string;
@@ -43,7 +41,7 @@ export function renderDnsmasq({ address, suffix, upstreams, search, follows }: L
     'dns-loop-detect',
     'cache-size=1000',
     'dns-forward-max=1000',
-    `conf-file=${NAMES_PATH}`,
+    `conf-file=${resolverPaths.names}`,
     ...upstreams.filter(isAddress).map((upstream) => `server=${upstream}`),
     // Clouds name their machines below .internal too.
     ...search

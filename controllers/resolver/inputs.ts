@@ -11,6 +11,8 @@ import { isAddress, isDomain } from './dnsmasq.ts';
 export interface Inputs {
   /** Where all other names go. */
   upstreams: string[];
+  /** The same with Tailscale's resolver left in, as the first release had them. */
+  allUpstreams: string[];
   /** They are the machine's own, and not the Mesh's or systemd-resolved's. */
   follows: boolean;
   /** Those that the machine had. */
@@ -34,7 +36,8 @@ export function inputs(view: View, name: string): Inputs | undefined {
   const { upstreams: chosen, link } = settingsOf(view);
   const usable = (upstream: string): boolean => isAddress(upstream) && !ours.includes(upstream);
   // Through its stub we follow what systemd-resolved learns from DHCP and VPNs.
-  const former = resolved ? [RESOLVED_STUB] : withoutTailscale(before.filter(usable));
+  const own = resolved ? [RESOLVED_STUB] : before.filter(usable);
+  const former = withoutTailscale(own);
   const host = URL.canParse(link) ? new URL(link).hostname : '';
   // A socket without a process was closed while the host looked, as ours is at each restart.
   const rival = profile.listening.find(
@@ -44,6 +47,7 @@ export function inputs(view: View, name: string): Inputs | undefined {
   const clash = profile.networks.find(({ range }) => !/\/[0-7]$/.test(range) && overlaps(range, node.address));
   return {
     upstreams: chosen.length > 0 ? chosen.filter(usable) : former,
+    allUpstreams: chosen.length > 0 ? chosen.filter(usable) : own,
     follows: chosen.length === 0 && !resolved,
     former,
     linkName: isDomain(host) && !isAddress(host) ? host : undefined,

@@ -1,83 +1,107 @@
-import { setup } from 'xstate';
-import type { Observed } from '../../resources/sdk/machine.ts';
-
-export type ResolutionState =
-  'listing' | 'blocked' | 'serving' | 'telling' | 'verifying' | 'verified' | 'restartOwed' | 'faulty';
+import type { Resolution } from '../../resources/records/network.ts';
+import { setupMachine } from '../../resources/sdk/machine.ts';
+import type { Shape } from '../../resources/shapes/shape.ts';
 
 export interface ResolutionFacts {
   /** The node holds mesh-resolver. */
   held: boolean;
   /** Something on the machine stands in the resolver's way. */
   obstructed: boolean;
-  /** Our resolver has been read back and has answered. */
+  /** dnsmasq has been read back and has answered. */
   answers: boolean;
-  /** The machine and its runtime have been told, or there is no use in waiting for that. */
-  told: boolean;
-  verdict: 'none' | 'good' | 'restartOwed' | 'fault';
+  /** The machine and its runtime use it, or there is no use in waiting for that. */
+  configured: boolean;
+  /** The node has another address or runtime than at the last step. */
+  changed: boolean;
+  /** Docker may still give its containers a resolver that was removed. */
+  handedOut: boolean;
 }
 
-const judged = [
-  { guard: 'untold', target: 'telling' },
-  { guard: 'unjudged', target: 'verifying' },
-  { guard: 'good', target: 'verified' },
-  { guard: 'owed', target: 'restartOwed' },
-  { target: 'faulty' },
-] as const;
+/** What a node that holds the resolver can be sent. */
+export interface ResolverShapes {
+  dnsmasq: Shape[];
+  /** Points the machine's own look-ups at dnsmasq. */
+  systemResolver: Shape[];
+  /** Points new containers at it. */
+  runtimeDns: Shape[];
+  /** The standing check, on the machine alone or from containers too. */
+  check(containers: boolean): Shape[];
+}
 
-/** Nothing is pointed at the resolver before `telling`, and no later trouble takes that back. */
-export const resolutionMachine = setup({
-  types: { events: {} as Observed<ResolutionFacts> },
+export interface ResolutionScope {
+  node: string;
+  /** While the node holds the resolver. `overdue`: its first container has waited in vain. */
+  resolver?: { shapes: ResolverShapes; address: string; runtime: Resolution['runtime']; overdue: boolean };
+  /** While Docker may hand out the one that it had. */
+  removed?: { shapes: Shape[]; address: string };
+}
+
+/** A first container waits until the record is `settled`, since it keeps the DNS that it starts with. */
+function published({ address, runtime }: NonNullable<ResolutionScope['resolver']>, settled: boolean): Resolution {
+  return { settled: settled && runtime !== undefined, address, runtime };
+}
+
+/** Nothing is pointed at dnsmasq before it has answered, and no later trouble takes that back. */
+export const resolutionMachine = setupMachine({
+  types: {} as { facts: ResolutionFacts; scope: ResolutionScope; value: Resolution },
   guards: {
-    vacant: ({ event }) => !event.held,
-    obstructed: ({ event }) => event.held && event.obstructed,
-    clear: ({ event }) => event.held && !event.obstructed,
-    answers: ({ event }) => event.answers,
-    told: ({ event }) => event.told,
-    untold: ({ event }) => !event.told,
-    unjudged: ({ event }) => event.verdict === 'none',
-    good: ({ event }) => event.verdict === 'good',
-    owed: ({ event }) => event.verdict === 'restartOwed',
+    vacant: ({ held }) => !held,
+    obstructed: ({ held, obstructed }) => held && obstructed,
+    clear: ({ held, obstructed }) => held && !obstructed,
+    answers: ({ answers }) => answers,
+    configured: ({ configured }) => configured,
+    outdated: ({ changed, configured }) => changed && !configured,
+    forgotten: ({ handedOut }) => !handedOut,
+  },
+  emitters: {
+    dnsmasq: ({ resolver }) => resolver!.shapes.dnsmasq,
+    systemResolver: ({ resolver }) => resolver!.shapes.systemResolver,
+    runtimeDns: ({ resolver }) => resolver!.shapes.runtimeDns,
+    machineCheck: ({ resolver }) => resolver!.shapes.check(false),
+    fullCheck: ({ resolver }) => resolver!.shapes.check(true),
+    removalCheck: ({ removed }) => removed!.shapes,
+  },
+  values: {
+    none: () => ({ settled: true }),
+    unsettled: ({ resolver }) => published(resolver!, resolver!.overdue),
+    settled: ({ resolver }) => published(resolver!, true),
+    former: ({ removed }) => ({ settled: true, former: removed!.address }),
   },
 }).createMachine({
   id: 'resolution',
-  initial: 'listing',
+  initial: 'namesOnly',
   states: {
-    listing: {
-      on: {
-        observed: [
-          { guard: 'obstructed', target: 'blocked' },
-          { guard: 'clear', target: 'serving' },
-        ],
-      },
-    },
-    blocked: {
-      on: {
-        observed: [
-          { guard: 'vacant', target: 'listing' },
-          { guard: 'clear', target: 'serving' },
-        ],
-      },
-    },
+    namesOnly: { emits: [], publishes: 'none', on: { obstructed: 'blocked', clear: 'serving' } },
+    blocked: { emits: 'unchanged', publishes: 'settled', on: { vacant: 'namesOnly', clear: 'serving' } },
     serving: {
-      on: {
-        observed: [
-          { guard: 'vacant', target: 'listing' },
-          { guard: 'obstructed', target: 'blocked' },
-          { guard: 'answers', target: 'telling' },
-        ],
-      },
+      emits: ['dnsmasq'],
+      publishes: 'unsettled',
+      on: { vacant: 'namesOnly', obstructed: 'blocked', answers: 'configuring' },
     },
-    telling: {
-      on: {
-        observed: [
-          { guard: 'vacant', target: 'listing' },
-          { guard: 'told', target: 'verifying' },
-        ],
-      },
+    // No container is asked yet, or a restart of Docker that is about to be made would seem owed.
+    configuring: {
+      emits: ['dnsmasq', 'systemResolver', 'runtimeDns', 'machineCheck'],
+      publishes: 'unsettled',
+      on: { vacant: 'retiring', obstructed: 'paused', configured: 'monitoring' },
     },
-    verifying: { on: { observed: [{ guard: 'vacant', target: 'listing' }, ...judged] } },
-    verified: { on: { observed: [{ guard: 'vacant', target: 'listing' }, ...judged] } },
-    restartOwed: { on: { observed: [{ guard: 'vacant', target: 'listing' }, ...judged] } },
-    faulty: { on: { observed: [{ guard: 'vacant', target: 'listing' }, ...judged] } },
+    monitoring: {
+      emits: ['dnsmasq', 'systemResolver', 'runtimeDns', 'fullCheck'],
+      publishes: 'settled',
+      on: { vacant: 'retiring', obstructed: 'paused', outdated: 'configuring' },
+    },
+    paused: { emits: 'unchanged', publishes: 'settled', on: { vacant: 'retiring', clear: 'configuring' } },
+    retiring: {
+      emits: ['removalCheck'],
+      publishes: 'former',
+      on: { obstructed: 'blocked', clear: 'serving', forgotten: 'namesOnly' },
+    },
+  },
+  formerly: {
+    listing: 'namesOnly',
+    telling: 'configuring',
+    verifying: 'monitoring',
+    verified: 'monitoring',
+    restartOwed: 'monitoring',
+    faulty: 'monitoring',
   },
 });

@@ -1,48 +1,53 @@
+import { understands } from '../../resources/capability.ts';
+import { frozenDnsmasqConf } from '../../resources/compat/first-release.ts';
+import { digestOfBytes } from '../../resources/digest.ts';
 import { nodeName } from '../../resources/names.ts';
-import { bootPlace, linkNames, scriptPath, TRIAL_TIMEOUT, wholeFile } from '../../resources/node-scripts.ts';
+import { CHECK_LABEL, linkNames, resolverPaths } from '../../resources/network-layout.ts';
+import { bootPlace, scriptFile, scriptPath, TRIAL_TIMEOUT, wholeFile } from '../../resources/node-scripts.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import type { MachineFacts } from '../../resources/profile.ts';
+import { settingsOf } from '../../resources/records/node.ts';
+import type { View } from '../../resources/sdk/stage.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
-import type { Tools, View } from '../../resources/sdk/stage.ts';
-import { CHECK_LABEL, checkScript } from '../../appliers/dns/check.ts';
-import { type Listening, NAMES_PATH, renderDnsmasq } from './dnsmasq.ts';
-import { dockerScript } from '../../appliers/dns/docker.ts';
-import { resolverHealth } from './health.ts';
-import { CONFIG_PATH, serveScript, SETTINGS_PATH } from '../../appliers/dns/dnsmasq.ts';
+import { renderDnsmasq } from './dnsmasq.ts';
 import type { Inputs } from './inputs.ts';
 
 export const SERVE = scriptPath('resolver/serve');
 const RESOLVER = shapeId.service(serviceNames.resolver);
 
-export interface Scripts {
-  serve: Content;
-  check: Content;
-  docker: Content;
+/** What the shapes that use a node's resolver are made from. */
+export interface RunningResolver {
+  view: View;
+  facts: MachineFacts;
+  address: string;
+  /** Met once dnsmasq has answered at that address. */
+  answers: Need;
+  mesh: string;
 }
 
-export function scripts(_view: View, _argument: string, tools: Tools): Scripts {
-  return { serve: tools.content(serveScript), check: tools.content(checkScript), docker: tools.content(dockerScript) };
-}
-
-/** dnsmasq itself. Of all that is `serving`, `answering` is ready once it has answered. */
+/** dnsmasq itself. Of its shapes, `answering` is ready once it has answered. */
 export function servingShapes(
-  node: string,
-  listening: Listening & Inputs,
+  view: View,
+  { name, address, facts }: { name: string; address: string; facts: MachineFacts },
+  dns: Inputs,
   names: Content,
-  script: Content,
   packages: Need[],
-  facts: MachineFacts,
-): { serving: Shape[]; service: Shape; answering: Shape } {
-  const { address, suffix, linkName, former } = listening;
-  const checkName = `${CHECK_LABEL}.${nodeName(node, suffix)}`;
+): { dnsmasq: Shape[]; service: Shape; answering: Shape } {
+  const { linkName, former } = dns;
+  const { suffix } = settingsOf(view);
+  const checkName = `${CHECK_LABEL}.${nodeName(name, suffix)}`;
   const trial = { group: 'resolver' };
   const changes = { trial, restarts: [RESOLVER] };
   const validate = ['dnsmasq', '--test', '-C', '{}'];
-  const settings = wholeFile(SETTINGS_PATH, `ADDRESS=${address}\nSUFFIX=${suffix}\nNAME=${checkName}\n`, changes);
-  const serve = wholeFile(SERVE, script, { ...changes, mode: '0755', needs: [{ id: settings.id }] });
-  // Removed after the service, when nothing listens on the link any more.
+  const settings = wholeFile(
+    resolverPaths.settings,
+    `ADDRESS=${address}\nSUFFIX=${suffix}\nNAME=${checkName}\n`,
+    changes,
+  );
+  const serve = scriptFile(view, facts, 'resolver/serve', { trial, needs: [{ id: settings.id }] });
+  // Removed after the service, when nothing listens on the link any more. A failed trial may have taken the script away.
   const link: Shape = {
     id: shapeId.action('resolver-link'),
     type: 'action',
@@ -51,14 +56,18 @@ export function servingShapes(
     undo: ['sh', '-c', `[ ! -e /sys/class/net/$0 ] || PATH=$PATH:/usr/sbin:/sbin ip link del $0`, linkNames.resolver],
     needs: packages,
   };
+  // An upgrade restarts no resolver: one that runs with the first release's settings gets today's at its next start.
+  const released = frozenDnsmasqConf(address, suffix, dns.allUpstreams, dns.search);
+  const config = understands(facts) ? renderDnsmasq({ ...dns, address, suffix }) : released;
   const files = [
     settings,
     serve,
-    wholeFile(NAMES_PATH, names, { ...changes, validate, needs: packages }),
-    wholeFile(CONFIG_PATH, renderDnsmasq(listening), {
+    wholeFile(resolverPaths.names, names, { ...changes, validate, needs: packages }),
+    wholeFile(resolverPaths.config, config, {
+      equivalentTo: understands(facts) ? digestOfBytes(released) : undefined,
       ...changes,
       validate,
-      needs: [{ id: shapeId.file(NAMES_PATH) }],
+      needs: [{ id: shapeId.file(resolverPaths.names) }],
     }),
   ];
   const service: Shape = {
@@ -66,7 +75,8 @@ export function servingShapes(
     type: 'service',
     name: serviceNames.resolver,
     run: { description: "The mesh's resolver", command: [SERVE, 'serve'], ...bootPlace(serviceNames.resolver) },
-    health: resolverHealth(facts, address, checkName),
+    // Asked at the address that containers use. The host restarts a resolver that stops answering.
+    health: understands(facts) ? { dns: { server: address, name: checkName } } : undefined,
     needs: [...files, link].map(({ id }) => ({ id })),
     trial: {
       ...trial,
@@ -81,5 +91,5 @@ export function servingShapes(
     when: { once: true },
     needs: [{ id: RESOLVER }, needExactly(settings)],
   };
-  return { serving: [...files, link, service, answering], service, answering };
+  return { dnsmasq: [...files, link, service, answering], service, answering };
 }

@@ -1,31 +1,17 @@
 import { ready } from '../../resources/sdk/conditions.ts';
+import { scriptFile, wholeFile } from '../../resources/node-scripts.ts';
 import { hostPaths } from '../../resources/paths.ts';
 import { authorities, type Trust, trusts } from '../../resources/records/authority.ts';
 import { active, instances } from '../../resources/records/instance.ts';
+import { nodes } from '../../resources/records/node.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
-import type { ActionShape, FileShape } from '../../resources/shapes/shape.ts';
+import type { ActionShape, FileShape, Shape } from '../../resources/shapes/shape.ts';
 import { unready } from '../../resources/sdk/shape-status.ts';
 import type { Stage, View } from '../../resources/sdk/stage.ts';
 
-const BUNDLE = '/etc/ssl/certs/ca-certificates.crt';
-
-/** Arch's store, or that of Debian and Alpine. */
-const STORE = `if command -v update-ca-trust >/dev/null
-then update=update-ca-trust anchor=/etc/ca-certificates/trust-source/anchors/meshwright.crt
-else update=update-ca-certificates anchor=/usr/local/share/ca-certificates/meshwright.crt
-fi`;
-
-/** Debian's tool leaves the links to an anchor that has gone, and does not renew them for one that has changed. */
-const REMOVE = `rm -f "$anchor"
-for link in /etc/ssl/certs/*; do
-  if [ -L "$link" ] && [ ! -e "$link" ]; then case $(readlink "$link") in *meshwright*) rm -f "$link" ;; esac; fi
-done`;
-
-const ADD = 'mkdir -p "${anchor%/*}"; cp "$1" "$anchor"; chmod 644 "$anchor"';
-
 /** What the built-in `authority` module does, under the key of each of its instances. */
 export const trustStage: Stage<Trust> = {
-  reads: [authorities, instances],
+  reads: [authorities, nodes, instances],
   writes: trusts,
   operates: true,
   sources: [{ type: instances, keys: (key, view) => (anchoringNode(view, key) ? [key] : []) }],
@@ -34,7 +20,7 @@ export const trustStage: Stage<Trust> = {
     if (!node) return 'gone';
     const root = view.get(authorities, 'mesh')?.root;
     if (!root) return {};
-    const shapes = anchorShapes(root);
+    const shapes = anchorShapes(root, scriptFile(view, view.get(nodes, node)?.facts, 'trust'));
     const trusted = ready('Trusted', `${node} trusts the mesh's root certificate`);
     return { value: { node }, shapes: { [node]: shapes }, conditions: [unready(view, node, shapes) ?? trusted] };
   },
@@ -47,17 +33,16 @@ function anchoringNode(view: View, key: string): string | undefined {
 }
 
 /** The action makes the anchor itself, because its undoing must remove the anchor before it rebuilds the bundle. */
-function anchorShapes(root: string): [FileShape, ActionShape] {
-  const path = hostPaths.etc('root.crt');
-  const file: FileShape = { id: shapeId.file(path), type: 'file', form: 'whole', path, content: root };
+function anchorShapes(root: string, script: FileShape): Shape[] {
+  const file = wholeFile(hostPaths.etc('root.crt'), root);
   const lineOfSignature = root.trim().split('\n').at(-3)!;
   const action: ActionShape = {
     id: shapeId.action('authority/anchor'),
     type: 'action',
-    command: ['sh', '-ec', [STORE, REMOVE, ADD, '$update'].join('\n'), 'anchor', path],
-    undo: ['sh', '-ec', [STORE, REMOVE, '$update'].join('\n')],
-    when: { check: ['grep', '-qF', '-e', lineOfSignature, BUNDLE], every: 15_000 },
-    needs: [needExactly(file), { id: shapeId.package('ca-certificates') }],
+    command: [script.path, 'add', file.path],
+    undo: [script.path, 'remove'],
+    when: { check: [script.path, 'has', lineOfSignature], every: 15_000 },
+    needs: [needExactly(file), { id: script.id }, { id: shapeId.package('ca-certificates') }],
   };
-  return [file, action];
+  return [file, script, action];
 }

@@ -10,13 +10,13 @@ export const zones = defineRecord<Zone>({ name: 'zone', rank: 8, writer: 'resolv
 
 /** How one node resolves names, under the node's name. */
 export interface Resolution {
-  /** The runtime has been told, or trying has failed or taken too long: a first container need wait no longer. */
+  /** The runtime has the resolver, or trying has failed or taken too long: a first container need wait no longer. */
   settled: boolean;
   /** Where its resolver answers, if it holds one. */
   address?: string;
   /** The address of a resolver that was removed, while Docker may still hand it out. */
   former?: string;
-  /** The runtime that is being told, and since when. */
+  /** The runtime that is being given the resolver, and since when. */
   runtime?: { name: 'docker' | 'podman'; since: number };
 }
 

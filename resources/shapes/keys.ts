@@ -1,3 +1,4 @@
+import type { Builtin } from './builtin.ts';
 import type {
   Attachment,
   ContainerRun,
@@ -19,6 +20,7 @@ import type {
   ShapeType,
   Trial,
 } from './shape.ts';
+import type { Content } from './text.ts';
 
 /** The capability number that a key came with. A table is for a key of the first release that holds further keys. */
 type Since = number | { [key: string]: Since };
@@ -69,7 +71,11 @@ const RUN = {
 const SHAPES: Record<ShapeType, Record<string, Since>> = {
   file: {
     ...BASE,
-    ...since(0, 'path', 'mode', 'owner', 'validate', 'yields', 'form', 'content', 'marker', 'keys', 'target'),
+    ...since(0, 'path', 'mode', 'owner', 'validate', 'yields', 'form', 'marker', 'keys', 'target'),
+    equivalentTo: 1,
+    content: { ...since(0, 'blob', 'sealed', 'plain'), ...since(1, 'builtin', 'fallbacks', 'search') } satisfies Keys<
+      Exclude<Content, string> | Builtin
+    >,
   } satisfies Keys<FileShape>,
   directory: {
     ...BASE,

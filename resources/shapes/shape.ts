@@ -1,4 +1,5 @@
 import type { Digest } from '../digest.ts';
+import type { Builtin } from './builtin.ts';
 import type { ContainerShape, TemporaryRun } from './container.ts';
 import type { Probe } from './probe.ts';
 import type { Content, Text } from './text.ts';
@@ -52,7 +53,12 @@ export type FileShape = ShapeBase & {
   /** While any file with this tag would replace a different one that is not ours, all of them are `held`. */
   yields?: string;
 } & (
-    | { form: 'whole'; content: Content }
+    | {
+        form: 'whole';
+        content: Content | Builtin;
+        /** The digest of a content that may stay in use. Where the file has that, replacing it restarts nothing. */
+        equivalentTo?: Digest;
+      }
     | { form: 'block'; marker: string; content: Content }
     /** Top-level keys of a JSON object. Its other keys are kept. */
     | { form: 'json'; keys: Record<string, unknown> }

@@ -1,4 +1,5 @@
 import type { Digest } from '../digest.ts';
+import type { Builtin } from './builtin.ts';
 
 /**
  * Text that may be a secret. The control plane holds a secret `sealed`; the link opens it to `plain` for the one node
@@ -9,8 +10,8 @@ export type Text = string | { sealed: string } | { plain: string };
 /** What a file holds: text, or bytes that the host fetches by digest. */
 export type Content = Text | { blob: Digest };
 
-export function isSecret(content: Content): content is { sealed: string } | { plain: string } {
-  return typeof content !== 'string' && !('blob' in content);
+export function isSecret(content: Content | Builtin): content is { sealed: string } | { plain: string } {
+  return typeof content !== 'string' && ('sealed' in content || 'plain' in content);
 }
 
 /** The text itself, on a host. */

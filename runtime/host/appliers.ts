@@ -45,7 +45,7 @@ export function hostAppliersFor(machine: Machine, system: System, shapes: () => 
       return temporaryContainer(machine, { user, ...place.temporary }, command, env, progress);
     },
   };
-  const portable = portableAppliers(machine, containers);
+  const portable = portableAppliers({ ...machine, family: system.family }, containers);
   return { machine, system, appliers: { ...portable, ...own }, actions: portable.action, prober };
 }
 

@@ -1,35 +1,73 @@
 import { expect } from 'chai';
-import { assignment, caddy, node } from '../controllers/routes/stores.ts';
+import { assignment, caddy, node, onWebNodes, route } from '../controllers/routes/stores.ts';
 import { eventually } from '../support/eventually.ts';
 import { resource } from '../support/memory-mesh.ts';
 import { firstRelease, install } from './first-release.ts';
 import { build, containersOf, idle, imageId, inside } from './image-support.ts';
 import { openLab } from './lab.ts';
 import { startMesh } from './mesh.ts';
+import { lives } from './network-support.ts';
 import { ask, web } from './web.ts';
 
 const patiently = (attempt) => eventually(attempt, { timeout: 90_000, interval: 200 });
-const everywhere = (name, app, env = {}) => assignment(name, { nodes: 'all', module: { env, containers: { app } } });
+const everywhere = (name, app, env = {}) => assignment(name, { ...onWebNodes, module: { env, containers: { app } } });
 const notes = (N) => everywhere('notes', { image: 'notes:1' }, { N });
+const holding = (module, seat) => assignment(module, { module, nodes: 'all', holds: [seat] });
+const authority = assignment('authority', { module: 'authority', nodes: 'all' });
+const nodeOf = ({ name, address }, labels) =>
+  node(name, { endpoint: address, ingress: { mode: 'edge' }, adopted: false }, labels);
 
 describe('a mesh of the first release', () => {
-  let lab, mesh, ace, pod, machines;
+  // `ace` and `pod` run the apps. The host of `early` is upgraded before the control plane, and that of `late` never.
+  let lab, mesh, ace, pod, early, late, machines, joined;
   const each = (work) => Promise.all(machines.map(work));
   const described = async (name) => (await mesh.cli('describe', 'assignment', name, { reject: false })).stdout;
-  /** Every container's start, and the proxy's process. */
+  /** Of each node: the processes of its proxy, resolver and tunnel, their links and starts, and its containers. */
   const processes = () =>
-    each(async ({ runtime }, at) => {
-      const line = `${runtime} inspect -f '{{.Name}} {{.State.StartedAt}}' $(${runtime} ps -aq) | sort; pidof caddy`;
-      return (await machines[at].run(line)).stdout;
-    });
+    Promise.all(
+      joined.map(async (machine) => {
+        const { stdout } = await machine.run(`set -e
+          for unit in mesh-proxy mesh-resolver mesh-overlay mesh-filter; do
+            systemctl is-active --quiet $unit
+            echo $unit $(systemctl show --property=MainPID,InvocationID $unit)
+          done
+          echo wireguard-go $(pidof wireguard-go)
+          grep . /sys/class/net/mesh0/ifindex /sys/class/net/meshdns/ifindex
+          systemctl show --property=InvocationID docker mesh-resolver-route`);
+        return [machine.name, ...stdout.split('\n'), ...(machines.includes(machine) ? await lives(machine) : [])];
+      }),
+    );
+  const fetched = (machine, name) => machine.run(['curl', '-fsS', '-m', '10', '--noproxy', '*', `https://${name}/`]);
+  /** Each node finds the app by a mesh name, reaches it through the tunnel, and trusts its certificate. */
+  const expectServed = (name, body) =>
+    Promise.all(
+      joined.map((machine) =>
+        patiently(async () => {
+          expect((await machine.run(['getent', 'hosts', name])).stdout, machine.name).to.match(/^10\.99\./);
+          expect((await fetched(machine, name)).stdout.trim(), machine.name).to.equal(body);
+        }),
+      ),
+    );
+  /** Until the node has been sent what only a new host understands, and has read it back. */
+  const upgraded = async (machine) => {
+    await patiently(() => machine.run('grep -q dns-loop-detect /etc/mesh/resolver/dnsmasq.conf'));
+    await mesh.ready();
+  };
 
   before(async () => {
     lab = await openLab('upgrade');
-    machines = [ace, pod] = await Promise.all([
+    [ace, pod, early, late] = await Promise.all([
       lab.boot('ace', { runtime: 'docker' }),
       lab.boot('pod', { runtime: 'podman' }),
+      lab.boot('early', { resolved: true }),
+      lab.boot('late'),
     ]);
+    [machines, joined] = [
+      [ace, pod],
+      [ace, pod, early],
+    ];
     const released = await firstRelease();
+    await Promise.all([install(early, released), install(late, released)]);
     await each(async (machine) => {
       await Promise.all([install(machine, released), machine.loadImage('busybox')]);
       await build(machine, 'notes:1', 'USER 1000', 'VOLUME /tmp', 'HEALTHCHECK CMD true');
@@ -41,33 +79,56 @@ describe('a mesh of the first release', () => {
       volumes: ['/etc/a.conf:/a.conf:ro'],
     };
     const store = {
-      ...node('ace', { endpoint: ace.address, ingress: { mode: 'edge' }, adopted: false }),
-      ...node('pod', { endpoint: pod.address, ingress: { mode: 'edge' }, adopted: false }),
+      ...nodeOf(ace, { role: 'web' }),
+      ...nodeOf(pod, { role: 'web' }),
+      ...nodeOf(early),
       ...caddy,
-      ...assignment('dnsmasq', { module: 'dnsmasq', nodes: 'all', holds: ['mesh-resolver'] }),
-      ...web('web', { nodes: 'all', version: 'v1' }),
+      ...holding('dnsmasq', 'mesh-resolver'),
+      ...holding('wireguard', 'mesh-overlay'),
+      ...holding('nftables', 'mesh-filter'),
+      ...authority,
+      ...web('web', { ...onWebNodes, version: 'v1' }),
       ...notes('1'),
       'kept/module.yaml': resource('Module', 'kept', { containers: { app: kept } }),
       'kept/files/etc/a.conf': 'old\n',
-      ...assignment('kept', { module: 'kept', nodes: 'all' }),
+      ...assignment('kept', { module: 'kept', ...onWebNodes }),
     };
     mesh = await startMesh(lab, { store, on: ace });
-    await each((machine) => mesh.join(machine));
+    await Promise.all(joined.map((machine) => mesh.join(machine)));
     await mesh.ready();
     await each((machine) => inside(machine, 'notes/app', 'echo written >/tmp/note'));
   });
   after(() => lab?.close());
 
-  it('restarts no container or proxy when its control plane is upgraded, and its hosts take new releases', async () => {
+  it('restarts nothing when a host is upgraded before its control plane', async () => {
+    const before = await processes();
+    await install(early);
+    const links = () => mesh.log().match(/node linked/g).length;
+    const linked = links();
+    await early.run('systemctl restart mesh-host');
+    await patiently(() => expect(links()).to.be.above(linked));
+    await mesh.ready();
+    await expectServed('web.pod.internal', 'v1 on pod');
+    expect(await processes()).to.eql(before);
+  });
+
+  it('restarts no container, proxy, resolver or tunnel when its control plane is upgraded', async () => {
     const before = await processes();
     await mesh.stop();
     await install(ace);
     await mesh.start();
-    await mesh.ready();
+    await upgraded(early);
+    await expectServed('web.pod.internal', 'v1 on pod');
     expect(await processes()).to.eql(before);
-    await mesh.save(web('web', { nodes: 'all', version: 'v2' }));
+  });
+
+  it('takes new releases to its old hosts, and lets another old one join', async () => {
+    await mesh.save({ ...web('web', { ...onWebNodes, version: 'v2' }), ...nodeOf(late) });
+    await mesh.join(late);
+    joined.push(late);
     await mesh.ready();
-    expect((await ask(pod, pod.address, 'web.pod.internal', '-k')).body).to.equal('v2 on pod');
+    await expectServed('web.pod.internal', 'v2 on pod');
+    await Promise.all(joined.map((machine) => machine.run('ping -c 1 -w 30 late.internal')));
   });
 
   it('refuses a field on a host that would ignore it, until that host is upgraded, which restarts none either', async () => {
@@ -84,9 +145,32 @@ describe('a mesh of the first release', () => {
     await patiently(async () =>
       expect((await described('notes')).match(/notes:1 +pinned to sha256:/g)).to.have.length(2),
     );
-    await mesh.ready();
+    await each(upgraded);
+    await expectServed('web.pod.internal', 'v2 on pod');
     expect(await inside(pod, 'modern/app', 'cat /etc/resolv.conf')).to.contain('example.org');
-    expect((await processes()).map((text) => text.replace(/^.*mesh_modern.*\n/m, ''))).to.eql(before);
+    const modern = (await each((machine) => containersOf(machine, 'modern'))).flat();
+    const isOlder = (line) => !modern.some((id) => line.startsWith(id));
+    expect((await processes()).map((lines) => lines.filter(isOlder))).to.eql(before);
+  });
+
+  it('follows edits to names, tunnel, filter and trust on old and upgraded hosts alike', async () => {
+    await mesh.save({
+      'mesh.yaml': resource('Mesh', 'home', { overlayPort: 51900 }),
+      ...route('other', { to: { node: 'ace', port: 5000 }, hosts: ['other.example.org'] }),
+    });
+    await mesh.ready();
+    await expectServed('web.pod.internal', 'v2 on pod');
+    for (const machine of joined) {
+      expect((await machine.run('wg show mesh0 listen-port')).stdout).to.equal('51900');
+      expect((await machine.run('nft list chain inet mesh input')).stdout).to.contain('51900');
+      expect((await machine.run('getent hosts other.example.org')).stdout).to.match(/^10\.99\./);
+    }
+    await mesh.save({ 'authority.yaml': null });
+    await patiently(async () => {
+      await mesh.cli('confirm', '--yes', { reject: false });
+      for (const machine of joined)
+        expect((await ask(machine, pod.address, 'web.pod.internal')).body).to.contain('certificate');
+    });
   });
 
   it("keeps an anonymous volume's content when its container is replaced, or removed by hand", async () => {

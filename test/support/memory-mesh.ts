@@ -3,6 +3,9 @@ import { declarations } from '../../resources/records/declaration.ts';
 import { profiles, requestKey, requests } from '../../resources/records/link.ts';
 import { documentOf } from '../../resources/sdk/record.ts';
 import { storeStatus } from '../../resources/records/resource.ts';
+import { builtinText } from '../../appliers/builtin/content.ts';
+import { family as debian } from '../../appliers/debian/family.ts';
+import { isBuiltin } from '../../resources/shapes/builtin.ts';
 import { isSecret } from '../../resources/shapes/text.ts';
 import { createIdentity } from '../../runtime/plane/keys/identity.ts';
 import { createSealer } from '../../runtime/plane/keys/sealer.ts';
@@ -89,13 +92,15 @@ export async function memoryMesh(files, options = {}) {
     shapes: (node, type = undefined) =>
       (mesh.declaration(node)?.shapes ?? []).filter((shape) => !type || shape.type === type),
     shape: (node, id) => mesh.shapes(node).find((shape) => shape.id === id),
-    /** Any content or text as a string, secrets opened. */
-    text: (content) =>
+    /** Any content or text as a string, secrets opened. What a host ships is as on a machine of `family`. */
+    text: (content, family = debian) =>
       typeof content === 'string'
         ? content
-        : isSecret(content)
-          ? sealer.open(content)
-          : Buffer.from(state.content.get(content.blob)).toString(),
+        : isBuiltin(content)
+          ? builtinText(content, family)
+          : isSecret(content)
+            ? sealer.open(content)
+            : Buffer.from(state.content.get(content.blob)).toString(),
     /** What `mesh validate` would say. */
     problems: async () => [...state.get(storeStatus, 'store').value.problems, ...(await refusalsIn(state))],
   };

@@ -3,6 +3,7 @@ import { equal } from '../../../resources/digest.ts';
 import { hostPaths } from '../../../resources/paths.ts';
 import { type ContainerShape, type Mount, withoutCare } from '../../../resources/shapes/container.ts';
 import type { Shape } from '../../../resources/shapes/shape.ts';
+import { isBuiltin } from '../../../resources/shapes/builtin.ts';
 import { isSecret } from '../../../resources/shapes/text.ts';
 import { asText, HIDDEN, withoutSecrets } from '../../cli/describe/text/data.ts';
 import type { ContentStore } from '../state/state.ts';
@@ -46,7 +47,7 @@ export function containerReasons(old: ContainerShape, now: ContainerShape): stri
 
 /** Each field that differs, with both values where they are short and no secret. */
 export function fieldReasons(old: object, now: object): string[] {
-  const skipped = [...BOOKKEEPING, 'content', 'keys', 'path'];
+  const skipped = [...BOOKKEEPING, 'content', 'equivalentTo', 'keys', 'path'];
   const own = (shape: object): object =>
     Object.fromEntries(Object.entries(shape).filter(([field]) => !skipped.includes(field)));
   return differences(own(old), own(now), []);
@@ -71,7 +72,9 @@ export function fileDiff(old: Shape | undefined, now: Shape | undefined, content
 
 function bodyOf(file: Shape & { type: 'file' }) {
   if (file.form === 'link') return '';
-  return file.form === 'json' ? `${JSON.stringify(withoutSecrets(file.keys), undefined, 2)}\n` : file.content;
+  if (file.form === 'json') return `${JSON.stringify(withoutSecrets(file.keys), undefined, 2)}\n`;
+  // Only the node's host knows the text. This is what it is made from.
+  return isBuiltin(file.content) ? `${JSON.stringify(file.content)}\n` : file.content;
 }
 
 function differences(old: unknown, now: unknown, path: string[]): string[] {

@@ -3,6 +3,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { withBlock, withoutBlock } from '../../../appliers/portable/block.ts';
 import { emptyInventory } from '../../../appliers/queues/inventory.ts';
+import { digestOfBytes } from '../../../resources/digest.ts';
 import { eventually } from '../../support/eventually.ts';
 import { useHosts } from './real-host.ts';
 
@@ -65,6 +66,30 @@ describe('a file', () => {
       0o600,
       'stub',
     ]);
+  });
+
+  it('restarts nothing for replacing the one content that it calls equivalent, and does for any other', async () => {
+    const host = start();
+    const command = ['sh', '-c', 'echo run >>"$MESH_ROOT/runs"'];
+    const user = { id: 'action:user', type: 'action', command, when: { once: true } };
+    const runsAfter = async (content) => {
+      await host.declare(whole('/conf', content, { restarts: [user.id], equivalentTo: digestOfBytes('old') }), user);
+      expect(host.read('conf')).to.equal(content);
+      return host.read('runs').match(/run/g).length;
+    };
+    expect([await runsAfter('old'), await runsAfter('new'), await runsAfter('newer')]).to.eql([1, 1, 2]);
+  });
+
+  it('takes what the host ships by its name, and says so where there is no such thing', async () => {
+    const host = start();
+    const [known, unknown] = [whole('/probe.sh', { builtin: 'probe' }), whole('/other', { builtin: 'constructor' })];
+    await host.declare(known, unknown);
+    expect(host.read('probe.sh')).to.match(/^#!\/bin\/sh\n[^]*reach\(\)/);
+    expect(host.report(unknown)).to.include({
+      state: 'failed',
+      message: 'this host ships nothing called "constructor"',
+    });
+    expect(fs.existsSync(host.path('other'))).to.equal(false);
   });
 
   it('is not rewritten when it is right, and stays if it was there first', async () => {

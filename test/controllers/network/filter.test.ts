@@ -125,7 +125,7 @@ describe('the filter', () => {
     mesh.answer = (_node, { id }) =>
       id === RULES ? { state: 'reverted', message: 'it cut this node off' } : undefined;
     await mesh.save(ace({ firewall: [{ port: 80, from: 'public' }] }));
-    expect(mesh.record(peerings, 'ace').state).to.equal('reverted');
+    expect(mesh.ready(peerings, 'ace').reason).to.equal('Reverted');
     expect(mesh.ready(peerings, 'ace').message)
       .to.include('undid a change to its filter')
       .and.include('it cut this node off');
@@ -135,7 +135,7 @@ describe('the filter', () => {
     expect(mesh.ready(peerings, 'ace').reason, 'while only the old verdict is known').to.equal('Pending');
     mesh.answer = undefined;
     await mesh.settle();
-    expect(mesh.record(peerings, 'ace').state).to.equal('confirmed');
+    expect(mesh.ready(peerings, 'ace').reason).to.equal('Confirmed');
   });
 
   it('stays in place when its seat is handed to another assignment', async () => {
@@ -166,6 +166,6 @@ describe('the filter', () => {
     const mesh = await memoryMesh(store);
     await mesh.save({ 'nftables.yaml': null, 'wireguard.yaml': null });
     expect(mesh.shapes('ace', 'service')).to.deep.equal([]);
-    expect(mesh.record(peerings, 'ace').state).to.equal('idle');
+    expect(mesh.ready(peerings, 'ace').reason).to.equal('NothingHeld');
   });
 });

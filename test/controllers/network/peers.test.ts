@@ -36,7 +36,7 @@ describe('peers', () => {
     expect(peersIn(mesh, 'vps')).to.include({ lap: 'AllowedIPs = 10.99.0.5/32', ace: 'AllowedIPs = 10.99.0.3/32' });
     expect(peersIn(mesh, 'ace', SITE).nas).to.equal('AllowedIPs = 10.99.0.4/32, Endpoint = 192.168.1.21:51820');
     expect(mesh.value(peerings, 'lap').overlay).to.deep.equal({ address: '10.99.0.5', through: 'hub' });
-    expect(mesh.record(peerings, 'lap').state).to.equal('confirmed');
+    expect(mesh.ready(peerings, 'lap').reason).to.equal('Confirmed');
   });
 
   it('forwards on the hub alone', async () => {
@@ -65,7 +65,7 @@ describe('peers', () => {
     const keys = { ...fakeProfile('nas').keys, wireguard: 'x\n[Peer]\nAllowedIPs = 0.0.0.0/0' };
     const mesh = await memoryMesh(store, { profiles: { lap: null, nas: { keys } } });
     expect(peersIn(mesh, 'hub')).to.have.keys('ace', 'hub', 'vps');
-    expect(mesh.record(peerings, 'nas').state).to.equal('keying');
+    expect(mesh.ready(peerings, 'nas').reason).to.equal('Keying');
   });
 
   it('says which nodes have no path to each other', async () => {
@@ -111,7 +111,7 @@ describe('peers', () => {
 
     const before = mesh.shapes('ace');
     await mesh.link('ace', { networks });
-    expect(mesh.record(peerings, 'ace').state).to.equal('blocked');
+    expect(mesh.ready(peerings, 'ace').reason).to.equal('RangeInUse');
     expect(mesh.shapes('ace')).to.deep.equal(before);
   });
 

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { family as alpine } from '../../../appliers/alpine/family.ts';
 import { checkIds } from '../../../resources/checks.ts';
 import { resolutions } from '../../../resources/records/network.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
@@ -107,8 +108,10 @@ describe('the resolver', () => {
     const resolved = await on({ dns: { upstreams: [], search: [], resolved: true } });
     expect(resolved.shape('ace', RESOLV)).to.equal(undefined);
     expect(resolved.shape('ace', 'service:mesh-resolver-route')).to.be.an('object');
-    const alpine = await on({ os: { family: 'alpine', id: 'alpine' } });
-    expect(textOf(alpine, RESOLV).match(/^nameserver/gm)).to.have.length(1);
+    for (const capability of [undefined, 1]) {
+      const musl = await on({ os: { family: 'alpine', id: 'alpine' }, capability });
+      expect(musl.text(musl.shape('ace', RESOLV).content, alpine).match(/^nameserver/gm)).to.have.length(1);
+    }
   });
 
   it('gives the command for an owed restart, until a new container gets the resolver', async () => {
@@ -116,7 +119,7 @@ describe('the resolver', () => {
       profiles: { ace: { serviceManager: 'openrc' } },
       answer: finding('ok -\nruntime bridge'),
     });
-    expect(mesh.record(resolutions, 'ace').state).to.equal('restartOwed');
+    expect(mesh.record(resolutions, 'ace').state).to.equal('monitoring');
     expect(condition(mesh, 'RuntimeTold').fix).to.include('`rc-service docker restart`');
     expect(mesh.ready(resolutions, 'ace')).to.include({ status: 'False', reason: 'RestartOwed' });
     mesh.answer = finding('ok -\nok bridge');
@@ -164,18 +167,58 @@ describe('the resolver', () => {
     expect([mesh.shape('ace', RESOLV), mesh.shape('ace', CONFIG)]).to.deep.equal([undefined, undefined]);
     expect(mesh.shapes('ace', 'container')).to.have.length(1);
     await mesh.link('ace', { listening: [{ ...listener, address: '127.0.0.53' }] });
-    expect(mesh.record(resolutions, 'ace').state).to.equal('verified');
+    expect(mesh.ready(resolutions, 'ace').reason).to.equal('Verified');
   });
 
   it('does not take the socket that its own restart left in a profile for a rival', async () => {
     const mesh = await on({ listening: [{ port: 53, protocol: 'udp', address: '10.99.0.1', ours: false }] });
-    expect(mesh.record(resolutions, 'ace').state).to.equal('verified');
+    expect(mesh.ready(resolutions, 'ace').reason).to.equal('Verified');
   });
 
   it('takes no address in a range that the machine uses', async () => {
     const mesh = await on({ networks: [{ range: '10.99.0.0/24', interface: 'eth1' }] });
     expect(mesh.ready(resolutions, 'ace').reason).to.equal('RangeInUse');
     expect(mesh.shape('ace', RESOLV)).to.equal(undefined);
+  });
+
+  it('keeps all that it has declared while a range is in its way, and goes on afterwards', async () => {
+    const mesh = await on({});
+    const before = mesh.shapes('ace');
+    await mesh.link('ace', { networks: [{ range: '10.99.0.0/24', interface: 'eth1' }] });
+    expect([mesh.record(resolutions, 'ace').state, mesh.shapes('ace')]).to.eql(['paused', before]);
+    await mesh.link('ace', { networks: [] });
+    expect([mesh.record(resolutions, 'ace').state, mesh.shapes('ace')]).to.eql(['monitoring', before]);
+  });
+
+  it('asks no container until its runtime has been given the resolver', async () => {
+    const mesh = await memoryMesh({});
+    const seen = () => [mesh.record(resolutions, 'ace').state, mesh.shape('ace', checkIds.standing).env.CONTAINERS];
+    mesh.answer = (_node, { id }) => (id === DAEMON ? 'pending' : undefined);
+    await mesh.save(store, 1000);
+    expect(seen()).to.eql(['configuring', '']);
+    mesh.answer = undefined;
+    await mesh.settle();
+    expect(seen()).to.eql(['monitoring', 'docker']);
+  });
+
+  it("opens a record of the first release's states where it stood", async () => {
+    const reopen = async (mesh, state) => {
+      const document = { ...mesh.record(resolutions, 'ace'), state };
+      await mesh.state.put(resolutions.journal, [{ type: resolutions, key: 'ace', document }]);
+      await mesh.restart();
+      return [mesh.record(resolutions, 'ace').state, mesh.shapes('ace')];
+    };
+    const mesh = await on({});
+    const inUse = mesh.shapes('ace');
+    // From an earlier state, this would take resolv.conf back.
+    mesh.answer = (_node, { id }) => (id === 'action:resolver-answers' ? 'pending' : undefined);
+    await mesh.settle();
+    for (const state of ['telling', 'verifying', 'verified', 'restartOwed', 'faulty'])
+      expect(await reopen(mesh, state), state).to.eql(['monitoring', inUse]);
+    mesh.answer = (_node, { id }) => (id === 'action:resolver-forgotten' ? { state: 'failed' } : undefined);
+    await mesh.save({ 'dnsmasq.yaml': null });
+    const removed = mesh.shapes('ace');
+    expect(await reopen(mesh, 'listing')).to.eql(['retiring', removed]);
   });
 
   it("names a runtime's file that cannot be changed, and holds up no container", async () => {

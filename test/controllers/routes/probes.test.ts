@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { digestOfBytes } from '../../../resources/digest.ts';
 import { upstreams } from '../../../resources/records/upstream.ts';
 import { app, described, file, judged, proxies, routed, twoNodes } from '../../runtime/cli/describe/meshes.ts';
 import { memoryMesh } from '../../support/memory-mesh.ts';
@@ -41,7 +42,11 @@ describe("a route's probe", () => {
     expect([probes(mesh, 'hub'), checked(mesh, 'hub'), judged(mesh, 'all').findings]).to.eql([[], [], []]);
     // The service that waits for a poweroff runs nothing, and gets a longer time to stop.
     const running = () => mesh.shapes('hub').filter(({ id }) => id !== 'service:mesh-shutdown');
-    const lasting = () => running().flatMap(({ type, run, digest }) => run ?? (type === 'file' ? digest : []));
+    // The host now writes its own scripts, which restart nothing.
+    const isOwn = ({ path, restarts = [] }) =>
+      /\.sh$|^\/etc\/resolv\.conf$/.test(path) && !restarts.some((id) => id.startsWith('service:'));
+    const textOf = ({ content, keys, equivalentTo }) => keys ?? equivalentTo ?? digestOfBytes(mesh.text(content));
+    const lasting = () => running().flatMap((it) => it.run ?? (it.type === 'file' && !isOwn(it) ? textOf(it) : []));
     const before = lasting();
     await mesh.link('hub', { capability: 1 });
     expect(probes(mesh, 'hub')).to.have.length(1);
