@@ -43,7 +43,7 @@ export function foldersOf(id: string, { paths }: Copy): string {
 }
 
 /** Of a copy that was left behind, as far as they are known: "12.5 MiB, last used 3 days ago". */
-export function sizeAndAge({ left }: Copy, now: number): string {
+export function sizeAndAge({ left }: { left?: { bytes?: number; usedAt?: number } }, now: number): string {
   const size = left?.bytes === undefined ? 'size unknown' : sizeOf(left.bytes);
   return left?.usedAt === undefined ? size : `${size}, last used ${ageOf(now - left.usedAt)} ago`;
 }

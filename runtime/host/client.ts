@@ -27,8 +27,7 @@ export async function callHost<Result = unknown>(
       );
       throw Object.assign(failure, { code: 'NOT_RUNNING' });
     }
-    if (error instanceof Error && error.message.includes('EACCES'))
-      throw new Failure('Only root may call the host.', 'Run this with sudo.');
+    if (codeOf(error) === 'EACCES') throw new Failure('Only root may call the host.', 'Run this with sudo.');
     throw error;
   }
 }

@@ -5,6 +5,7 @@ import { type Identity, readIdentity } from './keys/identity.ts';
 export type { Restored } from './backup/main.ts';
 export { findMesh } from './store/find-mesh.ts';
 export { hasMesh, impliedMesh, isStore } from './store/implied.ts';
+export { type ImportJournal, importJournal, lockImports } from './store/imports.ts';
 export { boundState, knownStates, locate, storeOf } from './store/locate.ts';
 export type { Initialised, LoadedStore } from './store/main.ts';
 export type { UpOptions } from './supervisor/main.ts';

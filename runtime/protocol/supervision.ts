@@ -1,4 +1,5 @@
 import type { Entry } from '../platform/log/entry.ts';
+import type { ErrorBody } from './api/errors.ts';
 
 /** What a supervised process is to run. */
 export interface Orders {
@@ -13,7 +14,16 @@ export interface Orders {
   controllers: string[];
 }
 
-export type ToChild = { type: 'run'; orders: Orders } | { type: 'ping' };
+export type ToChild = { type: 'run'; orders: Orders } | { type: 'ping' } | TaskOrder;
+
+/** In place of orders: the process does this one thing, sends a `TaskAnswer` and ends. */
+export interface TaskOrder {
+  type: 'task';
+  name: string;
+  input: unknown;
+}
+
+export type TaskAnswer = { result: unknown } | ErrorBody;
 
 export type FromChild =
   | { type: 'ready' }

@@ -7,7 +7,7 @@ import { WebSocket } from 'ws';
 import { digestOfBytes } from '../../resources/digest.ts';
 import { linkPaths } from '../../resources/link.ts';
 import { isFrame, Multiplexer } from '../../runtime/protocol/rpc/multiplexer.ts';
-import { requestToken } from '../../runtime/cli/control/token.ts';
+import { apiOf } from '../../runtime/cli/api.ts';
 import { pinnedFetch, pinnedOptions } from '../../runtime/protocol/link/pinned.ts';
 import { eventually } from './eventually.ts';
 
@@ -19,7 +19,7 @@ const [hello] = linkFixture('host-messages');
 
 /** A node of `plane` that has a token and has not used it. */
 export async function invite(plane, name, options = {}, replace = false) {
-  return new ScriptedNode(await requestToken(plane.state, name, replace), options);
+  return new ScriptedNode(await requestToken(plane, name, replace), options);
 }
 
 /** A node that has joined, and has its first declaration. Its connection ends with the control plane. */
@@ -113,4 +113,8 @@ export class ScriptedNode {
     const removed = removals.map(({ id, token }) => [id, { digest: token, state: 'removed' }]);
     return { serial, shapes: Object.fromEntries([...ready, ...removed]) };
   }
+}
+
+export function requestToken({ state }, node, replace = false) {
+  return apiOf({ state }).call('POST /v1/nodes/{node}/tokens', { node, replace });
 }

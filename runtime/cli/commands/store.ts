@@ -1,9 +1,11 @@
 import { type Command, Option } from 'commander';
+import { Failure } from '../../../resources/failure.ts';
 import type { StoreTools } from '../../plane/main.ts';
 import { command, type Where } from '../command.ts';
 
 const local = (): Promise<typeof import('../local/main.ts')> => import('../local/main.ts');
-const store = async (): Promise<StoreTools> => (await import('../../plane/main.ts')).loadStoreTools();
+const plane = (): Promise<typeof import('../../plane/main.ts')> => import('../../plane/main.ts');
+const store = async (): Promise<StoreTools> => (await plane()).loadStoreTools();
 
 export function register(program: Command): void {
   command(program, 'validate [dir]', 'list every mistake in a store, with its place and its fix', [
@@ -28,9 +30,14 @@ export function register(program: Command): void {
   command(program, 'schema [kind]', 'print the JSON Schema of resource files, for editors', [
     'mesh schema > .schema.json',
     'mesh schema node',
-  ]).action(
-    async (kind?: string) => void process.stdout.write(`${JSON.stringify((await store()).schemaFor(kind), null, 1)}\n`),
-  );
+    'mesh schema --api',
+  ])
+    .option('--api', "print the OpenAPI document of the control plane's API instead")
+    .action(async (kind: string | undefined, { api }: { api?: boolean }) => {
+      if (api && kind) throw new Failure('--api takes no kind.', 'Leave one of them out.');
+      const schema = api ? (await (await plane()).loadApi()).openApiDocument() : (await store()).schemaFor(kind);
+      process.stdout.write(`${JSON.stringify(schema, null, 1)}\n`);
+    });
 }
 
 /** The `secret` command, for a group that adds commands to it. */

@@ -2,4 +2,4 @@
 export { leave } from './leave.ts';
 export { ps } from './ps.ts';
 export { rescue } from './rescue.ts';
-export { createToken, requestToken } from './token.ts';
+export { createToken } from './token.ts';

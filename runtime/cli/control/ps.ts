@@ -1,10 +1,9 @@
-import type { Where } from '../command.ts';
-import { locate } from '../../plane/store/locate.ts';
 import type { ProcessStatus } from '../../protocol/process-status.ts';
-import { callControl } from '../../protocol/rpc/control.ts';
+import { apiOf } from '../api.ts';
+import type { Where } from '../command.ts';
 
 export async function ps(options: Where & { output?: 'json' }): Promise<void> {
-  const processes = await callControl<ProcessStatus[]>(locate(options).state, 'supervisor', 'ps');
+  const { items: processes } = await apiOf(options).call('GET /v1/processes', {});
   process.stdout.write(`${options.output === 'json' ? JSON.stringify(processes, null, 2) : table(processes)}\n`);
 }
 

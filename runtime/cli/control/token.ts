@@ -1,20 +1,13 @@
-import type { Where } from '../command.ts';
 import { joinLine } from '../../packaging/join-line.ts';
 import { encodeToken, type Token } from '../../protocol/link/token.ts';
-import { locate } from '../../plane/store/locate.ts';
-import { callWhenUp } from '../../protocol/rpc/retry.ts';
+import { apiOf } from '../api.ts';
+import type { Where } from '../command.ts';
 
 /** Prints the token alone on stdout. What to do with it goes to stderr. */
 export async function createToken(node: string, options: Where & { replace?: boolean }): Promise<void> {
-  const token = await requestToken(locate(options).state, node, options.replace ?? false);
+  const token = await apiOf(options).call('POST /v1/nodes/{node}/tokens', { node, replace: options.replace });
   process.stdout.write(`${encodeToken(token)}\n`);
   process.stderr.write(joinAdvice(token));
-}
-
-/** The store is read first, so a Node that was saved a moment ago counts. */
-export async function requestToken(state: string, node: string, replace: boolean): Promise<Token> {
-  await callWhenUp(state, 'store', 'sync');
-  return callWhenUp<Token>(state, 'link', 'token', { node, replace });
 }
 
 function joinAdvice(token: Token): string {

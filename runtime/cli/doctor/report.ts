@@ -1,8 +1,8 @@
-import type { Result } from '../../plane/doctor/examination.ts';
+import type { CheckResult } from '../../protocol/api/routes/health.ts';
 
 const MARKS = { ok: 'ok  ', failed: 'FAIL', skipped: '-   ' };
 
-export function renderResults(results: Result[]): string {
+export function renderResults(results: CheckResult[]): string {
   const lines = results.flatMap(({ node, check, status, layer, message, fix }, index) => [
     ...(node === results[index - 1]?.node ? [] : [node]),
     `  ${MARKS[status]}  ${check.padEnd(9)}  ${layer ? `[${layer}] ` : ''}${printable(message)}`,

@@ -3,14 +3,12 @@ import { createServer } from 'node:net';
 import { homedir } from 'node:os';
 import { Failure } from '../../../resources/failure.ts';
 import { daemonName } from '../../../resources/programs.ts';
-import { credentials } from '../../../resources/records/link.ts';
-import { callControl } from '../../protocol/rpc/control.ts';
 import { type FirstNode, type Membership, pathsOf, readReceived } from '../../host/main.ts';
 import { findMesh, publicIdentity } from '../../plane/main.ts';
 import { cannotListen, parseAddress } from '../../protocol/link/address.ts';
 import { silentLog } from '../../platform/log/entry.ts';
-import { openState } from '../../plane/state/open.ts';
 import type { Location } from '../../protocol/location.ts';
+import { apiOf } from '../api.ts';
 import { MODULE, type Plan } from './plan.ts';
 
 export const SERVICE = daemonName(MODULE);
@@ -49,19 +47,24 @@ export function checkMesh(location?: Location, membership?: Membership): void {
   );
 }
 
-export function checkNode({ node, assignment }: Plan, location?: Location, membership?: Membership): void {
+export async function checkNode(
+  { node, assignment }: Plan,
+  location?: Location,
+  membership?: Membership,
+): Promise<void> {
   if (membership && membership.node !== node) {
     const message = `${assignment?.file} puts the control plane on ${node}, and this machine is ${membership.node}.`;
     throw new Failure(`${message} Nothing was changed.`, `Run this on ${node}, or edit that file.`);
   }
-  if (membership || assignment || !location || !openState(location.state).get(credentials, node)?.value?.joined) return;
+  if (membership || assignment || !location) return;
+  if (!(await apiOf(location).call('GET /v1/nodes/{node}/setup', { node })).joined) return;
   throw new Failure(`Another machine has joined as ${node}. Nothing was changed.`, 'Name this one with --node.');
 }
 
 /** An earlier run that was cut short may have left the service, which then has the port. */
 export async function checkRoom(machine: FirstNode, { listen }: Plan, location?: Location): Promise<void> {
   if (machine.hasService(SERVICE)) return;
-  if (location && (await isUp(location.state))) {
+  if (location && (await isUp(location))) {
     throw new Failure(
       '`mesh up` is running on this store. Nothing was changed.',
       'End it: the service takes its place.',
@@ -75,9 +78,11 @@ export async function checkRoom(machine: FirstNode, { listen }: Plan, location?:
   });
 }
 
-export function isUp(state: string): Promise<boolean> {
-  return callControl(state, 'supervisor', 'listen').then(
-    () => true,
-    () => false,
-  );
+export function isUp(location: Location): Promise<boolean> {
+  return apiOf(location)
+    .call('GET /v1/processes', {})
+    .then(
+      () => true,
+      () => false,
+    );
 }

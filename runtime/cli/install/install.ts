@@ -4,14 +4,13 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { execa } from 'execa';
 import { Failure } from '../../../resources/failure.ts';
 import type { Resource } from '../../../resources/records/resource.ts';
-import { requestToken } from '../control/token.ts';
 import { checkInstallable, installSelf } from '../../packaging/install.ts';
 import { loadAgent, pathsOf, readMembership, selfCommand } from '../../host/main.ts';
 import { findMesh, loadStoreTools, locate, publicIdentity } from '../../plane/main.ts';
 import { parseAddress } from '../../protocol/link/address.ts';
 import { encodeToken } from '../../protocol/link/token.ts';
-import { openState } from '../../plane/state/open.ts';
 import type { Location } from '../../protocol/location.ts';
+import { apiOf } from '../api.ts';
 import { joinedLine } from '../local/host.ts';
 import { printInitialised } from '../local/init.ts';
 import { terminalPrompter } from '../local/prompter.ts';
@@ -34,7 +33,7 @@ export async function install(options: InstallOptions): Promise<void> {
   const agent = await loadAgent();
   const machine = await agent.FirstNode.open();
   let plan = planOf(options, await resourcesIn(store), membership?.node);
-  checkNode(plan, standing, membership);
+  await checkNode(plan, standing, membership);
   checkInstallable();
   if (!membership) {
     await machine.requireNoHost();
@@ -51,15 +50,15 @@ export async function install(options: InstallOptions): Promise<void> {
   if (membership) {
     if (upgraded) await machine.restartService(SERVICE);
     // A host that starts afresh tries a package again at once, and not after its pause of minutes.
-    const retries = failingPackages(openState(location.state), plan.node).length > 0;
+    const retries = (await failingPackages(apiOf(location), plan.node)).length > 0;
     await machine.startHost(upgraded || retries);
-    await untilUp(location.state);
+    await untilUp(location);
   } else {
     say(`\nStarting the control plane as the service ${SERVICE}, at ${plan.link}.`);
     await machine.apply(bundleFor(machine.os, env, publicIdentity(location.state)?.id ?? '', plan.node));
-    await untilUp(location.state);
+    await untilUp(location);
     // The store says that this machine is that node, so a key that the node had belongs to an earlier try or life.
-    const token = await requestToken(location.state, plan.node, true);
+    const token = await apiOf(location).call('POST /v1/nodes/{node}/tokens', { node: plan.node, replace: true });
     process.stderr.write(joinedLine(await agent.join(encodeToken(token))));
   }
   await untilApplied(location, plan, (readMembership(paths)?.busy.length ?? 0) > 0);
@@ -84,8 +83,8 @@ async function initialise(options: InstallOptions, { node, endpoint, link }: Pla
   return made;
 }
 
-async function untilUp(state: string): Promise<void> {
-  for (const began = performance.now(); !(await isUp(state)); await pause(200)) {
+async function untilUp(location: Location): Promise<void> {
+  for (const began = performance.now(); !(await isUp(location)); await pause(200)) {
     if (performance.now() - began < STARTING) continue;
     throw new Failure(
       `The control plane does not answer. The log of the service ${SERVICE} says why.`,
@@ -101,7 +100,10 @@ async function untilApplied({ store, state }: Location, { node, assignment }: Pl
   const [program, ...args] = selfCommand('wait', goal, '--timeout=15m', `--store=${store}`, `--state=${state}`);
   const over = new AbortController();
   const waiting = execa(program!, args, { stdio: ['ignore', 2, 'inherit'], reject: false, cancelSignal: over.signal });
-  const missing = await Promise.race([packageFailure(state, node, over.signal), waiting.then(() => undefined)]);
+  const missing = await Promise.race([
+    packageFailure(apiOf({ store, state }), node, over.signal),
+    waiting.then(() => undefined),
+  ]);
   over.abort();
   const { failed } = await waiting;
   if (missing) throw missing;

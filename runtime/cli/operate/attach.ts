@@ -1,9 +1,6 @@
 import { codeOf } from '../../../resources/failure.ts';
+import type { Exited } from '../../protocol/link/host-calls.ts';
 import type { CallIo } from '../../protocol/rpc/control.ts';
-
-export interface Exited {
-  exitCode: number;
-}
 
 /** Gives a remote program this process's streams and exit code. Ctrl-C ends it too. */
 export async function attach(start: (io: CallIo) => Promise<Exited>, stdin: boolean): Promise<void> {

@@ -1,16 +1,13 @@
 import { Writable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
-import { codeOf, Failure, messageOf } from '../../../resources/failure.ts';
-import { containerRole } from '../../../resources/names.ts';
-import { serviceNames } from '../../../resources/paths.ts';
-import { daemonName, programActionId } from '../../../resources/programs.ts';
-import { instanceKey, instances } from '../../../resources/records/instance.ts';
-import type { Release } from '../../../resources/records/release.ts';
-import { shapeId } from '../../../resources/shapes/id.ts';
-import { type CallIo, callNode } from '../../protocol/rpc/control.ts';
-import { attach, type Exited } from './attach.ts';
+import { codeOf, messageOf } from '../../../resources/failure.ts';
+import type { Api } from '../../protocol/api/client.ts';
+import type { Exited } from '../../protocol/link/host-calls.ts';
+import type { CallIo } from '../../protocol/rpc/call.ts';
+import { apiOf } from '../api.ts';
+import { attach } from './attach.ts';
 import { colourOnly } from './colour-only.ts';
-import { type Mesh, type OnNode, openMesh, partOf, releasesOf, splitTarget } from './target.ts';
+import { type OnNode, splitTarget } from './target.ts';
 
 export interface LogsOptions extends OnNode {
   follow?: boolean;
@@ -18,25 +15,20 @@ export interface LogsOptions extends OnNode {
 }
 
 interface Source {
-  node: string;
   label: string;
-  params: { id: string } | { role: string };
+  read(io: CallIo): Promise<Exited>;
 }
 
 /** Several containers or nodes are read side by side, each line under its name. */
 export async function logs(target: string, part: string | undefined, options: LogsOptions): Promise<void> {
-  const mesh = openMesh(options);
-  const sources = sourcesOf(mesh, target, part, options.node);
-  const { follow, tail } = options;
-  const read = ({ node, params }: Source, io: CallIo): Promise<Exited> =>
-    callNode(mesh.folder, node, 'logs', { ...params, follow, tail }, io);
+  const sources = await sourcesOf(apiOf(options), target, part, options);
   const readAll = async (io: CallIo): Promise<Exited> => {
-    if (sources.length === 1) return read(sources[0]!, io);
+    if (sources.length === 1) return sources[0]!.read(io);
     const width = Math.max(...sources.map(({ label }) => label.length));
     const codes = await Promise.all(
       sources.map(async (source) => {
         const [stdout, stderr] = [io.stdout!, io.stderr!].map((to) => prefixed(`${source.label.padEnd(width)} | `, to));
-        const { exitCode } = await read(source, { ...io, stdout, stderr }).catch((error: unknown) => {
+        const { exitCode } = await source.read({ ...io, stdout, stderr }).catch((error: unknown) => {
           if (codeOf(error) === 'CANCELLED' || codeOf(error) === 'NOT_RUNNING') throw error;
           stderr!.write(`${messageOf(error)}\n`);
           return { exitCode: 1 };
@@ -62,43 +54,22 @@ async function endAll(streams: Writable[]): Promise<void> {
   await Promise.all(streams.map((stream) => new Promise((resolve) => stream.end(resolve))));
 }
 
-function sourcesOf(mesh: Mesh, target: string, word: string | undefined, node: string | undefined): Source[] {
+async function sourcesOf(
+  api: Api,
+  target: string,
+  word: string | undefined,
+  { node, follow, tail }: LogsOptions,
+): Promise<Source[]> {
   const host = /^nodes?\/(.+)$/i.exec(target)?.[1];
-  if (host) return [{ node: host, label: host, params: { id: shapeId.service(serviceNames.host) } }];
-  const { name, part } = splitTarget(target, word);
-  const all = releasesOf(mesh, name, node);
-  return all.flatMap((release) => {
-    const running = runningParts(mesh, release);
-    const jobs = (release.programs?.features.jobs ?? []).map(
-      (job) => [job, { id: programActionId(release.id, `jobs/${job}`) }] as const,
-    );
-    const parts = new Map<string, Source['params']>([...jobs, ...running]);
-    if (parts.size === 0) throw new Failure(`${name} has no container, daemon or job, and so no logs.`, undefined, 1);
-    const usual = running.length > 0 ? running.map(([it]) => it) : [...parts.keys()];
-    const chosen = part === undefined ? usual : [partOf(release, 'container, daemon or job', [...parts.keys()], part)];
-    return chosen.map((it) => ({
-      node: release.node,
-      label: all.length > 1 ? `${release.node}/${it}` : it,
-      params: parts.get(it)!,
-    }));
-  });
-}
-
-/** The holder of `mesh-proxy`, `mesh-resolver` and so on runs the service of that name. */
-function runningParts(
-  { state }: Mesh,
-  { assignment, node, id, containers, programs }: Release,
-): [string, Source['params']][] {
-  const holds = state.get(instances, instanceKey(assignment, node))?.value?.admitted?.holds ?? [];
-  return [
-    ...Object.keys(containers).map((name): [string, Source['params']] => [name, { role: containerRole(id, name) }]),
-    ...(programs?.features.daemon
-      ? [['daemon', { id: shapeId.service(daemonName(id)) }] as [string, Source['params']]]
-      : []),
-    ...holds
-      .filter((seat) => Object.values(serviceNames).includes(seat))
-      .map((seat): [string, Source['params']] => [seat, { id: shapeId.service(seat) }]),
-  ];
+  if (host)
+    return [{ label: host, read: (io) => api.duplex('GET /v1/nodes/{node}/logs', { node: host, follow, tail }, io) }];
+  const { name: assignment, part } = splitTarget(target, word);
+  const { items } = await api.call('GET /v1/assignments/{assignment}/log-sources', { assignment, node, part });
+  const onSeveral = items.some((item) => item.node !== items[0]!.node);
+  return items.map((item) => ({
+    label: onSeveral ? `${item.node}/${item.part}` : item.part,
+    read: (io) => api.duplex('GET /v1/assignments/{assignment}/logs', { assignment, ...item, follow, tail }, io),
+  }));
 }
 
 const LONGEST_LINE = 64 * 1024;

@@ -1,11 +1,8 @@
 import { createInterface } from 'node:readline/promises';
 import { Failure } from '../../../resources/failure.ts';
-import type { Admission } from '../../../resources/records/instance.ts';
 
 /** Before a generated secret is replaced. A script has nobody to ask, so it is told and goes on. */
-export async function warnOfStoredValue(name: string, variable: string, app: Admission, yes = false): Promise<void> {
-  // Its hook gives the database the new password.
-  if (app.builtIn && app.moduleName === 'postgres' && variable === 'POSTGRES_PASSWORD') return;
+export async function warnOfStoredValue(name: string, variable: string, yes = false): Promise<void> {
   process.stderr.write(
     `Rotating gives ${name} a new ${variable}, and the mesh forgets the old one. If the app has stored the old value\n` +
       'itself, as a database does at its first start, or has encrypted data with it, it will still look ready and\n' +

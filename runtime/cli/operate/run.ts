@@ -2,13 +2,11 @@ import { existsSync } from 'node:fs';
 import { Failure } from '../../../resources/failure.ts';
 import { hostPaths } from '../../../resources/paths.ts';
 import { programActionId } from '../../../resources/programs.ts';
-import type { Release } from '../../../resources/records/release.ts';
-import { callNode } from '../../protocol/rpc/control.ts';
-import { callHost } from '../../host/client.ts';
-import { readIdentity } from '../../plane/keys/identity.ts';
-import { locate } from '../../plane/store/locate.ts';
+import { callHost } from '../../host/main.ts';
+import { locate, publicIdentity } from '../../plane/main.ts';
+import { apiOf } from '../api.ts';
 import { attach } from './attach.ts';
-import { type OnNode, openMesh, partOf, releaseOf, splitTarget } from './target.ts';
+import { type OnNode, splitTarget } from './target.ts';
 
 export interface CallOptions extends OnNode {
   /** Call as the node whose host runs under this folder. */
@@ -17,12 +15,12 @@ export interface CallOptions extends OnNode {
 }
 
 export async function run(words: string[], options: OnNode): Promise<void> {
-  await start('jobs', 'job', parse(words), options);
+  await start('run', parse(words), options, false);
 }
 
 export async function call(words: string[], options: CallOptions): Promise<void> {
   const request = parse(words);
-  if (!isNodeCall(options)) return start('capabilities', 'capability', request, options);
+  if (!isNodeCall(options)) return start('call', request, options, !process.stdin.isTTY);
   const { name, part, args } = request;
   const { node, root } = options;
   if (!node || !part) {
@@ -38,7 +36,7 @@ export async function call(words: string[], options: CallOptions): Promise<void>
 /** A machine with a host and no control plane of this user's can only call as its node. */
 function isNodeCall(options: CallOptions): boolean {
   if (options.asNode || options.root !== undefined) return true;
-  return !options.store && !options.state && existsSync(hostPaths.state) && !readIdentity(locate(options).state);
+  return !options.store && !options.state && existsSync(hostPaths.state) && !publicIdentity(locate(options).state);
 }
 
 interface Invocation {
@@ -53,24 +51,12 @@ function parse([first = '', ...rest]: string[]): Invocation {
 }
 
 async function start(
-  folder: 'jobs' | 'capabilities',
-  what: string,
+  verb: 'run' | 'call',
   { name, part, args }: Invocation,
   options: OnNode,
+  stdin: boolean,
 ): Promise<void> {
-  const mesh = openMesh(options);
-  const release = releaseOf(mesh, name, options.node);
-  const id = programActionId(
-    release.id,
-    `${folder}/${partOf(release, what, release.programs?.features[folder] ?? [], part)}`,
-  );
-  refuseSuspended(release);
-  await attach(
-    (io) => callNode(mesh.folder, release.node, 'run', { id, args }, io),
-    folder === 'capabilities' && !process.stdin.isTTY,
-  );
-}
-
-export function refuseSuspended({ assignment, suspend }: Release): void {
-  if (suspend) throw new Failure(`${assignment} is suspended.`, 'Remove `suspend` from the assignment first.', 1);
+  const api = apiOf(options);
+  const input = { assignment: name, node: options.node, name: part, args };
+  await attach((io) => api.duplex(`POST /v1/assignments/{assignment}/${verb}`, input, io), stdin);
 }

@@ -24,6 +24,7 @@ export function runChild(): void {
   process.on('uncaughtException', fail);
   process.on('message', (message: ToChild) => {
     if (message.type === 'ping') return tell({ type: 'pong', stats: running?.stats?.() });
+    if (message.type === 'task') return void import('../tasks/main.ts').then(({ answer }) => answer(message), fail);
     const log = logTo((entry) => tell({ type: 'log', entry }), { process: message.orders.name });
     start(message.orders, log).then((started) => {
       running = started;

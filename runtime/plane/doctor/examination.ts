@@ -1,18 +1,7 @@
 import { type Finding, parseFindings } from '../../../resources/checks.ts';
 import type { State } from '../state/state.ts';
 
-/** One thing that was tried from one node. */
-export interface Result {
-  node: string;
-  check: 'link' | 'names' | 'reach' | 'provision';
-  status: 'ok' | 'failed' | 'skipped';
-  /** Of a failure: what is at fault. */
-  layer?: string;
-  /** Of a failed `reach`: the node that was not reached. */
-  peer?: string;
-  message: string;
-  fix?: string;
-}
+export type { CheckResult as Result } from '../../protocol/api/routes/health.ts';
 
 export interface Examination {
   state: Pick<State, 'get' | 'list'>;

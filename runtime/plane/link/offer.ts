@@ -6,16 +6,17 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import manifest from '../../../package.json' with { type: 'json' };
 import { digestOfBytes } from '../../../resources/digest.ts';
-import { Failure, isFailure, messageOf } from '../../../resources/failure.ts';
+import { codeOf, Failure, isFailure, messageOf } from '../../../resources/failure.ts';
 import { addressOf, isInStore, type Link } from './context.ts';
 import { limits } from '../../protocol/link/limits.ts';
+import { runTask } from '../tasks/run.ts';
 import type { Handler } from './server.ts';
 import { decodeToken } from '../../protocol/link/token.ts';
 import { platformOf } from '../../packaging/binary.ts';
 import { carried } from '../../packaging/carried.ts';
 import { installerScript } from '../../packaging/installer.ts';
 import { installPaths } from '../../packaging/join-line.ts';
-import { portableScript, productFolder, productPayload } from '../../packaging/product.ts';
+import { portableScript, productPayload } from '../../packaging/product.ts';
 
 export function installRoutes(link: Link): [string, Handler][] {
   let building: Promise<string> | undefined;
@@ -71,11 +72,10 @@ async function executableOf({ folder, log }: Link): Promise<string> {
   await rm(cache, { recursive: true, force: true });
   await mkdir(cache, { recursive: true });
   log.info('building the executable for a machine that joins');
-  const { execa } = await import('execa');
-  const args = [join(productFolder(), 'dist/cli.cjs'), 'executable', path];
-  const built = await execa(process.execPath, args, { stdin: 'ignore', reject: false, timeout: 110_000 });
-  if (!built.failed) return path;
-  throw new Error(/^mesh: (.*)/m.exec(built.stderr)?.[1] ?? 'building one failed, which takes 1 GiB of memory.');
+  await runTask('executable', { path }, { signal: AbortSignal.timeout(110_000) }).catch((error: unknown) => {
+    throw codeOf(error) === 'CANCELLED' ? new Error('building one took too long.') : error;
+  });
+  return path;
 }
 
 function say(response: ServerResponse, status: number, text: string): void {

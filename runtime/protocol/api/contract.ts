@@ -1,9 +1,21 @@
 // Every route of the API. A client imports only types from here, so that it starts without building the schemas.
 import type { z } from 'zod';
 import { metaRoutes } from './routes/meta.ts';
+import { healthRoutes } from './routes/health.ts';
+import { importRoutes } from './routes/imports.ts';
+import { nodeRoutes } from './routes/nodes.ts';
+import { programRoutes } from './routes/programs.ts';
+import { purgeRoutes } from './routes/purge.ts';
+import { secretRoutes } from './routes/secrets.ts';
 
 export const contract = {
   ...metaRoutes,
+  ...healthRoutes,
+  ...importRoutes,
+  ...nodeRoutes,
+  ...programRoutes,
+  ...purgeRoutes,
+  ...secretRoutes,
 };
 
 export type Contract = typeof contract;

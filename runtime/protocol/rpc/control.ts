@@ -49,7 +49,11 @@ export async function callControl<Result = unknown>(
 ): Promise<Result> {
   const socket = await dial(state, name).catch((error: unknown) => {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ECONNREFUSED') throw notRunning(state);
-    throw new Failure(`The control plane in ${state} cannot be reached: ${messageOf(error)}.`, 'Run this as its user.');
+    const failure = new Failure(
+      `The control plane in ${state} cannot be reached: ${messageOf(error)}.`,
+      'Run this as its user.',
+    );
+    throw Object.assign(failure, { code: codeOf(error) });
   });
   try {
     return await multiplex(socket, name, {}).call<Result>(method, params, io);

@@ -1,8 +1,8 @@
 import { Failure } from '../../../../resources/failure.ts';
-import { callNode } from '../../../protocol/rpc/control.ts';
-import type { Projects, Survey } from '../../../protocol/link/host-calls.ts';
+import type { Api } from '../../../protocol/api/client.ts';
+import { apiOf } from '../../api.ts';
 import { oldOf, unfinished } from '../container/cut-over.ts';
-import type { Inspected } from '../container/inspected.ts';
+import { inspect } from '../container/inspected.ts';
 import { resume, takeOver, type TakeOverOptions, withMesh } from '../container/take-over.ts';
 import type { Draft } from '../draft.ts';
 import { type Running, serviceOf } from './running.ts';
@@ -16,12 +16,13 @@ export async function adoptCompose(paths: string[], options: Source & TakeOverOp
     const { state } = run.location;
     const earlier = run.writeOnly ? undefined : unfinished(state, node, { project: project.name });
     if (earlier) return resume(run, earlier);
+    const api = apiOf(run.location);
     const running: Running = [];
-    for (const container of await containersOf(state, node, project.name)) {
-      const inspected = await callNode<Inspected>(state, node, 'inspect', { container });
+    for (const container of await containersOf(api, node, project.name)) {
+      const inspected = await inspect(api, node, container);
       running.push({
         inspected,
-        survey: await callNode<Survey>(state, node, 'handOver', { step: 'survey', container }),
+        survey: await api.call('GET /v1/nodes/{node}/containers/{container}/survey', { node, container }),
       });
     }
     const draft = await project.draft(run.location, running);
@@ -32,8 +33,8 @@ export async function adoptCompose(paths: string[], options: Source & TakeOverOp
   });
 }
 
-async function containersOf(state: string, node: string, project: string): Promise<string[]> {
-  const projects = await callNode<Projects>(state, node, 'composeProjects');
+async function containersOf(api: Api, node: string, project: string): Promise<string[]> {
+  const { items: projects } = await api.call('GET /v1/nodes/{node}/compose-projects', { node });
   const ids = projects.filter((it) => it.project === project).map(({ container }) => container);
   if (ids.length > 0) return ids;
   const others = [...new Set(projects.map((it) => it.project))].sort();

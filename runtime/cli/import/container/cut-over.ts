@@ -1,17 +1,16 @@
 // The assignment is suspended whenever the old container may run, so an end at any point leaves at most one of them up.
-import { chmodSync, existsSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Failure, messageOf } from '../../../../resources/failure.ts';
-import { callNode } from '../../../protocol/rpc/control.ts';
-import type { HandOver } from '../../../protocol/link/host-calls.ts';
-import { readDocument, writeDocument } from '../../../platform/document.ts';
+import { type ImportJournal, importJournal } from '../../../plane/main.ts';
 import { writeSynced } from '../../../platform/synced-file.ts';
-import type { Location } from '../../../plane/store/locate.ts';
+import type { Location } from '../../../protocol/location.ts';
+import { apiOf } from '../../api.ts';
 import type { Files } from '../render.ts';
 import { remove, write } from '../write.ts';
-import type { Inspected } from './inspected.ts';
-import { isDeclared, look, type Subject, untilReady } from './readiness.ts';
+import { inspect, type Inspected } from './inspected.ts';
+import { look, type Subject, untilReady } from './readiness.ts';
 
 /** A container that is taken over, with what it takes to bring it back. */
 export interface Old {
@@ -37,12 +36,12 @@ type Predecessor = { old: Old } | { project: string };
 
 /** A container without a health check is ready after half a second, and many fail a little later. */
 const PROBATION = 4000;
-const UNDO_PATIENCE = 120_000;
-const START_PATIENCE = 60_000;
+const UNDO_TIMEOUT = 120_000;
+const START_TIMEOUT = 60_000;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function unfinished(state: string, node: string, subject: Predecessor): Journal | undefined {
-  return readDocument<Journal>(journalPath(state, node, subject));
+  return journalOf(state, node, subject).read();
 }
 
 /** The container or the project, as a message names it. */
@@ -59,16 +58,16 @@ export function oldOf({ container: { Id, Name, State, HostConfig } }: Inspected)
 export class CutOver {
   private readonly subject: Subject;
   private readonly assignment: string;
-  private readonly path: string;
+  private readonly saved: ImportJournal<Journal>;
   private readonly olds: Old[];
 
   constructor(
-    location: Location,
+    private readonly location: Location,
     private readonly journal: Journal,
   ) {
-    this.subject = { ...location, name: journal.name, node: journal.node };
+    this.subject = { api: apiOf(location), name: journal.name, node: journal.node };
     this.assignment = join(location.store, `assignments/${journal.name}.yaml`);
-    this.path = journalPath(location.state, journal.node, journal);
+    this.saved = journalOf(location.state, journal.node, journal);
     this.olds = 'old' in journal ? [journal.old] : journal.containers;
   }
 
@@ -80,12 +79,12 @@ export class CutOver {
     try {
       if (files) {
         await this.enter('preparing');
-        write(this.subject.store, files);
+        write(this.location.store, files);
       } else if (this.journal.phase !== 'switching' || !existsSync(this.assignment)) {
         throw new Failure('An earlier run was cut short.');
       }
       await this.switchOver(timeout, interruption.signal);
-      rmSync(this.path);
+      this.saved.remove();
     } catch (error) {
       const cause = messageOf(interruption.signal.aborted ? interruption.signal.reason : error);
       await this.undo(cause);
@@ -98,12 +97,12 @@ export class CutOver {
   }
 
   private async switchOver(timeout: number, signal: AbortSignal): Promise<void> {
-    const { name, phase, active } = this.journal;
+    const { name, node, phase, active } = this.journal;
     if (phase === 'preparing') await untilReady(this.subject, timeout, signal);
     await this.enter('switching');
     for (const old of this.olds.toReversed()) {
       say(`Stopping ${old.name}.`);
-      await this.ask({ step: 'retire', container: old.id });
+      await this.subject.api.call('POST /v1/nodes/{node}/containers/{container}/retire', { node, container: old.id });
       signal.throwIfAborted();
     }
     say(`Starting assignment/${name}.`);
@@ -122,7 +121,7 @@ export class CutOver {
       if (existsSync(this.assignment)) await this.rewrite(suspended);
       // One that cannot come back does not keep the others down.
       const errors: string[] = [];
-      const deadline = performance.now() + UNDO_PATIENCE;
+      const deadline = performance.now() + UNDO_TIMEOUT;
       for (const old of this.olds) {
         await this.reinstate(old, deadline).catch((error: unknown) => {
           errors.push(`${old.name} could not be brought back yet, and may be stopped: ${messageOf(error)}`);
@@ -132,34 +131,29 @@ export class CutOver {
       const command = 'old' in journal ? `\`mesh import container ${node}/${journal.old.name}\`` : 'this command';
       if (errors.length > 0) throw new Failure([cause, ...errors].join('\n'), `Run ${command} again to finish that.`);
     }
-    remove(this.subject.store, units);
-    rmSync(this.path, { force: true });
+    remove(this.location.store, units);
+    this.saved.remove();
   }
 
   /** Those that follow may need it, as at a `compose up`. They are started in the end, whatever it does. */
   private async untilStarted({ id }: Old): Promise<void> {
-    const { state, node } = this.subject;
-    for (const deadline = performance.now() + START_PATIENCE; performance.now() < deadline; await pause(500)) {
-      const seen = await callNode<Inspected>(state, node, 'inspect', { container: id }).catch(() => undefined);
+    const { api, node } = this.subject;
+    for (const deadline = performance.now() + START_TIMEOUT; performance.now() < deadline; await pause(500)) {
+      const seen = await inspect(api, node, id).catch(() => undefined);
       if (seen?.container.State.Health?.Status !== 'starting') return;
     }
   }
 
   private async reinstate(old: Old, deadline: number): Promise<void> {
-    const { name } = this.journal;
+    const { api, name, node } = this.subject;
     for (; ; await pause(500)) {
       try {
         const trouble = existsSync(this.assignment) ? await look(this.subject) : undefined;
         // A refusal is a verdict on the suspended assignment too. Anything else may mean that it was not read yet.
-        if (trouble !== undefined && !trouble.startsWith('It will not')) throw new Failure(trouble);
-        if (isDeclared(this.subject)) throw new Failure(`${name} is still declared`);
-        return await this.ask({
-          step: 'reinstate',
-          container: old.id,
-          successor: name,
-          restart: old.restart,
-          running: old.running,
-        });
+        if (trouble && !trouble.blocked) throw new Failure(trouble.text);
+        const { id: container, restart, running } = old;
+        const request = { node, container, successor: name, restart, running };
+        return void (await api.call('POST /v1/nodes/{node}/containers/{container}/reinstate', request));
       } catch (error) {
         if (performance.now() > deadline) throw error;
       }
@@ -173,18 +167,14 @@ export class CutOver {
     chmodSync(this.assignment, mode);
   }
 
-  private async ask(request: HandOver): Promise<void> {
-    await callNode(this.subject.state, this.journal.node, 'handOver', request);
-  }
-
   private enter(phase: Journal['phase']): Promise<void> {
-    return writeDocument(this.path, Object.assign(this.journal, { phase }));
+    return this.saved.write(Object.assign(this.journal, { phase }));
   }
 }
 
-function journalPath(state: string, node: string, subject: Predecessor): string {
+function journalOf(state: string, node: string, subject: Predecessor): ImportJournal<Journal> {
   const stem = 'old' in subject ? `${node}.${subject.old.name}` : `${node}@${subject.project}`;
-  return join(state, 'imports', `${stem}.json`);
+  return importJournal(state, stem);
 }
 
 function say(line: string): void {

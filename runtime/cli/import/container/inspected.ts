@@ -1,4 +1,5 @@
 // What Docker and Podman say of a container and its image, as far as an import reads it.
+import type { Api } from '../../../protocol/api/client.ts';
 
 type Words = string[] | string | null;
 
@@ -72,4 +73,9 @@ export interface Inspected {
     NetworkSettings: { Ports?: Bindings; Networks?: Record<string, { Aliases?: string[] | null } | null> | null };
   };
   image?: { RepoTags?: string[] | null; RepoDigests?: string[] | null; Config?: Config | null };
+}
+
+/** The API passes on what the runtime says, and does not look into it. */
+export async function inspect(api: Api, node: string, container: string): Promise<Inspected> {
+  return (await api.call('GET /v1/nodes/{node}/containers/{container}', { node, container })) as Inspected;
 }

@@ -2,10 +2,9 @@
 import { createInterface } from 'node:readline/promises';
 import { Failure } from '../../../../resources/failure.ts';
 import { duration } from '../../../../resources/schema/quantities.ts';
+import { locate, lockImports, storeOf } from '../../../plane/main.ts';
+import type { Location } from '../../../protocol/location.ts';
 import type { Where } from '../../command.ts';
-import { lockState } from '../../../platform/lock.ts';
-import { requireIdentity } from '../../../plane/keys/identity.ts';
-import { type Location, locate, storeOf } from '../../../plane/store/locate.ts';
 import type { Draft } from '../draft.ts';
 import { lineOf } from '../notes.ts';
 import { assignmentText, render } from '../render.ts';
@@ -30,8 +29,7 @@ export async function withMesh(options: TakeOverOptions, work: (run: Run) => Pro
   const timeout = duration.safeParse(options.timeout).data;
   if (timeout === undefined) throw new Failure(`"${options.timeout}" is not a duration.`, 'Write it as 30s or 5m.');
   const { store, state } = locate(options);
-  requireIdentity(state);
-  const release = await lockState(state, 'import');
+  const release = await lockImports(state);
   try {
     const location = { store: storeOf(state) ?? store, state };
     await work({ location, timeout, yes: options.yes, writeOnly: options.out !== undefined });

@@ -7,14 +7,13 @@ import { credentials, profiles, reports, requests } from '../../../../resources/
 import { nodes } from '../../../../resources/records/node.ts';
 import { seats } from '../../../../resources/records/seat.ts';
 import { callControl, sendRequest } from '../../../../runtime/protocol/rpc/control.ts';
-import { requestToken } from '../../../../runtime/cli/control/token.ts';
 import { limits } from '../../../../runtime/protocol/link/limits.ts';
 import { decodeToken } from '../../../../runtime/protocol/link/token.ts';
 import { openState } from '../../../../runtime/plane/state/open.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { resource, startPlane } from '../../../support/plane.ts';
 import { rejection } from '../../../support/rejection.ts';
-import { invite, linked, linkFixture, ScriptedNode } from '../../../support/scripted-node.ts';
+import { requestToken, invite, linked, linkFixture, ScriptedNode } from '../../../support/scripted-node.ts';
 
 describe('membership of a mesh', function () {
   this.timeout(90_000);
@@ -74,7 +73,7 @@ describe('membership of a mesh', function () {
         expect(state.get(credentials, 'brief')).to.equal(undefined);
       });
       declare('brief');
-      await requestToken(plane.state, 'brief', false);
+      await requestToken(plane, 'brief');
       expect((await rejection(node.connect())).message).to.include('401');
     });
   });
