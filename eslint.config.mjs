@@ -1,9 +1,9 @@
 import js from '@eslint/js';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
+import { importRule } from './eslint.imports.mjs';
 
 const source = ['controllers', 'resources', 'appliers', 'runtime'].map((folder) => `${folder}/**/*.ts`);
-const ours = (folders, message) => ({ regex: `^(\\.\\./)+(${folders})/`, message });
 const forbid = (...patterns) => ({ 'no-restricted-imports': ['error', { patterns }] });
 const io = {
   regex: '^(node:(fs|child_process|http|https|tls|dns|os|process|timers)(/.*)?|execa|ky|ws|lowdb|winston)$',
@@ -20,20 +20,17 @@ export default typescript.config(
   },
   {
     files: source,
-    rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' },
+    plugins: { meshwright: { rules: { imports: importRule } } },
+    rules: { '@typescript-eslint/explicit-module-boundary-types': 'error', 'meshwright/imports': 'error' },
   },
   {
     files: ['resources/**/*.ts'],
-    rules: forbid(ours('controllers|appliers|runtime', 'resources/ imports nothing of ours.'), io),
+    rules: forbid(io),
   },
   {
     files: ['controllers/**/*.ts'],
     rules: {
-      ...forbid(
-        ours('controllers|appliers|runtime', 'A controller imports only resources/.'),
-        { regex: '^\\.\\./[^.]', message: 'Controllers never import each other: read a record instead.' },
-        io,
-      ),
+      ...forbid(io),
       'no-restricted-properties': [
         'error',
         { object: 'Date', property: 'now', message: 'Use the `now` that is passed in.' },
@@ -41,15 +38,6 @@ export default typescript.config(
       ],
       'no-restricted-globals': ['error', 'process', 'setTimeout', 'setInterval', 'fetch', 'crypto'],
     },
-  },
-  {
-    files: ['appliers/**/*.ts'],
-    rules: forbid(ours('controllers|runtime', 'An applier imports only resources/.')),
-  },
-  {
-    files: ['runtime/**/*.ts'],
-    ignores: ['runtime/plane/reconcile/**'],
-    rules: forbid(ours('controllers', 'Only runtime/plane/reconcile/ imports controllers.')),
   },
   {
     files: ['test/**'],
