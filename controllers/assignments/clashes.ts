@@ -62,17 +62,17 @@ export function clash(view: View, { key, resolved, node }: Candidate): Obstacle 
   return undefined;
 }
 
-/** What the machine itself has that this would take. On an adopted node that is a hold, until the Node lists it as taken. */
+/** What the machine itself has that this would take. On an adopted node that is a hold, until the Node lists it in `takeOver`. */
 export function intrusion(
   view: View,
   { resolved, node, standing }: Candidate,
   yields: boolean,
-  taken: boolean,
+  takesOver: boolean,
 ): Obstacle | undefined {
   const held = (message: string): Obstacle => ({
     verdict: 'held',
     condition: notReady('Held', `${node} is adopted, and ${message}`, {
-      fix: `Add ${resolved.assignment} to \`taken\` in the Node ${node} to let it.`,
+      fix: `Add ${resolved.assignment} to \`takeOver\` in the Node ${node} to let it.`,
     }),
   });
   const seat = resolved.holds.find(
@@ -84,7 +84,7 @@ export function intrusion(
     );
   }
   const had = new Set(standing ? claimsOf(standing).map(({ what }) => what) : []);
-  for (const { what, field } of taken ? [] : claimsOf(resolved)) {
+  for (const { what, field } of takesOver ? [] : claimsOf(resolved)) {
     if (field[0] !== 'endpoints' || had.has(what) || view.find(byClaim, `${node} ${what}`).length > 0) continue;
     const listener = view.derive(foreignListeners, node)[what];
     if (listener === undefined) continue;

@@ -23,7 +23,7 @@ export function unenforceable(view: View, { resolved, spec, node }: Candidate): 
     .find(byModule, `${node} nftables`)
     .find(({ key }) => view.document(instances, key)?.state === 'held');
   const bring = filter
-    ? `List ${filter.value.assignment} under \`taken\` in the Node ${node}`
+    ? `List ${filter.value.assignment} under \`takeOver\` in the Node ${node}`
     : `Assign \`nftables\` to ${node} with \`holds: [mesh-filter]\``;
   if (!limited) {
     return refuse(

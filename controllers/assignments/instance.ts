@@ -105,15 +105,15 @@ function admit(
     };
   }
   const candidate: Candidate = { key, resolved, spec, node: node.name, facts: node.facts, standing };
-  const taken = node.spec.taken.includes(name);
-  const yields = node.adopted && !taken;
+  const takesOver = (node.spec.takeOver ?? node.spec.taken).includes(name);
+  const yields = node.adopted && !takesOver;
   const obstacle =
     lacks(view, candidate) ??
     outgrowsHost(candidate) ??
     partsFromData(view, candidate, generation) ??
     givesUpFilter(view, candidate, generation) ??
     clash(view, candidate) ??
-    intrusion(view, candidate, yields, taken) ??
+    intrusion(view, candidate, yields, takesOver) ??
     unenforceable(view, candidate);
   const dependsOn = obstacle ?? dependenciesOf(view, candidate);
   if (isObstacle(dependsOn)) return dependsOn;

@@ -42,7 +42,7 @@ export const nodeDefaults = sharedFields;
 export type NodeDefaults = Pick<NodeSpec, keyof ReturnType<typeof sharedFields>>;
 
 function spec(tools: SchemaTools) {
-  const { fields, set, addressWithPrefix, hostOrIp, ipv4, name } = tools;
+  const { z, fields, set, addressWithPrefix, hostOrIp, ipv4, name } = tools;
   return fields({
     endpoint: hostOrIp
       .optional()
@@ -57,7 +57,16 @@ function spec(tools: SchemaTools) {
       .optional()
       .describe('The local network that it shares with other nodes.'),
     ...sharedFields(tools),
-    taken: set(name).describe('On an adopted node, the assignments that may replace what the machine had.'),
+    // With no default, so that a Node that does not use it is stored as it always was.
+    takeOver: z
+      .array(name)
+      .optional()
+      .describe('On an adopted node, the assignments that may replace what the machine had.'),
+    taken: set(name).describe('The older name of `takeOver`. Where both are written, both count.'),
+  }).overwrite((written) => {
+    if (!written.takeOver) return written;
+    const all = [...new Set([...written.takeOver, ...written.taken])];
+    return { ...written, takeOver: all, taken: all };
   });
 }
 export type NodeSpec = SpecOf<typeof spec>;

@@ -59,7 +59,7 @@ export interface Admission {
   endpoints: Record<string, BoundEndpoint>;
   /** The keys of the instances on this node that it depends on. */
   dependsOn: string[];
-  /** On an adopted node that has not listed it as `taken`: its files must replace nothing. */
+  /** On an adopted node that has not listed it in `takeOver`: its files must replace nothing. */
   yields: boolean;
 }
 

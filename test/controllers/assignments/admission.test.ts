@@ -157,5 +157,7 @@ describe('admission', () => {
     expect(mesh.shapes('ace', 'container')).to.deep.equal([]);
     await mesh.save(node('ace', { taken: ['web'] }));
     expect(states()).to.deep.equal(['admitted', 'held']);
+    await mesh.save(node('ace', { takeOver: ['nftables'], taken: ['web'] }));
+    expect(states()).to.deep.equal(['admitted', 'admitted']);
   });
 });

@@ -10,6 +10,11 @@ describe('the kinds', () => {
   it('gives a Mesh its defaults, and leaves open what depends on the node', () => {
     expect(schemas.Mesh.parse({})).to.include({ suffix: 'internal', network: '10.99.0.0/16', overlayPort: 51820 });
     expect(schemas.Node.parse({})).to.deep.equal({ ingress: {}, ssh: {}, firewall: [], values: {}, taken: [] });
+    expect(schemas.Node.parse({ takeOver: ['a', 'b'], taken: ['b', 'c'] })).to.deep.include({
+      takeOver: ['a', 'b', 'c'],
+      taken: ['a', 'b', 'c'],
+    });
+    expect(schemas.Node.safeParse({ takeOver: ['a'], taken: 3 }).success).to.equal(false);
   });
 
   it('turns durations into milliseconds and sizes into bytes', () => {
