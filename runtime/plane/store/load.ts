@@ -6,7 +6,7 @@ import type { Resource } from '../../../resources/parse/resource.ts';
 import type { Problem } from '../../../resources/records/resource.ts';
 import { Claims } from './claims.ts';
 import { duplicate, problemsOf } from './problems.ts';
-import { Scanner } from './scanner.ts';
+import { Scanner, type ScanOptions } from './scanner.ts';
 import type { Unit } from './unit.ts';
 
 export interface LoadedStore {
@@ -49,8 +49,8 @@ export function unreadableStore(dir: string, error: unknown): Failure {
   );
 }
 
-export function scanOnce(dir: string): Map<string, Unit | undefined> {
-  const scanner = new Scanner(resolve(dir));
+export function scanOnce(dir: string, options?: ScanOptions): Map<string, Unit | undefined> {
+  const scanner = new Scanner(resolve(dir), options);
   try {
     scanner.scan();
   } catch (error) {

@@ -7,4 +7,5 @@ export { runStore, type Synced } from './process.ts';
 export { secretFile, setSecret } from './secret-set.ts';
 export { decryptSecret, encryptSecret } from './secrets.ts';
 export { SCHEMA_FILE, schemaLine } from './starter.ts';
+export { packStore, unpackStore, type UploadedStore } from './upload.ts';
 export { validateFolder, validateStore } from './validate.ts';

@@ -4,12 +4,10 @@ import { digestOf, digestOfBytes } from '../../../resources/digest.ts';
 import { codeOf, Failure } from '../../../resources/failure.ts';
 import { tooLarge } from '../../../resources/parse/documents.ts';
 import { LIMITS } from '../../../resources/parse/limits.ts';
-import { parseModuleFolder } from '../../../resources/parse/module/folder.ts';
 import { isIgnored, isManifest, isResourceFile } from '../../../resources/parse/paths.ts';
 import { type Problem, startOf } from '../../../resources/parse/problem.ts';
-import { parseResourceFile } from '../../../resources/parse/resource-file.ts';
 import { listModule, readModule } from './module-files.ts';
-import { failedUnit, stampOf, type Unit, unreadable } from './unit.ts';
+import { parseUnit, stampOf, type Unit, type UnitSource, unreadable } from './unit.ts';
 
 export interface ScanOptions {
   /** How long a file that only lost its end, or a module that lost a file, is taken to be in the middle of a save. */
@@ -18,6 +16,8 @@ export interface ScanOptions {
   watch?(path: string, stats: Stats): void;
   /** Hears that a path and all below it are gone. */
   unwatch?(path: string): void;
+  /** In place of `parseUnit`. */
+  parse?(source: UnitSource): Unit;
 }
 
 interface Known {
@@ -158,7 +158,7 @@ export class Scanner {
     if (stamp && stamp === this.#known.get(path)?.stamp) return void this.doubts.delete(path);
     const bytes = readFileSync(join(this.#root, path));
     const known = { stamp, digest: digestOfBytes(bytes), heads: new Map([['', headOf(bytes)]]), module: false };
-    this.#update(path, known, () => ({ path, ...parseResourceFile(path, bytes) }));
+    this.#update(path, known, { path, bytes });
   }
 
   #module(path: string): void {
@@ -175,22 +175,21 @@ export class Scanner {
       [...files].map(([name, file]) => [name, digestOfBytes(file.bytes), file.executable]),
     ]);
     const heads = new Map([...files].map(([name, { bytes }]) => [name, headOf(bytes)]));
-    const parse = (): Unit => ({ path, ...parseModuleFolder({ folder: path, files, builtIn: false, problems }) });
-    this.#update(path, { stamp, digest, heads, module: true }, parse);
+    this.#update(path, { stamp, digest, heads, module: true }, { path, files, problems });
   }
 
   #fail(path: string, problem: Problem): void {
     const known = { stamp: undefined, digest: problem.message, heads: new Map(), module: false };
-    this.#update(path, known, () => failedUnit(path, problem));
+    this.#update(path, known, { path, problem });
   }
 
-  #update(path: string, now: Known, parse: () => Unit): void {
+  #update(path: string, now: Known, source: UnitSource): void {
     const before = this.#known.get(path);
     if (before?.digest !== now.digest) {
       if (this.doubts.get(path)?.digest !== now.digest) this.#news.add(path);
       if (before && lostSomething(before, now) && this.#doubted(path, now.digest)) return;
       this.#dropBelow(path);
-      this.#changed.set(path, parse());
+      this.#changed.set(path, (this.#options.parse ?? parseUnit)(source));
     }
     this.doubts.delete(path);
     this.#known.set(path, now);

@@ -1,7 +1,10 @@
 import type { Stats } from 'node:fs';
 import type { Digest } from '../../../resources/digest.ts';
 import { codeOf, messageOf } from '../../../resources/failure.ts';
+import type { FolderFile } from '../../../resources/parse/module/content.ts';
+import { parseModuleFolder } from '../../../resources/parse/module/folder.ts';
 import { type Problem, startOf } from '../../../resources/parse/problem.ts';
+import { parseResourceFile } from '../../../resources/parse/resource-file.ts';
 import type { Reading } from '../../../resources/parse/resource.ts';
 
 /** What is read as one: a resource file, a module's folder, or a folder that cannot be listed. */
@@ -10,6 +13,19 @@ export interface Unit extends Reading {
   path: string;
   /** A module's files, until they are in the state. */
   blobs?: Map<Digest, Uint8Array>;
+}
+
+/** A unit as it came off the disk. */
+export type UnitSource = { path: string } & (
+  { bytes: Uint8Array } | { files: Map<string, FolderFile>; problems: Problem[] } | { problem: Problem }
+);
+
+export function parseUnit(source: UnitSource): Unit {
+  const { path } = source;
+  if ('problem' in source) return failedUnit(path, source.problem);
+  if ('bytes' in source) return { path, ...parseResourceFile(path, source.bytes) };
+  const { files, problems } = source;
+  return { path, ...parseModuleFolder({ folder: path, files, builtIn: false, problems }) };
 }
 
 /** Within this time of a change, a file system may give a second change the same timestamp. */
