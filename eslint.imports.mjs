@@ -50,7 +50,8 @@ function problemOf(from, to) {
   const order = layers[home];
   const unlisted = order && [own, other].find((name) => !order.includes(name));
   if (unlisted) return `${home}/${unlisted} has no place among the layers in eslint.imports.mjs.`;
-  if (order && order.indexOf(other) > order.indexOf(own)) return `${home}/${own} lies below ${other}, and may not import it.`;
+  if (order && order.indexOf(other) > order.indexOf(own))
+    return `${home}/${own} lies below ${other}, and may not import it.`;
   return undefined;
 }
 
@@ -60,7 +61,8 @@ export const importRule = {
     const fromRoot = (path) => relative(import.meta.dirname, path);
     const check = (node) => {
       if (!node) return;
-      if (typeof node.value !== 'string') return context.report({ node, message: 'Import a path that is written out.' });
+      if (typeof node.value !== 'string')
+        return context.report({ node, message: 'Import a path that is written out.' });
       if (!/^[./]/.test(node.value)) return;
       const message = problemOf(fromRoot(context.filename), fromRoot(resolve(dirname(context.filename), node.value)));
       if (message) context.report({ node, message });

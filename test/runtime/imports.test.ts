@@ -4,7 +4,8 @@ import { ESLint } from 'eslint';
 
 describe('the import table', () => {
   const eslint = new ESLint({ ruleFilter: ({ ruleId }) => ruleId === 'meshwright/imports' });
-  const lint = async (filePath, code) => (await eslint.lintText(code, { filePath }))[0].messages.map((it) => it.message);
+  const lint = async (filePath, code) =>
+    (await eslint.lintText(code, { filePath }))[0].messages.map((it) => it.message);
   const importing = (from, to) => lint(from, `import '${'../'.repeat(from.split('/').length - 1)}${to}';`);
 
   const refused = [
