@@ -2,10 +2,10 @@
 // last line that says it is whole. It is parsed where it arrives, and never written to disk there.
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Failure } from '../../../resources/failure.ts';
 import { LIMITS, mebibytes } from '../../../resources/parse/limits.ts';
-import type { Problem } from '../../../resources/records/resource.ts';
+import type { Problem } from '../../../resources/parse/problem.ts';
 import { failure } from '../../protocol/api/errors.ts';
 import { scanOnce } from './load.ts';
 import { parseUnit, type Unit, type UnitSource } from './unit.ts';
@@ -64,7 +64,7 @@ function lineSchema(): z.ZodType<UnitSource> {
     line: z.int(),
     column: z.int(),
     message: z.string(),
-    fix: z.string().optional(),
+    fix: z.string(),
   });
   const files = z
     .array(z.object({ path, bytes, executable: z.boolean() }))

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ProcessStatus } from '../../process-status.ts';
 import { defineRoutes } from '../route.ts';
 

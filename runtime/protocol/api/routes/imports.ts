@@ -1,5 +1,5 @@
 // What `mesh import` asks of a node about containers that the mesh did not make.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Survey } from '../../link/host-calls.ts';
 import { defineRoutes } from '../route.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Rescued } from '../../link/host-calls.ts';
 import type { Token } from '../../link/token.ts';
 import { defineRoutes } from '../route.ts';

@@ -1,5 +1,5 @@
 // What runs on a node, with its output passed through as it comes.
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineRoutes } from '../route.ts';
 
 const target = { assignment: z.string(), node: z.string().optional().describe('Needed where it is on several') };

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineRoutes } from '../route.ts';
 
 const value = z.object({ value: z.string() });
