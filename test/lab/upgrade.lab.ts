@@ -156,10 +156,11 @@ describe('a mesh of the first release', () => {
   it('follows edits to names, tunnel, filter and trust on old and upgraded hosts alike', async () => {
     await mesh.save({
       'mesh.yaml': resource('Mesh', 'home', { overlayPort: 51900 }),
-      ...route('other', { to: { node: 'ace', port: 5000 }, hosts: ['other.example.org'] }),
+      ...web('other', { node: 'pod' }),
+      ...route('alias', { to: { assignment: 'other', endpoint: 'http' }, hosts: ['other.example.org'] }),
     });
     await mesh.ready();
-    await expectServed('web.pod.internal', 'v2 on pod');
+    await expectServed('alias.pod.internal', '1 on pod');
     for (const machine of joined) {
       expect((await machine.run('wg show mesh0 listen-port')).stdout).to.equal('51900');
       expect((await machine.run('nft list chain inet mesh input')).stdout).to.contain('51900');
