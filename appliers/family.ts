@@ -14,6 +14,8 @@ export interface Family {
   buildxPackage?: string;
   /** Where root certificates are added, the command that takes them in, and the bundle that it writes. */
   trustStore: { anchors: string; update: string; bundle: string };
+  /** The services that Podman needs, and that do not run by default. */
+  podmanServices?: string[];
   /** Unless it is glibc. */
   libc?: 'musl';
   /** What would keep this machine from working as a node. `mesh join` says it before it changes anything. */

@@ -33,10 +33,15 @@ export async function detectSystem(root = ''): Promise<System> {
   const manager = root ? undefined : managers.find((one) => one.booted());
   const os = osOf(release);
   const family = os.family && (await loadFamily(os.family));
-  const { builtInPackages } = family ?? {};
+  const { builtInPackages, podmanServices } = family ?? {};
   const notes = family?.notes?.(root) ?? [];
   return {
-    os: { ...os, ...(builtInPackages && { builtInPackages }), ...(notes.length > 0 && { notes }) },
+    os: {
+      ...os,
+      ...(builtInPackages && { builtInPackages }),
+      ...(podmanServices && { podmanServices }),
+      ...(notes.length > 0 && { notes }),
+    },
     ...(manager && { serviceManager: manager.name }),
     ...(family && { family }),
   };

@@ -8,7 +8,7 @@ export const checkIds = {
   /** The same, afresh, when called. */
   names: shapeId.action('names-check-now'),
   /** Ends once the runtime has the resolver. No container starts before it. */
-  runtimeTold: shapeId.action('resolver-runtime-told'),
+  dnsGate: shapeId.action('resolver-runtime-told'),
   /** Called with `reach overlay|direct ADDRESS[/MTU]...` or `connect NETWORK HOST PORT`. */
   probe: shapeId.action('network-probe'),
 };

@@ -12,6 +12,8 @@ export interface MachineFacts {
     version?: string;
     /** This family's packages for those of the built-in modules, by Debian's name. */
     builtInPackages?: Record<string, string[]>;
+    /** The services of the OS that Podman needs, and that do not run by default. */
+    podmanServices?: string[];
     /** What an operator should know about this system, a sentence each. */
     notes?: string[];
   };

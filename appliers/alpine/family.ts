@@ -12,6 +12,7 @@ export const family: Family = {
     update: 'update-ca-certificates',
     bundle: '/etc/ssl/certs/ca-certificates.crt',
   },
+  podmanServices: ['cgroups'],
   libc: 'musl',
   obstacles,
 };

@@ -3,7 +3,7 @@ import { hostPaths, serviceNames } from '../../resources/paths.ts';
 import { SCRIPT_HEAD } from '../builtin/shell.ts';
 
 /** Where the peers behind NAT were last heard from. */
-const HEARD = '/var/lib/mesh/overlay-endpoints';
+const LAST_ENDPOINTS = '/var/lib/mesh/overlay-endpoints';
 
 export const overlayScript = `${SCRIPT_HEAD}. ${overlayPaths.settings}
 link=${linkNames.overlay}
@@ -58,11 +58,11 @@ resolve_names() {
 # After a reboot, a peer behind NAT would take up to two minutes to call again. Its router still lets us call it.
 note_endpoints() {
   heard=$(wg show $link endpoints | grep -v '(none)')
-  [ "$heard" = "$(cat ${HEARD} 2>/dev/null)" ] || echo "$heard" >${HEARD}
+  [ "$heard" = "$(cat ${LAST_ENDPOINTS} 2>/dev/null)" ] || echo "$heard" >${LAST_ENDPOINTS}
 }
 recall_endpoints() {
-  [ -f ${HEARD} ] || return 0
-  { cat ${HEARD}; wanted; } |
+  [ -f ${LAST_ENDPOINTS} ] || return 0
+  { cat ${LAST_ENDPOINTS}; wanted; } |
     awk '
       NF == 2 { heard[$1] = $2 }
       NF == 4 && $3 !~ /^(\\[|[0-9.]+:)/ && $1 in heard { print "peer", $1, "endpoint", heard[$1] }' |
@@ -162,7 +162,7 @@ case $1 in
   tend) tend ;;
   alive) alive ;;
   down) unforward; rm -f $stamp; [ ! -e /sys/class/net/$link ] || ip link del $link ;;
-  forget) rm -f ${HEARD} ;;
+  forget) rm -f ${LAST_ENDPOINTS} ;;
   *) fail "usage: $0 validate FILE|sync|probe|tend|alive|down|forget" ;;
 esac
 `;

@@ -71,9 +71,9 @@ export class FileApplier implements Applier<FileShape, Memory> {
 
   watch(suspect: (id?: string) => void): () => void {
     const pending = new Set<string>();
-    const check = async (id: string, patient: boolean): Promise<void> => {
+    const check = async (id: string, mayWait: boolean): Promise<void> => {
       const shape = this.#right.get(id);
-      if (shape && patient && isShared(shape) && isEmpty(this.#machine.root + shape.path)) {
+      if (shape && mayWait && isShared(shape) && isEmpty(this.#machine.root + shape.path)) {
         return void setTimeout(() => void check(id, false), SETTLE.rewriting).unref();
       }
       pending.delete(id);

@@ -61,8 +61,8 @@ export class ServiceApplier implements Applier<ServiceShape, ServiceMemory> {
     const stop = this.manager.watch((name) => {
       if (!this.histories.has(name) || due.has(name)) return;
       // Somebody's `restart` looks like a stop at first.
-      const tell = () => due.delete(name) && suspect(shapeId.service(name));
-      due.set(name, setTimeout(tell, 100));
+      const notify = () => due.delete(name) && suspect(shapeId.service(name));
+      due.set(name, setTimeout(notify, 100));
     });
     return () => {
       stop();

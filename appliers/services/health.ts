@@ -12,7 +12,7 @@ const PACE = { every: 5000, timeout: 4000 };
 /** A command costs a process. */
 const COMMAND_PACE = { every: 10_000, timeout: 4000 };
 /** How long it may be unhealthy before a restart. That doubles with each one, until it has been well for a while. */
-const PATIENCE = { first: 10_000, longest: 300_000, forgivenAfter: 60_000 };
+const GRACE = { first: 10_000, longest: 300_000, forgivenAfter: 60_000 };
 
 /** The health of each service that has a check, by its shape's id. */
 export class Healths {
@@ -77,8 +77,8 @@ export class ServiceHealth {
   /** What is wrong, and the milliseconds until its restart is due. */
   get illness(): { cause: string; restartIn: number } | undefined {
     if (!this.#ill) return undefined;
-    const patience = Math.min(PATIENCE.first * 2 ** this.#restarts, PATIENCE.longest);
-    return { cause: this.#ill.miss.message, restartIn: this.#ill.since + patience - performance.now() };
+    const grace = Math.min(GRACE.first * 2 ** this.#restarts, GRACE.longest);
+    return { cause: this.#ill.miss.message, restartIn: this.#ill.since + grace - performance.now() };
   }
 
   /** It has been started afresh. One that was ill stays so until it answers. */
@@ -111,7 +111,7 @@ export class ServiceHealth {
       [this.hasAnswered, this.#ill, this.#wellSince] = [true, undefined, now];
     } else {
       if (!verdict || !this.hasAnswered) return;
-      if (!this.#ill && now - this.#wellSince >= PATIENCE.forgivenAfter) this.#restarts = 0;
+      if (!this.#ill && now - this.#wellSince >= GRACE.forgivenAfter) this.#restarts = 0;
       this.#ill = { miss: verdict, since: this.#ill?.since ?? now };
     }
     this.#changed();

@@ -1,3 +1,5 @@
+import { understands } from '../../resources/capability.ts';
+import { frozenPodmanServices } from '../../resources/compat/first-release.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import type { MachineFacts } from '../../resources/profile.ts';
 import { nodes } from '../../resources/records/node.ts';
@@ -28,7 +30,8 @@ function startShapes(facts: MachineFacts | undefined): ServiceShape[] {
       before: [serviceNames.proxy],
     },
   });
-  return facts.os.family === 'alpine' ? [service('cgroups', { state: 'running', keep: true }), starter] : [starter];
+  const needed = understands(facts) ? (facts.os.podmanServices ?? []) : frozenPodmanServices(facts);
+  return [...needed.map((name) => service(name, { keep: true })), starter];
 }
 
 function service(name: string, rest: Partial<ServiceShape>): ServiceShape {

@@ -50,10 +50,10 @@ export function reconcileDeclaration(node: string, { view, previous, tools }: Co
 
 /** A container keeps the DNS that it starts with. Order is no change to a shape, so its digest stays. */
 function afterResolver(shapes: Declared[]): Declared[] {
-  if (!shapes.some(({ id }) => id === checkIds.runtimeTold)) return shapes;
+  if (!shapes.some(({ id }) => id === checkIds.dnsGate)) return shapes;
   return shapes.map((shape) =>
     shape.type === 'container' || (shape.type === 'action' && shape.in && 'temporary' in shape.in)
-      ? { ...shape, after: [...(shape.after ?? []), checkIds.runtimeTold] }
+      ? { ...shape, after: [...(shape.after ?? []), checkIds.dnsGate] }
       : shape,
   );
 }

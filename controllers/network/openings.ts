@@ -37,12 +37,12 @@ export function openingsOf(view: View, name: string, tools: Tools): Opening[] {
   ]);
 }
 
-type Wish = Opening & { bound?: true };
+type Requested = Opening & { bound?: true };
 
-function ofInstances(view: View, node: string): Wish[] {
+function ofInstances(view: View, node: string): Requested[] {
   return view.find(instancesByNode, node).flatMap(({ value: { admitted } }) => {
     if (!admitted || admitted.suspend) return [];
-    const bound = Object.values(admitted.endpoints).flatMap((endpoint): Wish[] => {
+    const bound = Object.values(admitted.endpoints).flatMap((endpoint): Requested[] => {
       const { protocol, reach, behindProxy } = endpoint;
       // It is the route that is public, and not the plain HTTP port behind it.
       const from = behindProxy && reach === 'public' ? 'mesh' : reach;
@@ -62,7 +62,7 @@ function widest(wishes: Opening[]): Opening[] {
   return [...byPort.values()].sort((a, b) => a.port - b.port || compare(a.protocol, b.protocol));
 }
 
-function tcp(port: number, from: Reach): Wish {
+function tcp(port: number, from: Reach): Requested {
   return { port, protocol: 'tcp', from };
 }
 

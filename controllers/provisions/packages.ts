@@ -33,7 +33,8 @@ function runtimeShapes(names: string[], { os, serviceManager }: MachineFacts): S
   const packages = [...new Set([...names, ...(split ? ['docker-cli'] : [])])].map(packageShape);
   const docker = names.some((name) => name.startsWith('docker'));
   const services = docker ? ['docker'] : serviceManager === 'openrc' ? ['cgroups'] : [];
-  const needs = packages.map(({ id }) => ({ id }));
+  // OpenRC brings `cgroups`, and the containers controller may declare it too: the two must be equal.
+  const needs = docker ? packages.map(({ id }) => ({ id })) : undefined;
   const shapes = [
     ...packages,
     ...services.map((name): Shape => ({ id: shapeId.service(name), type: 'service', name, needs })),

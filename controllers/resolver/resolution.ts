@@ -60,7 +60,7 @@ function withResolver(node: Node, packages: Need[], context: Context<Resolution>
   const runtimeConfig = runtimeShapes(target);
   const applied = [...systemResolver, ...runtimeConfig].every(isReadBack);
   // The gate stays while a reinstalled machine has no runtime, which is when it is needed.
-  const gate = wasDeclared(checkIds.runtimeTold) || (facts.runtime && applied) ? gateShapes(target) : [];
+  const gate = wasDeclared(checkIds.dnsGate) || (facts.runtime && applied) ? gateShapes(target) : [];
   // It is our live-restore that keeps Docker from stopping containers, also those that are not the mesh's.
   const shutdown = facts.runtime?.name === 'docker' ? shutdownShapes(view, facts) : [];
   const shapes = {

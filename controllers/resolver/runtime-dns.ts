@@ -63,7 +63,7 @@ export function runtimeShapes({ view, facts, address, answers, mesh }: RunningRe
 export function gateShapes({ view, facts, address }: RunningResolver): Shape[] {
   const script = scriptFile(view, facts, 'resolver/gate');
   const gate: Shape = {
-    id: checkIds.runtimeTold,
+    id: checkIds.dnsGate,
     type: 'action',
     command: [script.path, address],
     when: { once: true, key: 'machine' },

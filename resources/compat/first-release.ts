@@ -40,6 +40,11 @@ export function frozenResolvConf({ fallbacks, search }: ResolvConf, { os }: Mach
   ].join('\n');
 }
 
+/** What a later host would have reported. */
+export function frozenPodmanServices({ os }: MachineFacts): string[] {
+  return os.family === 'alpine' ? ['cgroups'] : [];
+}
+
 /** Byte for byte as that release wrote it, since any other text would restart dnsmasq. */
 export function frozenDnsmasqConf(address: string, suffix: string, upstreams: string[], search: string[]): string {
   return [

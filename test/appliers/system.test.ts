@@ -8,7 +8,7 @@ describe('the system', () => {
     'ID=debian\nVERSION_ID="13"': { family: 'debian', id: 'debian', version: '13' },
     'ID=linuxmint\nID_LIKE="ubuntu debian"': { family: 'debian', id: 'linuxmint' },
     "ID='manjaro'\nID_LIKE=arch": { family: 'arch', id: 'manjaro' },
-    'VERSION_ID=3.22.1\nID=alpine': { family: 'alpine', id: 'alpine', version: '3.22.1' },
+    'VERSION_ID=3.22.1\nID=alpine': { family: 'alpine', id: 'alpine', version: '3.22.1', podmanServices: ['cgroups'] },
     'ID=gentoo': { id: 'gentoo' },
     '': { id: 'linux' },
   };

@@ -72,6 +72,7 @@ const profile = z
       id: line,
       version: maybe(line),
       builtInPackages: maybe(z.record(line, z.array(line))),
+      podmanServices: maybe(z.array(text)),
       notes: maybe(z.array(text)),
     }),
     serviceManager: maybe(word),

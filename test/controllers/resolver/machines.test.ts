@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { checkIds } from '../../../resources/checks.ts';
 import { backends } from '../../../resources/records/backend.ts';
+import { declarations } from '../../../resources/records/declaration.ts';
 import { resolutions } from '../../../resources/records/network.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 import { assigned, moduleOf, onlyProblem } from '../../support/modules.ts';
@@ -46,10 +47,8 @@ describe('a machine as it comes', () => {
     const [before] = mesh.shapes('ace', 'container');
     await mesh.save(resolver);
     await mesh.link('ace', { runtime: undefined });
-    expect(mesh.shape('ace', checkIds.runtimeTold)).to.be.an('object');
-    expect(mesh.shapes('ace', 'container')).to.eql([
-      { ...before, after: [...(before.after ?? []), checkIds.runtimeTold] },
-    ]);
+    expect(mesh.shape('ace', checkIds.dnsGate)).to.be.an('object');
+    expect(mesh.shapes('ace', 'container')).to.eql([{ ...before, after: [...(before.after ?? []), checkIds.dnsGate] }]);
   });
 
   it('publishes port 53 on the addresses that the resolver leaves free, and follows them', async () => {
@@ -90,6 +89,26 @@ describe('a machine as it comes', () => {
     expect(service().run.stopTimeout).to.be.above(600_000);
     await mesh.link('ace', { runtime: { name: 'podman', version: '5.4' }, capability: undefined });
     expect(service().run.stopTimeout).to.equal(undefined);
+  });
+
+  it('runs the services that its OS says Podman needs, which for a host of the first release are known', async () => {
+    const started = async (os, capability) => {
+      const runtime = { name: 'podman', version: '5.4' };
+      const mesh = await on({ os, capability, serviceManager: 'openrc', runtime }, app());
+      return mesh.shapes('ace', 'service').flatMap(({ name, run }) => (run ? [] : name));
+    };
+    const alpine = { family: 'alpine', id: 'alpine' };
+    expect(await started({ ...alpine, podmanServices: ['fuse'] }, 1)).to.eql(['fuse']);
+    expect(await started(alpine, undefined)).to.eql(['cgroups']);
+    expect(await started({ family: 'arch', id: 'arch' }, undefined)).to.eql([]);
+  });
+
+  it('stays ready where Podman was installed for it, although two controllers then want the same service', async () => {
+    const os = { family: 'alpine', id: 'alpine', podmanServices: ['cgroups'] };
+    const mesh = await on({ os, serviceManager: 'openrc', runtime: undefined }, { ...app(), ...assigned('runtime') });
+    await mesh.link('ace', { runtime: { name: 'podman', version: '5.4' } });
+    expect(mesh.value(declarations, 'ace').conflicts).to.eql([]);
+    expect(mesh.ready(backends, 'app.ace').status).to.equal('True');
   });
 
   it('installs buildx only for a Dockerfile that needs it', async () => {
