@@ -4,7 +4,7 @@ import { nodes } from '../../resources/records/node.ts';
 import type { ImagePin } from '../../resources/shapes/container.ts';
 import { reportOf } from '../../resources/sdk/shape-status.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
-import { imageActionId } from './pulled.ts';
+import { imageActionId } from './pulled-images.ts';
 import { awaySince } from './turns.ts';
 
 /** By `<assignment> <image>`, the instances that have found out what the name means, or have tried to. */

@@ -10,7 +10,7 @@ import { definitionOf, hasData, isExclusive, isReplacedInPlace, runsAlone, write
 import { fetchActions } from './fetch.ts';
 import { shapesOf } from './container-set.ts';
 import { prunePins } from './pins.ts';
-import { imageActions } from './pulled.ts';
+import { imageActions } from './pulled-images.ts';
 import type { Rollout } from './rollout.ts';
 
 /** One emitter of containers comes first in each state. It notes in the record those whose removal is not read back yet. */

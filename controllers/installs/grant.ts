@@ -11,8 +11,8 @@ import type { View } from '../../resources/sdk/stage.ts';
 import { isSameAccess } from './access.ts';
 import { type Facts, grantMachine } from './grant-machine.ts';
 import { type Provider, provisionerRun, type Scope } from './grant-scope.ts';
-import { declaredBefore } from './held.ts';
-import { isUp } from './levels.ts';
+import { declaredBefore } from './earlier-release.ts';
+import { isUp } from './dependencies.ts';
 
 export const grantStage = machineStage<Grant>({
   writes: grants,

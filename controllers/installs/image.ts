@@ -9,7 +9,7 @@ import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
 import { shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import type { Stage } from '../../resources/sdk/stage.ts';
 import { buildxPackages, needsBuildKit } from './buildkit.ts';
-import { isLinked } from './levels.ts';
+import { isLinked } from './dependencies.ts';
 import { blobFile } from './programs.ts';
 
 const BUILD_TIMEOUT = 60 * 60_000;

@@ -10,7 +10,7 @@ import { sameKey } from '../../resources/sdk/stage.ts';
 import { migrationLogOf } from './frozen.ts';
 import { machine } from './machine.ts';
 import { observe, progressOf } from './progress.ts';
-import { runningTurn } from './turns.ts';
+import { runningTurn } from './migration-turn.ts';
 
 export const installStage = machineStage<Install>({
   writes: installs,

@@ -1,6 +1,6 @@
 import type { Install } from '../../resources/records/install.ts';
 import { setupMachine } from '../../resources/sdk/machine.ts';
-import { earlierRelease, earlierVersions, merged } from './held.ts';
+import { earlierRelease, earlierVersions, merged } from './earlier-release.ts';
 import { conditions, values } from './install-status.ts';
 import type { Progress } from './progress.ts';
 

@@ -10,7 +10,7 @@ import { splitInstanceKey } from '../../resources/records/instance.ts';
 import { nodes } from '../../resources/records/node.ts';
 import { appIdentities } from '../../resources/records/identity.ts';
 import type { Stage, View } from '../../resources/sdk/stage.ts';
-import { isLinked } from './levels.ts';
+import { isLinked } from './dependencies.ts';
 import { hasRun, isLocal } from './migrations.ts';
 
 export const migrationLogStage: Stage<MigrationLog> = {

@@ -11,13 +11,13 @@ import { type Builds, buildsOf } from './builds.ts';
 import { type DataStatus, dataStatusOf } from './data.ts';
 import { awaitedImage, fetchActions } from './fetch.ts';
 import { migrationLogOf, thawed } from './frozen.ts';
-import { declaredBefore } from './held.ts';
-import { awaitedLevel, containersRun } from './levels.ts';
+import { declaredBefore } from './earlier-release.ts';
+import { awaitedLevel, containersRun } from './dependencies.ts';
 import type { Facts } from './machine.ts';
 import { hasRun, migrationsOf } from './migrations.ts';
 import { type Plan, planOf } from './plan.ts';
 import { revertsOf } from './reverts.ts';
-import { nextTurn, type Turn } from './turns.ts';
+import { nextTurn, type Turn } from './migration-turn.ts';
 
 /** What a release needs installed, and how far that has come. */
 export interface Progress {

@@ -7,7 +7,7 @@ import type { Tools, View } from '../../resources/sdk/stage.ts';
 import { isTemplateError, renderTemplate } from '../../resources/templates/render.ts';
 import { boundProvider } from './providers.ts';
 import { addressOf } from './reach.ts';
-import { lazy, nodeFields, surroundings } from './scope.ts';
+import { lazy, nodeFields, surroundings } from './template-scope.ts';
 import { inAssignment, inModule, own, type Subject, Trouble } from './subject.ts';
 
 /** Whatever is made from a secret is one. */

@@ -11,7 +11,7 @@ import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import type { Context, View } from '../../resources/sdk/stage.ts';
-import { declaredBefore } from './held.ts';
+import { declaredBefore } from './earlier-release.ts';
 import { hasRun, isLocal, migrationShapes } from './migrations.ts';
 
 export interface Turn {
