@@ -47,7 +47,7 @@ export function containerSetOf(
     containers[name] = {
       shape: {
         ...shape,
-        health: covering(health, routedPorts),
+        health: withPortChecks(health, routedPorts),
         // An older host does none of this, and the container runs there as it did.
         ...(view.derive(takesPins, release.node) && { imageHealth, restartUnhealthy, data }),
         needs: needs.length > 0 ? needs : undefined,
@@ -118,7 +118,7 @@ function labelled(definition: Definition, label: string, value: string | undefin
 }
 
 /** Checks every routed port, or the proxy would be switched to one where nothing listens yet, or ever will. */
-function covering(own: Health | undefined, ports: number[]): Health | undefined {
+function withPortChecks(own: Health | undefined, ports: number[]): Health | undefined {
   const health = own ?? (ports[0] ? { tcp: ports[0] } : undefined);
   if (!health) return undefined;
   const checked = 'http' in health ? health.port : 'tcp' in health ? health.tcp : undefined;

@@ -8,7 +8,7 @@ import { imageActionId } from './pulled-images.ts';
 import { awaySince } from './turns.ts';
 
 /** By `<assignment> <image>`, the instances that have found out what the name means, or have tried to. */
-const knowing = defineIndex(backends, ({ assignment, pins = [], good, next, failure }) => [
+const backendsByImage = defineIndex(backends, ({ assignment, pins = [], good, next, failure }) => [
   ...new Set(
     [...pins.map(({ image }) => image), ...imagesOf(good), ...(failure ? imagesOf(next) : [])].map(
       (image) => `${assignment} ${image}`,
@@ -47,7 +47,7 @@ export function learnPins(view: View, backend: Backend, wanted: ContainerSet | u
   return pins;
 }
 
-/** A pin is no part of a lineup's revision, so learning one starts no rollout. */
+/** A pin is no part of a container set's revision, so learning one starts no rollout. */
 export function pinned<L extends ContainerSet | undefined>(containerSet: L, pins: Pin[]): L {
   if (!containerSet || pins.length === 0) return containerSet;
   const containers = Object.entries(containerSet.containers).map(([name, member]) => {
@@ -72,7 +72,7 @@ export function prunePins(pins: Pin[], good: ContainerSet): Pin[] {
   });
 }
 
-/** The names in a lineup whose meaning its host will be the one to find out. */
+/** The names in a container set whose meaning its host will be the one to find out. */
 export function unresolved(view: View, node: string, containerSet: ContainerSet | undefined): string[] {
   const open = Object.values(containerSet?.containers ?? {}).filter(({ shape }) => !shape.pin && !isExact(shape.image));
   return open.length > 0 && view.derive(takesPins, node) ? [...new Set(open.map(({ shape }) => shape.image))] : [];
@@ -109,7 +109,7 @@ function inherited(
 
 /** Only a pull proves that a digest is in a registry. An image without one belongs to its node. */
 function sharedPin(view: View, tag: string): { tried: boolean; pin?: ImagePin } {
-  const found = view.find(knowing, tag);
+  const found = view.find(backendsByImage, tag);
   const name = tag.split(' ')[1];
   const pins = found.flatMap(({ value }) => value.pins ?? []).filter(({ image, digest }) => image === name && digest);
   const best = pins.find(({ pulled }) => pulled) ?? pins[0];

@@ -2,15 +2,34 @@ import { checkIds } from '../../resources/checks.ts';
 import { notReady, ready } from '../../resources/sdk/conditions.ts';
 import { type Declaration, DECLARATION_VERSION } from '../../resources/declaration.ts';
 import { equal } from '../../resources/digest.ts';
-import type { Merged } from '../../resources/records/declaration.ts';
+import { declarations, type Merged } from '../../resources/records/declaration.ts';
 import { nodes, settings } from '../../resources/records/node.ts';
-import { EVERY_NODE } from '../../resources/sdk/record.ts';
+import { EVERY_NODE, type RecordType } from '../../resources/sdk/record.ts';
 import type { Declared } from '../../resources/shapes/shape.ts';
-import type { Context, Step, View } from '../../resources/sdk/stage.ts';
+import { type Context, sameKey, type Source, type Stage, type Step, type View } from '../../resources/sdk/stage.ts';
+import { declaringTypes } from '../../resources/records/index.ts';
+import { reports, requests } from '../../resources/records/link.ts';
 import { merge } from './merge.ts';
 import { afterRestore } from './restore.ts';
 
-export function reconcileDeclaration(node: string, { view, previous, tools }: Context<Merged>): Step<Merged> {
+/** A node that is gone may still be named by removals, which are settled here. */
+const namedIn = (type: RecordType): Source => ({
+  type,
+  keys: (key, view) =>
+    (view.document(type, key)?.operations ?? []).flatMap(({ op, node }) =>
+      op === 'remove' && node !== EVERY_NODE ? [node] : [],
+    ),
+});
+
+export const declarationStage: Stage<Merged> = {
+  writes: declarations,
+  reads: [requests, settings, nodes, ...declaringTypes, reports],
+  eager: true,
+  sources: [sameKey(nodes), ...declaringTypes.map(namedIn)],
+  reconcile,
+};
+
+function reconcile(node: string, { view, previous, tools }: Context<Merged>): Step<Merged> {
   const own = view.operations(node);
   const before = previous?.value;
   const network = view.derive(networkOf);

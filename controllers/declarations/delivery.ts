@@ -1,12 +1,19 @@
 import { type Condition, notReady, ready } from '../../resources/sdk/conditions.ts';
-import { declarations, type Delivery, type Merged } from '../../resources/records/declaration.ts';
+import { declarations, deliveries, type Delivery, type Merged } from '../../resources/records/declaration.ts';
 import { type Report, reports } from '../../resources/records/link.ts';
 import { zones } from '../../resources/records/network.ts';
 import { names } from '../../resources/records/node.ts';
 import { conditionOf } from '../../resources/sdk/shape-status.ts';
-import type { Context, Step } from '../../resources/sdk/stage.ts';
+import { type Context, sameKey, type Stage, type Step } from '../../resources/sdk/stage.ts';
 
-export function reconcileDelivery(node: string, { view }: Context<Delivery>): Step<Delivery> {
+export const deliveryStage: Stage<Delivery> = {
+  writes: deliveries,
+  reads: [declarations, reports],
+  sources: [sameKey(declarations)],
+  reconcile,
+};
+
+function reconcile(node: string, { view }: Context<Delivery>): Step<Delivery> {
   const merged = view.get(declarations, node);
   if (!merged) return 'gone';
   const report = view.get(reports, node);

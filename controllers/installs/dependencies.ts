@@ -6,7 +6,7 @@ import { type Release, releases } from '../../resources/records/release.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 
 /** Each release waits for the level below it once. What happens there later does not take it down. */
-export function awaitedLevel(view: View, release: Release): Condition | undefined {
+export function awaitedDependency(view: View, release: Release): Condition | undefined {
   for (const key of release.after) {
     const [other, install] = [view.get(releases, key), view.get(installs, key)];
     if (other?.suspend) {

@@ -21,7 +21,7 @@ export function targetOf(release: Release, provision?: string): string {
   return dataRound ? `${place}~${dataRound}` : place;
 }
 
-/** The ledger of an id, unless it is from before a purge. */
+/** The migration log of an id, unless it is from before a purge. */
 export function migrationLogOf(view: View, id: string): MigrationLog {
   const [migrationLog, epoch] = [view.get(migrationLogs, id), view.get(appIdentities, id)?.epoch ?? 0];
   return migrationLog?.epoch === epoch ? migrationLog : { epoch, ran: [], runners: {} };
@@ -31,7 +31,7 @@ export function migrationLogOf(view: View, id: string): MigrationLog {
  * Why this release would rewrite the past: a migration that has run anywhere is edited, overtaken, or
  * removed from before others. One that lacks only the last ones is an earlier release, which may be gone back to.
  */
-export function thawed(view: View, release: Release): Condition | undefined {
+export function changedMigration(view: View, release: Release): Condition | undefined {
   const files = release.programs?.files ?? {};
   const variant = variantOf(release);
   const own = migrationLogOf(view, release.id).ran.map((it) => ({ ...it, id: release.id }));

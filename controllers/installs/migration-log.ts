@@ -19,7 +19,7 @@ export const migrationLogStage: Stage<MigrationLog> = {
   sources: [{ type: installs, keys: migratingId }],
   reconcile(id, { view, previous }) {
     const had = previous?.value;
-    // Only a purge empties it: a vault that is missing says nothing.
+    // Only a purge empties it: an identity that is missing says nothing.
     const epoch = view.get(appIdentities, id)?.epoch ?? had?.epoch ?? 0;
     const value: MigrationLog = { epoch, ran: had?.epoch === epoch ? [...had.ran] : [], runners: {} };
     const before = value.ran.length;

@@ -2,7 +2,7 @@ import { understands } from '../../resources/capability.ts';
 import { type Condition, notReady } from '../../resources/sdk/conditions.ts';
 import { daemonName, programActionId } from '../../resources/programs.ts';
 import { backends } from '../../resources/records/backend.ts';
-import type { Install, MigrationLog, Migration } from '../../resources/records/install.ts';
+import { type Install, type Migration, type MigrationLog, migrationLogs } from '../../resources/records/install.ts';
 import { reports } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { Release } from '../../resources/records/release.ts';
@@ -22,7 +22,7 @@ export interface Turn {
 }
 
 /**
- * The migration that was started and is not in the ledger yet. It is seen to its end whatever has changed meanwhile,
+ * The migration that was started and is not in the log yet. It is seen to its end whatever has changed meanwhile,
  * so that one that has run is never forgotten. One that has failed gives way to the release as it is now.
  */
 export function runningTurn(context: Context<Install>, node: string, migrationLog: MigrationLog): Turn | undefined {
@@ -58,13 +58,13 @@ export function nextTurn(
     const message = `${migration.path} runs on one node for all${runner ? `, in ${runner}` : ''}.`;
     return waiting(
       notReady('Migrating', message, {
-        waitsFor: runner ? { type: 'install', key: runner } : { type: 'ledger', key: release.id },
+        waitsFor: runner ? { type: 'install', key: runner } : { type: migrationLogs.name, key: release.id },
       }),
     );
   }
   const occupied = halt ? occupant(key, context, release) : undefined;
   if (occupied) return waiting(occupied);
-  const shapes = migrationShapes(release, migration, images, careOf(view, key, release));
+  const shapes = migrationShapes(release, migration, images, pinOf(view, key, release));
   const condition = unready(view, release.node, shapes) ?? notReady('Migrating', `${migration.path} has run.`);
   if (shapeStatus(view, release.node, shapes.at(-1)!).state !== 'failed') return { migration, halt, shapes, condition };
   const stopped = halt ? ' Until then, what uses the data stays stopped.' : '';
@@ -73,7 +73,7 @@ export function nextTurn(
 }
 
 /** A migration runs in the image that its container is pinned to, if that has run before. */
-function careOf(
+function pinOf(
   view: View,
   key: string,
   { node, programs, containers }: Release,

@@ -10,9 +10,9 @@ import { awaitedGrant } from './access.ts';
 import { type Builds, buildsOf } from './builds.ts';
 import { type DataStatus, dataStatusOf } from './data.ts';
 import { awaitedImage, fetchActions } from './fetch.ts';
-import { migrationLogOf, thawed } from './frozen.ts';
+import { migrationLogOf, changedMigration } from './frozen.ts';
 import { declaredBefore } from './earlier-release.ts';
-import { awaitedLevel, containersRun } from './dependencies.ts';
+import { awaitedDependency, containersRun } from './dependencies.ts';
 import type { Facts } from './machine.ts';
 import { hasRun, migrationsOf } from './migrations.ts';
 import { type Plan, planOf } from './plan.ts';
@@ -93,9 +93,9 @@ export function observe(progress: Progress, context: Context<Install>): LazyFact
     suspend: release.suspend,
     removed: () => !view.document(backends, key),
     unblocked() {
-      const refusal = data.held ? undefined : thawed(view, release);
+      const refusal = data.held ? undefined : changedMigration(view, release);
       progress.held = refusal ? undefined : (data.held ?? reverting);
-      return unless(refusal ?? progress.held?.condition ?? awaitedLevel(view, release));
+      return unless(refusal ?? progress.held?.condition ?? awaitedDependency(view, release));
     },
     prepared: () =>
       unless(
@@ -114,7 +114,7 @@ export function observe(progress: Progress, context: Context<Install>): LazyFact
       return unless(data.awaited);
     },
     migrated() {
-      if (!unless(unready(view, node, plan.migrating) ?? (due && thawed(view, release)))) return false;
+      if (!unless(unready(view, node, plan.migrating) ?? (due && changedMigration(view, release)))) return false;
       progress.turn = due && nextTurn(key, context, release, migrationLog, due, builds.references);
       return unless(progress.turn?.condition);
     },

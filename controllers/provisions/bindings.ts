@@ -5,7 +5,7 @@ import type { Context, View } from '../../resources/sdk/stage.ts';
 import { choose } from './candidates.ts';
 import { addressOf } from './reach.ts';
 import { generated } from './secrets.ts';
-import { inAssignment, own, type Subject, subjectsOf, Trouble } from './subject.ts';
+import { inAssignment, own, type Subject, subjectsOf, ReleaseError } from './subject.ts';
 
 const PASSWORD_BYTES = 24;
 /** With its prefix, a user's name stays within the 32 characters that MySQL allows. */
@@ -27,7 +27,7 @@ export function bindingsOf(
       bindings = bindings.map((it) => (same(it) ? bound : it.provision === provision ? { ...it, current: false } : it));
       if (!bindings.some(same)) bindings.push(bound);
     } catch (error) {
-      if (!(error instanceof Trouble)) throw error;
+      if (!(error instanceof ReleaseError)) throw error;
       unmet[provision] = error.condition;
     }
   }
@@ -68,7 +68,7 @@ function providersOf(view: View, consumers: Subject[], provision: string, standi
     const found = providing(standing.providerId);
     if (found.length > 0) return found;
     const message = `${consumer.assignment} is bound to ${standing.provider} for ${provision}, which no longer provides it.`;
-    throw new Trouble('ProviderGone', message, {
+    throw new ReleaseError('ProviderGone', message, {
       fix: `Put ${standing.provider} back, or name another under \`providers\`. The data does not move with it.`,
       at: inAssignment(consumer, 'providers'),
     });
@@ -80,7 +80,7 @@ function providersOf(view: View, consumers: Subject[], provision: string, standi
   const beside = missing.find((node) => !standing && consumers.some((it) => it.node === node));
   const awaited = found.length === 0 ? missing[0] : beside;
   if (!awaited) return found;
-  throw new Trouble(
+  throw new ReleaseError(
     'WaitingForProvider',
     `${consumer.assignment} waits for ${assignment}, which is not admitted on ${awaited}.`,
     {

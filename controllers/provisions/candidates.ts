@@ -4,7 +4,7 @@ import { instances, instancesByAssignment } from '../../resources/records/instan
 import { resources } from '../../resources/records/resource.ts';
 import { meshSeats, seatsByHolder } from '../../resources/records/seat.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
-import { inAssignment, inModule, own, type Subject, Trouble } from './subject.ts';
+import { inAssignment, inModule, own, type Subject, ReleaseError } from './subject.ts';
 
 export interface Candidate {
   assignment: string;
@@ -22,7 +22,7 @@ export function choose(view: View, consumers: Subject[], provision: string): Can
   if (named) {
     const found = all.find(({ assignment }) => assignment === named);
     if (found) return found;
-    throw new Trouble(
+    throw new ReleaseError(
       'Unmet',
       `${consumer.assignment} names ${named} for ${provision}, and no such assignment provides it.`,
       {
@@ -34,12 +34,12 @@ export function choose(view: View, consumers: Subject[], provision: string): Can
   const at = consumer.builtIn ? inAssignment(consumer, 'module') : inModule(consumer, 'requires', provision);
   if (all.length === 0) {
     const message = `${consumer.assignment} requires ${provision}, and nothing that is assigned provides it.`;
-    throw new Trouble('Unmet', message, { fix: assignFix(view, provision), at });
+    throw new ReleaseError('Unmet', message, { fix: assignFix(view, provision), at });
   }
   const near = narrowed(all, ({ nodes }) => consumers.every(({ node }) => nodes.includes(node)));
   const best = narrowed(near, ({ holdsSeat }) => holdsSeat);
   if (best.length === 1) return best[0]!;
-  throw new Trouble(
+  throw new ReleaseError(
     'Ambiguous',
     `${consumer.assignment} requires ${provision}, and several provide it: ${listed(best)}.`,
     {

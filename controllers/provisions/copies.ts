@@ -9,13 +9,13 @@ import { requested } from '../../resources/records/link.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { RecordEvent } from '../../resources/sdk/record.ts';
 import { releasesById } from '../../resources/records/release.ts';
-import type { Arrival, Copy, AppIdentity } from '../../resources/records/identity.ts';
+import { appIdentities, type Arrival, type Copy, type AppIdentity } from '../../resources/records/identity.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import { reportOf } from '../../resources/sdk/shape-status.ts';
 import type { Context, View } from '../../resources/sdk/stage.ts';
 import { own, type Subject } from './subject.ts';
 
-export interface Whereabouts {
+export interface Copies {
   copies: Record<string, Copy>;
   rounds: Record<string, number>;
   arrivals: Record<string, Arrival>;
@@ -23,15 +23,10 @@ export interface Whereabouts {
 }
 
 /** `keepers` are the admitted instances of the id that may have data. */
-export function whereaboutsOf(
-  id: string,
-  context: Context<AppIdentity>,
-  had: AppIdentity,
-  keepers: Subject[],
-): Whereabouts {
+export function copiesOf(id: string, context: Context<AppIdentity>, had: AppIdentity, keepers: Subject[]): Copies {
   const { view, now } = context;
   const before = had.copies ?? inherited(view, had, keepers, now);
-  const found: Whereabouts = { copies: {}, rounds: { ...had.rounds }, arrivals: {}, events: [] };
+  const found: Copies = { copies: {}, rounds: { ...had.rounds }, arrivals: {}, events: [] };
   const used = new Set(keepers.map(({ node }) => node));
   for (const [node, copy] of Object.entries(before)) {
     if (used.has(node) || copy.left) found.copies[node] = copy;
@@ -40,7 +35,7 @@ export function whereaboutsOf(
   const wanted = new Set(keepers.filter(({ key }) => !view.get(instances, key)?.unwanted).map(({ node }) => node));
   const serving = [...wanted].some((node) => own(before, node)?.seen && !before[node]!.left);
   /** The newest copies, which no instance is to go on with. */
-  const forsaken = Object.keys(found.copies).filter(
+  const abandoned = Object.keys(found.copies).filter(
     (node) => before[node]!.seen && !before[node]!.succeededOn && !wanted.has(node),
   );
   for (const subject of keepers) {
@@ -48,8 +43,8 @@ export function whereaboutsOf(
     let copy = own(found.copies, node);
     if (!copy || copy.left) {
       const movedFrom = view.get(instances, subject.key)?.movedFrom ?? [];
-      const agreed = forsaken.filter((it) => movedFrom.includes(it));
-      const unasked = serving || (copy && !copy.succeededOn) ? [] : forsaken.filter((it) => !agreed.includes(it));
+      const agreed = abandoned.filter((it) => movedFrom.includes(it));
+      const unasked = serving || (copy && !copy.succeededOn) ? [] : abandoned.filter((it) => !agreed.includes(it));
       // What followed an older copy may have been purged since.
       const newer = unasked.length === 0 && copy?.succeededOn && agreed.length === 0 ? [copy.succeededOn] : unasked;
       const arrival = arrivalOf(context, subject, had, copy, newer, movedFrom);
@@ -75,7 +70,7 @@ function arrivalOf(
   movedFrom: string[],
 ): Arrival | undefined {
   const since = own(had.arrivals ?? {}, node)?.since ?? now;
-  if (copy?.left?.purging) return { since, after: { type: 'vault', key: id } };
+  if (copy?.left?.purging) return { since, after: { type: appIdentities.name, key: id } };
   const hold = newer.length > 0 ? unlessConfirmed(view, ['data', id, node, since], '') : undefined;
   if (hold) return { since, hold: hold.id, newer };
   // Two copies never serve at once. On a node that is away nothing can be stopped, and the operator has said to go on.
@@ -87,20 +82,20 @@ function arrivalOf(
 }
 
 /** Takes in what the node has read back, and the operator's word that data which is missing is given up. */
-function inUse(view: View, subject: Subject, had: AppIdentity, copy: Copy, found: Whereabouts): Copy {
+function inUse(view: View, subject: Subject, had: AppIdentity, copy: Copy, found: Copies): Copy {
   const { id, key, node } = subject;
   const paths = [...pathsOf(subject), ...volumesOf(view, subject, [copy])];
   const data = view.get(installs, key)?.data;
-  const heard = data?.copy === copyName(had, node) ? data : undefined;
-  if (heard?.missing && requested(view, 'confirm', heard.missing.hold)) {
+  const reported = data?.copy === copyName(had, node) ? data : undefined;
+  if (reported?.missing && requested(view, 'confirm', reported.missing.hold)) {
     found.rounds[node] = (roundOf(had, node) ?? 0) + 1;
     found.events.push({ reason: 'DataGivenUp', message: `${id} starts over on ${node}.`, warning: true });
     return { paths };
   }
-  return { paths, seen: copy.seen === 'marked' ? copy.seen : (heard?.seen ?? copy.seen) };
+  return { paths, seen: copy.seen === 'marked' ? copy.seen : (reported?.seen ?? copy.seen) };
 }
 
-/** A vault of the first release knows only the nodes. */
+/** An identity of the first release knows only the nodes. */
 function inherited(view: View, had: AppIdentity, keepers: Subject[], now: number): Record<string, Copy> {
   const entries = had.nodes.map((node): [string, Copy] => {
     const subject = keepers.find((it) => it.node === node);

@@ -5,7 +5,7 @@ import { holderOf } from '../../resources/records/seat.ts';
 import type { PublishedPort } from '../../resources/shapes/container.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { RESOLVED_STUB } from '../../resources/upstreams.ts';
-import { inAssignment, type Subject, Trouble } from './subject.ts';
+import { inAssignment, type Subject, ReleaseError } from './subject.ts';
 
 const DNS = 53;
 
@@ -17,7 +17,7 @@ export function besideResolver(view: View, subject: Subject, ports: PublishedPor
     machinePort === DNS && (reach === 'machine' || reach === 'mesh');
   const [inner] = Object.entries(subject.endpoints).find(([, endpoint]) => isInner(endpoint)) ?? [];
   if (holds && inner) {
-    throw new Trouble(
+    throw new ReleaseError(
       'PortTaken',
       `The mesh's resolver has port 53 on the loopback and mesh addresses of ${subject.node}.`,
       {

@@ -7,8 +7,8 @@ import type { Tools, View } from '../../resources/sdk/stage.ts';
 import { isTemplateError, renderTemplate } from '../../resources/templates/render.ts';
 import { boundProvider } from './providers.ts';
 import { addressOf } from './reach.ts';
-import { lazy, nodeFields, surroundings } from './template-scope.ts';
-import { inAssignment, inModule, own, type Subject, Trouble } from './subject.ts';
+import { lazy, nodeFields, meshScope } from './template-scope.ts';
+import { inAssignment, inModule, own, type Subject, ReleaseError } from './subject.ts';
 
 /** Whatever is made from a secret is one. */
 export interface Value {
@@ -52,7 +52,7 @@ export class Environment {
     if (this.trail.has(name)) {
       const trail = [...this.trail];
       const cycle = [...trail.slice(trail.indexOf(name)), name].join(' -> ');
-      throw new Trouble('Cycle', `The variables of ${this.subject.assignment} make a cycle: ${cycle}.`, {
+      throw new ReleaseError('Cycle', `The variables of ${this.subject.assignment} make a cycle: ${cycle}.`, {
         fix: 'Give one of them a value of its own.',
         at: this.placeOf(name),
       });
@@ -85,7 +85,7 @@ export class Environment {
       const safe = !current.secret || (quoted ? template.includes(quoted) : /the limit of/.test(error.message));
       const cause = safe ? error.message : 'it fails here, after reading a secret';
       const { line, column, fix } = error;
-      throw new Trouble('BadTemplate', `${what} on ${this.subject.node}: ${cause}.`, {
+      throw new ReleaseError('BadTemplate', `${what} on ${this.subject.node}: ${cause}.`, {
         fix,
         at: at.file ? { ...at, line, column } : at,
       });
@@ -97,7 +97,7 @@ export class Environment {
   secret(name: string, at: FieldRef): Value {
     const resource = this.view.get(resources.Secret, name);
     if (!resource || resource.deleted !== undefined) {
-      throw new Trouble(
+      throw new ReleaseError(
         'MissingSecret',
         `${this.subject.assignment} needs the Secret "${name}", and the store has none.`,
         {
@@ -121,7 +121,7 @@ export class Environment {
         Object.fromEntries(this.names.map((name) => [name, () => textOf(this.value(name))])),
       ));
     const further = Object.entries(more).map(([name, read]) => [name, () => textOf(read())]);
-    return lazy({ ...surroundings(this.view, this.subject), env, ...Object.fromEntries(further) });
+    return lazy({ ...meshScope(this.view, this.subject), env, ...Object.fromEntries(further) });
   }
 
   private placeOf(name: string): FieldRef {
@@ -141,14 +141,18 @@ export class Environment {
     if ('generate' in source) {
       const made = own(view.get(appIdentities, subject.id)?.secrets ?? {}, name);
       if (made) return { text: this.tools.open(made), secret: true };
-      throw new Trouble('Generating', `${name} has not been generated yet.`, {
-        waitsFor: { type: 'vault', key: subject.id },
+      throw new ReleaseError('Generating', `${name} has not been generated yet.`, {
+        waitsFor: { type: appIdentities.name, key: subject.id },
       });
     }
-    throw new Trouble('MissingVariable', `${subject.assignment} does not set ${name}, which its module requires.`, {
-      fix: `Add \`env: {${name}: ...}\` to the assignment.`,
-      at: inAssignment(subject, 'env'),
-    });
+    throw new ReleaseError(
+      'MissingVariable',
+      `${subject.assignment} does not set ${name}, which its module requires.`,
+      {
+        fix: `Add \`env: {${name}: ...}\` to the assignment.`,
+        at: inAssignment(subject, 'env'),
+      },
+    );
   }
 
   private ofNode(name: string, path: string, at: FieldRef): Value {
@@ -158,7 +162,7 @@ export class Environment {
       value = value && typeof value === 'object' ? own({ ...value }, part) : undefined;
     if (value !== undefined && value !== null)
       return { text: typeof value === 'string' ? value : JSON.stringify(value), secret: false };
-    throw new Trouble('MissingValue', `${name} comes from the node's ${path}, and ${node} has none.`, {
+    throw new ReleaseError('MissingValue', `${name} comes from the node's ${path}, and ${node} has none.`, {
       fix: `Set ${path} in the Node ${node} or in the Mesh's nodeDefaults, or set ${name} in the assignment.`,
       at,
     });
@@ -191,7 +195,7 @@ export class Environment {
     }
     const read = own<() => Value>(standard, field);
     if (read) return read();
-    throw new Trouble('UnknownField', `The ${provision} of ${provider.assignment} has no field "${field}".`, {
+    throw new ReleaseError('UnknownField', `The ${provision} of ${provider.assignment} has no field "${field}".`, {
       fix: didYouMean(field, [...Object.keys(standard), ...Object.keys(fields)]),
       at: inModule(subject, 'requires', provision, 'env', name),
     });

@@ -6,8 +6,8 @@ import type { ShapesByNode } from '../../resources/sdk/machine.ts';
 import { unready } from '../../resources/sdk/shape-status.ts';
 import type { Context, Outcome, View } from '../../resources/sdk/stage.ts';
 import { bindingsOf } from './bindings.ts';
-import { hasVolumes, whereaboutsOf } from './copies.ts';
-import { choresOf } from './leftovers.ts';
+import { hasVolumes, copiesOf } from './copies.ts';
+import { cleanupOf } from './leftovers.ts';
 import { type Deletion, deletionOf, refusalOf, stillOpen } from './purge.ts';
 import { secretsOf } from './secrets.ts';
 import { subjectsOf } from './subject.ts';
@@ -71,8 +71,8 @@ function contentsOf({ id, had, events }: Scope, context: Context<AppIdentity>): 
   const subjects = subjectsOf(context.view, id);
   const keepers = subjects.filter((it) => hasData(it) || hasVolumes(context.view, it, had));
   const guarded = keepers.every(isGuarded);
-  const found = whereaboutsOf(id, context, guarded ? had : { ...had, copies: {} }, guarded ? keepers : []);
-  const { shapes, gone, unfinished } = choresOf(context.view, id, had, found);
+  const found = copiesOf(id, context, guarded ? had : { ...had, copies: {} }, guarded ? keepers : []);
+  const { shapes, gone, unfinished } = cleanupOf(context.view, id, had, found);
   const value: AppIdentity = {
     ...had,
     secrets: secretsOf(context, subjects, had.secrets),

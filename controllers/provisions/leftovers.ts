@@ -10,7 +10,7 @@ import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
 import { shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
-import type { Whereabouts } from './copies.ts';
+import type { Copies } from './copies.ts';
 import { borrowed, deletion, isInMesh } from './purge.ts';
 import { type Subject, subjectOf, subjectsOf } from './subject.ts';
 
@@ -20,7 +20,7 @@ const MEASURE = `for folder do shift; [ ! -d "$MESH_ROOT$folder" ] || set -- "$@
 size=$(du -skxc "$@" | tail -n 1 | cut -f 1)
 find "$@" -xdev -mindepth 1 -exec stat -c %Y {} + | awk -v size="$size" '$1 > last { last = $1 } END { printf "%s %d %d\\n", size, NR, last }'`;
 
-export interface Chores {
+export interface Cleanup {
   /** By node. */
   shapes: Record<string, Shape[]>;
   /** The nodes whose copies are no more. */
@@ -29,8 +29,8 @@ export interface Chores {
 }
 
 /** Brings `found` up to date with what has been measured and deleted. */
-export function choresOf(view: View, id: string, had: AppIdentity, found: Whereabouts): Chores {
-  const chores: Chores = { shapes: {}, gone: [] };
+export function cleanupOf(view: View, id: string, had: AppIdentity, found: Copies): Cleanup {
+  const cleanup: Cleanup = { shapes: {}, gone: [] };
   for (const [node, copy] of Object.entries(found.copies)) {
     const { left } = copy;
     if (!left) continue;
@@ -49,28 +49,28 @@ export function choresOf(view: View, id: string, had: AppIdentity, found: Wherea
       const awaited = isInMesh(view, node) ? unready(view, node, [shape]) : undefined;
       if (awaited) {
         found.copies[node] = { ...copy, left: { ...left, purging: left.purging ?? at } };
-        chores.shapes[node] = [shape];
-        chores.unfinished ??= awaited;
+        cleanup.shapes[node] = [shape];
+        cleanup.unfinished ??= awaited;
       } else {
         found.rounds[node] = (roundOf(had, node) ?? 0) + 1;
         found.events.push({ reason: 'Purged', message: `The copy that ${id} left on ${node} is deleted.` });
-        chores.gone.push(node);
+        cleanup.gone.push(node);
       }
     } else if ((unused || tenant) && !left.measured && view.document(nodes, node)?.state === 'linked') {
       const shape = measurement(id, copy);
       const { state, facts } = shapeStatus(view, node, shape);
       const measured = ['ready', 'failed', 'refused'].includes(state) && withSize(copy, facts?.output);
       if (measured) found.copies[node] = measured;
-      else if (measured === undefined) chores.gone.push(node);
-      else chores.shapes[node] = [shape];
+      else if (measured === undefined) cleanup.gone.push(node);
+      else cleanup.shapes[node] = [shape];
     }
   }
-  for (const node of chores.gone) delete found.copies[node];
-  return chores;
+  for (const node of cleanup.gone) delete found.copies[node];
+  return cleanup;
 }
 
 /** One that has yet to take up a copy has started nothing. */
-function hasRun(view: View, key: string, { arrivals }: Whereabouts): boolean {
+function hasRun(view: View, key: string, { arrivals }: Copies): boolean {
   const subject = subjectOf(view, key);
   return !subject || !Object.hasOwn(arrivals, subject.node);
 }

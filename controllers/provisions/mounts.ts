@@ -9,7 +9,7 @@ import type { DirectoryShape, FileShape, Shape } from '../../resources/shapes/sh
 import { isSecret } from '../../resources/shapes/text.ts';
 import type { Environment } from './environment.ts';
 import { fileShape, machineFiles, type Rendered, rendered } from './files.ts';
-import { inAssignment, own, type Subject, Trouble } from './subject.ts';
+import { inAssignment, own, type Subject, ReleaseError } from './subject.ts';
 
 /** What one container mounts, and the shapes that put it there. `extra` is mounted as its config is. */
 export function mountsOf(
@@ -82,7 +82,7 @@ function configOf(environment: Environment, name: string): Rendered[] {
 function dataDirectory(subject: Subject, name: string): DirectoryShape {
   const hostPath = own(subject.data, name)?.hostPath;
   if (hostPath && `${hostPath}/`.startsWith(`${hostPaths.dataOf(subject.id)}/`)) {
-    throw new Trouble(
+    throw new ReleaseError(
       'BadHostPath',
       `The hostPath ${hostPath} lies in the folder that a purge of ${subject.id} deletes.`,
       {

@@ -5,14 +5,14 @@ import type { Release } from '../../resources/records/release.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { PackageShape, Shape } from '../../resources/shapes/shape.ts';
 import type { View } from '../../resources/sdk/stage.ts';
-import { type Subject, Trouble } from './subject.ts';
+import { type Subject, ReleaseError } from './subject.ts';
 
 export function packagesOf(view: View, subject: Subject, previous: Release | undefined): Shape[] {
   const { packages } = subject.module.spec;
   if (packages.length === 0) return [];
   const facts = view.get(nodes, subject.node)?.facts;
   if (!facts)
-    throw new Trouble('WaitingForNode', `${subject.node} has not linked.`, {
+    throw new ReleaseError('WaitingForNode', `${subject.node} has not linked.`, {
       waitsFor: { type: 'node', key: subject.node },
     });
   const names = packageNames(packages, facts.os, subject.builtIn);

@@ -6,7 +6,7 @@ import { type Binding, databaseOf, userOf, appIdentities } from '../../resources
 import type { View } from '../../resources/sdk/stage.ts';
 import { epochOf } from './bindings.ts';
 import { addressOf } from './reach.ts';
-import { inAssignment, own, type Subject, subjectOf, Trouble, troubleOf } from './subject.ts';
+import { inAssignment, own, type Subject, subjectOf, ReleaseError, errorOf } from './subject.ts';
 
 export function boundProvider(
   view: View,
@@ -14,11 +14,13 @@ export function boundProvider(
   provision: string,
 ): { binding: Binding; provider: Subject } {
   const unmet = own(view.get(appIdentities, consumer.id)?.unmet ?? {}, provision);
-  if (unmet) throw troubleOf(unmet);
+  if (unmet) throw errorOf(unmet);
   const { binding, key } = currentBinding(view, consumer, provision);
   const provider = key === undefined ? undefined : subjectOf(view, key);
   if (binding && provider) return { binding, provider };
-  throw new Trouble('Binding', `${provision} has no provider yet.`, { waitsFor: { type: 'vault', key: consumer.id } });
+  throw new ReleaseError('Binding', `${provision} has no provider yet.`, {
+    waitsFor: { type: appIdentities.name, key: consumer.id },
+  });
 }
 
 export function releasedBindings(view: View, consumer: Subject): Record<string, ReleasedBinding> {
@@ -54,7 +56,7 @@ export function refuseCycle(view: View, subject: Subject): void {
     const start = trail.findIndex(({ key }) => key === current.key);
     if (start >= 0) {
       const cycle = [...trail.slice(start), current].map(({ assignment }) => assignment).join(' -> ');
-      throw new Trouble('Cycle', `What ${subject.assignment} requires and depends on makes a cycle: ${cycle}.`, {
+      throw new ReleaseError('Cycle', `What ${subject.assignment} requires and depends on makes a cycle: ${cycle}.`, {
         fix: 'Remove one of these requirements, or name another provider under `providers`.',
         at: inAssignment(subject, 'module'),
       });

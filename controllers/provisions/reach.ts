@@ -4,7 +4,7 @@ import { settingsOf } from '../../resources/records/node.ts';
 import { routesByInstance } from '../../resources/records/route.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { sharesNetwork } from './networks.ts';
-import { inAssignment, own, type Subject, Trouble } from './subject.ts';
+import { inAssignment, own, type Subject, ReleaseError } from './subject.ts';
 
 export interface Address {
   host: string;
@@ -35,7 +35,7 @@ export function addressOf(view: View, consumer: Subject, provider: Subject, prov
       ? `${consumer.assignment} runs partly on the machine itself, outside its team's network`
       : `it is in team ${provider.team}, and ${consumer.assignment} in team ${consumer.team}`;
   const needed = together && !inside && !endpoint.label ? 'machine' : 'mesh';
-  throw new Trouble(
+  throw new ReleaseError(
     'Unreachable',
     `${provider.assignment} does not reach ${consumer.assignment} with its ${provision}: ${why}.`,
     {
@@ -74,7 +74,7 @@ function routed(view: View, provider: Subject, endpoint: string): Address {
         from.kind === 'Assignment' && 'endpoint' in target && target.endpoint === endpoint,
     );
   if (route?.value.names.length) return { host: route.value.internal, port: 443 };
-  throw new Trouble(
+  throw new ReleaseError(
     'RouteRefused',
     `${provider.assignment} is reached through its route "${endpoint}", which is not served.`,
     {

@@ -5,7 +5,7 @@ import { holderOf } from '../../resources/records/seat.ts';
 import type { View } from '../../resources/sdk/stage.ts';
 import { epochOf } from './bindings.ts';
 import { reachesMesh, reachFix } from './reach.ts';
-import { inAssignment, type Subject, subjectOf, Trouble } from './subject.ts';
+import { inAssignment, type Subject, subjectOf, ReleaseError } from './subject.ts';
 import { authorityOf } from './trust.ts';
 
 /** Where a module's images go. The registry's own cannot go into itself. */
@@ -17,7 +17,7 @@ export function registryOf(view: View, subject: Subject): Registry | undefined {
     Object.entries(holder.endpoints).find(([it]) => it === 'registry') ?? Object.entries(holder.endpoints)[0] ?? [];
   if (!endpoint?.machinePort || !reachesMesh(endpoint.reach)) {
     const message = `The images of ${subject.assignment} go to ${holder.assignment}, which holds mesh-registry and does not reach the nodes.`;
-    throw new Trouble('Unreachable', message, {
+    throw new ReleaseError('Unreachable', message, {
       fix: reachFix(holder, name, 'mesh'),
       at: inAssignment(holder, 'holds'),
     });

@@ -15,7 +15,7 @@ import { lastUser, remainder } from './departure.ts';
 import { Environment } from './environment.ts';
 import { machine, type Scope } from './machine.ts';
 import { resolve } from './resolve.ts';
-import { type Subject, subjectOf, Trouble } from './subject.ts';
+import { type Subject, subjectOf, ReleaseError } from './subject.ts';
 
 export const releaseStage = machineStage<Release>({
   writes: releases,
@@ -38,10 +38,10 @@ async function release(subject: Subject, context: Context<Release>): Promise<Mac
     scope.release = await resolve(environment, context).finally(() => {
       // Whatever else came of it may be due to the texts that are missing.
       if (rendering.length > 0)
-        throw new Trouble('Rendering', `The templates of ${subject.assignment} are being rendered.`);
+        throw new ReleaseError('Rendering', `The templates of ${subject.assignment} are being rendered.`);
     });
   } catch (error) {
-    if (!(error instanceof Trouble)) throw error;
+    if (!(error instanceof ReleaseError)) throw error;
     scope.problem = error.condition;
   }
   const facts = { wanted: true, resolved: !scope.problem, used: false, remains: true };

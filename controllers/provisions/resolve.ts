@@ -10,10 +10,10 @@ import { machineFiles } from './files.ts';
 import { packagesOf } from './packages.ts';
 import { predecessorsOf, refuseCycle, releasedBindings } from './providers.ts';
 import { registryOf } from './registry.ts';
-import { moduleOf, type Subject, Trouble } from './subject.ts';
+import { moduleOf, type Subject, ReleaseError } from './subject.ts';
 import { certificateOf } from './trust.ts';
 
-/** An instance's whole release, or the `Trouble` that stands in its way. */
+/** An instance's whole release, or the `ReleaseError` that stands in its way. */
 export async function resolve(environment: Environment, context: Context<Release>): Promise<Release> {
   const { view, previous } = context;
   const { subject } = environment;
@@ -21,13 +21,15 @@ export async function resolve(environment: Environment, context: Context<Release
   const [seat] = view.find(seatsByRefused, subject.key);
   if (seat) {
     const holder = seat.value.holder ? `: ${seat.value.holder.assignment} holds it` : '';
-    throw new Trouble('SeatRefused', `${assignment} cannot hold "${seat.value.name}"${holder}.`, {
+    throw new ReleaseError('SeatRefused', `${assignment} cannot hold "${seat.value.name}"${holder}.`, {
       waitsFor: { type: 'seat', key: seat.key },
     });
   }
   const state = view.document(appIdentities, id)?.state;
   if (state === 'purging')
-    throw new Trouble('Purging', `${id} is still being purged.`, { waitsFor: { type: 'vault', key: id } });
+    throw new ReleaseError('Purging', `${id} is still being purged.`, {
+      waitsFor: { type: appIdentities.name, key: id },
+    });
   refuseCycle(view, subject);
   const certificate = await certificateOf(subject, context);
   const release = revised({
@@ -49,7 +51,7 @@ export async function resolve(environment: Environment, context: Context<Release
   });
   const [unopened] = environment.unopened;
   if (unopened === undefined) return release;
-  throw new Trouble('UnopenedSecret', `The Secret "${unopened}" cannot be opened with this mesh's key.`, {
+  throw new ReleaseError('UnopenedSecret', `The Secret "${unopened}" cannot be opened with this mesh's key.`, {
     fix: `Run \`mesh secret set ${unopened}\` again.`,
   });
 }

@@ -4,7 +4,7 @@ import { type GeneratedSecret, rotationSubject } from '../../resources/records/i
 import type { Context } from '../../resources/sdk/stage.ts';
 import { own, type Subject } from './subject.ts';
 
-type Means = Pick<Context<unknown>, 'view' | 'tools'>;
+type SecretContext = Pick<Context<unknown>, 'view' | 'tools'>;
 
 /** The assignment's word over the module's. */
 export function sourcesOf(subject: Pick<Subject, 'module' | 'env'>): Record<string, EnvSource> {
@@ -12,7 +12,7 @@ export function sourcesOf(subject: Pick<Subject, 'module' | 'env'>): Record<stri
 }
 
 /** Those of variables that are no longer declared stay: the data that they open is still there. */
-export function secretsOf(means: Means, subjects: Subject[], had: Record<string, GeneratedSecret>): typeof had {
+export function secretsOf(means: SecretContext, subjects: Subject[], had: Record<string, GeneratedSecret>): typeof had {
   const secrets = { ...had };
   for (const subject of subjects) {
     for (const [name, source] of Object.entries(sourcesOf(subject))) {
@@ -25,7 +25,7 @@ export function secretsOf(means: Means, subjects: Subject[], had: Record<string,
 
 /** The secret that there is, unless there is none or its rotation was asked for. Hex needs no quoting anywhere. */
 export function generated(
-  { view, tools }: Means,
+  { view, tools }: SecretContext,
   id: string,
   name: string,
   bytes: number,

@@ -12,8 +12,8 @@ export interface Subject extends Admission {
 }
 
 /** Why an instance cannot be released. Its last release stands. */
-export class Trouble extends Error {
-  override readonly name = 'Trouble';
+export class ReleaseError extends Error {
+  override readonly name = 'ReleaseError';
   readonly condition: Condition;
 
   constructor(reason: string, message: string, more: Particulars = {}) {
@@ -22,8 +22,8 @@ export class Trouble extends Error {
   }
 }
 
-export function troubleOf({ reason, message, type: _type, status: _status, ...more }: Condition): Trouble {
-  return new Trouble(reason, message, more);
+export function errorOf({ reason, message, type: _type, status: _status, ...more }: Condition): ReleaseError {
+  return new ReleaseError(reason, message, more);
 }
 
 export function subjectOf(view: View, key: string): Subject | undefined {

@@ -6,7 +6,7 @@ import { type Node, nodes, settingsOf } from '../../resources/records/node.ts';
 import { routesByInstance } from '../../resources/records/route.ts';
 import { holderOf } from '../../resources/records/seat.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
-import { type Subject, Trouble } from './subject.ts';
+import { type Subject, ReleaseError } from './subject.ts';
 
 export type Getters = Record<string, () => unknown>;
 
@@ -15,7 +15,7 @@ export function lazy(getters: Getters): Record<string, unknown> {
   return Object.defineProperties({}, Object.fromEntries(properties));
 }
 
-export function surroundings(view: View, subject: Subject): Getters {
+export function meshScope(view: View, subject: Subject): Getters {
   return {
     node: () => view.derive(nodeFields, subject.node),
     nodes: () => view.derive(allNodes),
@@ -56,7 +56,7 @@ function routeFields(view: View, subject: Subject): Record<string, unknown> {
     const route = found.find(({ value }) => value.from.kind === 'Assignment') ?? found[0];
     if (!route) return undefined;
     if (route.value.names.length === 0) {
-      throw new Trouble(
+      throw new ReleaseError(
         'RouteRefused',
         `A template of ${subject.assignment} uses its route "${endpoint}", which is refused.`,
         {

@@ -7,7 +7,7 @@ import { nodes, settingsOf } from '../../resources/records/node.ts';
 import type { Release } from '../../resources/records/release.ts';
 import type { Context, View } from '../../resources/sdk/stage.ts';
 import type { Rendered } from './files.ts';
-import { type Subject, Trouble } from './subject.ts';
+import { type Subject, ReleaseError } from './subject.ts';
 
 export const ROOT_IN_CONTAINER = '/etc/ssl/certs/mesh-root.pem';
 export const TLS_IN_CONTAINER = { certificate: '/.mesh/tls/cert.pem', key: '/.mesh/tls/key.pem' };
@@ -15,7 +15,7 @@ export const TLS_IN_CONTAINER = { certificate: '/.mesh/tls/cert.pem', key: '/.me
 export function authorityOf(view: View): Authority {
   const authority = view.get(authorities, 'mesh');
   if (authority) return authority;
-  throw new Trouble('WaitingForAuthority', "The mesh's root certificate is not made yet.", {
+  throw new ReleaseError('WaitingForAuthority', "The mesh's root certificate is not made yet.", {
     waitsFor: { type: 'authority', key: 'mesh' },
   });
 }
@@ -39,7 +39,7 @@ export async function certificateOf(
   const { node } = subject;
   const publicKey = view.get(nodes, node)?.facts?.keys.tls;
   if (!publicKey)
-    throw new Trouble('WaitingForNode', `${node} has not linked.`, { waitsFor: { type: 'node', key: node } });
+    throw new ReleaseError('WaitingForNode', `${node} has not linked.`, { waitsFor: { type: 'node', key: node } });
   const { root, key, expires } = authorityOf(view);
   const name = nodeName(node, settingsOf(view).suffix);
   const [had, request] = [previous?.value?.certificate, digestOf([root, publicKey, name]).slice(0, 16)];

@@ -1,18 +1,25 @@
 import { ready } from '../../resources/sdk/conditions.ts';
 import { compare } from '../../resources/digest.ts';
 import { nodeName } from '../../resources/names.ts';
-import { type Names, nodes, settingsOf } from '../../resources/records/node.ts';
+import { type Names, names, nodes, settings, settingsOf } from '../../resources/records/node.ts';
 import { EVERY_NODE } from '../../resources/sdk/record.ts';
 import { routes } from '../../resources/records/route.ts';
-import { holderOf } from '../../resources/records/seat.ts';
+import { holderOf, seats } from '../../resources/records/seat.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { FileShape } from '../../resources/shapes/shape.ts';
-import type { Context, Step, View } from '../../resources/sdk/stage.ts';
+import { type Context, sameKey, type Stage, type Step, type View } from '../../resources/sdk/stage.ts';
 
 const HOSTS = '/etc/hosts';
 const MARKER = 'meshwright';
 
-export function reconcileNames(_key: string, { view, tools }: Context<Names>): Step<Names> {
+export const namesStage: Stage<Names> = {
+  writes: names,
+  reads: [settings, nodes, seats, routes],
+  sources: [sameKey(settings)],
+  reconcile,
+};
+
+function reconcile(_key: string, { view, tools }: Context<Names>): Step<Names> {
   const { suffix, link } = settingsOf(view);
   // The link and the tunnel are dialled by name too. Those names must keep their public address, or both would loop.
   const dialled = new Set([URL.parse(link)?.hostname, ...view.list(nodes).map(({ value }) => value.spec.endpoint)]);

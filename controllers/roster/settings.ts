@@ -1,9 +1,10 @@
 import { ready } from '../../resources/sdk/conditions.ts';
 import { heldCondition, unlessConfirmed } from '../../resources/sdk/holds.ts';
 import type { MeshSpec } from '../../resources/kinds/index.ts';
-import { nodes, type Settings } from '../../resources/records/node.ts';
-import { resources } from '../../resources/records/resource.ts';
-import type { Context, Step, View } from '../../resources/sdk/stage.ts';
+import { nodes, type Settings, settings } from '../../resources/records/node.ts';
+import { resources, storeStatus } from '../../resources/records/resource.ts';
+import type { Context, Stage, Step, View } from '../../resources/sdk/stage.ts';
+import { requests } from '../../resources/records/link.ts';
 
 /** The defaults of the Mesh schema, for a store without one. A test keeps the two equal. */
 export const defaultMesh: MeshSpec = {
@@ -19,7 +20,15 @@ export const defaultMesh: MeshSpec = {
 /** Changing one of these can cut every node off. */
 const guarded = ['link', 'network', 'suffix'] as const;
 
-export function reconcileSettings(_key: string, { view, previous, tools }: Context<Settings>): Step<Settings> {
+export const settingsStage: Stage<Settings> = {
+  writes: settings,
+  reads: [storeStatus, resources.Mesh, requests],
+  feedback: [nodes],
+  sources: [{ type: storeStatus, keys: () => ['mesh'] }],
+  reconcile,
+};
+
+function reconcile(_key: string, { view, previous, tools }: Context<Settings>): Step<Settings> {
   const known = view.list(resources.Mesh).map(({ value }) => value);
   const resource = known.find(({ deleted }) => deleted === undefined);
   const spec = resource?.spec ?? defaultMesh;

@@ -9,7 +9,7 @@ import type { ResolvedRoute } from './spec.ts';
 
 export const DEFAULT_RELAY_PORT = 8443;
 
-/** The route that a wish comes to if no other has its names, and what is wrong with it by itself. */
+/** The route that a spec gives if no other has its names, and what is wrong with it by itself. */
 export function compose(view: View, routeSpec: ResolvedRoute): { route: Route; refusal?: Condition } {
   const mesh = settingsOf(view);
   const node = view.get(nodes, routeSpec.node)!;

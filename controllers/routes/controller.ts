@@ -1,5 +1,6 @@
 import type { Controller } from '../../resources/sdk/stage.ts';
-import { authorityStage, certificateStage } from './authority.ts';
+import { authorityStage } from './authority.ts';
+import { certificateStage } from './certificate.ts';
 import { issuanceStage } from './issuance.ts';
 import { proxyStage } from './proxy.ts';
 import { routeStage } from './route.ts';

@@ -6,14 +6,14 @@ import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
 import { reportOf } from '../../resources/sdk/shape-status.ts';
 import type { Stage, View } from '../../resources/sdk/stage.ts';
-import { dateOf } from './authority.ts';
+import { dateOf } from './certificate.ts';
 import { proxyPaths } from './caddy/paths.ts';
 
 /** How long after a name is added its node looks for the certificate often. */
-const EAGER = 120_000;
+const POLL_OFTEN_FOR = 120_000;
 
 /** Prints the newest certificate that Caddy has for $1, or else the last error in getting one. */
-const LOOK = `file=$(ls -t "$2"/certificates/*/"$1/$1.crt" 2>/dev/null | head -n 1)
+const READ_CERTIFICATE = `file=$(ls -t "$2"/certificates/*/"$1/$1.crt" 2>/dev/null | head -n 1)
 if [ -n "$file" ]; then sed /-END/q "$file"
 else grep -F -e "\\"$1\\"" -e "[$1]" "$3" 2>/dev/null | grep -v 'no solvers' | tail -n 1
 fi`;
@@ -33,11 +33,11 @@ export const issuanceStage: Stage<Issuance> = {
     const output = view.derive(lastOutput, key);
     const value: Issuance = output === undefined ? { ...previous?.value, since } : { since, ...certificateIn(output) };
     const valid = value.expires !== undefined && now < value.expires;
-    const eager = !valid && now < since + EAGER;
+    const eager = !valid && now < since + POLL_OFTEN_FOR;
     const look: ActionShape = {
       id: lookId(name),
       type: 'action',
-      command: ['sh', '-c', LOOK, 'look', name, proxyPaths.storage, proxyPaths.acmeLog],
+      command: ['sh', '-c', READ_CERTIFICATE, 'look', name, proxyPaths.storage, proxyPaths.acmeLog],
       when: { every: valid ? 6 * 3_600_000 : eager ? 3_000 : 60_000 },
     };
     const status = valid
@@ -47,7 +47,7 @@ export const issuanceStage: Stage<Issuance> = {
       value,
       shapes: { [node]: [look] },
       conditions: [ready('Asked', `the proxy on ${node} keeps ${name} certified`), { type: 'Certified', ...status }],
-      wakeAt: valid ? value.expires : eager ? since + EAGER : undefined,
+      wakeAt: valid ? value.expires : eager ? since + POLL_OFTEN_FOR : undefined,
     };
   },
 };

@@ -7,7 +7,7 @@ import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
 import { shapeStatus, type ShapeStatus } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
-import { inert } from './caddy/handlers.ts';
+import { escapeUrl } from './caddy/handlers.ts';
 
 /** One name of a route, as the node that serves it asks for it. */
 export interface RouteProbe extends RouteName {
@@ -24,7 +24,7 @@ export function probesOf(view: View, route: Route): RouteProbe[] {
   return names.map((it) => {
     const { name, node, internal } = it;
     const isFirst = names.find((other) => other.node === node) === it;
-    const path = isFirst ? inert(route.healthPath ?? '/').replace(/[^!-~]+/gu, encodeURI) : undefined;
+    const path = isFirst ? escapeUrl(route.healthPath ?? '/').replace(/[^!-~]+/gu, encodeURI) : undefined;
     const root = internal ? view.get(authorities, 'mesh')?.root : undefined;
     const probe = { https: { address: '127.0.0.1', port: 443, name, path, root } };
     const id = shapeId.action(`proxy/ask/${name}${path ?? ''}`);

@@ -10,7 +10,7 @@ import { holderOf, seats } from '../../resources/records/seat.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import { reportOf, shapeStatus } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
-import { proxyNodes } from './authority.ts';
+import { proxyNodes } from './certificate.ts';
 import { machine } from './machine.ts';
 import { rivalsForPorts } from './ports.ts';
 import { render } from './proxy-render.ts';

@@ -20,7 +20,7 @@ export const routeStage: Stage<Route> = {
     if (!routeSpec) return 'gone';
     const { route, refusal: unfit } = compose(view, routeSpec);
     const { certificate, refusal: uncertified } = ownCertificate(view, tools, routeSpec, route);
-    const refusal = unfit ?? uncertified ?? contest(view, routeSpec, route);
+    const refusal = unfit ?? uncertified ?? nameConflict(view, routeSpec, route);
     const instance = 'instance' in route.target ? view.get(instances, route.target.instance) : undefined;
     const retiring = instance?.unwanted?.retiring === undefined ? undefined : true;
     if (!refusal)
@@ -45,7 +45,7 @@ function holdersOf(view: View, name: string): { key: string; pool: string; from:
 }
 
 /** A name stays with the route that has it for as long as that one asks for it, so that two can also swap names. */
-function contest(view: View, routeSpec: ResolvedRoute, route: Route): Condition | undefined {
+function nameConflict(view: View, routeSpec: ResolvedRoute, route: Route): Condition | undefined {
   for (const { name } of route.names) {
     const rival = rivalsFor(view, name, route).find(({ key }) => asksFor(view, key, name));
     if (!rival) continue;

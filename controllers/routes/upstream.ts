@@ -14,7 +14,7 @@ import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import { sameKey, type Stage, type Step, type View } from '../../resources/sdk/stage.ts';
-import { dateOf } from './authority.ts';
+import { dateOf } from './certificate.ts';
 import { proxyPaths } from './caddy/paths.ts';
 import { probesOf, unanswered } from './probes.ts';
 

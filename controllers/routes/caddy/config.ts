@@ -1,6 +1,16 @@
 import { hostPaths } from '../../../resources/paths.ts';
 import type { Settings } from '../../../resources/records/node.ts';
-import { ABORT, answer, base64Of, fromFronts, inert, type Json, type Relay, toLocal, toRelays } from './handlers.ts';
+import {
+  ABORT,
+  answer,
+  base64Of,
+  fromFronts,
+  escapeUrl,
+  type Json,
+  type Relay,
+  toLocal,
+  toRelays,
+} from './handlers.ts';
 import { proxyPaths } from './paths.ts';
 
 /** Names that one proxy answers for in the same way. */
@@ -117,7 +127,7 @@ function guarded(sites: Site[], handlerOf: (site: Site) => Json): Json[] {
 function tlsApp({ acme, acmeNames, http, secrets }: Layout): Json {
   const issuer = {
     module: 'acme',
-    ca: acme.directory && inert(acme.directory),
+    ca: acme.directory && escapeUrl(acme.directory),
     email: acme.email,
     trusted_roots_pem_files: acme.ca ? [proxyPaths.acmeRoots] : undefined,
     challenges: http ? undefined : { http: { disabled: true } },

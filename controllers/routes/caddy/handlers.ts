@@ -84,7 +84,7 @@ export function fromFronts(pool: string, route: string, healthPath: string | und
     headers: { request: { set: { Host: ['localhost'] }, delete: [ROUTE_HEADER] } },
     handle_response: [healthPath ? { ...alive, match: { status_code: [2, 3] } } : alive],
   };
-  const ask = { handler: 'rewrite', method: healthPath ? 'GET' : 'OPTIONS', uri: inert(healthPath ?? '/') };
+  const ask = { handler: 'rewrite', method: healthPath ? 'GET' : 'OPTIONS', uri: escapeUrl(healthPath ?? '/') };
   return [
     { match: [{ header: { [ROUTE_HEADER]: [pool] } }], handle: [viaPointer(route, forwarded, ABORT)] },
     { match: [{ header: { [ROUTE_HEADER]: [probeOf(pool)] } }], handle: [ask, viaPointer(route, probe, ABORT)] },
@@ -92,7 +92,7 @@ export function fromFronts(pool: string, route: string, healthPath: string | und
 }
 
 /** A URL, or a part of one, that means the same and has nothing that Caddy would take for a placeholder. */
-export function inert(url: string): string {
+export function escapeUrl(url: string): string {
   return url.replace(/[{}\\]|%(?![0-9a-f]{2})/gi, (sign) => encodeURIComponent(sign));
 }
 
