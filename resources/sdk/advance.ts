@@ -1,17 +1,7 @@
-import { type AnyStateMachine, type EventFromLogic, initialTransition, transition } from 'xstate';
+import { type AnyStateMachine, transition } from 'xstate';
 
-/** The one event that a controller's machine gets: the facts as they are now. */
-export type Observed<Facts> = { type: 'observed' } & Facts;
-
-/**
- * Steps a machine, as a pure function, until these facts move it no further. Machines are flat and have no context:
- * what must be remembered, deadlines included, is in the record and comes back as a fact.
- */
-export function advance<M extends AnyStateMachine, State extends string = string>(
-  machine: M,
-  from: string | undefined,
-  facts: Omit<EventFromLogic<M>, 'type'>,
-): State {
+/** Steps a flat machine with no context, as a pure function, until these facts move it no further. */
+export function advance<State extends string>(machine: AnyStateMachine, from: State, facts: object): State {
   const known = outcomes.get(machine) ?? new Map<string, Next>();
   outcomes.set(machine, known);
   if (known.size > REMEMBERED) known.clear();
@@ -51,9 +41,8 @@ type Next = { ask: string } | { state: string };
 const outcomes = new WeakMap<AnyStateMachine, Map<string, Next>>();
 const REMEMBERED = 2000;
 
-function rest(logic: AnyStateMachine, from: string | undefined, event: { type: string }): string {
-  let snapshot =
-    from && from in logic.states ? logic.resolveState({ value: from, context: {} }) : initialTransition(logic)[0];
+function rest(logic: AnyStateMachine, from: string, event: { type: string }): string {
+  let snapshot = logic.resolveState({ value: from, context: {} });
   const passed: unknown[] = [];
   for (;;) {
     passed.push(snapshot.value);

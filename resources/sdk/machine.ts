@@ -4,8 +4,6 @@ import { advance } from './advance.ts';
 import { type Condition, readyOf } from './conditions.ts';
 import type { Context, Outcome, Stage, Step } from './stage.ts';
 
-export { advance, type Observed } from './advance.ts';
-
 const MOST_ENTRIES = 12;
 
 export interface MachineTypes {
@@ -141,7 +139,7 @@ export function setupMachine<
       settle(from, observe, scope) {
         let state = machine.open(from);
         for (let steps = 0; steps < MOST_ENTRIES; steps++) {
-          const to = advance<AnyStateMachine, State>(logic, state, observe(state));
+          const to = advance<State>(logic, state, observe(state));
           if (to === state) return state;
           const { entry } = states[to];
           if (entry) named.actions![entry](scope, state);
@@ -174,6 +172,11 @@ export interface MachineStage<T> extends Omit<Stage<T>, 'machine' | 'reconcile'>
   reconcile(key: string, context: Context<T>): MachineStep<T> | Promise<MachineStep<T>>;
 }
 
+declare const enforced: unique symbol;
+
+/** Only `machineStage` gives a stage a machine. */
+export type StageMachine = AnyStateMachine & { [enforced]: true };
+
 /** A stage whose state and shapes come from its machine, and from nowhere else. */
 export function machineStage<T>({ machine: { logic }, reconcile, ...rest }: MachineStage<T>): Stage<T> {
   const finish = (step: MachineStep<T>): Step<T> => {
@@ -196,7 +199,7 @@ export function machineStage<T>({ machine: { logic }, reconcile, ...rest }: Mach
   };
   return {
     ...rest,
-    machine: logic,
+    machine: logic as StageMachine,
     reconcile(key, context) {
       const step = reconcile(key, context);
       return step instanceof Promise ? step.then(finish) : finish(step);

@@ -1,5 +1,6 @@
 import type { Condition } from './conditions.ts';
 import type { Digest } from '../digest.ts';
+import type { StageMachine } from './machine.ts';
 import type { Document, Entry, Hold, Operation, RecordEvent, RecordType } from './record.ts';
 import type { Shape } from '../shapes/shape.ts';
 import type { Content } from '../shapes/text.ts';
@@ -22,8 +23,8 @@ export interface Stage<T = unknown> {
   eager?: boolean;
   /** Where keys come from. A key that has a record is reconciled whether or not a source still names it. */
   sources: Source[];
-  /** Its diagram, for `mesh graph`. */
-  machine?: unknown;
+  /** The source of its state and shapes. Make such a stage with `machineStage`. */
+  machine?: StageMachine;
   reconcile(key: string, context: Context<T>): Step<T> | Promise<Step<T>>;
 }
 

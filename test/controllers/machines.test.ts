@@ -3,9 +3,7 @@ import { loadControllers } from '../../runtime/plane/reconcile/controllers.ts';
 import { faultsOf } from '../support/walk.ts';
 
 const controllers = await loadControllers();
-const stages = controllers
-  .flatMap((it) => it.stages)
-  .filter(({ machine }) => machine?.states[machine.config.initial].meta);
+const stages = controllers.flatMap((it) => it.stages).filter(({ machine }) => machine);
 
 /** The states that the first release stored. Other stages and users' scripts read these names. */
 const released = {
@@ -26,6 +24,19 @@ describe("the controllers' machines", () => {
       expect(faultsOf(machine)).to.eql([]);
     });
   }
+
+  it('are kept by each controller that has a life cycle to remember', () => {
+    const keeping = controllers.filter(({ stages }) => stages.some(({ machine }) => machine)).map(({ name }) => name);
+    expect(keeping).to.include.members([
+      'roster',
+      'seats',
+      'routes',
+      'provisions',
+      'installs',
+      'containers',
+      'resolver',
+    ]);
+  });
 
   it('still have the states that stored records name', () => {
     for (const [record, states] of Object.entries(released)) {

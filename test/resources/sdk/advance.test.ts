@@ -23,7 +23,7 @@ describe('stepping a machine', () => {
     for (const [packed, paid, state, expected] of [...cases, ...cases]) {
       const asked = [];
       const fact = (name, answer) => () => (asked.push(name), answer);
-      expect(advance(machine, undefined, { packed: fact('packed', packed), paid: fact('paid', paid) })).to.equal(state);
+      expect(advance(machine, 'packing', { packed: fact('packed', packed), paid: fact('paid', paid) })).to.equal(state);
       expect(asked).to.deep.equal(expected);
     }
   });

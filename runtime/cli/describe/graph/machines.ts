@@ -19,7 +19,7 @@ export async function machinesOf(name: string): Promise<Drawing[]> {
     throw new Failure(`There is no controller or record "${name}".`, didYouMean(name, known), 1);
   }
   const machines = chosen.flatMap(({ controller, stage: { writes, machine } }) =>
-    machine ? [machineDrawing(`${controller}: ${writes.title}`, machine as AnyStateMachine)] : [],
+    machine ? [machineDrawing(`${controller}: ${writes.title}`, machine)] : [],
   );
   const stages = chosen.map(({ stage }) => stage);
   return machines.length > 0 ? machines : [stagesDrawing(name, stages)];
@@ -27,7 +27,7 @@ export async function machinesOf(name: string): Promise<Drawing[]> {
 
 function machineDrawing(name: string, machine: AnyStateMachine): Drawing {
   const states = Object.values(machine.states);
-  const outputs = states.map(({ meta }) => (meta ?? { emits: [] }) as StateOutput);
+  const outputs = states.map(({ meta }) => meta as StateOutput);
   const hasShapes = outputs.some(({ emits }) => Array.isArray(emits) && emits.length > 0);
   const boxes = states.map(({ key }, index): Box => ({
     id: key,
