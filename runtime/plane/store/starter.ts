@@ -52,7 +52,7 @@ spec:
 const EVERYWHERE = 'nodes: all';
 
 const SYSTEM: [module: string, about: string, ...spec: string[]][] = [
-  ['runtime', 'Installs Docker, or Podman on Alpine, on a node that has neither.', EVERYWHERE],
+  ['runtime', 'Installs Docker or Podman, by the OS, on a node that has neither.', EVERYWHERE],
   ['wireguard', 'The tunnel between the nodes.', EVERYWHERE, 'holds: [mesh-overlay]'],
   [
     'nftables',

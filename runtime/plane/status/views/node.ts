@@ -87,6 +87,7 @@ function machineFacts(records: Records, name: string): Page['facts'] {
   return {
     Link: connected && !silentSince ? link : toned('bad', link),
     Machine: system.filter(Boolean).join(', '),
+    Note: os.notes?.join(' '),
     Runtime: runtime ? `${runtime.name} ${runtime.version}` : 'none',
     Host: `${hostVersion}${root === undefined ? '' : `, partial, below ${root}`}; applies ${shapes.join(', ')}`,
     Adopted: records.value(nodes, name)?.adopted && (busy.length > 0 ? `yes: ${busy.join('; ')}` : 'yes'),
