@@ -7,7 +7,7 @@ import { digestOfBytes } from '../../resources/digest.ts';
 import { Failure, isFailure } from '../../resources/failure.ts';
 import { platformOf } from './binary.ts';
 import { writeExecutable } from './build.ts';
-import { alpinePackage, archPackage, debianPackage, type Package } from './packages.ts';
+import { alpinePackage, archPackage, debianPackage, type Package, rpmPackage } from './packages.ts';
 import { portableScript, productFile, productFolder } from './product.ts';
 
 interface Options {
@@ -46,6 +46,7 @@ async function makePackages({ small = false, ...paths }: Options): Promise<void>
     ...(await Promise.all([
       debianPackage(native),
       archPackage(native),
+      rpmPackage(native),
       alpinePackage({ ...native, program: script, licence }),
     ])),
   ];

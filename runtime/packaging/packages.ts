@@ -7,6 +7,7 @@ import { codeOf, Failure } from '../../resources/failure.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import { daemonName } from '../../resources/programs.ts';
 import { arArchive, END_OF_ARCHIVE, type Entry, tarEntries, withFolders } from './archive.ts';
+import { rpmFile } from './rpm.ts';
 
 export interface Contents {
   /** It becomes /usr/bin/mesh. */
@@ -85,6 +86,25 @@ export async function archPackage(contents: Contents): Promise<Package> {
     throw codeOf(error) === 'ENOENT' ? new Failure('The Arch package needs `zstd`.', 'Install it.') : error;
   });
   return [`${name}-${version}-1-${arch}.pkg.tar.zst`, stdout];
+}
+
+export async function rpmPackage(contents: Contents): Promise<Package> {
+  const { arch, time, small } = contents;
+  const [program, licence] = filesOf(contents, '/', `licenses/${name}/LICENSE`);
+  const rpm = {
+    name,
+    // A hyphen would end the version, and a tilde sorts a pre-release first.
+    version: version.replaceAll('-', '~'),
+    summary: description,
+    license,
+    arch: arch === 'armv7l' ? 'armv7hl' : arch,
+    time,
+    requires: { '/bin/sh': '', glibc: '2.28', 'libstdc++': '' },
+    afterInstall: `[ "$1" -gt 1 ] || exit 0\n${RESTART}`,
+    beforeRemoval: `[ "$1" = 0 ] || exit 0\n${STILL_JOINED}`,
+    files: [program!, { name: `/usr/share/licenses/${name}/` }, licence!],
+  };
+  return [`${name}-${rpm.version}-1.${rpm.arch}.rpm`, await rpmFile(rpm, (bytes) => gzipped(bytes, small))];
 }
 
 /** In the format that apk 2 and 3 both read. Its program is the portable script, so it fits every architecture. */
