@@ -6,6 +6,7 @@ export const osFamilies = {
   debian: { title: 'Debian and Ubuntu', ids: ['debian', 'ubuntu', 'raspbian'] },
   arch: { title: 'Arch', ids: ['arch', 'archarm'] },
   alpine: { title: 'Alpine', ids: ['alpine'] },
+  fedora: { title: 'Fedora, RHEL and their kin', ids: ['fedora', 'rhel', 'centos'] },
 } satisfies Record<string, { title: string; ids: string[] }>;
 
 export type OsFamily = keyof typeof osFamilies;

@@ -13,8 +13,10 @@ export interface System {
   newestDocker?: boolean;
   /** Gives Podman netavark and aardvark-dns 1.4, as Ubuntu 24.04 has. */
   oldNetavark?: boolean;
-  /** What /etc/os-release claims. The root stays Debian's, but `arch` has pacman. */
-  os?: 'arch' | 'alpine';
+  /** What /etc/os-release claims. The root stays Debian's, but `arch` has pacman and `fedora` has dnf. */
+  os?: 'arch' | 'alpine' | 'fedora';
+  /** Gives `fedora` dnf5 as well, from Debian's unstable suite. */
+  dnf5?: boolean;
   /** Runs systemd-resolved, with /etc/resolv.conf as its symlink. */
   resolved?: boolean;
   /** Further Debian packages. */
@@ -51,6 +53,7 @@ const additions = {
   },
   podman: { packages: 'podman crun netavark aardvark-dns catatonit', then: '' },
   pacman: { packages: 'pacman-package-manager makepkg libarchive-tools zstd', then: '' },
+  dnf: { packages: 'dnf rpm createrepo-c', then: '' },
   resolved: { packages: 'systemd-resolved', then: '' },
 };
 
@@ -65,14 +68,14 @@ const netavark14 = {
     rm /etc/apt/sources.list.d/old.list`,
 };
 
-/** Testing's index is good for a week. Whether an older one, as a mirror may have, is taken is this computer's setting. */
-async function newDocker(): Promise<{ packages: string; then: string }> {
+/** The index is good for a week. Whether an older one, as a mirror may have, is taken is this computer's setting. */
+async function fromSuite(suite: string, names: string[]): Promise<{ packages: string; then: string }> {
   const { stdout } = await execa('apt-config', ['dump', '--format=-o %f=%v%n', 'Acquire::Check-Valid-Until']);
   return {
     packages: 'iptables',
-    then: `echo 'deb http://deb.debian.org/debian forky main' >/etc/apt/sources.list.d/testing.list
+    then: `echo 'deb http://deb.debian.org/debian ${suite} main' >/etc/apt/sources.list.d/testing.list
       apt-get -q -o Acquire::Languages=none ${stdout} --error-on=any update
-      apt-get -qy --no-install-recommends install docker.io/forky docker-cli/forky
+      apt-get -qy --no-install-recommends install ${names.join(' ')}
       rm /etc/apt/sources.list.d/testing.list`,
   };
 }
@@ -81,10 +84,13 @@ export async function layersOf(system: System): Promise<Layers> {
   const { base = 'systemd', runtime = 'none', release, newestDocker, oldNetavark, os, resolved, packages } = system;
   if (resolved && base !== 'systemd') throw new Error('`resolved` needs the systemd base.');
   let layers = await add(await core(release), base, additions[base]);
-  const docker = newestDocker ? await newDocker() : release ? oldDocker : additions.docker;
+  const stockDocker = release ? oldDocker : additions.docker;
+  const docker = newestDocker ? await fromSuite('forky', ['docker.io/forky', 'docker-cli/forky']) : stockDocker;
   if (runtime !== 'none') layers = await add(layers, runtime, runtime === 'docker' ? docker : additions.podman);
   if (oldNetavark) layers = await add(layers, 'netavark', netavark14);
   if (os === 'arch' && base === 'systemd') layers = await add(layers, 'pacman', additions.pacman);
+  if (os === 'fedora') layers = await add(layers, 'dnf', additions.dnf);
+  if (system.dnf5) layers = await add(layers, 'dnf5', await fromSuite('sid', ['dnf5']));
   if (resolved) layers = await add(layers, 'resolved', additions.resolved);
   if (packages?.length) layers = await add(layers, 'extra', { packages: packages.join(' '), then: '' });
   return layers;

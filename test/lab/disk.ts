@@ -10,6 +10,7 @@ export interface Disk extends System {
 }
 
 const releases = {
+  fedora: 'NAME="Rocky Linux"\nID="rocky"\nID_LIKE="rhel centos fedora"\nVERSION_ID="9.6"\n',
   arch: 'NAME="Arch Linux"\nPRETTY_NAME="Arch Linux"\nID=arch\nBUILD_ID=rolling\n',
   alpine: 'NAME="Alpine Linux"\nPRETTY_NAME="Alpine Linux v3.22"\nID=alpine\nVERSION_ID=3.22.0\n',
 };

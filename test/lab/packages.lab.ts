@@ -2,9 +2,17 @@ import { expect } from 'chai';
 import { eventually } from '../support/eventually.ts';
 import { drive } from './appliers/drive.ts';
 import { openLab } from './lab.ts';
-import { aptRepository, pacmanRepository } from './packages.ts';
+import { aptRepository, dnfRepository, pacmanRepository } from './packages.ts';
 
 const shapesOf = (names) => names.map((name) => ({ id: `package:${name}`, type: 'package', name }));
+
+/** Holds a lock of the kind that dpkg, rpm and dnf5 take. */
+const holding = (path) => `exec perl -MFcntl -e 'open F, ">", "${path}";
+  $l = pack "s s x4 q q q", F_WRLCK, 0, 0, 0, 0;
+  fcntl F, F_SETLK, $l or die; $| = 1; print "held"; sleep 100'`;
+
+const dnf = { offer: dnfRepository, byHand: (names) => `dnf -qy install ${names}`, newer: 'old >= 2.0' };
+const LONG = 'library-with-a-name-so-long-that-its-row-in-the-table-has-to-be-wrapped';
 
 const managers = {
   apt: {
@@ -12,9 +20,7 @@ const managers = {
     offer: aptRepository,
     byHand: (names) => `apt-get -qy install ${names}`,
     newer: 'old (>= 2.0)',
-    lock: `exec perl -MFcntl -e 'open F, ">", "/var/lib/dpkg/lock-frontend";
-      $l = pack "s s x4 q q q", F_WRLCK, 0, 0, 0, 0;
-      fcntl F, F_SETLK, $l or die; $| = 1; print "held"; sleep 100'`,
+    lock: holding('/var/lib/dpkg/lock-frontend'),
   },
   pacman: {
     disk: { base: 'openrc', os: 'arch' },
@@ -23,6 +29,12 @@ const managers = {
     newer: 'old>=2.0',
     lock: 'trap "rm /var/lib/pacman/db.lck; exit" TERM; touch /var/lib/pacman/db.lck; echo held; sleep 100 & wait',
   },
+  dnf4: {
+    ...dnf,
+    disk: { os: 'fedora' },
+    lock: 'printf $$ >/var/lib/dnf/rpmdb_lock.pid; echo held; exec sleep 100',
+  },
+  dnf5: { ...dnf, disk: { os: 'fedora', dnf5: true }, lock: holding('/var/lib/dnf/system-repo.lock') },
 };
 
 for (const [name, manager] of Object.entries(managers)) {
@@ -57,7 +69,10 @@ for (const [name, manager] of Object.entries(managers)) {
               { name: 'broken', postinst: 'test -e /tmp/mended' },
             ]
           : []),
-        { name: 'slow', postinst: 'test -e /srv/begun || { touch /srv/begun; sleep 100; }' },
+        ...(name.startsWith('dnf')
+          ? [{ name: 'server', service: true, depends: [LONG] }, { name: LONG }, { name: 'moving' }]
+          : []),
+        { name: 'slow', postinst: 'test -e /srv/begun || { touch /srv/begun; sleep 100; }; touch /srv/ended' },
       ];
       await manager.offer(machine, packages, { update: false });
       driver = await drive(machine);
@@ -117,6 +132,43 @@ for (const [name, manager] of Object.entries(managers)) {
       });
     }
 
+    if (name.startsWith('dnf')) {
+      it('is the dnf that it is meant to be, and points to EPEL for a name that it lacks', async () => {
+        expect((await machine.run('dnf --version')).stdout).to.match(name === 'dnf5' ? /^dnf5 version 5/ : /^4\./);
+        const [{ message, fix }] = await call('ensure', 'caddy');
+        expect(message).to.equal('cannot install caddy: no enabled repository has caddy');
+        expect(fix).to.contain('epel-release');
+      });
+
+      it('leaves a stock service stopped and disabled, and takes its dependency away with it', async () => {
+        expect(await outcomes('ensure', 'server')).to.eql(['ready']);
+        const { stdout } = await machine.run('systemctl is-active server; systemctl is-enabled server; true');
+        expect([stdout, await present(LONG)]).to.eql(['inactive\ndisabled', [LONG]]);
+        await call('remove', 'server');
+        expect(await present('server', LONG)).to.eql([]);
+      });
+
+      it('lets no package replace another', async () => {
+        await manager.offer(machine, [{ name: 'successor', obsoletes: ['old'] }]);
+        expect((await call('ensure', 'successor'))[0].message).to.match(/would upgrade or remove old$/);
+      });
+
+      it("waits for rpm's own lock", async () => {
+        const holder = machine.spawn(holding('/var/lib/rpm/.rpm.lock'));
+        await eventually(() => expect(holder.log()).to.contain('held'));
+        expect(await outcomes('ensure', 'late')).to.eql(['Locked']);
+        await holder.stop();
+      });
+
+      it('fetches the index again when it lacks a name, or names a file that has gone', async () => {
+        await machine.run('rm /srv/dnf/noarch/moving-*');
+        await manager.offer(machine, [{ name: 'moving', version: '2.0' }], { update: false });
+        expect((await call('ensure', 'moving'))[0]).to.nested.include({ 'facts.readBack': '2.0-1' });
+        await manager.offer(machine, [{ name: 'fresh' }], { update: false });
+        expect(await outcomes('ensure', 'fresh')).to.eql(['ready']);
+      });
+    }
+
     it('finishes an install that a power cut interrupted', async () => {
       await driver.call('declare', ...shapesOf(['slow']));
       await eventually(() => machine.run('test -e /srv/begun'));
@@ -124,6 +176,8 @@ for (const [name, manager] of Object.entries(managers)) {
       await machine.on();
       driver = await drive(machine);
       expect(await outcomes('ensure', 'slow', 'late')).to.eql(['ready', 'ready']);
+      // pacman keeps no note of a script that was cut short.
+      if (name !== 'pacman') await machine.run('test -e /srv/ended');
       expect(await outcomes('remove', 'slow')).to.eql(['removed']);
       expect(await present('slow', 'late')).to.eql(['late']);
     });

@@ -11,11 +11,13 @@ export interface TinyPackage {
   depends?: string[];
   provides?: string[];
   conflicts?: string[];
+  /** Only for rpm. */
+  obsoletes?: string[];
   /** Path to text. By default one program, /usr/bin/NAME, that prints its name. */
   files?: Record<string, string>;
   /** Shell lines that run once it is unpacked, such as `sleep 20`. */
   postinst?: string;
-  /** Brings NAME.service. A .deb enables and starts it as Debian's packages do, unless policy-rc.d objects. */
+  /** Brings NAME.service. An rpm enables it, as a preset would. A .deb also starts it, unless policy-rc.d objects. */
   service?: boolean;
 }
 
@@ -81,6 +83,44 @@ export async function pacmanRepository(machine: Machine, packages: TinyPackage[]
   const config = '[options]\nArchitecture = auto\nSigLevel = Never\n\n[lab]\nServer = file:///srv/pacman\n';
   await machine.write('/etc/pacman.conf', config);
   if (options.update ?? true) await machine.run('pacman -Syy');
+}
+
+/** Adds packages to the machine's dnf repository, which is then its only one. With dnf5 at hand, that is `dnf`. */
+export async function dnfRepository(machine: Machine, packages: TinyPackage[], options: RepositoryOptions = {}) {
+  // Debian's rpm keeps its database in the home folder, and no package says which release this is.
+  await machine.write('/etc/rpm/macros.lab', '%_dbpath /var/lib/rpm\n');
+  await machine.write('/etc/dnf/vars/releasever', '9\n');
+  await machine.write('/etc/yum.repos.d/lab.repo', '[lab]\nname=lab\nbaseurl=file:///srv/dnf\ngpgcheck=0\n');
+  await machine.run('mkdir -p /srv/dnf; test ! -e /usr/bin/dnf5 || ln -sf dnf5 /usr/bin/dnf');
+  // Debian's dnf5 would keep a second repository, of all that it has installed.
+  await machine.run('rm -f /etc/dnf/libdnf5-plugins/local.conf');
+  const specs = [];
+  for (const tiny of packages) {
+    const { name, version = '1.0', depends = [], provides = [], conflicts = [], obsoletes = [], service } = tiny;
+    const relations = Object.entries({
+      Requires: depends,
+      Provides: provides,
+      Conflicts: conflicts,
+      Obsoletes: obsoletes,
+    });
+    // Through Lua, since no rpm package provides /bin/sh here.
+    const script = [tiny.postinst, service && `systemctl enable ${name}.service`].filter(Boolean).join('\n');
+    const tree = await lay(machine, tiny, {});
+    const spec = [
+      `Name: ${name}\nVersion: ${version}\nRelease: 1\nSummary: made for a test\nLicense: none\nBuildArch: noarch`,
+      'AutoReqProv: no',
+      ...relations.flatMap(([field, names]) => names.map((other) => `${field}: ${other}`)),
+      `%description\n%install\ncp -a ${tree}/. %{buildroot}\nfind ${tree} -type f -printf '/%%P\\n' >${tree}.list`,
+      ...(script ? [`%post -p <lua>\nos.execute([[PATH=/usr/bin; ${script}]])`] : []),
+      `%files -f ${tree}.list\n`,
+    ];
+    await machine.write(`${tree}.spec`, spec.join('\n'));
+    specs.push(`${tree}.spec`);
+  }
+  await machine.run(`set -e
+    rpmbuild -bb --quiet --nodeps -D '_rpmdir /srv/dnf' -D '__os_install_post %{nil}' ${specs.join(' ')}
+    rm -r /tmp/package-*; createrepo_c --quiet /srv/dnf`);
+  if (options.update ?? true) await machine.run('dnf --refresh makecache');
 }
 
 async function indexApt(machine: Machine, { update = true }: RepositoryOptions) {

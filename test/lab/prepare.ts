@@ -13,6 +13,8 @@ const builds = await Promise.allSettled([
   layersOf({ runtime: 'podman' }),
   layersOf({ base: 'openrc', runtime: 'podman' }),
   layersOf({ runtime: 'docker', packages: ['docker-compose'] }),
+  layersOf({ os: 'fedora', dnf5: true }),
+  layersOf({ os: 'fedora', runtime: 'podman' }),
   ...Object.values(variants).map(layersOf),
   debianPackages({}, ['docker.io']),
   debianPackages({ runtime: 'docker' }, ['docker-buildx']),
