@@ -4,7 +4,7 @@ import { HEARTBEAT } from '../../resources/link.ts';
 export type LinkEvent =
   | { type: 'opened' }
   | { type: 'welcomed' }
-  | { type: 'heard' }
+  | { type: 'ping' }
   | { type: 'lost'; cause: string; revoked?: boolean }
   | { type: 'redial' };
 
@@ -58,7 +58,7 @@ export const linkMachine = setup({
           after: { greeting: { target: '#link.waiting', actions: 'noteLoss' } },
         },
         linked: {
-          on: { heard: { target: 'linked', reenter: true } },
+          on: { ping: { target: 'linked', reenter: true } },
           after: { silence: { target: '#link.waiting', actions: 'noteLoss' } },
         },
       },

@@ -134,7 +134,7 @@ export class HostLink {
       tell({ type: 'opened' });
       this.send(this.#user.hello());
     });
-    socket.on('ping', () => tell({ type: 'heard' }));
+    socket.on('ping', () => tell({ type: 'ping' }));
     socket.on('message', (data: Buffer) => {
       if (ended) return;
       try {

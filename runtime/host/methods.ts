@@ -10,7 +10,7 @@ import { composeProjects, handOver } from './hand-over.ts';
 import type { Host } from './host.ts';
 import { inTerminal, type Size } from './terminal.ts';
 
-const PATIENCE = 30_000;
+const TIMEOUT = 30_000;
 
 /** What the control plane may ask of a host. */
 export function linkMethods(host: Host, leave: () => Promise<unknown>): Methods {
@@ -25,7 +25,7 @@ export function linkMethods(host: Host, leave: () => Promise<unknown>): Methods 
     },
     sweep: async () => {
       await host.sweep();
-      await Promise.race([host.engine.rest(), pause(PATIENCE, undefined, { ref: false })]);
+      await Promise.race([host.engine.rest(), pause(TIMEOUT, undefined, { ref: false })]);
       return {};
     },
     handOver: (request: HandOver) => handOver(host, request),
@@ -38,9 +38,9 @@ export function linkMethods(host: Host, leave: () => Promise<unknown>): Methods 
 export async function rescue(host: Host): Promise<Rescued> {
   await host.rescue();
   const began = performance.now();
-  const isWorthWaiting = (): boolean => performance.now() - began < (host.link?.status.linked ? PATIENCE : 5000);
+  const isWorthWaiting = (): boolean => performance.now() - began < (host.link?.status.linked ? TIMEOUT : 5000);
   while (host.serial === undefined && isWorthWaiting()) await pause(50);
-  await Promise.race([host.engine.rest(), pause(PATIENCE, undefined, { ref: false })]);
+  await Promise.race([host.engine.rest(), pause(TIMEOUT, undefined, { ref: false })]);
   const shapes = host.engine.shapes();
   const ready = shapes.filter(({ id }) => host.engine.reports.get(id)?.state === 'ready').length;
   const { node } = host.hostAppliers.machine;

@@ -7,12 +7,12 @@ import { codeOf, Failure } from '../../resources/failure.ts';
  * Makes this process the only `name` on a state folder, by whatever path it is reached, and gives a way to let go. The
  * lock is a socket in the abstract namespace, which the kernel frees however its holder ends.
  */
-export async function lockState(state: string, name: string, patience = 0): Promise<() => void> {
+export async function lockState(state: string, name: string, timeout = 0): Promise<() => void> {
   // Held open, so that its inode's number is given to no other folder while the lock stands.
   const folder = openSync(state, 'r');
   const { dev, ino } = fstatSync(folder, { bigint: true });
   const address = `\0meshwright-${dev}-${ino}-${name}`;
-  for (const deadline = performance.now() + patience; ; await pause(50)) {
+  for (const deadline = performance.now() + timeout; ; await pause(50)) {
     try {
       const server = await listen(address);
       return () => void server.close(() => closeSync(folder));

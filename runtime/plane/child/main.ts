@@ -6,7 +6,7 @@ import { redactText } from '../../platform/log/redact.ts';
 import type { FromChild, Orders, Running, ToChild } from '../../protocol/supervision.ts';
 
 /** For a predecessor that is still on its way out. */
-const LOCK_PATIENCE = 5000;
+const LOCK_TIMEOUT = 5000;
 
 export function runChild(): void {
   let running: Running | undefined;
@@ -34,7 +34,7 @@ export function runChild(): void {
 }
 
 async function start({ name, store, state, bind, listen, controllers }: Orders, log: Log): Promise<Running> {
-  for (const writer of controllers.length > 0 ? controllers : [name]) await lockState(state, writer, LOCK_PATIENCE);
+  for (const writer of controllers.length > 0 ? controllers : [name]) await lockState(state, writer, LOCK_TIMEOUT);
   if (name === 'store') return (await import('../store/main.ts')).runStore({ store, state }, log);
   if (name === 'link') return (await import('../link/main.ts')).runLink({ state, bind, listen }, log);
   const { runControllers } = await import('../reconcile/main.ts');

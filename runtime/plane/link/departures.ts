@@ -3,7 +3,7 @@ import { requestKey } from '../../../resources/records/link.ts';
 import { isInStore, type Link } from './context.ts';
 
 const RETRY = 5000;
-const PATIENCE = { forced: 15_000, usual: 10 * 60_000 };
+const TIMEOUT = { forced: 15_000, usual: 10 * 60_000 };
 
 /** Shuts out nodes that were deleted, and sees off those that have left. */
 export class Departures {
@@ -61,7 +61,7 @@ export class Departures {
     const { sessions, tables } = this.#link;
     const session = sessions.get(node);
     if (session?.ready) {
-      const signal = AbortSignal.timeout(due === 'forced' ? PATIENCE.forced : PATIENCE.usual);
+      const signal = AbortSignal.timeout(due === 'forced' ? TIMEOUT.forced : TIMEOUT.usual);
       await session.calls.call('leave', {}, { signal }).catch((error: unknown) => {
         if (due !== 'forced') throw error;
       });

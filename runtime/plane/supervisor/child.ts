@@ -10,7 +10,7 @@ import { processMachine } from './machine.ts';
 import { Pulse } from './pulse.ts';
 import type { ProcessStatus } from '../../protocol/process-status.ts';
 
-const STATS_PATIENCE = 250;
+const STATS_TIMEOUT = 250;
 
 export interface ChildOptions {
   command: string[];
@@ -28,7 +28,7 @@ export class Child {
   readonly ended: Promise<Failure | undefined>;
   readonly #options: ChildOptions;
   readonly #log: Log;
-  readonly #heard = new EventEmitter().setMaxListeners(0);
+  readonly #events = new EventEmitter().setMaxListeners(0);
   readonly #actor = createActor(
     processMachine.provide({
       actions: {
@@ -47,7 +47,7 @@ export class Child {
   constructor(options: ChildOptions) {
     this.#options = options;
     this.#log = options.log.child({ name: options.orders.name });
-    this.ready = once(this.#heard, 'ready');
+    this.ready = once(this.#events, 'ready');
     this.ended = toPromise(this.#actor.start()).then(() =>
       this.#actor.getSnapshot().matches('failed')
         ? new Failure(this.#failure?.message ?? '', this.#failure?.fix)
@@ -59,7 +59,7 @@ export class Child {
   async stats(): Promise<Stats | undefined> {
     if (!this.#actor.getSnapshot().matches('running') || this.#suspensions > 0) return this.#current?.stats;
     this.#send({ type: 'ping' });
-    await once(this.#heard, 'pong', { signal: AbortSignal.timeout(STATS_PATIENCE) }).catch(() => undefined);
+    await once(this.#events, 'pong', { signal: AbortSignal.timeout(STATS_TIMEOUT) }).catch(() => undefined);
     return this.#current?.stats;
   }
 
@@ -122,12 +122,12 @@ export class Child {
     this.#current?.pulse.answered();
     if (message.type === 'log') this.#options.write(message.entry);
     if (message.type === 'pong' && this.#current) this.#current.stats = message.stats;
-    if (message.type === 'pong') this.#heard.emit('pong');
+    if (message.type === 'pong') this.#events.emit('pong');
     if (message.type === 'failed') this.#failure ??= message;
     if (message.type !== 'ready' || !this.#current) return;
     this.#hasRun = true;
     this.#actor.send({ type: 'ready' });
-    this.#heard.emit('ready');
+    this.#events.emit('ready');
   }
 
   /** What stops a first start is the operator's to put right. Later, the others keep running while this one is retried. */

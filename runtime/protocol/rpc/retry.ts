@@ -3,7 +3,7 @@ import { Failure } from '../../../resources/failure.ts';
 import type { ProcessStatus } from '../process-status.ts';
 import { callControl, isNotRunning } from './control.ts';
 
-const PATIENCE = 30_000;
+const TIMEOUT = 30_000;
 
 /** Like `callControl`, but waits for a process that its supervisor is still starting. */
 export async function callWhenUp<Result>(
@@ -12,7 +12,7 @@ export async function callWhenUp<Result>(
   method: string,
   params?: unknown,
 ): Promise<Result> {
-  for (const deadline = performance.now() + PATIENCE; ; await pause(100)) {
+  for (const deadline = performance.now() + TIMEOUT; ; await pause(100)) {
     try {
       return await callControl<Result>(state, name, method, params);
     } catch (error) {

@@ -31,6 +31,22 @@ describe('the command line', () => {
         .that.includes(fix);
   });
 
+  it('takes the older names of flags, and shows only the new ones', () => {
+    const named = (name) => createProgram().commands.find((each) => each.name() === name)!;
+    const parsed = (name, ...words) =>
+      named(name)
+        .action(() => undefined)
+        .parse(words, { from: 'user' })
+        .opts();
+    expect(parsed('init', '--raise', '--packed')).to.include({ install: true, singleProcess: true });
+    expect(parsed('init', '--install', '--single-process')).to.include({ install: true, singleProcess: true });
+    expect(parsed('up', '--packed')).to.include({ singleProcess: true });
+    expect(parsed('up')).not.to.have.property('singleProcess');
+    expect(named('init').helpInformation())
+      .to.include('--single-process')
+      .and.not.match(/--raise|--packed/);
+  });
+
   it('completes commands, options, their choices, kinds and files', async () => {
     const offered = (line) => complete(createProgram(), line.split(' '));
     expect(await offered('des')).to.eql(['describe']);

@@ -20,7 +20,7 @@ describe("the host's link", () => {
     ['opened', 'welcomed'].forEach(dials[0].tell);
     for (let beat = 0; beat < 10; beat++) {
       clock.increment(HEARTBEAT);
-      dials[0].tell('heard');
+      dials[0].tell('ping');
     }
     expect(dials[0].closed).to.equal(false);
     clock.increment(3 * HEARTBEAT);
