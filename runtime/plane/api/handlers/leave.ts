@@ -29,7 +29,8 @@ export async function* leave(
   for (let told: Departure | undefined; pending(); await pause(200, undefined, { signal })) {
     const cause = await callWhenUp<string | null>(folder, 'link', 'departure', { node });
     const now: Departure = cause ? { step: 'retrying', cause } : progress(state, node);
-    if (!equal(now, told)) yield (told = now);
+    // At the very end its record starts afresh, which is no step back.
+    if (!told || (now.step !== 'asked' && !equal(now, told))) yield (told = now);
     if (performance.now() < deadline) continue;
     const fix = `It goes on leaving. \`mesh describe node ${node}\` says what it waits for; --force does not wait.`;
     throw new Failure(`${node} has not left after ten minutes.`, fix, 1);
