@@ -14,8 +14,8 @@ const everywhere = (name, app, env = {}) => assignment(name, { ...onWebNodes, mo
 const notes = (N) => everywhere('notes', { image: 'notes:1' }, { N });
 const holding = (module, seat) => assignment(module, { module, nodes: 'all', holds: [seat] });
 const authority = assignment('authority', { module: 'authority', nodes: 'all' });
-const nodeOf = ({ name, address }, labels) =>
-  node(name, { endpoint: address, ingress: { mode: 'edge' }, adopted: false }, labels);
+const nodeOf = ({ name, address }, labels, more = {}) =>
+  node(name, { endpoint: address, ingress: { mode: 'edge' }, adopted: false, ...more }, labels);
 
 describe('a mesh of the first release', () => {
   // `ace` and `pod` run the apps. The host of `early` is upgraded before the control plane, and that of `late` never.
@@ -79,7 +79,8 @@ describe('a mesh of the first release', () => {
       volumes: ['/etc/a.conf:/a.conf:ro'],
     };
     const store = {
-      ...nodeOf(ace, { role: 'web' }),
+      // The last test runs a registry there.
+      ...nodeOf(ace, { role: 'web' }, { firewall: [{ port: 5000, from: 'public' }] }),
       ...nodeOf(pod, { role: 'web' }),
       ...nodeOf(early),
       ...caddy,
