@@ -2,7 +2,7 @@ apiVersion: mesh/v1
 kind: Module
 metadata: {name: control-plane}
 spec:
-  description: Runs `mesh up` as a service, on the node that has the store. `mesh init --install` assigns it.
+  description: Runs `mesh up` as a service, on the node that has the store. `mesh init --raise` assigns it.
   packages:
     # For setpriv, with which no process outlives its supervisor.
     - {debian: util-linux, arch: util-linux, alpine: setpriv}
@@ -10,7 +10,6 @@ spec:
     STORE: {required: true}
     STATE: {required: true}
     LISTEN: ":7443"
-    # "true" runs all controllers in one process, as `mesh up --single-process` does.
     PACKED: "false"
     PROGRAM: {required: true}
     # The Node that runs PROGRAM, unless that is the executable.
