@@ -63,7 +63,7 @@ export function clash(view: View, { key, resolved, node }: Candidate): Obstacle 
 }
 
 /** What the machine itself has that this would take. On an adopted node that is a hold, until the Node lists it in `takeOver`. */
-export function intrusion(
+export function hostConflict(
   view: View,
   { resolved, node, standing }: Candidate,
   yields: boolean,

@@ -48,7 +48,7 @@ export function bind({ name, spec }: Resource<'Assignment'>, module: Variant): [
         inAssignment(name, 'endpoints', endpoint, field),
       );
     }
-    if (published && container !== undefined && isShutIn(module.spec, container)) {
+    if (published && container !== undefined && isInternalOnly(module.spec, container)) {
       return refuse(
         'InternalNetwork',
         `${name} publishes ${endpoint}, and ${container} is only on internal networks.`,
@@ -74,7 +74,7 @@ export function bind({ name, spec }: Resource<'Assignment'>, module: Variant): [
   return bound;
 }
 
-function isShutIn({ containers, networks }: Variant['spec'], name: string): boolean {
+function isInternalOnly({ containers, networks }: Variant['spec'], name: string): boolean {
   const { networks: on = ['default'], hostNetwork } = containers[containers[name]?.networkOf ?? name] ?? {};
   return !hostNetwork && on.every((network) => networks?.[network]?.internal);
 }

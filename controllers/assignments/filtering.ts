@@ -5,8 +5,8 @@ import { defineIndex, type View } from '../../resources/sdk/stage.ts';
 import { byModule, type Candidate } from './fitness.ts';
 import { inAssignment, inModule, type Obstacle, refuse } from './verdict.ts';
 
-const sheltered = defineIndex(instances, (instance) =>
-  shelteredPorts(active(instance)).length > 0 ? [instance.node] : [],
+const withFirewalledPorts = defineIndex(instances, (instance) =>
+  firewalledPorts(active(instance)).length > 0 ? [instance.node] : [],
 );
 
 /** A limit on who may connect is refused where nothing would enforce it. */
@@ -49,9 +49,9 @@ export function wouldExpose(view: View, key: string, node: string, { holds }: Ad
   const others = view.find(claimants, seatKey('mesh-filter', node)).filter((it) => it.key !== key);
   if (others.some(({ value }) => !value.unwanted)) return undefined;
   const ports = view
-    .find(sheltered, node)
+    .find(withFirewalledPorts, node)
     .filter((it) => it.key !== key)
-    .flatMap(({ value }) => shelteredPorts(value.admitted).map((port) => `port ${port} of ${value.assignment}`));
+    .flatMap(({ value }) => firewalledPorts(value.admitted).map((port) => `port ${port} of ${value.assignment}`));
   return ports.length > 0
     ? `would leave ${node} without a filter, and open ${ports.join(', ')} to everyone`
     : undefined;
@@ -74,7 +74,7 @@ export function givesUpFilter(
 }
 
 /** The ports that listen on every address, and that only the filter keeps to their reach. */
-function shelteredPorts(admission: Admission | undefined): number[] {
+function firewalledPorts(admission: Admission | undefined): number[] {
   if (!admission || admission.suspend) return [];
   return Object.values(admission.endpoints).flatMap(({ container, machinePort, reach, label }) => {
     if (machinePort === undefined || reach === 'public') return [];

@@ -5,7 +5,7 @@ import type { Candidate } from './fitness.ts';
 import { inModule, type Obstacle, refuse } from './verdict.ts';
 
 /** Refuses a container that the node's host would run without one of its fields. */
-export function outgrowsHost({ resolved, node, facts }: Candidate): Obstacle | undefined {
+export function needsNewerHost({ resolved, node, facts }: Candidate): Obstacle | undefined {
   if (understands(facts)) return undefined;
   for (const [name, container] of Object.entries(resolved.module.spec.containers)) {
     const field = newField(container, resolved.module);

@@ -4,21 +4,28 @@ import {
   active,
   type Admission,
   type Instance,
+  instanceKey,
   instances,
+  placements,
+  removalWindows,
   splitInstanceKey,
 } from '../../resources/records/instance.ts';
 import { type Node, nodes } from '../../resources/records/node.ts';
 import { releases } from '../../resources/records/release.ts';
-import { allWanted, type Resource, wanted } from '../../resources/records/resource.ts';
-import { seatKey } from '../../resources/records/seat.ts';
-import type { Context, Outcome, Step, View } from '../../resources/sdk/stage.ts';
-import { clash, intrusion } from './clashes.ts';
+import { allWanted, type Resource, resources, wanted } from '../../resources/records/resource.ts';
+import { seatKey, seats } from '../../resources/records/seat.ts';
+import type { Context, Outcome, Stage, Step, View } from '../../resources/sdk/stage.ts';
+import { appIdentities } from '../../resources/records/identity.ts';
+import { installs } from '../../resources/records/install.ts';
+import { profiles, requests } from '../../resources/records/link.ts';
+import { upstreams } from '../../resources/records/upstream.ts';
+import { clash, hostConflict } from './clashes.ts';
 import { givesUpFilter, unenforceable } from './filtering.ts';
 import { type Candidate, dependenciesOf, lacks } from './fitness.ts';
-import { outgrowsHost } from './host-version.ts';
-import { followsOf, kinship, kinshipAsWritten, partsFromData, undeclaredData } from './moves.ts';
+import { needsNewerHost } from './host-version.ts';
+import { followsOf, matchTags, matchTagsAsWritten, leavesItsData, undeclaredData } from './moves.ts';
 import { isFor } from './placement.ts';
-import { censusFor, goesFirst, judgeRemoval, removedLately } from './removal.ts';
+import { countsFor, goesFirst, judgeRemoval, removedLately } from './removal.ts';
 import { awaitedProxies, awaitedSuccessor, refusedSuccessor, successionOf } from './succession.ts';
 import { choose, inAssignment, isObstacle, type Obstacle, refuse, type ResolvedAssignment } from './verdict.ts';
 import { resolveAssignment } from './resolve.ts';
@@ -26,7 +33,29 @@ import { resolveAssignment } from './resolve.ts';
 /** How long a move waits for a proxy that is away or broken. */
 const RETIRING = 15_000;
 
-export function reconcileInstance(key: string, context: Context<Instance>): Step<Instance> {
+export const instanceStage: Stage<Instance> = {
+  writes: instances,
+  reads: [
+    resources.Assignment,
+    resources.Module,
+    resources.Seat,
+    resources.Node,
+    requests,
+    profiles,
+    nodes,
+    placements,
+  ],
+  feedback: [removalWindows, seats, appIdentities, releases, installs, upstreams],
+  sources: [
+    {
+      type: placements,
+      keys: (name, view) => view.get(placements, name)?.nodes.map((node) => instanceKey(name, node)) ?? [],
+    },
+  ],
+  reconcile,
+};
+
+function reconcile(key: string, context: Context<Instance>): Step<Instance> {
   const { view, previous, now } = context;
   const names = splitInstanceKey(key);
   const before = previous?.value;
@@ -51,8 +80,8 @@ export function reconcileInstance(key: string, context: Context<Instance>): Step
   const tags = active(before)
     ? []
     : isObstacle(resolved)
-      ? kinshipAsWritten(names.node, assignment)
-      : kinship(names.node, resolved, spec.node !== undefined);
+      ? matchTagsAsWritten(names.node, assignment)
+      : matchTags(names.node, resolved, spec.node !== undefined);
   const earlier = before?.arriving?.follows;
   const follows =
     active(before) || isObstacle(resolved) ? (earlier ?? []) : followsOf(view, names.node, resolved, earlier);
@@ -109,11 +138,11 @@ function admit(
   const yields = node.adopted && !takesOver;
   const obstacle =
     lacks(view, candidate) ??
-    outgrowsHost(candidate) ??
-    partsFromData(view, candidate, generation) ??
+    needsNewerHost(candidate) ??
+    leavesItsData(view, candidate, generation) ??
     givesUpFilter(view, candidate, generation) ??
     clash(view, candidate) ??
-    intrusion(view, candidate, yields, takesOver) ??
+    hostConflict(view, candidate, yields, takesOver) ??
     unenforceable(view, candidate);
   const dependsOn = obstacle ?? dependenciesOf(view, candidate);
   if (isObstacle(dependsOn)) return dependsOn;
@@ -156,8 +185,8 @@ function remove(key: string, context: Context<Instance>, node: Node | undefined,
       : judgeRemoval(view, key, going, before.admitted, now);
   if (typeof judgement === 'object') {
     const { hold, summary = hold.message, changesAt } = judgement;
-    const census = censusFor(view, before);
-    const value = { ...going, unwanted: { among: census.going + census.kept, ...unwanted } };
+    const counts = countsFor(view, before);
+    const value = { ...going, unwanted: { among: counts.going + counts.kept, ...unwanted } };
     const condition = heldCondition({ ...hold, message: summary }, 'undo the edit');
     return { ...outcome(value, { verdict: 'held', hold, condition }), wakeAt: changesAt };
   }

@@ -34,7 +34,7 @@ const departures = defineIndex(instances, (instance) =>
  * What an instance shares with itself moved to another node, and with itself renamed. One that is `alone` may have been
  * renamed and moved at once.
  */
-export function kinship(node: string, keeper: Keeper, alone: boolean): string[] {
+export function matchTags(node: string, keeper: Keeper, alone: boolean): string[] {
   const renamed = (at: string): string => renamedTag(at, keeper.inline ? keeper.module.spec : keeper.moduleName);
   return [movedTag(keeper), ...[node, ...(alone ? ['*'] : [])].map(renamed)];
 }
@@ -49,11 +49,11 @@ export function undeclaredData(view: View, node: string, admitted: Keeper): stri
 
 function departureTags({ node, admitted, unwanted }: Instance): string[] {
   if (!admitted) return [];
-  return unwanted?.keeps || belongings(admitted).length > 0 ? kinship(node, admitted, true) : [movedTag(admitted)];
+  return unwanted?.keeps || keptData(admitted).length > 0 ? matchTags(node, admitted, true) : [movedTag(admitted)];
 }
 
 /** Of an assignment that is refused: a rename with a slip in it is still a rename. */
-export function kinshipAsWritten(node: string, { spec }: Resource<'Assignment'>): string[] {
+export function matchTagsAsWritten(node: string, { spec }: Resource<'Assignment'>): string[] {
   return [renamedTag(node, spec.module)];
 }
 
@@ -81,9 +81,9 @@ export function leavesDataBehind(
       continue;
     }
     if (successor.id !== admitted.id && !mayFollow(instance, view.find(departures, movedTag(successor)))) continue;
-    const kept = next.node === node ? belongings(successor) : [];
+    const kept = next.node === node ? keptData(successor) : [];
     const undeclared = successor.id === admitted.id ? [] : (unwanted.keeps ?? []);
-    const lost = [...belongings(admitted).filter((it) => !kept.includes(it)), ...undeclared];
+    const lost = [...keptData(admitted).filter((it) => !kept.includes(it)), ...undeclared];
     if (lost.length === 0) continue;
     const keeping = next.node === node ? `\`id: ${admitted.id}\`` : `\`id: ${admitted.id}\` and \`node: ${node}\``;
     return {
@@ -104,14 +104,14 @@ export function followsOf(view: View, node: string, resolved: Keeper, before: Fo
 }
 
 /** Holds an instance that would come to run on other data than it, or the one that it follows, has now. */
-export function partsFromData(
+export function leavesItsData(
   view: View,
   { key, resolved, node, standing, spec }: Candidate,
   generation: number,
 ): Obstacle | undefined {
   if (!standing) {
     const moves = view.find(departures, movedTag(resolved));
-    const renamed = kinship(node, resolved, spec.node !== undefined)
+    const renamed = matchTags(node, resolved, spec.node !== undefined)
       .slice(1)
       .flatMap((tag) => view.find(departures, tag))
       .filter(({ value }) => (value.admitted?.id === resolved.id ? value.node === node : mayFollow(value, moves)));
@@ -128,8 +128,8 @@ export function partsFromData(
     );
   }
   const undeclared = standing.id === resolved.id ? [] : undeclaredData(view, node, standing);
-  const was = [...belongings(standing), ...undeclared];
-  const will = [...belongings(resolved), ...(undeclared.length > 0 ? [hostPaths.dataOf(resolved.id)] : [])];
+  const was = [...keptData(standing), ...undeclared];
+  const will = [...keptData(resolved), ...(undeclared.length > 0 ? [hostPaths.dataOf(resolved.id)] : [])];
   const lost = was.filter((path) => !will.includes(path));
   const gained = will.filter((path) => !was.includes(path));
   if (lost.length === 0 || gained.length === 0) return undefined;
@@ -174,7 +174,7 @@ function moveCause(view: View, instance: Instance, to: string, successor: Keeper
     `${assignment} would move from ${node} to ${to} and start ${start}`,
     `Its data stays in ${foldersLeft(view, instance).join(', ')} on ${node}`,
     ...(consumers.length > 0 ? [`That includes what it keeps for ${consumers.join(', ')}`] : []),
-    ...unreached(view, key, to).map(
+    ...unreachableProviders(view, key, to).map(
       (it) => `${it} does not reach ${to}, and until it does ${assignment} runs on ${node}`,
     ),
   ];
@@ -182,7 +182,7 @@ function moveCause(view: View, instance: Instance, to: string, successor: Keeper
 }
 
 /** Its providers that stay on another node, and publish nothing beyond that. */
-function unreached(view: View, key: string, to: string): string[] {
+function unreachableProviders(view: View, key: string, to: string): string[] {
   return Object.entries(view.get(releases, key)?.bindings ?? {}).flatMap(([provision, { provider }]) => {
     const instance = view.get(instances, provider);
     const admitted = active(instance);
@@ -205,7 +205,7 @@ function renamedTag(node: string, module: string | ModuleSpec): string {
 }
 
 /** Its data directories, and what providers keep under its id. */
-function belongings(keeper: Keeper): string[] {
+function keptData(keeper: Keeper): string[] {
   const provided = Object.keys(keeper.module.spec.requires).map((provision) => `the ${provision} of ${keeper.id}`);
   return [...dataPaths(keeper), ...provided];
 }

@@ -1,14 +1,21 @@
 import { ready } from '../../resources/sdk/conditions.ts';
 import type { AssignmentSpec } from '../../resources/kinds/index.ts';
-import type { Placement } from '../../resources/records/instance.ts';
+import { type Placement, placements } from '../../resources/records/instance.ts';
 import { type Node, nodes } from '../../resources/records/node.ts';
-import { wanted } from '../../resources/records/resource.ts';
+import { resources, wanted } from '../../resources/records/resource.ts';
 import { selects } from '../../resources/selectors.ts';
-import type { Context, Step, View } from '../../resources/sdk/stage.ts';
+import { type Context, sameKey, type Stage, type Step, type View } from '../../resources/sdk/stage.ts';
 import { isObstacle } from './verdict.ts';
 import { resolveAssignment } from './resolve.ts';
 
-export function reconcilePlacement(name: string, { view }: Context<Placement>): Step<Placement> {
+export const placementStage: Stage<Placement> = {
+  writes: placements,
+  reads: [resources.Assignment, resources.Module, resources.Seat, resources.Node, nodes],
+  sources: [sameKey(resources.Assignment)],
+  reconcile,
+};
+
+function reconcile(name: string, { view }: Context<Placement>): Step<Placement> {
   const assignment = wanted(view, 'Assignment', name);
   const resolved = resolveAssignment(view, name);
   if (!assignment || !resolved) return 'gone';

@@ -1,5 +1,5 @@
-import { type Admission, instances } from '../../resources/records/instance.ts';
-import { type Context, defineIndex, type Step } from '../../resources/sdk/stage.ts';
+import { type Admission, instances, removalWindows } from '../../resources/records/instance.ts';
+import { type Context, defineIndex, type Stage, type Step } from '../../resources/sdk/stage.ts';
 
 export const WINDOW = 10 * 60_000;
 
@@ -17,11 +17,15 @@ export const counted = defineIndex(instances, ({ admitted, unwanted, leaving }) 
 
 type RemovalWindow = Record<string, number>;
 
+export const removalWindowStage: Stage<RemovalWindow> = {
+  writes: removalWindows,
+  reads: [instances],
+  sources: [{ type: instances, keys: () => ['mesh'] }],
+  reconcile,
+};
+
 /** Remembers removals for a while after their instances have gone. */
-export function reconcileRemovalWindow(
-  _key: string,
-  { view, previous, now }: Context<RemovalWindow>,
-): Step<RemovalWindow> {
+function reconcile(_key: string, { view, previous, now }: Context<RemovalWindow>): Step<RemovalWindow> {
   const leaving = view
     .find(counted, 'leaving')
     .map(({ key, value }): [string, number] => [key, value.unwanted?.since ?? now]);

@@ -118,7 +118,7 @@ function unfilters(view: View, key: string, { assignment, node }: Instance, admi
 function tooMany(view: View, instance: Instance, admitted: Admission): (Cause & { summary?: string }) | undefined {
   const { assignment, node, unwanted } = instance;
   if (unwanted?.moves) return undefined;
-  const { going, kept } = censusFor(view, instance);
+  const { going, kept } = countsFor(view, instance);
   // Those that were confirmed one by one still count, so that confirming one lets no other go.
   const removed = Math.max(going, (unwanted?.among ?? 0) - kept) + (unwanted?.removedBefore ?? 0);
   if (going === 0 || removed <= 2 || removed <= kept) return undefined;
@@ -129,12 +129,12 @@ function tooMany(view: View, instance: Instance, admitted: Admission): (Cause & 
 }
 
 /** What came with a removal, as with the checkout of another branch, does not make it a smaller share. */
-export function censusFor(view: View, { since = 0, unwanted }: Instance): { going: number; kept: number } {
+export function countsFor(view: View, { since = 0, unwanted }: Instance): { going: number; kept: number } {
   const arrivedBy = Math.max((unwanted?.since ?? 0) - SAME_EDIT, since + 1000);
-  return view.derive(census, String(Math.ceil(arrivedBy / 1000) * 1000));
+  return view.derive(countInstances, String(Math.ceil(arrivedBy / 1000) * 1000));
 }
 
-function census(view: View, arrivedBy: string): { going: number; kept: number } {
+function countInstances(view: View, arrivedBy: string): { going: number; kept: number } {
   const kept = view.find(staying, 'staying').filter(({ value }) => (value.since ?? 0) <= Number(arrivedBy));
   return { going: view.find(counted, 'held').length, kept: kept.length };
 }

@@ -41,7 +41,7 @@ export function refusedSuccessor(view: View, instance: Instance, movedTo: string
 export function awaitedSuccessor(view: View, instance: Instance, { nodes }: Succession): Obstacle | undefined {
   if (instance.admitted && handsOverSeat(instance.admitted)) return undefined;
   for (const node of nodes) {
-    const waitsFor = view.derive(hindranceOf, instanceKey(instance.assignment, node));
+    const waitsFor = view.derive(blockerOf, instanceKey(instance.assignment, node));
     if (waitsFor) return waiting(instance, `until it can take over on ${node}`, waitsFor);
   }
   return undefined;
@@ -63,7 +63,7 @@ function handsOverSeat({ holds, seats }: Admission): boolean {
 }
 
 /** The record that keeps an instance from taking over. */
-function hindranceOf(view: View, key: string): RecordRef | undefined {
+function blockerOf(view: View, key: string): RecordRef | undefined {
   if (!active(view.get(instances, key))) return { type: instances.name, key };
   const release = view.document(releases, key);
   if (!release?.value || !isReady(release.conditions)) return { type: releases.name, key };
