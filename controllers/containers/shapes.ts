@@ -15,29 +15,29 @@ import type { Rollout } from './rollout.ts';
 
 /** One emitter of containers comes first in each state. It notes in the record those whose removal is not read back yet. */
 export const emitters = {
-  noContainers: (rollout: Rollout) => declare(rollout, []),
-  lastGood: (rollout: Rollout) => declare(rollout, membersOf(rollout.backend.good)),
-  lastGoodWithoutData: (rollout: Rollout) =>
+  noContainers: (rollout: Rollout): Shape[] => declare(rollout, []),
+  lastGood: (rollout: Rollout): Shape[] => declare(rollout, membersOf(rollout.backend.good)),
+  lastGoodWithoutData: (rollout: Rollout): Shape[] =>
     declare(
       rollout,
       membersOf(rollout.backend.good).filter((member) => !hasData(member)),
     ),
   /** The new containers, beside the last good ones that can run with them. */
-  next: (rollout: Rollout) => declare(rollout, nextBesideGood(rollout.backend)),
+  next: (rollout: Rollout): Shape[] => declare(rollout, nextBesideGood(rollout.backend)),
   /** As `next`, without those that must wait for a container that runs once. */
-  nextInOrder: (rollout: Rollout) => declare(rollout, nextBesideGood(rollout.backend), awaitingOnce(rollout)),
+  nextInOrder: (rollout: Rollout): Shape[] => declare(rollout, nextBesideGood(rollout.backend), awaitingOnce(rollout)),
   /** Whatever is declared stays, but for actions. */
   asDeclared(rollout: Rollout): Shape[] {
     const { view, node, backend, operations } = rollout;
     backend.leftovers = backend.leftovers.filter(({ id }) => mayExist(view, node, operations, id));
     return (rollout.containers = [...declared(operations).values()].filter(({ type }) => type !== 'action'));
   },
-  fetch: ({ key, backend }: Rollout) => fetchActions(key, backend),
+  fetch: ({ key, backend }: Rollout): Shape[] => fetchActions(key, backend),
   drain({ key, backend }: Rollout): Shape[] {
     const action = drainAction(key, backend);
     return action ? [action] : [];
   },
-  images: ({ pins }: Rollout) => imageActions(pins),
+  images: ({ pins }: Rollout): Shape[] => imageActions(pins),
   /** Lets go of the images of earlier releases, once their containers are gone. */
   imagesInUse(rollout: Rollout): Shape[] {
     const { wanted, backend, pins } = rollout;

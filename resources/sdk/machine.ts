@@ -46,11 +46,13 @@ interface Implementations<
 }
 
 /** What a state gives. It is also the `meta` of its xstate node. */
-export interface StateOutput<Emitter = string, Value = string, Ready = string> {
+export interface StateOutput<Emitter = string, Value = string, Ready = string, Entry = string, Tag = string> {
   /** The whole set of its shapes. `unchanged` keeps those that the record has; `gone` drops them and the record. */
   emits: readonly Emitter[] | 'unchanged' | 'gone';
   publishes?: Value;
   ready?: Ready;
+  entry?: Entry;
+  tags?: readonly Tag[];
 }
 
 interface Definition<State extends string, Guard extends string, Output> {
@@ -60,6 +62,10 @@ interface Definition<State extends string, Guard extends string, Output> {
   states: Record<State, Output & { on?: Partial<Record<Guard, NoInfer<State>>> }>;
   /** For each state that stored records may still name, the one that they open in. */
   formerly?: Record<string, NoInfer<State>>;
+}
+
+interface Setup<T extends MachineTypes, Guard extends string, Output> {
+  createMachine<State extends string>(definition: Definition<State, Guard, Output>): Machine<T, State>;
 }
 
 export interface Machine<T extends MachineTypes = MachineTypes, State extends string = string> {
@@ -112,8 +118,10 @@ export function setupMachine<
   Value extends string = never,
   Ready extends string = never,
   Entry extends string = never,
->(named: Implementations<T, Guard, Emitter, Value, Ready, Entry>) {
-  type Output = StateOutput<Emitter, Value, Ready> & { entry?: Entry; tags?: readonly T['tags'][] };
+>(
+  named: Implementations<T, Guard, Emitter, Value, Ready, Entry>,
+): Setup<T, Guard, StateOutput<Emitter, Value, Ready, Entry, T['tags']>> {
+  type Output = StateOutput<Emitter, Value, Ready, Entry, T['tags']>;
 
   function shapesOf(emitters: readonly Emitter[], scope: T['scope']): ShapesByNode {
     const all: ShapesByNode = {};
@@ -207,7 +215,7 @@ export function machineStage<T>({ machine: { logic }, reconcile, ...rest }: Mach
   };
 }
 
-type AnyDefinition = Definition<string, string, StateOutput & { entry?: string }>;
+type AnyDefinition = Definition<string, string, Omit<StateOutput, 'tags'>>;
 
 function logicOf({ id, initial, states }: AnyDefinition, guards: Record<string, (facts: never) => boolean>) {
   const onEvent = Object.entries(guards).map(
