@@ -3,6 +3,7 @@ import { eventually } from '../support/eventually.ts';
 import { openLab } from './lab.ts';
 import { offerDebian, pacmanRepository } from './packages.ts';
 import { lineIn, release } from './release.ts';
+import { followTutorial } from './tutorial.ts';
 
 const head = (kind, name) => `apiVersion: mesh/v1\nkind: ${kind}\nmetadata: {name: ${name}}\n`;
 const web = `${head('Assignment', 'web')}spec:
@@ -77,6 +78,20 @@ describe('from bare machines to a mesh', () => {
       expect((await mesh('describe seat mesh-hub')).stdout).to.contain('hub');
       await hub.run('systemctl is-active mesh-host && docker info && wg show mesh0');
       await mesh('describe');
+    });
+
+    it('does what the tutorial says, from the database to the purge', async () => {
+      for (const image of ['postgres', 'miniflux'] as const) await hub.loadImage(image);
+      const printed = await followTutorial(hub, '/srv', [3, 4, 5, 6, 7, 8, 10]);
+      for (const promised of [
+        '"username":"admin"',
+        '1 container would restart',
+        'Did you mean "health"?',
+        'Purged feeds',
+      ])
+        expect(printed).to.contain(promised);
+      await hub.run('rm /srv/mesh/db.yaml');
+      await mesh('wait --for deleted assignment/db --timeout 120s');
     });
 
     it('joins a machine behind NAT with the pasted line, and leaves the token in no process or unit', async () => {
