@@ -23,7 +23,7 @@ export interface Family {
   /** What an operator should know about this machine, a sentence each. `mesh describe node` shows them. */
   notes?(root: string): string[];
   /** Words to put before the command of each service of ours on this machine. */
-  servicePrefix?(): string[];
+  servicePrefix?(root: string): string[];
 }
 
 export interface Obstacle {

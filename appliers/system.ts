@@ -8,6 +8,7 @@ import { type Family, loadFamily } from './family.ts';
 import { openrc } from './openrc/manager.ts';
 import { type Ownership, ownershipOf } from './ownership.ts';
 import { PackageApplier } from './packages/applier.ts';
+import { withPrefix } from './service-prefix.ts';
 import { ServiceApplier } from './services/applier.ts';
 import { isServiceName } from './services/check.ts';
 import type { LogOptions, ServiceManager } from './services/manager.ts';
@@ -55,7 +56,9 @@ export function systemAppliers(machine: Machine, system: System): SystemAppliers
   return {
     package: new PackageApplier(family.packages()) as Applier,
     container: new ContainerApplier(machine) as Applier,
-    ...(manager && { service: new ServiceApplier(withPrefix(manager, family.servicePrefix?.() ?? [])) as Applier }),
+    ...(manager && {
+      service: new ServiceApplier(withPrefix(manager, family.servicePrefix?.(machine.root) ?? [])) as Applier,
+    }),
   };
 }
 
@@ -71,21 +74,6 @@ export async function ownership(machine: Machine): Promise<Ownership> {
   if (machine.root) return { foreignContainers: [], isOurs: async () => false };
   const manager = managers.find((one) => one.booted());
   return ownershipOf(machine, manager);
-}
-
-function withPrefix(manager: ServiceManager, prefix: string[]): ServiceManager {
-  if (prefix.length === 0) return manager;
-  const prefixed = (argv?: string[]): string[] | undefined => argv && [...prefix, ...argv];
-  return {
-    ...manager,
-    render: (name, run) =>
-      manager.render(name, {
-        ...run,
-        command: prefixed(run.command)!,
-        reload: prefixed(run.reload),
-        stop: prefixed(run.stop),
-      }),
-  };
 }
 
 function osOf(release: string): System['os'] {

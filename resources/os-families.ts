@@ -12,3 +12,8 @@ export const osFamilies = {
 export type OsFamily = keyof typeof osFamilies;
 
 export const osFamilyNames = Object.keys(osFamilies) as OsFamily[];
+
+/** Whether the first release knew it. This list never grows. */
+export function isFirstFamily(family: string | undefined): boolean {
+  return family === 'debian' || family === 'arch' || family === 'alpine';
+}

@@ -1,5 +1,5 @@
 // What a module's `packages` come to on one node.
-import type { OsFamily } from './os-families.ts';
+import { isFirstFamily, type OsFamily } from './os-families.ts';
 import type { MachineFacts } from './profile.ts';
 
 /** One name for every OS, or a name for each. */
@@ -7,9 +7,6 @@ export type PackageChoice = string | Partial<Record<OsFamily | 'default', string
 
 /** In place of a name: this OS needs no package. */
 export const NO_PACKAGE = 'none';
-
-/** Every module's author could name these, so to leave one out says that it needs nothing. This list never grows. */
-const FIRST_FAMILIES: (string | undefined)[] = ['debian', 'arch', 'alpine'];
 
 type Os = MachineFacts['os'];
 
@@ -28,6 +25,7 @@ function namesFor(choice: PackageChoice, { family, builtInPackages = {} }: Os, b
   if (builtIn && onDebian && Object.hasOwn(builtInPackages, onDebian)) return builtInPackages[onDebian];
   if (typeof choice === 'string') return [choice];
   const name = (family && Object.hasOwn(choice, family) ? choice[family] : undefined) ?? choice.default;
-  if (name === undefined) return FIRST_FAMILIES.includes(family) ? [] : undefined;
+  // Every module's author could name those, so to leave one out says that it needs nothing.
+  if (name === undefined) return isFirstFamily(family) ? [] : undefined;
   return name === NO_PACKAGE ? [] : [name];
 }

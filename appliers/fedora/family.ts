@@ -24,7 +24,7 @@ export const family: Family = {
 
   // The policy lets systemd run nothing from /var/lib, and confines Caddy and dnsmasq to their packages' folders. What
   // is started through an ordinary program in /usr/bin runs as unconfined_service_t.
-  servicePrefix: () => (selinuxMode() ? ['/usr/bin/env'] : []),
+  servicePrefix: (root) => (selinuxMode(root) ? ['/usr/bin/env'] : []),
 
   notes(root) {
     if (!selinuxMode(root)) return [];

@@ -54,13 +54,17 @@ export async function checkControlPlane(token: Token): Promise<void> {
 }
 
 /** Trades the token for a membership. The secret is on disk first, so a join that is cut short can be repeated. */
-export async function enrol(paths: HostPaths, token: Token, busy: string[]): Promise<Membership> {
+export async function enrol(
+  paths: HostPaths,
+  token: Token,
+  found: Pick<Membership, 'busy' | 'family'>,
+): Promise<Membership> {
   const made: string[] = [];
   for (let folder = paths.state; !existsSync(folder); folder = dirname(folder)) made.push(folder);
   const { mesh, node, pin, link } = token;
   const earlier = readJoining(paths);
   const secret = earlier?.token === digestOfToken(token) ? earlier.secret : randomBytes(32).toString('base64url');
-  const membership: Membership = { format: 1, mesh, node, pin, link, secret, token: digestOfToken(token), busy };
+  const membership: Membership = { format: 1, mesh, node, pin, link, secret, token: digestOfToken(token), ...found };
   makeHome(paths);
   await writeDocument(paths.joining, membership);
   const json: JoinRequest = {

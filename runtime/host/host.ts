@@ -26,7 +26,7 @@ import { Dialler } from './dialler.ts';
 import { hostAppliersFor, type HostAppliers } from './appliers.ts';
 import { InventoryFile } from './inventory-file.ts';
 import { HostLink } from './link.ts';
-import { type Membership, saveMembership } from './membership.ts';
+import { busyOf, type Membership, saveMembership } from './membership.ts';
 import { type HostPaths, removeUnfinished } from './paths.ts';
 import { probe } from './probe.ts';
 import { VitalsWatch } from './vitals.ts';
@@ -258,7 +258,7 @@ export class Host {
       root: paths.root || undefined,
       keys,
       hostVersion: manifest.version,
-      busy: membership?.busy ?? [],
+      busy: membership ? busyOf(membership, system.os) : [],
     });
   });
 

@@ -58,14 +58,14 @@ export async function joinInPlace(paths: HostPaths, pasted: string, prompter: Pr
 async function admit(
   paths: HostPaths,
   token: Token,
-  { prober }: HostAppliers,
+  { prober, system }: HostAppliers,
   before?: Membership,
   ask?: (busy: string[]) => Promise<void>,
 ): Promise<Membership> {
   await checkControlPlane(token);
   const busy = before?.busy ?? (await prober.busy(Number(new URL(token.link).port)));
   if (!before) await ask?.(busy);
-  return enrol(paths, token, busy);
+  return enrol(paths, token, { busy, family: before ? before.family : system.os.family });
 }
 
 /** Says what cannot work here and what a busy machine is doing, and fails unless a runtime may be installed on it. */

@@ -1,5 +1,7 @@
 import { equal } from '../../resources/digest.ts';
 import { Failure } from '../../resources/failure.ts';
+import { isFirstFamily } from '../../resources/os-families.ts';
+import type { MachineFacts } from '../../resources/profile.ts';
 import { isNewerFormat, readDocument, writeDocument } from '../platform/document.ts';
 import { type HostPaths, spareOf } from './paths.ts';
 
@@ -20,6 +22,17 @@ export interface Membership {
   token: string;
   /** What the machine was doing when it joined. */
   busy: string[];
+  /** Its OS family, if its host knew one when it joined. The first release did not note that. */
+  family?: string;
+}
+
+/**
+ * Why the node is adopted. One that joined before its OS was known has run with no filter or resolver of ours, and an
+ * upgrade of its host must not bring them unasked.
+ */
+export function busyOf({ busy, family }: Pick<Membership, 'busy' | 'family'>, os: MachineFacts['os']): string[] {
+  const becameWhole = family === undefined && os.family !== undefined && !isFirstFamily(os.family);
+  return becameWhole ? [...busy, 'it joined as a partial host'] : busy;
 }
 
 /** It cannot be derived again, so it is kept twice. */

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { obstaclesOf } from '../../../appliers/profile/obstacles.ts';
 import { detectSystem } from '../../../appliers/system.ts';
 import { instances } from '../../../resources/records/instance.ts';
+import { busyOf } from '../../../runtime/host/membership.ts';
 import { scratch } from '../../support/folder.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
 import { osOf } from '../../support/os.ts';
@@ -67,17 +68,26 @@ describe('Fedora and its kin', () => {
       'motd/files/etc/motd': 'hello\n',
       'motd.yaml': assign('motd', 'motd'),
     };
+    files['filter.yaml'] = resource('Assignment', 'filter', {
+      module: 'nftables',
+      nodes: 'all',
+      holds: ['mesh-filter'],
+    });
     const runtime = { name: 'podman', version: '5.4.0' };
     const partial = { os: { id: 'fedora' }, shapes: ['file', 'directory', 'action'], runtime };
     const mesh = await meshOf(files, partial);
     const before = mesh.shapes('ace');
     expect(before.map(({ id }) => id)).to.include('file:/etc/motd');
     expect(mesh.ready(instances, 'runtime.ace').reason).to.equal('Admitted');
+    const os = await osOf('fedora');
     await mesh.link('ace', {
-      os: await osOf('fedora'),
+      os,
+      busy: busyOf({ busy: [] }, os),
       shapes: [...partial.shapes, 'package', 'service', 'container'],
     });
-    expect(mesh.shapes('ace')).to.include.deep.members(before);
+    expect(mesh.ready(instances, 'filter.ace').reason).to.equal('Held');
+    const contents = (shapes) => shapes.map(({ yields: _, digest: __, ...shape }) => shape);
+    expect(contents(mesh.shapes('ace'))).to.include.deep.members(contents(before));
     expect([mesh.declaration('ace').removals, installed(mesh)]).to.eql([[], []]);
   });
 });
