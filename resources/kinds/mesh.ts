@@ -5,7 +5,7 @@ function spec(tools: SchemaTools) {
   const { fields, map, matching, scalar, set, domain, httpsUrl, ip, name, network, port } = tools;
   const key = scalar('an age public key', 'Put back the key that `mesh init` wrote. It starts with age1.', (typed) =>
     /^age1[02-9ac-hj-np-z]{58}$/.test(typed) ? typed : undefined,
-  );
+  ).meta({ $comment: 'It starts with age1.' });
   const link = scalar('an https address', 'Write it as https://hub.example.org:7443, with no path.', (typed) =>
     /^https:\/\/[\w.:[\]-]+\/?$/.test(typed) && URL.canParse(typed) ? typed.replace(/\/$/, '') : undefined,
   );

@@ -27,7 +27,10 @@ function sharedFields({ z, fields, flag, list, domain, port, firewallRule, machi
     firewall: list(firewallRule).describe('Ports to open for services that Meshwright does not run.'),
     values: (z.record(z.string(), z.unknown()) as ZodType<Record<string, NodeValue>>)
       .prefault({})
-      .describe('Values of your own, which templates and variables read as `node.values`.'),
+      .describe(
+        'Values of your own, which templates and variables read as `node.values`. Booleans, and numbers that ' +
+          'print back unchanged, keep their type.',
+      ),
     adopted: flag
       .optional()
       .describe(

@@ -1,6 +1,6 @@
 const MIB = 1024 * 1024;
 
-/** What a store may hold. docs/reference/resources.md states the same figures. */
+/** What a store may hold. docs/reference/store.md states the same figures. */
 export const LIMITS = {
   fileBytes: 4 * MIB,
   documents: 20_000,

@@ -2,7 +2,10 @@ import * as z from 'zod';
 import { scalar, text } from './fields.ts';
 
 export const argv = z.union([
-  scalar('a complete command', 'Close the quote, or write the command as a list.', splitWords),
+  scalar('a complete command', 'Close the quote, or write the command as a list.', splitWords).meta({
+    title: 'command line',
+    $comment: 'It is split at spaces outside quotes. No shell runs it.',
+  }),
   z.array(text),
 ]);
 

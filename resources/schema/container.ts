@@ -50,7 +50,7 @@ const label = matching(
 
 const hostAddress = scalar('an IP address', 'Write an address such as 192.0.2.7, or host-gateway.', (typed) =>
   typed === 'host-gateway' ? typed : ip.safeParse(typed).data,
-);
+).meta({ title: 'IP address or host-gateway' });
 
 const data = fields({
   path: absolutePath.describe('Where it is mounted in the container.'),
@@ -74,22 +74,48 @@ export const container = fields({
   user: owner.optional().describe('The user, or user:group, that it runs as.'),
   workingDir: absolutePath.optional().describe('The folder that its command starts in.'),
   init: flag.default(false).describe('Runs a small init that forwards signals and reaps children.'),
-  env: containerEnv.optional().describe("Its own view of the variables. Default: all of the module's."),
-  data: map(partName, data).describe('Directories that the mesh keeps for it, by name, until `mesh purge`.'),
-  volumes: list(volume).describe('Paths of the machine to mount, as /on/machine:/in/container[:ro].'),
+  env: containerEnv
+    .optional()
+    .describe(
+      "Its environment: a list of the module's variable names, or a map from its own names to text, `{from: " +
+        "VARIABLE}` or `{template: TEXT}`. Default: all of the module's variables.",
+    ),
+  data: map(partName, data).describe(
+    "Persistent directories by name, like Compose's named volumes. They stay until `mesh purge`.",
+  ),
+  volumes: list(volume).describe(
+    'Bind mounts, as /on/machine:/in/container[:OPTIONS] or as fields. The options, with commas between, ' +
+      'are `ro`, `z` or `Z` for SELinux, and a propagation such as `rslave`.',
+  ),
   devices: list(device).describe('Devices of the machine to pass in.'),
   gpus: z
     .union([z.literal('all'), whole('"all" or a number of GPUs', 1, 64)])
     .optional()
     .describe('How many GPUs it gets, or all.'),
-  health: health.optional().describe("How to tell that it is ready for traffic, or none. Default: the image's check."),
+  health: health
+    .optional()
+    .describe(
+      'Its health check, which says when it is ready for traffic. `none` turns it off, and times alone ' +
+        "adjust the image's check. Default: the image's check.",
+    ),
   restartUnhealthy: flag.optional().describe('Whether it is restarted when it stays unhealthy. Default: true.'),
-  once: flag.optional().describe('It runs until it exits 0, once for each release, before those that depend on it.'),
-  singleton: flag.optional().describe('Two of it never run at once, not even in a rollout.'),
+  once: flag
+    .optional()
+    .describe(
+      'Makes it a one-off task. It runs to exit 0 once for each new version of the app, before the ' +
+        'containers that depend on it.',
+    ),
+  singleton: flag
+    .optional()
+    .describe('Never runs two copies at once: an update stops the old container before it starts the new one.'),
   hosts: map(z.union([domain, variable]), hostAddress).describe(
-    'Further lines for its hosts file: a name, and an address or host-gateway for the node.',
+    "Extra entries for /etc/hosts, like Compose's extra_hosts: a name, and an address or `host-gateway` " +
+      'for the node.',
   ),
-  labels: z.record(label, text).optional().describe('Labels for other tools to read from the runtime.'),
+  labels: z
+    .record(label, text)
+    .optional()
+    .describe('Container labels for other tools to read. Those that start with `mesh.` are reserved.'),
   networks: z
     .array(partName)
     .min(1, 'names no network\nLeave it out, or name one that is `internal`.')
@@ -98,18 +124,18 @@ export const container = fields({
   addresses: z
     .record(partName, ipv4)
     .optional()
-    .describe('By network, its address there. The network needs a `subnet`.'),
+    .describe('By network, its fixed address there. The network needs a `subnet`.'),
   networkOf: partName.optional().describe('Another container of the module, whose network and address it shares.'),
-  hostname: partName.optional().describe('The name that it knows itself by.'),
-  aliases: set(partName).describe("Further names by which the module's containers reach it."),
+  hostname: partName.optional().describe('Its host name.'),
+  aliases: set(partName).describe("More names by which the module's containers reach it."),
   hostNetwork: flag.default(false).describe("Shares the machine's network instead of joining its team's."),
   capAdd: set(capability).describe('Linux capabilities to add.'),
   capDrop: set(capability).describe('Linux capabilities to drop.'),
   privileged: flag.default(false).describe("Gives it every capability and all of the machine's devices."),
   securityOpt: set(securityOption).describe("The runtime's security options, such as no-new-privileges."),
-  groupAdd: set(group).describe('Further groups for its user.'),
+  groupAdd: set(group).describe('More groups for its user.'),
   sysctls: map(sysctl, matching('a value', 'Write it on one line.', /^[ -~]+$/)).describe(
-    'Kernel settings of its own, such as net.ipv4.ip_forward.',
+    'Kernel settings for this container, such as net.ipv4.ip_forward.',
   ),
   ulimits: map(resourceLimit, amount).describe('Limits such as nofile: a number, -1 for none, or SOFT:HARD.'),
   readOnly: flag.default(false).describe('Makes its root file system read-only.'),
@@ -122,14 +148,18 @@ export const container = fields({
     .optional()
     .describe('How many CPUs it may use, such as 0.5.'),
   stopSignal: signal.optional().describe("The signal that asks it to stop. Default: the image's, else SIGTERM."),
-  stopGracePeriod: duration.optional().describe('How long it has to stop before it is killed.'),
+  stopGracePeriod: duration
+    .optional()
+    .describe("How long it has to stop before it is killed. Default: the runtime's, 10s."),
   dependsOn: set(partName).describe("The module's containers that must be healthy before this one starts."),
   certificate: flag
     .default(false)
     .describe(
       "Mounts a certificate for the node's name, from the mesh's authority, as /.mesh/tls/cert.pem and key.pem.",
     ),
-  trustMesh: flag.default(false).describe("Mounts the mesh's root certificate, so that internal HTTPS verifies."),
+  trustMesh: flag
+    .default(false)
+    .describe("Mounts the mesh's root certificate, so that it can verify HTTPS to the mesh's internal names."),
   ...containerOptions,
 }).check((context) => {
   const { image, build, memory, memorySwap } = context.value;

@@ -3,7 +3,7 @@ import { fields, matching, text, whole } from './fields.ts';
 import { name, variable } from './words.ts';
 
 const template = fields({
-  template: text.describe('A Liquid template over node, env, endpoints, routes, seats and nodes.'),
+  template: text.describe('A Liquid template, which can read node, env, endpoints, routes, seats and nodes.'),
 });
 
 const sources = [
@@ -11,7 +11,7 @@ const sources = [
   fields({
     generate: fields({
       bytes: whole('a number of bytes', 4, 1024).default(32).describe('How many random bytes it holds.'),
-    }).describe('A secret that is made once, and changes only when it is rotated.'),
+    }).describe('A random secret. It is made once, and changes only when you rotate it.'),
   }),
   fields({ secret: name.describe('The name of a Secret, as given to `mesh secret set`.') }),
   fields({
@@ -31,7 +31,11 @@ export type EnvValue = z.output<typeof envValue>;
 /** What a module may declare a variable as. */
 export const envSource = z.union([
   ...sources,
-  fields({ required: z.literal(true).describe('It has no default: every assignment must set it.') }),
+  fields({
+    required: z
+      .literal(true)
+      .describe('Only in a module: the variable has no default, so every assignment must set it.'),
+  }),
 ]);
 export type EnvSource = z.output<typeof envSource>;
 

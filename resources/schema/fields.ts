@@ -26,7 +26,10 @@ export function set(item: z.ZodType<string>): z.ZodType<string[]> {
     .prefault([]);
 }
 
-/** A single value, read from the text that was typed. `read` answers undefined for what it does not accept. */
+/**
+ * A single value, read from the text that was typed. `read` answers undefined for what it does not accept.
+ * `what` is its type in `mesh explain`, and `fix` says how to write one, in errors and in the field reference.
+ */
 export function scalar<Value>(what: string, fix: string, read: (typed: string) => Value | undefined): z.ZodType<Value> {
   return z
     .union([z.string(), z.number(), z.boolean()])
@@ -36,7 +39,7 @@ export function scalar<Value>(what: string, fix: string, read: (typed: string) =
       refuse(context, [], `${quoted(String(input))} is not ${what}`, fix);
       return z.NEVER;
     })
-    .meta({ title: what.replace(/^an? /, '') });
+    .meta({ title: what.replace(/^an? /, ''), $comment: fix });
 }
 
 export function matching(what: string, fix: string, pattern: RegExp): z.ZodType<string> {
@@ -46,7 +49,7 @@ export function matching(what: string, fix: string, pattern: RegExp): z.ZodType<
 export function whole(what: string, least: number, most: number): z.ZodType<number> {
   return scalar(what, `Write a whole number from ${least} to ${most}.`, (typed) =>
     /^\d+$/.test(typed) && Number(typed) >= least && Number(typed) <= most ? Number(typed) : undefined,
-  );
+  ).meta({ title: what.replace(/^an? /, ''), minimum: least, maximum: most });
 }
 
 export function refuse(context: z.core.ParsePayload, path: PropertyKey[], cause: string, fix: string): void {
@@ -58,11 +61,13 @@ export function quoted(typed: string): string {
   return JSON.stringify(typed.length > 80 ? `${typed.slice(0, 77)}...` : typed);
 }
 
-export const text = scalar('text', 'Remove the NUL character.', (typed) => (typed.includes('\0') ? undefined : typed));
+export const text = scalar('text', 'Remove the NUL character.', (typed) =>
+  typed.includes('\0') ? undefined : typed,
+).meta({ title: 'text', $comment: 'It is taken as typed: `1.10`, `0644`, `no` and `22:22` need no quotes.' });
 
 export const flag = scalar('true or false', 'Write true or false.', (typed) =>
   /^(true|yes|on)$/i.test(typed) ? true : /^(false|no|off)$/i.test(typed) ? false : undefined,
-).meta({ title: 'true or false', examples: [true, false] });
+).meta({ title: 'true or false', examples: [true, false], $comment: '`yes`, `no`, `on` and `off` work too.' });
 
 function withoutNulls(input: unknown): unknown {
   if (input === null) return {};

@@ -11,13 +11,22 @@ const check = fields({
   tcp: z
     .union([z.literal(true), port])
     .optional()
-    .describe('A port that accepts connections once it is healthy, or true for `port`.'),
-  command: checkArgv.optional().describe('A command in the container that exits 0. A string runs in /bin/sh.'),
+    .describe('A port that accepts connections once it is healthy, or true to check `port`.'),
+  command: checkArgv
+    .optional()
+    .describe(
+      'A command in the container that exits 0 once it is healthy. A string runs in /bin/sh, and a list may ' +
+        'start with CMD or CMD-SHELL.',
+    ),
   port: port.optional().describe("The container's port for an http or tcp check."),
-  interval: duration.optional().describe('The time between checks.'),
-  timeout: duration.optional().describe('How long one check may take.'),
-  retries: whole('a number of checks', 1, 1000).optional().describe('How many failures in a row make it unhealthy.'),
-  startPeriod: duration.optional().describe('How long after a start failures do not count.'),
+  interval: duration.optional().describe('The time between checks. Default: 10s.'),
+  timeout: duration.optional().describe('How long one check may take. Default: 5s.'),
+  retries: whole('a number of checks', 1, 1000)
+    .optional()
+    .describe('How many failures in a row make it unhealthy. Default: 3.'),
+  startPeriod: duration
+    .optional()
+    .describe('How long after a start failures do not count. Default: 30s, or 0 if `interval` is set.'),
 }).transform(({ tcp, ...check }, context): typeof check & { tcp?: number } => {
   const ways = [check.http, tcp, check.command].filter((way) => way !== undefined).length;
   // Times alone are for the image's own check.

@@ -56,12 +56,14 @@ const filePath = scalar('a path in the folder', 'Write it as etc/motd, with no "
 );
 
 const access = fields({
-  mode: mode.optional().describe('Default: 0644, 0755 for an executable, or 0600 if it holds a secret.'),
+  mode: mode
+    .optional()
+    .describe('Its permissions. Default: 0644, 0755 for an executable, or 0600 if it holds a secret.'),
   owner: owner.optional().describe('Its user, or user:group. Default: root.'),
 });
 
 const runsIn = partName.optional().describe('The container that it runs in. Default: on the machine.');
-const timeout = duration.optional().describe('How long one run may take, such as 10m.');
+const timeout = duration.optional().describe('How long one run may take. Default: 10m.');
 
 const MOST_PORTS = 1024;
 
@@ -72,33 +74,41 @@ const portRange = scalar(
     const [first, last = first] = typed.split(/(?<=^\d+)-/).map((part) => port.safeParse(part).data ?? NaN);
     return last! >= first! && last! - first! < MOST_PORTS ? { port: first!, endPort: last! } : undefined;
   },
-);
+).meta({ title: 'port or range' });
 
 const network = fields({
-  internal: flag.optional().describe('It has no way out: a container on no other network reaches only this one.'),
+  internal: flag
+    .optional()
+    .describe('Gives it no route out, so a container that is on no other network reaches only this one.'),
   subnet: range
     .optional()
     .describe('Its IPv4 range, so that containers can have `addresses` in it. Default: one that the node chooses.'),
-  external: flag.optional().describe('It is the network of the team of this name, which the assignment `joins`.'),
+  external: flag
+    .optional()
+    .describe('Makes it the network of the team with this name. The assignment must list that team in `joins`.'),
 });
 
 const endpoint = fields({
   container: partName.optional().describe("The container that listens. Without it, the port is the daemon's."),
   port: portRange.describe('The port that it listens on, or a range such as 10000-10100.'),
   protocol,
-  route: name.optional().describe('Serves it over HTTPS under this label.'),
+  route: name.optional().describe('Serves it over HTTPS, under host names that start with this label.'),
 }).transform(({ port: { port, endPort }, ...rest }): typeof rest & { port: number; endPort?: number } =>
   endPort > port ? { ...rest, port, endPort } : { ...rest, port },
 );
 export type EndpointSpec = z.output<typeof endpoint>;
 
 const provision = fields({
-  endpoint: partName.optional().describe('The endpoint that gives consumers their `host` and `port`.'),
-  fields: map(variable, text).describe('Further fields for consumers, each a Liquid template.'),
+  endpoint: partName
+    .optional()
+    .describe('The endpoint whose `host` and `port` the modules that require this are given.'),
+  fields: map(variable, text).describe('More values for the modules that require this, each a Liquid template.'),
 });
 
 const requirement = fields({
-  env: map(variable, variable).describe("Our variable, and the provision's field that fills it."),
+  env: map(variable, variable).describe(
+    "For each of this module's variables, the provider's field that fills it, such as `host` or `port`.",
+  ),
 });
 
 const capability = fields({
@@ -123,35 +133,53 @@ export const moduleSpec = fields({
     arch: set(architecture).describe('The architectures that it runs on. Default: any.'),
   })
     .prefault({})
-    .describe('What a node must have. A node that lacks it is refused up front.'),
+    .describe('What a node must have. Nothing is installed on a node that lacks it.'),
   dependsOn: set(name).describe('Modules that must be installed on the same node first.'),
-  claims: set(name).describe("The seats that it can hold. An assignment's `holds` says which it does."),
-  seats: list(fields({ name: name.describe("The seat's name."), scope: seatScope })).describe(
-    'The seats that it declares.',
+  claims: set(name).describe(
+    "The seats (roles with one holder) that it is able to take. An assignment's `holds` says which it " + 'takes.',
   ),
-  env: map(variable, envSource).describe('Its variables, each with a default or a source. No other is injected.'),
-  requires: map(name, requirement).describe('The provisions that it needs, such as postgres-database.'),
-  provides: map(name, provision).describe('The provisions that it offers to other modules.'),
+  seats: list(fields({ name: name.describe("The seat's name."), scope: seatScope })).describe(
+    'New seats that it defines, as a Seat resource would.',
+  ),
+  env: map(variable, envSource).describe(
+    'Its variables, each with a default text or one of the sources below. An assignment can set only ' + 'these.',
+  ),
+  requires: map(name, requirement).describe(
+    'The services that it needs from other modules, by name, such as postgres-database.',
+  ),
+  provides: map(name, provision).describe('The services that it offers to other modules, by name.'),
   packages: list(packageChoice).describe("The system's packages to install, by one name or by a name for each OS."),
   containers: map(partName, container).describe('Its containers. They reach each other by these names.'),
   networks: z
     .record(partName, network)
     .optional()
-    .describe("Networks besides `default`, which is the team's. Each is the instance's own, unless it is external."),
-  endpoints: map(partName, endpoint).describe('The ports that it offers. An assignment says how far each reaches.'),
-  files: map(filePath, access).describe('The mode and owner of files under files/, by path.'),
-  config: map(filePath, access).describe('The mode and owner of files under config/, by CONTAINER/PATH.'),
-  firewall: list(firewallRule).describe('Further ports to open on its node.'),
+    .describe(
+      "Networks besides `default`, which is the team's. Unless it is external, each is private to one " +
+        'assignment on one node.',
+    ),
+  endpoints: map(partName, endpoint).describe('The ports that it offers. An assignment says who may connect to each.'),
+  files: map(filePath, access).describe(
+    'By path, the mode and owner of the files under files/, which are copied to the node.',
+  ),
+  config: map(filePath, access).describe(
+    'By CONTAINER/PATH, the mode and owner of the files under config/, which are mounted in containers.',
+  ),
+  firewall: list(firewallRule).describe("More ports to open in its node's firewall."),
   daemon: fields({ user: owner.optional().describe('The user that it runs as. Default: root.') })
     .prefault({})
-    .describe('Settings for daemon/run.'),
-  capabilities: map(partName, capability).describe('Settings for the executables under capabilities/.'),
-  jobs: map(partName, job).describe('Settings for the executables under jobs/.'),
+    .describe('Settings for daemon/run, a program that runs as a service on the node.'),
+  capabilities: map(partName, capability).describe(
+    'Settings for the programs under capabilities/, which `mesh call` runs.',
+  ),
+  jobs: map(partName, job).describe('Settings for the programs under jobs/, which run on a schedule or by `mesh run`.'),
   migrations: fields({ container: runsIn, timeout })
     .prefault({})
-    .describe('Settings for the executables under migrations/.'),
+    .describe('Settings for the programs under migrations/, each of which runs once.'),
   provisioner: fields({ container: runsIn, timeout })
     .prefault({})
-    .describe('Settings for grant, revoke and purge under provisioner/.'),
+    .describe(
+      'Settings for grant, revoke and purge under provisioner/, which set up and remove access for each ' +
+        'module that requires this one.',
+    ),
 });
 export type ModuleSpec = z.output<typeof moduleSpec>;

@@ -24,6 +24,9 @@ export const size = scalar('a size', 'Write bytes, or a number with a unit: 512M
   if (!match) return undefined;
   const bytes = Math.round(Number(match[1]) * 1024 ** (match[2] ? 'kmgt'.indexOf(match[2].toLowerCase()) + 1 : 0));
   return bytes > 0 && Number.isSafeInteger(bytes) ? bytes : undefined;
+}).meta({
+  title: 'size',
+  $comment: 'Write bytes, or 512Mi, 512m or 2GB. Every unit is a power of 1024, as in Compose.',
 });
 
 /** Four octal digits. */

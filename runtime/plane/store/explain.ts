@@ -1,14 +1,13 @@
 import { Failure } from '../../../resources/failure.ts';
-import { KINDS } from '../../../resources/kinds/index.ts';
-import { schemas } from '../../../resources/schema/schemas.ts';
+import { KINDS, kinds } from '../../../resources/kinds/index.ts';
 import { didYouMean } from '../../../resources/parse/suggest.ts';
 import { type JsonSchema, requireKind, resourceSchema } from './json-schema.ts';
 
 /** What `KIND.field.field` means, and the fields below it. `spec`, and the names that users choose, may be left out. */
 export function explain(topic?: string): string {
   if (!topic) {
-    const kinds = KINDS.map((kind) => `  ${kind.padEnd(12)}${schemas[kind].description}`);
-    return `Kinds:\n${kinds.join('\n')}\n\nFor the fields of one: mesh explain KIND[.FIELD...]\n`;
+    const lines = KINDS.map((kind) => `  ${kind.padEnd(11)} ${kinds[kind].description}`);
+    return `Kinds:\n${lines.join('\n')}\n\nFor the fields of one: mesh explain KIND[.FIELD...]\n`;
   }
   const [word = '', ...steps] = topic.split('.');
   const kind = requireKind(word);
@@ -47,16 +46,16 @@ function requiredIn(schema: JsonSchema): string[] {
   return schema.required ?? (entry ? requiredIn(entry) : []);
 }
 
-function formsOf(schema: JsonSchema): JsonSchema[] {
+export function formsOf(schema: JsonSchema): JsonSchema[] {
   return schema.anyOf ?? [];
 }
 
-function entryOf({ items, additionalProperties }: JsonSchema): JsonSchema | undefined {
+export function entryOf({ items, additionalProperties }: JsonSchema): JsonSchema | undefined {
   const entry = items ?? additionalProperties;
   return typeof entry === 'object' ? (entry as JsonSchema) : undefined;
 }
 
-function typeOf(schema: JsonSchema): string {
+export function typeOf(schema: JsonSchema): string {
   const entry = entryOf(schema);
   if (schema.title) return schema.title;
   if (schema.const !== undefined || schema.enum) return (schema.enum ?? [schema.const]).join(' | ');

@@ -12,6 +12,7 @@ import {
 import { dirname, join } from 'node:path';
 import { isScalar, parseAllDocuments } from 'yaml';
 import { Failure } from '../../../resources/failure.ts';
+import { kinds } from '../../../resources/kinds/index.ts';
 import { DNS_LABEL } from '../../../resources/schema/words.ts';
 import { decode } from '../../../resources/parse/decode.ts';
 import { formatProblem } from '../../../resources/parse/problem.ts';
@@ -35,7 +36,7 @@ export async function setSecret(
   const { resources, problems } = loadStore(store);
   const broken = problems.find((problem) => problem.kind === 'Secret' && problem.name === name);
   const existing = resources.find((resource) => resource.kind === 'Secret' && resource.name === name);
-  const path = join(store, existing?.file ?? `secrets/${name}.yaml`);
+  const path = join(store, existing?.file ?? `${kinds.Secret.folder}/${name}.yaml`);
   if (broken)
     throw new Failure(
       formatProblem({ ...broken, fix: undefined }),
