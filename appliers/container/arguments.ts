@@ -12,8 +12,15 @@ import { layoutOf, subnetOf } from './addresses.ts';
 import { enforceable } from './cgroups.ts';
 import { atLeast, type Runtime } from './runtime.ts';
 
-/** What both runtimes call each option. A new one does not compile until it is here. */
-const FLAGS: Record<Exclude<keyof ContainerOptions, 'logging' | 'macAddress' | 'platform'>, string> = {
+/** The fields that `runOptions` spells out, or that are used to pull the image and to create the container. */
+type Spelled =
+  | ('image' | 'auth' | 'platform' | 'command' | 'entrypoint' | 'env' | 'labels' | 'logging' | 'mounts' | 'tmpfs')
+  | ('networks' | 'hostNetwork' | 'macAddress' | 'hosts' | 'hostname' | 'user' | 'workingDir' | 'init' | 'readOnly')
+  | ('devices' | 'gpus' | 'capAdd' | 'capDrop' | 'privileged' | 'securityOpt' | 'groupAdd' | 'sysctls' | 'ulimits')
+  | ('shmSize' | 'memory' | 'cpus' | 'stopSignal' | 'stopGracePeriod');
+
+/** What both runtimes call each other field. A new one does not compile until it is here. */
+const FLAGS: Record<Exclude<keyof ContainerRun, Spelled>, string> = {
   dns: 'dns',
   dnsSearch: 'dns-search',
   dnsOptions: 'dns-option',
