@@ -29,7 +29,6 @@ export const backendStage = machineStage<Backend>({
   reads: [nodes, instances, seats, routes, releases, installs],
   feedback: [profiles, resolutions, upstreams],
   writes: backends,
-  operates: true,
   sources: [sameKey(releases)],
   machine,
   reconcile(key, { view, previous, now }) {

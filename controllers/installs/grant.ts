@@ -18,7 +18,6 @@ export const grantStage = machineStage<Grant>({
   writes: grants,
   reads: [nodes, instances, appIdentities, releases, installs],
   feedback: [profiles, backends],
-  operates: true,
   sources: [{ type: installs, keys: (key, view) => Object.keys(view.get(installs, key)?.grants ?? {}) }],
   machine: grantMachine,
   reconcile(key, context) {

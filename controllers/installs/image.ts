@@ -39,7 +39,6 @@ const UNTAG = '"$MESH_RUNTIME" rmi "$1" || true';
 export const imageStage: Stage<Image> = {
   writes: images,
   reads: [nodes, installs],
-  operates: true,
   sources: [{ type: installs, keys: (key, view) => Object.keys(view.get(installs, key)?.builds ?? {}) }],
   reconcile(key, { view, previous, tools }) {
     const users = view.find(installsByBuild, key);

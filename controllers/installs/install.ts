@@ -16,7 +16,6 @@ export const installStage = machineStage<Install>({
   writes: installs,
   reads: [requests, nodes, instances, appIdentities, releases],
   feedback: [migrationLogs, grants, images, backends],
-  operates: true,
   sources: [sameKey(releases)],
   machine,
   reconcile(key, context) {

@@ -26,7 +26,6 @@ export const peering: Stage<Peering> = {
   writes: peerings,
   reads: [settings, nodes, instances, seats, profiles],
   feedback: [proxies, releases, routes],
-  operates: true,
   sources: [sameKey(nodes)],
   reconcile(name, context) {
     const { view, tools } = context;

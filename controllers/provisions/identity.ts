@@ -18,7 +18,6 @@ export const identityStage = machineStage<AppIdentity>({
   writes: appIdentities,
   reads: [resources.Assignment, resources.Module, requests, settings, nodes, instances, seats, routes],
   feedback: [releases, installs, grants, backends],
-  operates: true,
   sources: [
     { type: instances, keys: keepingId },
     { type: backends, keys: idWithVolumes },

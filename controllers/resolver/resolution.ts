@@ -29,7 +29,6 @@ const MAX_WAIT = 180_000;
 export const resolution = machineStage<Resolution>({
   writes: resolutions,
   reads: [settings, nodes, instances, seats, names, profiles],
-  operates: true,
   sources: [sameKey(nodes)],
   machine: resolutionMachine,
   reconcile(name, context) {

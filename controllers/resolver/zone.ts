@@ -12,7 +12,6 @@ import { renderNames } from './dnsmasq.ts';
 export const zone: Stage<Zone> = {
   writes: zones,
   reads: [names],
-  operates: true,
   sources: [sameKey(names)],
   reconcile(_key, { view, tools }) {
     const served = view.get(names, 'mesh');

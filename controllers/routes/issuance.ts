@@ -22,7 +22,6 @@ fi`;
 export const issuanceStage: Stage<Issuance> = {
   reads: [routes],
   writes: issuances,
-  operates: true,
   sources: [{ type: routes, keys: (key, view) => acmeKeys(view.get(routes, key)) }],
   reconcile(key, { view, previous, now }) {
     const [node = '', ...labels] = key.split('.');

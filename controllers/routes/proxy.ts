@@ -19,7 +19,6 @@ export const proxyStage = machineStage<Proxy>({
   reads: [settings, nodes, instances, seats, certificates, routes],
   feedback: [profiles],
   writes: proxies,
-  operates: true,
   sources: [proxyNodes],
   machine,
   reconcile(node, { view, previous }) {

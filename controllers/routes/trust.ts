@@ -13,7 +13,6 @@ import type { Stage, View } from '../../resources/sdk/stage.ts';
 export const trustStage: Stage<Trust> = {
   reads: [authorities, nodes, instances],
   writes: trusts,
-  operates: true,
   sources: [{ type: instances, keys: (key, view) => (anchoringNode(view, key) ? [key] : []) }],
   reconcile(key, { view }) {
     const node = anchoringNode(view, key);

@@ -23,7 +23,6 @@ export const upstreamStage: Stage<Upstream> = {
   reads: [nodes, authorities, instances, routes, backends, proxies, issuances],
   feedback: [profiles],
   writes: upstreams,
-  operates: true,
   sources: [sameKey(routes)],
   reconcile(key, { view, previous, now }) {
     const route = view.get(routes, key);

@@ -9,6 +9,7 @@ export * from './shape-status.ts';
 export * from './stage.ts';
 
 export { compare, digestOf, equal } from '../digest.ts';
+export { requests } from '../records/link.ts';
 export { type Node, nodes, type Settings, settings } from '../records/node.ts';
 export type { Resource } from '../records/resource.ts';
 export type { ContainerShape } from '../shapes/container.ts';

@@ -17,8 +17,6 @@ export interface Stage<T = unknown> {
   reads: RecordType[];
   /** Any rank, read as it stands, without waiting for its writer. */
   feedback?: RecordType[];
-  /** It declares shapes, and so may also read `report` and `delivery`. */
-  operates?: boolean;
   /** It runs on whatever has arrived, so that a controller that is down holds up no other's shapes. */
   eager?: boolean;
   /** Where keys come from. A key that has a record is reconciled whether or not a source still names it. */

@@ -172,6 +172,12 @@ export class StageRunner {
     this.visits += 1;
     const situation = { view: this.#facts.viewFor(reader), previous, now: this.#around.now() };
     const after = (step: Step<unknown>): Document | undefined => {
+      if (
+        step !== 'gone' &&
+        !writes.declaresShapes &&
+        Object.values(step.shapes ?? {}).some(({ length }) => length > 0)
+      )
+        throw new Error(`its shapes would reach no node, because the ${writes.name} record lacks \`declaresShapes\``);
       if (step !== 'gone' && step.wakeAt !== undefined) this.#alarms.set(key, Math.max(step.wakeAt, situation.now + 1));
       else this.#alarms.delete(key);
       if (step !== 'gone') void step.wakeOn?.then(() => (this.#dirty.add(key), this.#around.wake?.()));
@@ -207,13 +213,13 @@ export class StageRunner {
 }
 
 /** Refuses a stage that waits on its own rank or above, since two such could wait for each other for ever. */
-function inputsOf({ writes, reads, feedback = [], operates, sources }: Stage): RecordType[] {
+function inputsOf({ writes, reads, feedback = [], sources }: Stage): RecordType[] {
   const upward = reads.find((type) => type.rank >= writes.rank && !type.live && type.name !== writes.name);
   if (upward)
     throw new Error(
       `the ${writes.name} stage reads ${upward.name}, which is not of a lower rank: declare it as feedback`,
     );
-  const all = [...reads, ...feedback, ...(operates || writes.declaresShapes ? [reports, deliveries] : [])].filter(
+  const all = [...reads, ...feedback, ...(writes.declaresShapes ? [reports, deliveries] : [])].filter(
     ({ name }) => name !== writes.name,
   );
   const stray = sources.find(({ type }) => !all.some(({ name }) => name === type.name));

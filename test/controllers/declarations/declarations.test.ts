@@ -22,7 +22,9 @@ describe('declarations', () => {
   it('gathers the operations of every stage that has any', async () => {
     const stages = await loadStages();
     const gathered = stages.find(({ writes }) => writes.name === declarations.name).reads.map(({ name }) => name);
-    expect(gathered).to.include.members(stages.filter(({ operates }) => operates).map(({ writes }) => writes.name));
+    expect(gathered).to.include.members(
+      stages.filter(({ writes }) => writes.declaresShapes).map(({ writes }) => writes.name),
+    );
   });
 
   it('merges equal claims, refuses a differing newcomer, and removes after the last owner', () => {

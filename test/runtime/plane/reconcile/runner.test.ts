@@ -128,10 +128,19 @@ describe('the controller harness', () => {
     expect(readyOf(state.get(outputs, 'a').conditions).message).to.include('does not declare that it reads them');
   });
 
+  it('refuses shapes from a stage whose record does not say that it declares any', async () => {
+    const { state, put, run } = rig();
+    const runner = run({ reconcile: () => ({ value: 1, shapes: { ace: [directory('/a')] } }) });
+    await put({ a: {} });
+    await runner.pass();
+    expect(state.get(outputs, 'a').operations).to.equal(undefined);
+    expect(readyOf(state.get(outputs, 'a').conditions).message).to.include('the output record lacks `declaresShapes`');
+  });
+
   it('holds shapes through an error, and keeps a removal standing until it is confirmed', async () => {
     const { state, put, run } = rig();
     const stage = {
-      operates: true,
+      writes: { ...outputs, declaresShapes: true },
       reconcile(key, { view }) {
         const input = view.get(inputs, key);
         if (input?.broken) throw new Error('broken');
