@@ -24,6 +24,6 @@ describe('the docs', () => {
     const sections = { records: ['| record | controller | reads | feedback |', '|---|---|---|---|', ...rows].join('\n'), machines: diagrams.join('\n\n') };
     const current = read(page).replace(/<!-- (\w+) -->[^]*?<!-- \/\1 -->/g, (_, name) => `<!-- ${name} -->\n${sections[name]}\n<!-- /${name} -->`);
     if (process.env.UPDATE_DOCS) writeFileSync(join(root, page), current);
-    expect(read(page), 'run this test with UPDATE_DOCS=1 to redraw the page').to.equal(current);
+    expect(read(page), 'the page is stale: run `npm run docs`').to.equal(current);
   });
 });

@@ -67,6 +67,6 @@ describe("a trial's machine", () => {
     const page = readFileSync(path, 'utf8');
     if (process.env.UPDATE_DOCS)
       writeFileSync(path, page.replace(/<!-- trial-machine -->[^]*<!-- \/trial-machine -->/, drawing));
-    expect(readFileSync(path, 'utf8'), 'run this test with UPDATE_DOCS=1 to redraw the page').to.contain(drawing);
+    expect(readFileSync(path, 'utf8'), 'the page is stale: run `npm run docs`').to.contain(drawing);
   });
 });
