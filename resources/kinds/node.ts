@@ -3,6 +3,7 @@ import { defineKind, type SchemaTools, type SpecOf } from '../sdk/kind.ts';
 
 export type NodeValue = string | number | boolean | null | NodeValue[] | { [key: string]: NodeValue };
 
+// eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- the spec's type is inferred from this
 function sharedFields({ z, fields, flag, list, domain, port, firewallRule, machineReach }: SchemaTools) {
   return {
     publicDomain: domain.optional().describe('The domain under which its public routes are named.'),
