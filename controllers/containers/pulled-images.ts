@@ -1,21 +1,7 @@
-import { hostPaths } from '../../resources/paths.ts';
 import type { Pin } from '../../resources/records/backend.ts';
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
-
-/**
- * Takes the host's note of the names that it pulled, and the id. A name that has moved on, one that somebody else gave
- * it, and an image that a container uses all stay.
- */
-const REMOVE = `note=$MESH_ROOT$1
-[ -f "$note" ] || exit 0
-ask() { "$MESH_RUNTIME" image inspect --format "$1" "$2" 2>/dev/null; }
-while read -r name; do
-  id=$(ask '{{.Id}}' "$name")
-  [ "sha256:\${id#sha256:}" != "$2" ] || "$MESH_RUNTIME" rmi "$name"
-done < "$note"
-[ "$(ask '{{len .RepoTags}}' "$2")" != 0 ] || "$MESH_RUNTIME" rmi "$2"
-rm -f "$note"`;
+import { removePulledImage } from '../../resources/shell/images.ts';
 
 export function imageActionId(id: string): string {
   return shapeId.action(`image/${id.slice('sha256:'.length, 23)}`);
@@ -27,7 +13,7 @@ export function imageActions(pins: Pin[]): ActionShape[] {
     id: imageActionId(id),
     type: 'action',
     command: ['true'],
-    undo: ['sh', '-c', REMOVE, 'remove-image', `${hostPaths.pulled}/${id.slice('sha256:'.length)}`, id],
+    undo: removePulledImage(id),
     when: { once: true, key: id },
   }));
 }

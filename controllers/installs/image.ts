@@ -8,33 +8,13 @@ import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
 import { shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import type { Stage } from '../../resources/sdk/stage.ts';
+import { buildImage, untagImage } from '../../resources/shell/images.ts';
 import { buildxPackages, needsBuildKit } from './buildkit.ts';
 import { isLinked } from './dependencies.ts';
 import { blobFile } from './programs.ts';
 
 const BUILD_TIMEOUT = 60 * 60_000;
 const REFERENCE = /^(\S+@)?sha256:[0-9a-f]{64}$/;
-
-/** Takes the folder and the tag. A tag that is there is that very build, so a rescued host builds nothing anew. */
-const BUILD = `set -e
-exec 3>&1 >&2
-[ -n "$MESH_RUNTIME" ] || { echo 'there is no container runtime to build with'; exit 1; }
-"$MESH_RUNTIME" image inspect "$2" >/dev/null 2>&1 || "$MESH_RUNTIME" build --force-rm --label mesh.image="$2" --tag "$2" "$MESH_ROOT$1"
-`;
-
-const PRINT_ID = `id=$("$MESH_RUNTIME" image inspect --format '{{.Id}}' "$2")
-echo "sha256:\${id#sha256:}" >&3`;
-
-const PUBLISH = `if [ "$MESH_RUNTIME" = podman ]; then
-  digest=$(podman push --quiet --digestfile /dev/stdout "$2" | cat)
-else
-  digest=$(docker push "$2" | sed -n 's/.*digest: \\(sha256:[0-9a-f]*\\).*/\\1/p')
-fi
-[ -n "$digest" ]
-echo "\${2%:*}@$digest" >&3`;
-
-/** The runtime keeps an image that a container uses. */
-const UNTAG = '"$MESH_RUNTIME" rmi "$1" || true';
 
 export const imageStage: Stage<Image> = {
   writes: images,
@@ -88,10 +68,10 @@ function shapesOf(key: string, { name, files, registry }: Build, buildKit?: Shap
   const action: ActionShape = {
     id: shapeId.action(`build/${name}/${key}`),
     type: 'action',
-    command: ['sh', '-c', BUILD + (registry ? PUBLISH : PRINT_ID), 'build', folder, tag],
+    command: buildImage(folder, tag, { push: registry !== undefined }),
     // In its own format, Podman drops a HEALTHCHECK.
     env: { BUILDAH_FORMAT: 'docker', ...(buildKit && { DOCKER_BUILDKIT: '1' }) },
-    undo: ['sh', '-c', UNTAG, 'untag', tag],
+    undo: untagImage(tag),
     when: { once: true },
     timeout: BUILD_TIMEOUT,
     needs: context.map(({ id }) => ({ id })),

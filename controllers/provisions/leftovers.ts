@@ -10,15 +10,10 @@ import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape, Shape } from '../../resources/shapes/shape.ts';
 import { shapeStatus, unready } from '../../resources/sdk/shape-status.ts';
 import type { View } from '../../resources/sdk/stage.ts';
+import { measureFolders } from '../../resources/shell/folders.ts';
 import type { Copies } from './copies.ts';
 import { borrowed, deletion, isInMesh } from './purge.ts';
 import { type Subject, subjectOf, subjectsOf } from './subject.ts';
-
-/** Prints how many KiB and entries the folders hold, and when one was last written. One that is missing holds none. */
-const MEASURE = `for folder do shift; [ ! -d "$MESH_ROOT$folder" ] || set -- "$@" "$MESH_ROOT$folder/"; done
-[ $# -gt 0 ] || { echo 0 0 0; exit; }
-size=$(du -skxc "$@" | tail -n 1 | cut -f 1)
-find "$@" -xdev -mindepth 1 -exec stat -c %Y {} + | awk -v size="$size" '$1 > last { last = $1 } END { printf "%s %d %d\\n", size, NR, last }'`;
 
 export interface Cleanup {
   /** By node. */
@@ -91,7 +86,7 @@ function measurement(id: string, copy: Copy): ActionShape {
   return {
     id: shapeId.action(`${id}/measure`),
     type: 'action',
-    command: ['sh', '-c', MEASURE, 'measure', ...folders],
+    command: measureFolders(folders),
     when: { once: true, key: String(copy.left?.since) },
   };
 }

@@ -10,11 +10,9 @@ import { databaseOf, userOf, type AppIdentity } from '../../resources/records/id
 import { shapeId } from '../../resources/shapes/id.ts';
 import type { Shape } from '../../resources/shapes/shape.ts';
 import { defineIndex, type View } from '../../resources/sdk/stage.ts';
+import { deleteFolder } from '../../resources/shell/folders.ts';
 import { epochOf } from './bindings.ts';
 import { subjectsOf } from './subject.ts';
-
-/** It follows no link and enters no other file system, so what is mounted or linked there is not deleted. */
-const DELETE = 'data=$MESH_ROOT$1; [ ! -e "$data" ] || find "$data" -xdev -depth -delete; [ ! -e "$data" ]';
 
 export interface Deletion {
   /** By node. */
@@ -63,7 +61,7 @@ export function deletionOf(view: View, id: string, appIdentity: AppIdentity, at:
 
 /** Of the id's folder on one node, for the request made `at` that time. */
 export function deletion(id: string, at: number): Shape {
-  const command = ['sh', '-c', DELETE, 'purge', hostPaths.dataOf(id)];
+  const command = deleteFolder(hostPaths.dataOf(id));
   return { id: shapeId.action(`${id}/purge`), type: 'action', command, when: { once: true, key: String(at) } };
 }
 

@@ -11,6 +11,7 @@ import type { View } from '../../resources/sdk/stage.ts';
 import { needExactly, shapeId } from '../../resources/shapes/id.ts';
 import type { Need, Shape } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
+import { deleteLink } from '../../resources/shell/links.ts';
 import { renderDnsmasq } from './dnsmasq.ts';
 import type { Inputs } from './inputs.ts';
 
@@ -53,7 +54,7 @@ export function servingShapes(
     type: 'action',
     command: ['true'],
     when: { once: true },
-    undo: ['sh', '-c', `[ ! -e /sys/class/net/$0 ] || PATH=$PATH:/usr/sbin:/sbin ip link del $0`, linkNames.resolver],
+    undo: deleteLink(linkNames.resolver),
     needs: packages,
   };
   // An upgrade restarts no resolver: one that runs with the first release's settings gets today's at its next start.

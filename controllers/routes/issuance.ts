@@ -6,17 +6,12 @@ import { shapeId } from '../../resources/shapes/id.ts';
 import type { ActionShape } from '../../resources/shapes/shape.ts';
 import { reportOf } from '../../resources/sdk/shape-status.ts';
 import type { Stage, View } from '../../resources/sdk/stage.ts';
+import { readCertificate } from '../../resources/shell/caddy.ts';
 import { dateOf } from './certificate.ts';
 import { proxyPaths } from './caddy/paths.ts';
 
 /** How long after a name is added its node looks for the certificate often. */
 const POLL_OFTEN_FOR = 120_000;
-
-/** Prints the newest certificate that Caddy has for $1, or else the last error in getting one. */
-const READ_CERTIFICATE = `file=$(ls -t "$2"/certificates/*/"$1/$1.crt" 2>/dev/null | head -n 1)
-if [ -n "$file" ]; then sed /-END/q "$file"
-else grep -F -e "\\"$1\\"" -e "[$1]" "$3" 2>/dev/null | grep -v 'no solvers' | tail -n 1
-fi`;
 
 /** Caddy gets and renews ACME certificates by itself. This only reads back how that went. */
 export const issuanceStage: Stage<Issuance> = {
@@ -36,7 +31,7 @@ export const issuanceStage: Stage<Issuance> = {
     const look: ActionShape = {
       id: lookId(name),
       type: 'action',
-      command: ['sh', '-c', READ_CERTIFICATE, 'look', name, proxyPaths.storage, proxyPaths.acmeLog],
+      command: readCertificate(name, proxyPaths.storage, proxyPaths.acmeLog),
       when: { every: valid ? 6 * 3_600_000 : eager ? 3_000 : 60_000 },
     };
     const status = valid

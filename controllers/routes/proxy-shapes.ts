@@ -12,6 +12,7 @@ import type {
 } from '../../resources/shapes/shape.ts';
 import type { Content } from '../../resources/shapes/text.ts';
 import type { Tools } from '../../resources/sdk/stage.ts';
+import { isLoaded, loadConfig } from '../../resources/shell/caddy.ts';
 import { caddyConfig } from './caddy/config.ts';
 import { proxyPaths } from './caddy/paths.ts';
 import type { Plan } from './layout.ts';
@@ -74,36 +75,14 @@ export function proxyShapes(
   const load: ActionShape = {
     id: shapeId.action('proxy/load'),
     type: 'action',
-    command: ['sh', '-c', LOAD, 'load', proxyPaths.config, proxyPaths.admin, ...pemPaths],
+    command: loadConfig(proxyPaths.config, proxyPaths.admin, pemPaths),
     env,
     timeout: 120_000,
-    when: { check: ['sh', '-c', IS_LOADED, 'check', `revision-${revision}`, proxyPaths.loaded, ...pemPaths] },
+    when: { check: isLoaded(`revision-${revision}`, proxyPaths.loaded, pemPaths) },
     needs: [needExactly(config), { id: service.id }],
   };
   return { revision, files: [state, ...pems, config], service, load };
 }
-
-/** A certificate that was repaired after Caddy read it has the revision that is loaded, and is not the one in use. */
-const IS_LOADED = `grep -qF "$1" "$2" || exit 1
-loaded=$2
-shift 2
-[ -z "$(find "$@" -newer "$loaded")" ]`;
-
-/**
- * Forced, because Caddy reads replaced certificate files only then. It opens a second listener and closes the first,
- * which resets the connections that wait there, unless Linux (from 5.14) is told for that moment to move them over.
- */
-const LOAD = `n=0
-while [ ! -S "$2" ] && [ $((n += 1)) -le 100 ]; do sleep 0.1; done
-migrate=/proc/sys/net/ipv4/tcp_migrate_req
-if [ "$(cat $migrate 2>/dev/null)" = 0 ] && echo 1 2>/dev/null >$migrate; then
-  trap 'sleep 0.1; echo 0 >$migrate' EXIT
-fi
-config=$1
-shift 2
-# After the clock was set back, they would otherwise stay newer than any load.
-touch -c "$@"
-caddy reload --force --config "$config"`;
 
 function file(path: string, content: Content, mode?: string): FileShape {
   return { id: shapeId.file(path), type: 'file', form: 'whole', path, content, mode };
