@@ -36,6 +36,14 @@ export default typescript.config(
         { object: 'Date', property: 'now', message: 'Use the `now` that is passed in.' },
         { object: 'Math', property: 'random', message: 'Use the `random` that is passed in.' },
       ],
+      'no-restricted-syntax': [
+        'error',
+        { selector: 'Literal[value="sh"]', message: 'Shell belongs in appliers/builtin or resources/shell.' },
+        {
+          selector: 'Literal[value=/^(debian|ubuntu|raspbian|alpine|fedora|rhel)$/]',
+          message: 'What an OS needs is for its host to report: see appliers/family.ts.',
+        },
+      ],
       'no-restricted-globals': ['error', 'process', 'setTimeout', 'setInterval', 'fetch', 'crypto'],
     },
   },

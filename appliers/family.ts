@@ -10,6 +10,8 @@ export interface Family {
    * each that a module.yaml gives by OS, and for any other that has another name here.
    */
   builtInPackages?: Record<string, string[]>;
+  /** More of the same, where they depend on the system's release. */
+  releasePackages?(os: MachineFacts['os']): Record<string, string[]> | undefined;
   /** The package with Docker's buildx, unless that is `docker-buildx`. */
   buildxPackage?: string;
   /** Where root certificates are added, the command that takes them in, and the bundle that it writes. */

@@ -34,12 +34,13 @@ export async function detectSystem(root = ''): Promise<System> {
   const manager = root ? undefined : managers.find((one) => one.booted());
   const os = osOf(release);
   const family = os.family && (await loadFamily(os.family));
-  const { builtInPackages, podmanServices } = family ?? {};
+  const builtInPackages = { ...family?.builtInPackages, ...family?.releasePackages?.(os) };
+  const podmanServices = family?.podmanServices;
   const notes = family?.notes?.(root) ?? [];
   return {
     os: {
       ...os,
-      ...(builtInPackages && { builtInPackages }),
+      ...(Object.keys(builtInPackages).length > 0 && { builtInPackages }),
       ...(podmanServices && { podmanServices }),
       ...(notes.length > 0 && { notes }),
     },

@@ -1,4 +1,6 @@
 // What a module's `packages` come to on one node.
+import { understands } from './capability.ts';
+import { frozenPodmanServices } from './compat/first-release.ts';
 import { isFirstFamily, type OsFamily } from './os-families.ts';
 import type { MachineFacts } from './profile.ts';
 
@@ -18,6 +20,11 @@ export function packageNames(choices: PackageChoice[], os: Os, builtIn = false):
 /** The choices that say nothing about this OS, although their author may not have thought of it. */
 export function unnamedPackages(choices: PackageChoice[], os: Os, builtIn = false): PackageChoice[] {
   return choices.filter((choice) => namesFor(choice, os, builtIn) === undefined);
+}
+
+/** The services that Podman needs on this node, and that do not run by default. */
+export function podmanServices(facts: MachineFacts): string[] {
+  return understands(facts) ? (facts.os.podmanServices ?? []) : frozenPodmanServices(facts);
 }
 
 function namesFor(choice: PackageChoice, { family, builtInPackages = {} }: Os, builtIn: boolean): string[] | undefined {

@@ -1,4 +1,11 @@
+import type { MachineFacts } from '../../resources/profile.ts';
 import { run } from '../program.ts';
+
+/** Debian split Docker's command off in 13. Testing and unstable have no version. */
+export function dockerPackages({ id, version }: MachineFacts['os']): Record<string, string[]> | undefined {
+  const isSplit = ['debian', 'raspbian'].includes(id) && !(parseInt(version ?? '', 10) < 13);
+  return isSplit ? { 'docker.io': ['docker.io', 'docker-cli'] } : undefined;
+}
 
 /**
  * The names, and what Debian only recommends although they are of little use without it. Which release split Docker's

@@ -2,12 +2,13 @@ import { readdirSync } from 'node:fs';
 import type { Family } from '../family.ts';
 import { type PackageManager, strict, toTheEnd } from '../packages/manager.ts';
 import { resultOf, Setback } from '../setback.ts';
-import { withCompanions } from './companions.ts';
+import { dockerPackages, withCompanions } from './companions.ts';
 import { obstacles } from './obstacles.ts';
 import { disableServices, withoutStarts } from './stock-services.ts';
 
 export const family: Family = {
   packages: () => apt,
+  releasePackages: dockerPackages,
   trustStore: {
     anchors: '/usr/local/share/ca-certificates',
     update: 'update-ca-certificates',

@@ -1,5 +1,4 @@
-import { understands } from '../../resources/capability.ts';
-import { frozenPodmanServices } from '../../resources/compat/first-release.ts';
+import { podmanServices } from '../../resources/packages.ts';
 import { serviceNames } from '../../resources/paths.ts';
 import type { MachineFacts } from '../../resources/profile.ts';
 import { nodes } from '../../resources/records/node.ts';
@@ -30,8 +29,7 @@ function startShapes(facts: MachineFacts | undefined): ServiceShape[] {
       before: [serviceNames.proxy],
     },
   });
-  const needed = understands(facts) ? (facts.os.podmanServices ?? []) : frozenPodmanServices(facts);
-  return [...needed.map((name) => service(name, { keep: true })), starter];
+  return [...podmanServices(facts).map((name) => service(name, { keep: true })), starter];
 }
 
 function service(name: string, rest: Partial<ServiceShape>): ServiceShape {

@@ -1,4 +1,6 @@
-import { packageNames } from '../../resources/packages.ts';
+import { understands } from '../../resources/capability.ts';
+import { frozenRuntimePackages } from '../../resources/compat/first-release.ts';
+import { packageNames, podmanServices } from '../../resources/packages.ts';
 import type { MachineFacts } from '../../resources/profile.ts';
 import { nodes } from '../../resources/records/node.ts';
 import type { Release } from '../../resources/records/release.ts';
@@ -26,14 +28,11 @@ function packageShape(name: string): PackageShape {
 }
 
 /** All of it is kept on removal, because containers that are not ours may have come to rely on it. */
-function runtimeShapes(names: string[], { os, serviceManager }: MachineFacts): Shape[] {
-  // Debian split the client off in 13. Testing and unstable have no version. Of other kin, the host asks the archive.
-  const split =
-    names.includes('docker.io') && ['debian', 'raspbian'].includes(os.id) && !(parseInt(os.version ?? '', 10) < 13);
-  const packages = [...new Set([...names, ...(split ? ['docker-cli'] : [])])].map(packageShape);
+function runtimeShapes(names: string[], facts: MachineFacts): Shape[] {
+  const packages = (understands(facts) ? names : frozenRuntimePackages(names, facts)).map(packageShape);
   const docker = names.some((name) => name.startsWith('docker'));
-  const services = docker ? ['docker'] : serviceManager === 'openrc' ? ['cgroups'] : [];
-  // OpenRC brings `cgroups`, and the containers controller may declare it too: the two must be equal.
+  const services = docker ? ['docker'] : podmanServices(facts);
+  // The containers controller may declare Podman's services too, and the two must be equal.
   const needs = docker ? packages.map(({ id }) => ({ id })) : undefined;
   const shapes = [
     ...packages,

@@ -45,6 +45,12 @@ export function frozenPodmanServices({ os }: MachineFacts): string[] {
   return os.family === 'alpine' ? ['cgroups'] : [];
 }
 
+/** Such a host does not say that Debian has had Docker's command in a package of its own since 13. */
+export function frozenRuntimePackages(names: string[], { os }: MachineFacts): string[] {
+  const split = ['debian', 'raspbian'].includes(os.id) && !(parseInt(os.version ?? '', 10) < 13);
+  return split && names.includes('docker.io') ? [...new Set([...names, 'docker-cli'])] : names;
+}
+
 /** Byte for byte as that release wrote it, since any other text would restart dnsmasq. */
 export function frozenDnsmasqConf(address: string, suffix: string, upstreams: string[], search: string[]): string {
   return [

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { installs } from '../../../resources/records/install.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
+import { osOf } from '../../support/os.ts';
 import {
   assigned,
   containersOf,
@@ -169,9 +170,9 @@ describe('installs', () => {
   it('installs a runtime only where there is none, for good', async () => {
     const bare = (os, more = {}) => ({ runtime: undefined, os, ...more });
     const profiles = {
-      ace: bare({ family: 'debian', id: 'debian', version: '13' }),
-      old: bare({ family: 'debian', id: 'debian', version: '12' }),
-      alp: bare({ family: 'alpine', id: 'alpine' }, { serviceManager: 'openrc' }),
+      ace: bare(await osOf('debian', { version: '13' })),
+      old: bare(await osOf('debian', { version: '12' })),
+      alp: bare(await osOf('alpine'), { serviceManager: 'openrc' }),
     };
     const more = { 'old.yaml': resource('Node', 'old'), 'alp.yaml': resource('Node', 'alp') };
     const mesh = await memoryMesh({ ...twoNodes, ...more, ...assigned('runtime', { nodes: 'all' }) }, { profiles });

@@ -4,6 +4,7 @@ import { backends } from '../../../resources/records/backend.ts';
 import { declarations } from '../../../resources/records/declaration.ts';
 import { resolutions } from '../../../resources/records/network.ts';
 import { memoryMesh, resource } from '../../support/memory-mesh.ts';
+import { osOf } from '../../support/os.ts';
 import { assigned, moduleOf, onlyProblem } from '../../support/modules.ts';
 
 const ace = { 'ace.yaml': resource('Node', 'ace', { endpoint: '203.0.113.1', adopted: false }) };
@@ -135,9 +136,16 @@ describe('a machine as it comes', () => {
     expect(mesh.shapes('ace', 'action'), 'once it is there').to.eql(before);
   });
 
-  it("installs Docker's command on Raspberry Pi OS", async () => {
+  it("installs Docker's command on Raspberry Pi OS, also through a host of the first release", async () => {
     const runtime = { 'runtime.yaml': resource('Assignment', 'runtime', { module: 'runtime', nodes: 'all' }) };
-    const mesh = await on({ os: { family: 'debian', id: 'raspbian', version: '13' }, runtime: undefined }, runtime);
-    expect(mesh.shapes('ace', 'package').map(({ name }) => name)).to.have.members(['docker.io', 'docker-cli']);
+    const release = { id: 'raspbian', version: '13' };
+    const profiles = [
+      { os: await osOf('debian', release) },
+      { os: { family: 'debian', ...release }, capability: undefined },
+    ];
+    for (const profile of profiles) {
+      const mesh = await on({ ...profile, runtime: undefined }, runtime);
+      expect(mesh.shapes('ace', 'package').map(({ name }) => name)).to.have.members(['docker.io', 'docker-cli']);
+    }
   });
 });
