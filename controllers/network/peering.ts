@@ -21,7 +21,10 @@ import { probeShapes } from './probe.ts';
 import { meshedOf, partialHost } from './status.ts';
 import { inputs } from './inputs.ts';
 
-/** A node's tunnel and filter follow from what it holds. The trial of each change is the host's, so there is no machine. */
+/**
+ * A node's tunnel and filter follow from what it holds. The trial of each change is the host's, so there is no machine:
+ * the record's `state` only sums its conditions up for those who read it.
+ */
 export const peering: Stage<Peering> = {
   writes: peerings,
   reads: [settings, nodes, instances, seats, profiles],
@@ -41,6 +44,7 @@ export const peering: Stage<Peering> = {
     if (overlay || filter) return withSeats(node, { overlay, filter }, probes, context);
     return {
       value: { node: name },
+      state: 'idle',
       shapes: probes.length > 0 ? { [name]: probes } : {},
       conditions: [unready(view, name, probes) ?? ready('NothingHeld', `${name} holds neither tunnel nor filter`)],
     };
@@ -60,7 +64,10 @@ function withSeats(node: Node, held: Held, probes: Shape[], { view, previous }: 
   const partial = partialHost(node);
   if (!keyed || partial) {
     const waitsFor = { type: 'node', key: name };
-    return { conditions: [partial ?? notReady('Keying', `${name} has not sent its public key yet`, { waitsFor })] };
+    return {
+      state: keyed ? 'blocked' : 'keying',
+      conditions: [partial ?? notReady('Keying', `${name} has not sent its public key yet`, { waitsFor })],
+    };
   }
 
   const hub = held.overlay !== undefined && holderOf(view, 'mesh-hub')?.node === name;
@@ -88,6 +95,7 @@ function withSeats(node: Node, held: Held, probes: Shape[], { view, previous }: 
       overlay: onOverlay ? { address, through: spec.endpoint ? undefined : view.derive(usableHub) } : undefined,
       open: filter?.openings.map(({ port, protocol, from }) => `${port}/${protocol} from ${from}`),
     },
+    state: obstacle ? 'blocked' : behind?.reason === 'Reverted' ? 'reverted' : behind ? 'trying' : 'confirmed',
     // A path is no part of the node's own readiness: the other end may be what is at fault.
     shapes: { [name]: [...shapes, ...(onOverlay ? view.derive(pathProbes, name) : [])] },
     conditions: [

@@ -126,6 +126,7 @@ describe('the filter', () => {
       id === RULES ? { state: 'reverted', message: 'it cut this node off' } : undefined;
     await mesh.save(ace({ firewall: [{ port: 80, from: 'public' }] }));
     expect(mesh.ready(peerings, 'ace').reason).to.equal('Reverted');
+    expect(mesh.record(peerings, 'ace').state).to.equal('reverted');
     expect(mesh.ready(peerings, 'ace').message)
       .to.include('undid a change to its filter')
       .and.include('it cut this node off');
@@ -136,6 +137,7 @@ describe('the filter', () => {
     mesh.answer = undefined;
     await mesh.settle();
     expect(mesh.ready(peerings, 'ace').reason).to.equal('Confirmed');
+    expect(mesh.record(peerings, 'ace').state).to.equal('confirmed');
   });
 
   it('stays in place when its seat is handed to another assignment', async () => {
@@ -167,5 +169,6 @@ describe('the filter', () => {
     await mesh.save({ 'nftables.yaml': null, 'wireguard.yaml': null });
     expect(mesh.shapes('ace', 'service')).to.deep.equal([]);
     expect(mesh.ready(peerings, 'ace').reason).to.equal('NothingHeld');
+    expect(mesh.record(peerings, 'ace').state).to.equal('idle');
   });
 });

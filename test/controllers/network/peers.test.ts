@@ -66,6 +66,7 @@ describe('peers', () => {
     const mesh = await memoryMesh(store, { profiles: { lap: null, nas: { keys } } });
     expect(peersIn(mesh, 'hub')).to.have.keys('ace', 'hub', 'vps');
     expect(mesh.ready(peerings, 'nas').reason).to.equal('Keying');
+    expect(mesh.record(peerings, 'nas').state).to.equal('keying');
   });
 
   it('says which nodes have no path to each other', async () => {
@@ -112,6 +113,7 @@ describe('peers', () => {
     const before = mesh.shapes('ace');
     await mesh.link('ace', { networks });
     expect(mesh.ready(peerings, 'ace').reason).to.equal('RangeInUse');
+    expect(mesh.record(peerings, 'ace').state).to.equal('blocked');
     expect(mesh.shapes('ace')).to.deep.equal(before);
   });
 
