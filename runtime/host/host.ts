@@ -258,7 +258,7 @@ export class Host {
       root: paths.root || undefined,
       keys,
       hostVersion: manifest.version,
-      busy: membership ? busyOf(membership, system.os) : [],
+      busy: membership ? busyOf(membership, system.os, paths.root) : [],
     });
   });
 

@@ -28,10 +28,14 @@ export interface Membership {
 
 /**
  * Why the node is adopted. One that joined before its OS was known has run with no filter or resolver of ours, and an
- * upgrade of its host must not bring them unasked.
+ * upgrade of its host must not bring them unasked. One under a `root` stays a partial host.
  */
-export function busyOf({ busy, family }: Pick<Membership, 'busy' | 'family'>, os: MachineFacts['os']): string[] {
-  const becameWhole = family === undefined && os.family !== undefined && !isFirstFamily(os.family);
+export function busyOf(
+  { busy, family }: Pick<Membership, 'busy' | 'family'>,
+  os: MachineFacts['os'],
+  root = '',
+): string[] {
+  const becameWhole = !root && family === undefined && os.family !== undefined && !isFirstFamily(os.family);
   return becameWhole ? [...busy, 'it joined as a partial host'] : busy;
 }
 

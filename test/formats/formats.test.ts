@@ -14,7 +14,7 @@ import { shapeTypes } from '../../resources/shapes/shape.ts';
 import { recordTypes } from '../../runtime/cli/describe/record-types.ts';
 import { whyRefused, readReceived } from '../../runtime/host/desired.ts';
 import { InventoryFile } from '../../runtime/host/inventory-file.ts';
-import { readMembership } from '../../runtime/host/membership.ts';
+import { busyOf, readMembership } from '../../runtime/host/membership.ts';
 import { pathsOf } from '../../runtime/host/paths.ts';
 import { openState } from '../../runtime/plane/state/open.ts';
 import { eventually } from '../support/eventually.ts';
@@ -93,6 +93,7 @@ for (const release of readdirSync(formats).filter((name) => name.startsWith('mes
       const paths = pathsOf(plane.root('ace'));
       const { declaration } = readReceived(paths, strict);
       expect(whyRefused(declaration, readMembership(paths), undefined)).to.equal(undefined);
+      expect(busyOf(readMembership(paths), { family: 'debian', id: 'debian' })).to.eql([]);
       expect([...new Set(declaration.shapes.map(({ type }) => type))]).to.have.members([...shapeTypes]);
       const appliers = Object.fromEntries(shapeTypes.map((type) => [type, {}]));
       expect(declaration.shapes.flatMap((shape) => refusalOf(shape, appliers) ?? [])).to.deep.equal([]);

@@ -12,4 +12,8 @@ describe('what a machine counts as having been doing', () => {
   it('includes its time as a partial host, so that it is adopted once its OS is known', () => {
     expect(busyOf({ busy: [] }, on('fedora'))).to.eql(['it joined as a partial host']);
   });
+
+  it('does not include that time while it still is a partial host', () => {
+    expect(busyOf({ busy: [] }, on('fedora'), '/home/me/root')).to.eql([]);
+  });
 });
