@@ -4,7 +4,7 @@ import type { Container } from './inspect.ts';
 import type { Life } from './life.ts';
 
 /** How long a container with data may take to start, unless its module says: it may be converting that data. */
-const DATA_PATIENCE = 15 * 60_000;
+const DATA_START_PERIOD = 15 * 60_000;
 /** One with data gets longer: an app may stop answering while it installs or upgrades itself. */
 const RESTART = { first: 10_000, firstOnData: 60_000, longest: 300_000, forgottenAfter: 600_000 };
 
@@ -18,12 +18,12 @@ export function checkOf(
   const routed = own && 'tcp' in own ? [own.tcp, ...(own.listens ?? [])] : undefined;
   const health = imageHealth && image?.health ? { ...image.health, listens: routed } : own;
   const { interval, startPeriod } = { ...own, ...imageHealth };
-  const patient = firstStartOnData && interval === undefined && startPeriod === undefined;
+  const waitsLonger = firstStartOnData && interval === undefined && startPeriod === undefined;
   return (
     health && {
       ...health,
       ...imageHealth,
-      ...(patient && { startPeriod: Math.max(health.startPeriod ?? 0, DATA_PATIENCE) }),
+      ...(waitsLonger && { startPeriod: Math.max(health.startPeriod ?? 0, DATA_START_PERIOD) }),
     }
   );
 }
@@ -34,7 +34,7 @@ export function checkOf(
  */
 export function untilRestart(container: Container, life: Life, hasData: boolean): number | undefined {
   const uptime = Date.now() - container.startedAt;
-  if (hasData && life.healthyRun !== container.startedAt && uptime < DATA_PATIENCE) return undefined;
+  if (hasData && life.healthyRun !== container.startedAt && uptime < DATA_START_PERIOD) return undefined;
   if (life.unhealthySince === undefined && uptime > RESTART.forgottenAfter && life.healthyRun === container.startedAt)
     life.forcedRestarts = 0;
   life.unhealthySince ??= performance.now();

@@ -106,8 +106,8 @@ function pathsOf(name: string): ScriptPaths {
 
 /** A stock service logs where it likes, which is mostly one of these. */
 function logOf(name: string): string {
-  const places = [pathsOf(name).log, `/var/log/${name}.log`, `/var/log/${name}/${name}.log`];
-  return places.find((path) => existsSync(path)) ?? places[0]!;
+  const paths = [pathsOf(name).log, `/var/log/${name}.log`, `/var/log/${name}/${name}.log`];
+  return paths.find((path) => existsSync(path)) ?? paths[0]!;
 }
 
 /** A daemon outlives a supervisor that was killed, and OpenRC would start a second beside it. */

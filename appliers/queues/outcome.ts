@@ -8,7 +8,7 @@ const RETRY = { first: 500, longest: 60_000, longestForPackage: 300_000 };
 const FIGHT = { doubts: 20, within: 5000, pause: 2000 };
 
 /** Counts an applier's answer for its target, and gives what is to be said of it. */
-export function tally(target: Target, result: Result, wasReady: boolean): Omit<ShapeReport, 'digest'> {
+export function recordResult(target: Target, result: Result, wasReady: boolean): Omit<ShapeReport, 'digest'> {
   const { state, reason, message, fix } = result;
   if (state !== 'applying') target.failures = isFailing(result) ? target.failures + 1 : 0;
   target.tried ||= state !== 'applying';

@@ -8,7 +8,7 @@ import { itemOf } from './item.ts';
 import { Lane } from './lane.ts';
 import type { InventoryStore } from './inventory-store.ts';
 import { Order, type Wait } from './order.ts';
-import { pauseAfter, pauseForEvent, tally } from './outcome.ts';
+import { pauseAfter, pauseForEvent, recordResult } from './outcome.ts';
 import { refusalOf } from './refusal.ts';
 import type { HostDeps } from './host-deps.ts';
 import { type QueueState, newTarget, type Operation, renew, type Target } from './target.ts';
@@ -237,7 +237,7 @@ export class Queues implements QueueState {
     this.pump();
     const isReady = result.state === 'ready';
     if (target.operation !== operation) return void (isReady && this.#store.enter(operation.shape!));
-    this.#say(target, tally(target, result, this.#wasReady(target)));
+    this.#say(target, recordResult(target, result, this.#wasReady(target)));
     if (isReady) this.#store.noteReady(operation.shape!, target.report!);
     if (isReady && this.owes(target.id)) this.wake(target);
     if (result.state === 'removed') this.due.delete(target);

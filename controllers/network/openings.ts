@@ -52,9 +52,9 @@ function ofInstances(view: View, node: string): Requested[] {
   });
 }
 
-function widest(wishes: Opening[]): Opening[] {
+function widest(requested: Opening[]): Opening[] {
   const byPort = new Map<string, Opening>();
-  for (const { port, protocol, from } of wishes) {
+  for (const { port, protocol, from } of requested) {
     const known = byPort.get(`${port}/${protocol}`);
     const isWider = reaches.indexOf(from) > (known ? reaches.indexOf(known.from) : -1);
     if (isWider) byPort.set(`${port}/${protocol}`, { port, protocol, from });

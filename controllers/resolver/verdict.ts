@@ -11,8 +11,8 @@ export function verdictOf(seen: ShapeStatus, checked: Checked): Condition[] | un
 
   const runtimeFault = faults.find(({ layer }) => layer === 'runtime');
   const fault = faults.find((other) => other !== runtimeFault) ?? runtimeFault;
-  const places = findings.map(({ subject }) => placeOf(subject)).join(', ') || 'the machine';
-  const overall = fault ? conditionOf(fault) : ready('Verified', `A mesh name resolves on ${places}`);
+  const subjects = findings.map(({ subject }) => placeOf(subject)).join(', ') || 'the machine';
+  const overall = fault ? conditionOf(fault) : ready('Verified', `A mesh name resolves on ${subjects}`);
   const status = fault?.layer === 'check' ? 'Unknown' : overall.status;
   const conditions: Condition[] = [overall, { ...overall, type: 'Resolves', status }];
   if (runtimeFault) conditions.push({ ...conditionOf(runtimeFault), type: 'RuntimeTold' });

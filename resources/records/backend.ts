@@ -11,9 +11,9 @@ export interface Backend {
   running?: string;
   /** The install has asked for the data to itself, and no container is left on it. */
   halted?: true;
-  /** The last lineup that came up healthy. */
+  /** The last container set that came up healthy. */
   good?: ContainerSet;
-  /** The lineup that is being rolled out, or that failed. */
+  /** The container set that is being rolled out, or that failed. */
   next?: ContainerSet;
   /** Why `next` failed. */
   failure?: { message: string; shape: string; logs?: string[] };

@@ -11,7 +11,7 @@ export interface AppIdentity {
   unmet: Record<string, Condition>;
   /** The nodes where its data lies. */
   nodes: string[];
-  /** By node. Absent in a vault of the first release. */
+  /** By node. Absent in an identity of the first release. */
   copies?: Record<string, Copy>;
   /** By node, how often its copy was given up or purged. What ran against an earlier one is void. */
   rounds?: Record<string, number>;

@@ -21,7 +21,7 @@ export interface Install {
   /** By key, the credentials and images of this release, and of earlier ones until it is up. */
   grants: Record<string, Access>;
   builds: Record<string, Build>;
-  /** The migration whose turn it is. The ledger says which instance runs it, and remembers that it is `done`. */
+  /** The migration whose turn it is. The migration log says which instance runs it, and remembers that it is `done`. */
   migration?: Migration & { done?: true };
   /** The paths of the migrations that have run for it. */
   migrations: string[];
@@ -61,7 +61,7 @@ export interface Migration {
   digest: string;
   /** `<module>/<selection>`. */
   variant: string;
-  /** Of the id's vault. */
+  /** Of the id's identity record. */
   epoch: number;
 }
 

@@ -17,7 +17,7 @@ import { holdsData, undeclaredVolumes, volumeIn } from './volumes.ts';
 /** By folder, who was to own it when this role last started on it, and a digest of what that followed from. */
 type Owners = Record<string, Owner & { of: string }>;
 
-interface Place extends Mount, DataSetup {}
+interface DataMount extends Mount, DataSetup {}
 
 /** An instance's containers share folders, so one prepares at a time. */
 const instances = new Map<string, Turns>();
@@ -49,8 +49,8 @@ export async function prepareData(
     // A folder of the operator's own is never filled or given away. One that is missing is not ours to make either.
     const declared = (spec.mounts ?? []).filter(({ data, source }) => data && isOurs(source, home));
     for (const mount of declared) await continueVolume(folder, mount, image);
-    const places = [...declared, ...volumes].map((mount) => ({ ...mount, ...spec.data?.[mount.source] }));
-    if (places.length > 0) await setUp(fleet, join(folder, '.owners.json'), places, spec, image, progress);
+    const mounts = [...declared, ...volumes].map((mount) => ({ ...mount, ...spec.data?.[mount.source] }));
+    if (mounts.length > 0) await setUp(fleet, join(folder, '.owners.json'), mounts, spec, image, progress);
     return volumes;
   });
 }
@@ -85,18 +85,18 @@ async function continueVolume(folder: string, { source, target }: Mount, image: 
 async function setUp(
   fleet: Fleet,
   notePath: string,
-  places: Place[],
+  mounts: DataMount[],
   spec: TemporaryRun,
   image: Image,
   progress?: Item['progress'],
 ): Promise<void> {
   const owners = (await readNote<Owners>(notePath)) ?? {};
-  const due: (Place & { of: string; empty: boolean })[] = [];
-  for (const place of places) {
-    await finishFilling(place.source);
-    const of = digestOf([image.id, spec.user, place.owner, place.seed, place.noCopy, place.readOnly]).slice(0, 16);
-    const empty = (await entriesOf(place.source)).length === 0;
-    if (empty || owners[place.source]?.of !== of) due.push({ ...place, of, empty });
+  const due: (DataMount & { of: string; empty: boolean })[] = [];
+  for (const mount of mounts) {
+    await finishFilling(mount.source);
+    const of = digestOf([image.id, spec.user, mount.owner, mount.seed, mount.noCopy, mount.readOnly]).slice(0, 16);
+    const empty = (await entriesOf(mount.source)).length === 0;
+    if (empty || owners[mount.source]?.of !== of) due.push({ ...mount, of, empty });
   }
   if (due.length === 0) return;
   progress?.('PreparingData', `preparing ${due.map(({ target }) => target).join(', ')} from its image`);
@@ -107,12 +107,12 @@ async function setUp(
   );
   try {
     const user = (await userIn(files, spec.user ?? image.user)) ?? ROOT;
-    for (const place of due) {
-      const owner = await ownerOf(place, files, user, spec.user !== undefined);
-      if (place.empty)
-        await fill(place, files, owner, owners[place.source], place.owner !== undefined || spec.user !== undefined);
-      else await follow(place, owners[place.source], owner, user);
-      owners[place.source] = { ...owner, of: place.of };
+    for (const mount of due) {
+      const owner = await ownerOf(mount, files, user, spec.user !== undefined);
+      if (mount.empty)
+        await fill(mount, files, owner, owners[mount.source], mount.owner !== undefined || spec.user !== undefined);
+      else await follow(mount, owners[mount.source], owner, user);
+      owners[mount.source] = { ...owner, of: mount.of };
     }
   } finally {
     await files.close();
@@ -122,7 +122,7 @@ async function setUp(
 
 /** Whom the module names; else the user that it names; else who has the path in the image; else the image's user. */
 async function ownerOf(
-  { owner, target, readOnly }: Place,
+  { owner, target, readOnly }: DataMount,
   files: ImageFiles,
   user: Owner,
   named: boolean,
@@ -134,13 +134,13 @@ async function ownerOf(
 
 /** `imposed` is for an owner that the image did not choose, who then gets what the image ships there too. */
 async function fill(
-  place: Place,
+  mount: DataMount,
   files: ImageFiles,
   owner: Owner,
   last: Owner | undefined,
   imposed: boolean,
 ): Promise<void> {
-  const { source, target, seed, noCopy } = place;
+  const { source, target, seed, noCopy } = mount;
   const [now, shipped] = [statSync(source), noCopy || seed ? undefined : files.stat(target)];
   const partial = `${staged(source)}.partial`;
   await rm(partial, { recursive: true, force: true });
@@ -150,7 +150,7 @@ async function fill(
   const hasContent = (await entriesOf(partial)).length > 0;
   // Another container of the instance may have a use for the folder, where this one's image has none.
   const isAnothers = now.uid !== 0 && (owner.uid === 0 || (!shipped?.uid && now.uid !== last?.uid));
-  if (!hasContent && !place.owner && isAnothers) return rm(partial, { recursive: true });
+  if (!hasContent && !mount.owner && isAnothers) return rm(partial, { recursive: true });
   if (hasContent && (seed || (imposed && owner.uid !== shipped?.uid))) await changeOwner(partial, owner);
   await chown(partial, owner.uid, owner.gid);
   await chmod(partial, (shipped ?? now).mode & 0o7777);
@@ -161,7 +161,7 @@ async function fill(
 
 /** Hands data over when its owner has changed since the last start. What the app itself gave away stays so. */
 async function follow(
-  { source, owner: declared, readOnly }: Place,
+  { source, owner: declared, readOnly }: DataMount,
   last: Owner | undefined,
   owner: Owner,
   user: Owner,
