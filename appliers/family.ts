@@ -37,5 +37,6 @@ export interface Obstacle {
 
 /** The bundler takes in every folder that this path can mean. */
 export async function loadFamily(name: OsFamily): Promise<Family> {
+  // eslint-disable-next-line meshwright/imports -- every folder that it can mean is in appliers/
   return ((await import(`./${name}/family.ts`)) as { family: Family }).family;
 }
