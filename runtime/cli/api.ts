@@ -14,7 +14,8 @@ export function apiOf(where: Where): Api {
   const instead = async (error: unknown, repeatable = false): Promise<Api> => {
     const code = codeOf(error);
     if (code !== 'UNREACHABLE' && code !== 'NO_ANSWER' && !(repeatable && code === 'CONNECTION_LOST')) throw error;
-    return (await loadApi()).openLocalApi(location, code === 'NO_ANSWER' ? 'no answer' : 'unreachable');
+    const fallback = code === 'NO_ANSWER' ? 'no answer' : 'unreachable';
+    return (await loadApi()).openLocalApi(location, { fallback, implied: !where.state });
   };
   return {
     call: (key, input, options) =>

@@ -60,7 +60,7 @@ export async function complete(program: Command, words: string[]): Promise<strin
   const sort = slot && sortOf(command, slot);
   if (!sort || sort === FILES) return sort ? [FILES] : [];
   try {
-    return matching((await import('./describe/main.ts')).candidates(sort, operands, typed, where));
+    return matching(await (await import('./describe/main.ts')).candidates(sort, operands, typed, where));
   } catch {
     // With no mesh at hand there are no names to offer, and a prompt is no place for an error.
     return [];

@@ -11,7 +11,7 @@ import { hostPaths, volumeName } from '../../resources/paths.ts';
 import { declarations } from '../../resources/records/declaration.ts';
 import { appIdentities } from '../../resources/records/identity.ts';
 import { shapeTypes } from '../../resources/shapes/shape.ts';
-import { recordTypes } from '../../runtime/cli/describe/record-types.ts';
+import { recordTypes } from '../../resources/records/index.ts';
 import { whyRefused, readReceived } from '../../runtime/host/desired.ts';
 import { InventoryFile } from '../../runtime/host/inventory-file.ts';
 import { busyOf, readMembership } from '../../runtime/host/membership.ts';

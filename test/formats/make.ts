@@ -2,7 +2,7 @@
 // Usage, as root: npx tsx test/formats/make.ts fixtures/formats/mesh-3
 import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { recordTypes } from '../../runtime/cli/describe/record-types.ts';
+import { recordTypes } from '../../resources/records/index.ts';
 import { openLab } from '../lab/lab.ts';
 import { Mesh } from '../lab/mesh.ts';
 import { resource } from '../support/memory-mesh.ts';

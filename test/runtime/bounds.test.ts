@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { requests } from '../../resources/records/link.ts';
-import { recordTypes } from '../../runtime/cli/describe/record-types.ts';
+import { recordTypes } from '../../resources/records/index.ts';
 import { pathsOf } from '../../runtime/host/paths.ts';
 import { collect } from '../../runtime/plane/link/collector.ts';
 import { Table } from '../../runtime/plane/link/table.ts';

@@ -1,42 +1,26 @@
-import { installs } from '../../../resources/records/install.ts';
-import type { Where } from '../command.ts';
-import { controllerNames } from '../../plane/reconcile/names.ts';
-import { openMesh } from '../../plane/status/open.ts';
-import { Records } from '../../plane/status/records.ts';
-import { namesOf } from '../../plane/status/subjects.ts';
-import { subjectKindOf, subjectKinds } from '../../plane/status/subject.ts';
+import { stageWriters } from '../../../resources/records/index.ts';
+import { subjectKindOf, subjectKinds } from '../../protocol/api/wording.ts';
+import type { Where } from '../../protocol/location.ts';
+import { apiOf } from '../api.ts';
 
 /** What a shell may offer for an argument of this sort, after the arguments before it. */
-export function candidates(sort: string, before: string[], typed: string, where: Where): string[] {
+export async function candidates(sort: string, before: string[], typed: string, where: Where): Promise<string[]> {
   const kinds = subjectKinds.map((kind) => kind.toLowerCase());
-  const named = (word: string): string[] => namesIn(where, word);
+  const named = async (word: string): Promise<string[]> => {
+    const kind = subjectKindOf(word);
+    return kind ? (await apiOf(where).call('GET /v1/names', { kind })).names : [];
+  };
+  const refs = async (word: string): Promise<string[]> => (await named(word)).map((name) => `${word}/${name}`);
   const [first] = before;
-  if (sort === 'controller') return [...controllerNames];
-  if (sort === 'job' || sort === 'capability')
-    return first === undefined ? actionsOf(where, sort === 'job' ? 'jobs' : 'capabilities') : [];
+  if (sort === 'controller') return stageWriters.filter((writer) => writer !== 'link');
+  if (sort === 'job' || sort === 'capability') {
+    if (first !== undefined) return [];
+    return (await apiOf(where).call('GET /v1/action-names', { sort: sort === 'job' ? 'jobs' : 'capabilities' })).names;
+  }
   if (sort !== 'subject') return named(sort);
   if (first !== undefined && !first.includes('/')) return named(first);
   const [kind = '', name] = typed.split('/');
-  if (name !== undefined) return named(kind).map((each) => `${kind}/${each}`);
-  return first === undefined
-    ? kinds
-    : kinds.flatMap((each) => (each.startsWith(typed) ? named(each).map((it) => `${each}/${it}`) : []));
-}
-
-function namesIn(where: Where, word: string): string[] {
-  const kind = subjectKindOf(word);
-  if (!kind) return [];
-  const records = new Records(openMesh(where).state);
-  return namesOf(records, kind).filter(
-    (name) => kind === 'Instance' || records.resource(kind, name)?.deleted === undefined,
-  );
-}
-
-/** As `ASSIGNMENT/NAME`. */
-function actionsOf(where: Where, sort: 'jobs' | 'capabilities'): string[] {
-  const records = new Records(openMesh(where).state);
-  return namesOf(records, 'Assignment').flatMap((assignment) => {
-    const install = records.value(installs, records.instancesOf(assignment)[0] ?? '');
-    return Object.keys(install?.[sort] ?? {}).map((name) => `${assignment}/${name}`);
-  });
+  if (name !== undefined) return refs(kind);
+  if (first === undefined) return kinds;
+  return (await Promise.all(kinds.filter((each) => each.startsWith(typed)).map(refs))).flat();
 }

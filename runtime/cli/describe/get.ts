@@ -1,19 +1,14 @@
-import { setTimeout as pause } from 'node:timers/promises';
-import type { Where } from '../command.ts';
-import { rowOf } from '../../plane/status/columns.ts';
-import { parseSelector } from '../../plane/status/label-selector.ts';
-import { labelsOf, manifestOf } from '../../plane/status/manifest.ts';
-import { News } from '../../plane/status/news.ts';
-import { type Opened, openMesh } from '../../plane/status/open.ts';
-import { isAnyInGrace } from '../../plane/status/machine.ts';
-import { lookAtPlane, type Plane } from '../../plane/status/plane.ts';
-import { recordTypes } from './record-types.ts';
-import { mirror, Records } from '../../plane/status/records.ts';
-import { type Status, statusOf } from '../../plane/status/status.ts';
-import { requireStatus, statusesOf } from '../../plane/status/subjects.ts';
-import { parseSubjects, plural, refOf, type Subject, subjectKinds } from '../../plane/status/subject.ts';
+import type { Api } from '../../protocol/api/client.ts';
+import type { Row, Subject } from '../../protocol/api/status.ts';
+import { plural, refOf, subjectKinds } from '../../protocol/api/wording.ts';
+import type { Where } from '../../protocol/location.ts';
+import { apiOf } from '../api.ts';
 import { jsonOf, yamlOf } from './text/data.ts';
 import { type Line, plain, print, type Span, table, toned } from './text/lines.ts';
+import { cellsOf } from './text/row.ts';
+import { warnOf } from './text/trouble.ts';
+import { withWarnings } from './warnings.ts';
+import { watch } from './watch.ts';
 
 export interface GetOptions extends Where {
   output?: 'wide' | 'json' | 'yaml' | 'name';
@@ -22,98 +17,70 @@ export interface GetOptions extends Where {
 }
 
 export async function get(words: string[], options: GetOptions): Promise<void> {
-  const selects = options.selector === undefined ? () => true : parseSelector(options.selector);
-  const opened = openMesh(options);
+  const { output, selector } = options;
+  const api = apiOf(options);
   const all = words.length === 1 && words[0] === 'all';
-  const asked = parseSubjects(all ? ['nodes,assignments,routes,seats'] : words, new Records(opened.state));
-  const kinds = asked.map(({ kind }) => plural(kind)).join(' or ');
-  const plane = await lookAtPlane(opened);
-  warnOf(plane);
-  const find = (records: Records, lookUp: typeof statusOf): Status[] =>
-    asked
-      .flatMap(({ kind, name }) => (name === undefined ? statusesOf(records, kind) : [lookUp(records, { kind, name })]))
-      .filter((status) => status.exists && selects(labelsOf(records, status)));
-  const records = new Records(opened.state);
-  const statuses = find(records, requireStatus);
-  if (options.watch)
-    return watch(
-      opened,
-      asked.some(({ name }) => name === undefined),
-      (now) => find(now, statusOf),
-      options.output,
-    );
-
-  if (options.output === 'json' || options.output === 'yaml') {
-    const items = statuses.map((status) => manifestOf(records, status, plane));
+  const input = { subject: all ? ['nodes,assignments,routes,seats'] : words, selector };
+  if (options.watch) return follow(api, input, output);
+  if (output === 'json' || output === 'yaml') {
+    const { asked, items } = await withWarnings(api, api.call('GET /v1/manifests', input));
     const single = asked.length === 1 && asked[0]?.name !== undefined && items.length === 1;
-    process.stdout.write((options.output === 'json' ? jsonOf : yamlOf)(single ? items[0] : { items }));
-  } else if (options.output === 'name') print(statuses.map((status) => [refOf(status)]));
-  else if (statuses.length > 0) print(tables(records, statuses, plane, options.output === 'wide'));
-  else print([[`There are no ${kinds}${options.selector ? ' with those labels' : ''}.`]], process.stderr);
+    return void process.stdout.write((output === 'json' ? jsonOf : yamlOf)(single ? items[0] : { items }));
+  }
+  const { asked, items } = await withWarnings(api, api.call('GET /v1/resources', input));
+  const kinds = asked.map(({ kind }) => plural(kind)).join(' or ');
+  if (output === 'name') print(items.map((row) => [refOf(row)]));
+  else if (items.length > 0) print(tables(items, output === 'wide'));
+  else print([[`There are no ${kinds}${selector ? ' with those labels' : ''}.`]], process.stderr);
 }
 
-/** Says on stderr why the records may be out of date. */
-export function warnOf({ faults }: Pick<Plane, 'faults'>): void {
-  print(
-    faults.map(({ message, fix }) => [toned('warn', `mesh: ${message}.`), fix ? ` ${fix}` : '']),
-    process.stderr,
-  );
-}
-
-function tables(records: Records, statuses: Status[], plane: Plane, wide: boolean): Line[] {
-  const groups = subjectKinds
-    .map((kind) => statuses.filter((status) => status.kind === kind))
+function tables(all: Row[], wide: boolean): Line[] {
+  const groups = [...new Set([...subjectKinds, ...all.map(({ kind }) => kind)])]
+    .map((kind) => all.filter((row) => row.kind === kind))
     .filter((group) => group.length > 0);
   return groups.flatMap((group, index) => {
-    const rows = group.map((status) => ({
-      ...rowOf(records, status, plane, wide),
-      ...(groups.length > 1 ? { NAME: refOf(status) } : {}),
-    }));
+    const rows = group.map((row) => ({ ...cellsOf(row, wide), ...(groups.length > 1 ? { NAME: refOf(row) } : {}) }));
     return [...(index > 0 ? [[]] : []), ...table(rows.map(Object.values), Object.keys(rows[0]!))];
   });
 }
 
 /** Prints each once, and again whenever what is shown of it changes. */
-async function watch(
-  { state }: Opened,
-  many: boolean,
-  find: (records: Records) => Status[],
+async function follow(
+  api: Api,
+  input: { subject: string[]; selector?: string },
   output: GetOptions['output'],
-): Promise<never> {
-  const news = new News(state);
-  const source = many ? mirror(state, recordTypes, () => news.tell()) : state;
+): Promise<void> {
   const asData = output === 'json' || output === 'yaml';
-  const shown = new Map<string, Subject & { text: string }>();
-  const rows = rowPrinter();
-  for (;;) {
-    const late = await news.catchUp(new Map(news.marks), performance.now() + 1000);
-    const began = performance.now();
-    const records = new Records(source);
-    const found = new Map(find(records).map((status) => [refOf(status), status]));
-    const changed: Record<string, Span>[] = [];
-    const show = (subject: Subject, item: object): void => {
+  const shown = new Map<string, { subject: Subject; text: string }>();
+  const printRows = rowPrinter();
+  for await (const item of watch(api, { ...input, topic: asData ? 'manifests' : 'resources' })) {
+    if (item.type === 'start' && item.plane) warnOf(item.plane);
+    if (item.type !== 'changes') continue;
+    const rows: Record<string, Span>[] = [];
+    const show = (subject: Subject, what: object): void => {
       if (output === 'name') print([[refOf(subject)]]);
-      else if (asData) process.stdout.write(output === 'json' ? jsonOf(item, true) : `---\n${yamlOf(item)}`);
-      else changed.push(item as Record<string, Span>);
+      else if (asData) process.stdout.write(output === 'json' ? jsonOf(what, true) : `---\n${yamlOf(what)}`);
+      else rows.push(what as Record<string, Span>);
     };
-    for (const [ref, status] of found) {
-      const item = asData ? manifestOf(records, status, { late }) : rowOf(records, status, { late }, output === 'wide');
-      const text = JSON.stringify(item);
-      if (shown.get(ref)?.text !== text) show(status, item);
-      shown.set(ref, { kind: status.kind, name: status.name, text });
+    const found: [Subject, object][] = asData
+      ? item.manifests.map((manifest) => [{ kind: manifest.kind, name: manifest.metadata.name }, manifest])
+      : item.rows.map((row) => [{ kind: row.kind, name: row.name }, cellsOf(row, output === 'wide')]);
+    const missing = new Map(item.whole ? shown : []);
+    for (const [subject, what] of found) {
+      const [ref, text] = [refOf(subject), JSON.stringify(what)];
+      if (shown.get(ref)?.text !== text) show(subject, what);
+      shown.set(ref, { subject, text });
+      missing.delete(ref);
     }
-    for (const [ref, { kind, name }] of shown) {
-      if (found.has(ref) || !shown.delete(ref)) continue;
+    for (const { kind, name } of [...item.gone, ...[...missing.values()].map(({ subject }) => subject)]) {
+      shown.delete(refOf({ kind, name }));
       const conditions = [{ type: 'Ready', status: 'False', reason: 'Gone', message: `${name} is gone` }];
       show(
         { kind, name },
         asData ? { kind, metadata: { name }, status: { conditions } } : { NAME: name, STATUS: toned('dim', 'Gone') },
       );
     }
-    rows(changed);
-    await pause(3 * (performance.now() - began));
-    // A node's grace ends with no commit to tell of it.
-    await news.next(isAnyInGrace(records) ? 1000 : 60_000);
+    printRows(rows);
   }
 }
 

@@ -3,11 +3,11 @@ import { Failure } from '../../../resources/failure.ts';
 import { settings } from '../../../resources/records/node.ts';
 import type { Where } from '../command.ts';
 import { callControl } from '../../protocol/rpc/control.ts';
-import { warnOf } from '../describe/get.ts';
+import { warnOf } from '../describe/text/trouble.ts';
 import { type Opened, openMesh } from '../../plane/status/open.ts';
-import { lookAtPlane } from '../../plane/status/plane.ts';
+import { apiOf } from '../api.ts';
 import { Records } from '../../plane/status/records.ts';
-import { placeOf } from '../../plane/status/cause.ts';
+import { placeOf } from '../../protocol/api/wording.ts';
 import { jsonOf } from '../describe/text/data.ts';
 import { print } from '../describe/text/lines.ts';
 import { requireIdentity } from '../../plane/keys/identity.ts';
@@ -30,7 +30,7 @@ export async function diff(target: string | undefined, options: DiffOptions): Pr
     );
   }
   const opened = openMesh(options);
-  const plane = await lookAtPlane(opened);
+  const plane = await apiOf(options).call('GET /v1/plane', {});
   warnOf(plane);
   const live = {
     state: opened.state,

@@ -1,4 +1,4 @@
-import { dnsRow } from '../../plane/status/views/route.ts';
+import { dnsRow } from '../../protocol/api/wording.ts';
 import { atMost, diffLine, indented, type Line, section, table, type Tone, toned } from '../describe/text/lines.ts';
 import { findingLines } from '../describe/text/trouble.ts';
 import { count, some } from '../../platform/words.ts';

@@ -38,6 +38,6 @@ export async function rotateSecret(
 async function storedSecret(name: string, options: OnNode): Promise<{ value: string }> {
   const location = locate(options);
   const isCopy = storeOf(location.state) !== location.store;
-  const api = isCopy ? (await loadApi()).openLocalApi(location, 'unreachable') : apiOf(options);
+  const api = isCopy ? (await loadApi()).openLocalApi(location, { fallback: 'unreachable' }) : apiOf(options);
   return api.call('GET /v1/secrets/{name}/value', { name });
 }

@@ -1,6 +1,7 @@
 import type { Checked, DuplexKey, Key, Output, StreamKey } from '../../protocol/api/contract.ts';
 import type { Role } from '../../protocol/api/route.ts';
 import type { Call } from '../../protocol/rpc/call.ts';
+import type { Tracker } from '../status/cache/tracker.ts';
 import type { State } from '../state/state.ts';
 
 export interface Caller {
@@ -15,6 +16,10 @@ export interface Served {
   folder: string;
   /** Opened for reading. A change is asked of the process that writes it. */
   state: State;
+  /** The status of the mesh, kept up to date by what changes. */
+  tracker(): Tracker;
+  /** The caller named no state folder, so `folder` is only where the store's would be. */
+  implied?: boolean;
   /** Set where the handlers run in the caller's own process: why the control plane did not take the request. */
   fallback?: 'unreachable' | 'no answer';
 }

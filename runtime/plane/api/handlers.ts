@@ -7,9 +7,11 @@ import { nodeHandlers } from './handlers/nodes.ts';
 import { programHandlers } from './handlers/programs.ts';
 import { purgeHandlers } from './handlers/purge.ts';
 import { secretHandlers } from './handlers/secrets.ts';
+import { statusHandlers } from './handlers/status.ts';
 
 export const handlers: Handlers<Contract> = {
   ...metaHandlers,
+  ...statusHandlers,
   ...healthHandlers,
   ...importHandlers,
   ...nodeHandlers,

@@ -1,18 +1,33 @@
 import { createServer, type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { getRequestListener } from '@hono/node-server';
+import type { Log } from '../../platform/log/entry.ts';
 import { FRAMES } from '../../protocol/api/route.ts';
+import type { Location } from '../../protocol/location.ts';
 import { type ControlServer, listenOn, multiplex } from '../../protocol/rpc/control.ts';
+import { keepUp } from '../status/cache/upkeep.ts';
 import { type Connection, createApp } from './app.ts';
 import type { Caller, Served } from './context.ts';
+import { servedAt } from './served.ts';
+
+export interface ApiServer extends ControlServer {
+  /** From now on, the status is worked out ahead of requests. */
+  keepStatus(): void;
+}
 
 /** Serves `<state>/run/api.sock`. Only the folder's owner can reach it, and is an admin. */
-export function serveApi(served: Served): Promise<ControlServer> {
-  return listenOn(
-    served.folder,
-    'api',
-    createApiServer(served, () => ({ role: 'admin' })),
-  );
+export async function serveApi(location: Location, log: Log): Promise<ApiServer> {
+  const served = servedAt(location);
+  const server = createApiServer(served, () => ({ role: 'admin' }));
+  const listening = await listenOn(served.folder, 'api', server);
+  const closed = new AbortController();
+  return {
+    keepStatus: () => void keepUp(served.tracker(), log, closed.signal),
+    close() {
+      closed.abort();
+      return listening.close();
+    },
+  };
 }
 
 export function createApiServer(served: Served, identify: (request: IncomingMessage) => Caller | undefined): Server {

@@ -5,7 +5,7 @@ import { type ContainerShape, type Mount, withoutCare } from '../../../resources
 import type { Shape } from '../../../resources/shapes/shape.ts';
 import { isBuiltin } from '../../../resources/shapes/builtin.ts';
 import { isSecret } from '../../../resources/shapes/text.ts';
-import { asText, HIDDEN, withoutSecrets } from '../../cli/describe/text/data.ts';
+import { asText, HIDDEN, withoutSecrets } from '../status/secrets.ts';
 import type { ContentStore } from '../state/state.ts';
 
 /** What names or orders a shape, and changes nothing on the machine by itself. */

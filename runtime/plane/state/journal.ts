@@ -11,6 +11,8 @@ import type { Change, Mark } from './state.ts';
 /** A reader loses its place once a journal has been begun anew twice, so a small one is given some time. */
 const ROTATE = { at: 4 * 1024 * 1024, small: 128 * 1024, smallAfter: 15_000 };
 
+const OPEN_BRACE = 0x7b;
+
 interface Header {
   id: string;
   /** The journal that this one carries on from without a gap. */
@@ -68,10 +70,13 @@ export class JournalWriter {
 
 export class JournalReader {
   readonly #path: string;
+  readonly #keysOnly: boolean;
   #open: { file: number; inode: number; id?: string; offset: number } | undefined;
 
-  constructor(path: string) {
+  /** With `keysOnly` no record is parsed, and the documents that it gives are empty. */
+  constructor(path: string, keysOnly = false) {
     this.#path = path;
+    this.#keysOnly = keysOnly;
   }
 
   /** Moves to the end, and gives the mark there. */
@@ -136,7 +141,8 @@ export class JournalReader {
     }
     for (const { type, tab, second, stop } of latest.values()) {
       const key = JSON.parse(bytes.toString('utf8', tab + 1, second)) as string;
-      const document = JSON.parse(bytes.toString('utf8', second + 1, stop)) as Document | null;
+      const text = this.#keysOnly && bytes[second + 1] === OPEN_BRACE ? '{}' : bytes.toString('utf8', second + 1, stop);
+      const document = JSON.parse(text) as Document | null;
       into.changes.push({ type, key: document?.key === key ? document.key : key, document: document ?? undefined });
     }
   }

@@ -6,41 +6,16 @@ import { instances } from '../../../resources/records/instance.ts';
 import { reports } from '../../../resources/records/link.ts';
 import { nodes } from '../../../resources/records/node.ts';
 import { releases } from '../../../resources/records/release.ts';
-import type { Position, Problem } from '../../../resources/records/resource.ts';
+import type { Problem } from '../../../resources/records/resource.ts';
 import { seats } from '../../../resources/records/seat.ts';
 import { upstreams } from '../../../resources/records/upstream.ts';
-import { typeNamed } from '../../cli/describe/record-types.ts';
 import type { Records } from './records.ts';
-import type { Impact } from './impact.ts';
 import { absence, type Cause, fullDisk, hungRuntime, isForLackOfSpace, withDiskAdvice } from './machine.ts';
 import type { Part } from './parts.ts';
-
-/** `blocked`: only the operator can help. `fault`: wrong, and tried again. `progress`: on its way. */
-export type Gravity = 'blocked' | 'fault' | 'progress';
+import { typeNamed } from '../../../resources/records/index.ts';
+import type { Gravity, Trouble } from '../../protocol/api/status.ts';
 
 export const gravities: Gravity[] = ['blocked', 'fault', 'progress'];
-
-export interface Step {
-  /** As `type/key`, or the part of the control plane that speaks. */
-  record: string;
-  condition: Condition;
-}
-
-/** Why something is not ready. */
-export interface Trouble {
-  /** From the symptom to the cause, which is the last. */
-  chain: Step[];
-  cause: Condition;
-  gravity: Gravity;
-  position?: Position;
-  /** The node that the cause is on. */
-  node?: string;
-  /** The cause is that this node has not joined, or is disconnected. */
-  away?: boolean;
-  /** Since when what it holds up cannot be seen. That may be well, or down. */
-  unknownSince?: number;
-  impact?: Impact;
-}
 
 const FINAL_STATES = ['refused', 'held', 'rolledBack'];
 const FINAL_REASONS = ['Damaged', 'Held', 'Refused', 'Conflict', 'Reverted', 'RolledBack'];
@@ -49,12 +24,12 @@ const FINAL_SHAPES = ['refused', 'held', 'reverted'];
 
 /** What stands between a record and being ready, if anything. */
 export function problemOf({ type, key, document }: Part): Condition | undefined {
-  if (!document) return notReady('Pending', `the ${type.writer} process has not made the ${type.name} of ${key} yet`);
+  if (!document) return notReady('Pending', `the ${type.writer} process has not made the ${type.title} of ${key} yet`);
   if (document.damaged) {
     const fix = type.irreplaceable
       ? 'Put the file back from a backup, or run `mesh restore`.'
       : 'Restart `mesh up`, which derives it again.';
-    return notReady('Damaged', `the ${type.name} record of ${key} is damaged: ${document.damaged}`, { fix });
+    return notReady('Damaged', `the ${type.title} record of ${key} is damaged: ${document.damaged}`, { fix });
   }
   if (type.name === instances.name && document.state === 'passed') return undefined;
   const ready = readyOf(document.conditions);
@@ -63,7 +38,7 @@ export function problemOf({ type, key, document }: Part): Condition | undefined 
 
 /** Follows a condition through the records that it waits for, and on to what is wrong with its node. */
 export function trace(records: Records, start: Part, symptom: Condition): Trouble {
-  const chain: Step[] = [{ record: `${start.type.name}/${start.key}`, condition: symptom }];
+  const chain: Trouble['chain'] = [{ record: `${start.type.name}/${start.key}`, condition: symptom }];
   let [part, cause, node] = [start, symptom, start.node];
   while (cause.waitsFor) {
     const { key } = cause.waitsFor;
@@ -119,15 +94,6 @@ function depthOf(trouble: Trouble): number {
 /** A route was asked, and the answer says that something is wrong but not what. */
 export function isUnanswered({ chain, cause }: Trouble): boolean {
   return ['NoAnswer', 'BadGateway'].includes(cause.reason) && chain.at(-1)!.record.startsWith(`${upstreams.name}/`);
-}
-
-export function placeOf({ file, line, column }: Position): string {
-  return `${file}:${line}:${column}`;
-}
-
-/** The cause as one sentence, with its place in the store. */
-export function sentenceOf({ cause, position }: Trouble): string {
-  return position ? `${placeOf(position)} ${cause.message}` : cause.message;
 }
 
 /** A seat that is held is ready, and still the cause for whoever was refused it. */

@@ -20,7 +20,7 @@ export function wrongClock(records: Records, node: string): Cause | undefined {
 function skewOf(records: Records, node: string): { cause: Condition; refuses: boolean } | undefined {
   const { connected, clockAhead: ahead } = records.value(profiles, node) ?? {};
   if (!connected || ahead === undefined) return undefined;
-  const refuses = !areCertificatesValid(records, Date.now() + ahead);
+  const refuses = !areCertificatesValid(records, ahead);
   // A ping takes a moment, which must not turn 40 days into 39.
   const by = `${span(Math.abs(ahead) + 30_000)} ${ahead > 0 ? 'ahead of' : 'behind'}`;
   const so = refuses ? `, so it refuses the certificates of the mesh's names` : '';
@@ -28,9 +28,14 @@ function skewOf(records: Records, node: string): { cause: Condition; refuses: bo
   return { cause: notReady('ClockSkew', `the clock of ${node} is ${by} the control plane's${so}`, { fix }), refuses };
 }
 
+function areCertificatesValid(records: Records, ahead: number): boolean {
+  const [from, until] = records.shared(certificateValidity, '');
+  return records.isNowBetween(from - ahead, until - ahead);
+}
+
 /** All last equally long, so the one that expires last also begins last. */
-function areCertificatesValid(records: Records, time: number): boolean {
+function certificateValidity(records: Records): [from: number, until: number] {
   const all = records.list(certificates).flatMap(({ value }) => value?.internal ?? []);
   const [first, last] = [all.sort((a, b) => a.expires - b.expires)[0], all.at(-1)];
-  return !first || !last || (time < first.expires && time >= Date.parse(new X509Certificate(last.pem).validFrom));
+  return first && last ? [Date.parse(new X509Certificate(last.pem).validFrom), first.expires] : [-Infinity, Infinity];
 }

@@ -1,53 +1,23 @@
 import type { Variant } from '../../../resources/kinds/index.ts';
+import type { Cells } from '../../../resources/sdk/kind.ts';
 import { instances, splitInstanceKey } from '../../../resources/records/instance.ts';
 import { profiles } from '../../../resources/records/link.ts';
 import { nodes, settings } from '../../../resources/records/node.ts';
 import { routes } from '../../../resources/records/route.ts';
 import { seats } from '../../../resources/records/seat.ts';
-import { imagesOf } from './images.ts';
-import { instanceState, labelsOf, seatScope } from './manifest.ts';
-import type { Plane } from './plane.ts';
+import { some } from '../../platform/words.ts';
+import { instanceChain } from './chain.ts';
+import { instanceState, seatScope } from './manifest.ts';
+import { routeKeysOf, seatKeysOf } from './parts.ts';
 import type { Records } from './records.ts';
-import { isPassed, summaryOf } from './conditions.ts';
-import { isSuspended } from './evidence.ts';
-import { instanceParts, routeKeysOf, seatKeysOf } from './parts.ts';
-import { type Status, troublesOf } from './status.ts';
-import type { Span } from '../../cli/describe/text/lines.ts';
-import { verdict } from '../../cli/describe/text/trouble.ts';
-import { pairs, some } from '../../platform/words.ts';
-
-type Cells = Record<string, Span | undefined>;
-
-/** One row of `mesh get`, by column title. */
-export function rowOf(
-  records: Records,
-  status: Status,
-  plane: Pick<Plane, 'late'>,
-  wide = false,
-): Record<string, Span> {
-  const summary = summaryOf(status, plane);
-  const [narrow, more = {}] = cellsOf(records, status);
-  const extra = {
-    ...more,
-    LABELS: pairs(labelsOf(records, status)),
-    FILE: status.resource?.file,
-    MESSAGE: summary.message,
-  };
-  const cells: Cells = {
-    NAME: status.name,
-    STATUS: verdict(summary, status.troubles[0]?.gravity),
-    ...narrow,
-    ...(wide ? extra : {}),
-  };
-  return Object.fromEntries(Object.entries(cells).map(([title, cell]) => [title, cell || '-']));
-}
+import type { Status } from './status.ts';
 
 /** How many of these instances are ready, of how many. Those passed over are not counted. */
-export function readyShare(records: Records, keys: string[]): string {
-  const chains = keys.map((key) => instanceParts(records, key)).filter((chain) => !chain.some(isPassed));
-  const ready = chains.filter(
-    (chain) => troublesOf(records, chain).length === 0 && !isSuspended(records, chain[0]?.key ?? ''),
-  );
+function readyShare(records: Records, keys: string[]): string {
+  const chains = keys
+    .flatMap((key) => records.derive(instanceChain, key) ?? [])
+    .filter(({ instance }) => instance !== 'passed');
+  const ready = chains.filter(({ troubles, suspended }) => troubles.length === 0 && !suspended);
   return `${ready.length}/${chains.length}`;
 }
 
@@ -80,12 +50,13 @@ export function featuresOf({ spec, features }: Variant): Record<string, string[]
 
 function imageNames(records: Records, keys: string[]): string {
   const names = keys.flatMap((key) =>
-    imagesOf(records, key).map(({ image }) => image.replace(/(sha256:.{12}).*/, '$1')),
+    (records.derive(instanceChain, key)?.images ?? []).map((image) => image.replace(/(sha256:.{12}).*/, '$1')),
   );
   return some([...new Set(names)], 4);
 }
 
-function cellsOf(records: Records, status: Status): [narrow: Cells, wide?: Cells] {
+/** The columns of the kinds whose definitions give none, because they take more than records to work out. */
+export function cellsOf(records: Records, status: Status): [narrow: Cells, wide?: Cells] {
   const { name } = status;
   switch (status.kind) {
     case 'Mesh': {
@@ -107,9 +78,7 @@ function cellsOf(records: Records, status: Status): [narrow: Cells, wide?: Cells
     }
     case 'Assignment': {
       const spec = records.resource('Assignment', name)?.spec;
-      const placed = status.chains
-        .map((chain) => chain[0]!)
-        .filter((part) => part.type.name === instances.name && !isPassed(part));
+      const placed = status.chainStatuses.filter(({ instance }) => instance === 'placed');
       const module = spec && (typeof spec.module === 'string' ? spec.module : '(inline)');
       return [
         {

@@ -1,11 +1,21 @@
 import { type Condition, notReady, ready, readyOf } from '../../../resources/sdk/conditions.ts';
-import { instances } from '../../../resources/records/instance.ts';
-import { lateCondition, type Plane } from './plane.ts';
 import { timestamp } from '../../platform/words.ts';
-import { byGravity, problemOf, sentenceOf, type Trouble } from './cause.ts';
-import { impactLines } from './impact.ts';
+import type { Plane, Trouble } from '../../protocol/api/status.ts';
+import { impactLines, sentenceOf } from '../../protocol/api/wording.ts';
+import { problemOf } from './cause.ts';
+import { isPassed } from './chain.ts';
 import type { Part } from './parts.ts';
 import { isDeleted, standingOf, type Status } from './status.ts';
+
+/** As much of the control plane's own state as bears on a status. */
+export type Trust = Pick<Plane, 'late'> & Partial<Plane>;
+
+/** A subject's `Ready` as its records have it, and what that rests on. */
+export interface Recorded {
+  ready: Condition;
+  /** `controllers`: it is unknown while one is behind. `nodes`: and while the control plane is down. */
+  restsOn?: 'controllers' | 'nodes';
+}
 
 /** By record type, what its own `Ready` is called among the conditions of a resource. */
 const conditionTypes: Record<string, string> = {
@@ -31,7 +41,7 @@ const conditionTypes: Record<string, string> = {
 const READ_BACK = ['Installed', 'Running', 'Serving', 'ProxyReady', 'ResolverReady', 'NetworkReady', 'Resolves'];
 
 /** `Ready` first, and then the worst of each type among all its records. */
-export function conditionsOf(status: Status, plane: Pick<Plane, 'late'>): Condition[] {
+export function conditionsOf(status: Status, plane: Trust): Condition[] {
   const worst = new Map<string, Condition>();
   const invalid = status.troubles.find(({ chain }) => chain[0]?.record === 'store');
   if (invalid) worst.set('Valid', { ...invalid.cause, type: 'Valid', message: sentenceOf(invalid) });
@@ -46,17 +56,34 @@ export function conditionsOf(status: Status, plane: Pick<Plane, 'late'>): Condit
     worst.set(type, { type, status: 'Unknown', reason, message, lastTransitionTime });
   }
   const observedGeneration = status.resource?.generation;
-  const all = [summaryOf(status, plane), ...worst.values()];
+  const all = [readyConditionOf(status, plane), ...worst.values()];
   return all.map(({ at: _at, ...condition }) => ({
     ...condition,
     observedGeneration: condition.observedGeneration ?? observedGeneration,
   }));
 }
 
-/** The subject's own `Ready`. While a controller is behind or the control plane is down, nobody can say that it is. */
-export function summaryOf(status: Status, { late, running }: Partial<Plane> & Pick<Plane, 'late'>): Condition {
-  const [trouble] = [...status.troubles].sort(byGravity);
-  const parts = status.chains.flat();
+export function readyConditionOf(status: Status, plane: Trust): Condition {
+  return trusted(recordedOf(status), plane);
+}
+
+/** While a controller is behind or the control plane is down, nobody can say that something is ready. */
+export function trusted({ ready: recorded, restsOn }: Recorded, { late, running }: Trust): Condition {
+  if (late.length > 0 && restsOn) return { ...lateCondition(late), status: 'Unknown' };
+  if (running !== false || restsOn !== 'nodes') return recorded;
+  const message = `the control plane does not answer. When it last did, ${recorded.message}`;
+  return { ...notReady('ControlPlaneDown', message), status: 'Unknown' };
+}
+
+export function lateCondition([first]: string[]): Condition {
+  return notReady('Behind', `the ${first} process has not finished with the last change yet`);
+}
+
+export function recordedOf(status: Status): Recorded {
+  const {
+    troubles: [trouble],
+    chainStatuses,
+  } = status;
   if (trouble) {
     const { cause, chain, impact, unknownSince } = trouble;
     const { reason, fix, shape } = cause;
@@ -64,45 +91,47 @@ export function summaryOf(status: Status, { late, running }: Partial<Plane> & Pi
     const since = chain.find(({ condition }) => condition.lastTransitionTime)?.condition.lastTransitionTime;
     const lastTransitionTime = unknownSince === undefined ? since : timestamp(unknownSince);
     const summary = notReady(reason, sentenceOf(trouble), { fix, detail, shape, lastTransitionTime });
-    return standingOf(status) === 'unknown' ? { ...summary, status: 'Unknown' } : summary;
+    return { ready: standingOf(status) === 'unknown' ? { ...summary, status: 'Unknown' } : summary };
   }
   if (isDeleted(status) && status.kind !== 'Mesh' && status.kind !== 'Seat')
-    return notReady('Removing', `${status.name} is being removed`);
-  if (late.length > 0 && parts.length > 0) return { ...lateCondition(late), status: 'Unknown' };
-  if (running === false && parts.some(({ node }) => node !== undefined)) {
-    const message = `the control plane does not answer. When it last did, ${allWell(status).message}`;
-    return { ...notReady('ControlPlaneDown', message), status: 'Unknown' };
-  }
-  const times = parts.flatMap(({ document }) => readyOf(document?.conditions)?.lastTransitionTime ?? []);
-  return { ...allWell(status), status: status.suspended ? 'False' : 'True', lastTransitionTime: times.sort().at(-1) };
+    return { ready: notReady('Removing', `${status.name} is being removed`) };
+  const lastTransitionTime = chainStatuses
+    .flatMap(({ since }) => since ?? [])
+    .sort()
+    .at(-1);
+  return {
+    ready: { ...allWell(status), status: status.suspended ? 'False' : 'True', lastTransitionTime },
+    restsOn: chainStatuses.some(({ onNode }) => onNode)
+      ? 'nodes'
+      : chainStatuses.length > 0
+        ? 'controllers'
+        : undefined,
+  };
 }
 
 export function namedConditions(part: Part): Condition[] {
   const own = problemOf(part) ?? readyOf(part.document?.conditions);
   const others = part.document?.conditions?.filter(({ type }) => type !== 'Ready') ?? [];
   if (isPassed(part)) return [];
-  return [...(own ? [{ ...own, type: conditionTypes[part.type.name] ?? part.type.name }] : []), ...others];
+  return [
+    ...(own ? [{ ...own, type: part.type.condition ?? conditionTypes[part.type.name] ?? part.type.name }] : []),
+    ...others,
+  ];
 }
 
-export function isPassed({ type, document }: Part): boolean {
-  return type.name === instances.name && document?.state === 'passed';
-}
-
-function isHiddenBy({ node, away }: Trouble, type: string, { chains }: Status): boolean {
+function isHiddenBy({ node, away }: Trouble, type: string, { chainStatuses }: Status): boolean {
   if (type === 'Serving') return true;
-  return (away || type === 'Running') && chains.some(([head]) => head?.node === node);
+  return (away || type === 'Running') && chainStatuses.some((chain) => chain.node === node);
 }
 
-function allWell({ kind, name, chains, suspended }: Status): Condition {
-  const heads = chains.map((chain) => chain[0]!);
-  const said = (part: Part | undefined): Condition | undefined => readyOf(part?.document?.conditions);
+function allWell({ kind, name, chainStatuses: heads, suspended }: Status): Condition {
   if (kind === 'Assignment' || kind === 'Instance') {
-    const placed = heads.filter((part) => part.type.name === instances.name && !isPassed(part));
+    const placed = heads.filter(({ instance }) => instance === 'placed');
     const [first] = placed;
     if (!first)
       return ready(
-        heads.some(isPassed) ? 'PassedOver' : 'NoNodes',
-        said(heads.at(-1))?.message ?? `${name} runs nowhere`,
+        heads.some(({ instance }) => instance === 'passed') ? 'PassedOver' : 'NoNodes',
+        heads.at(-1)?.said?.message ?? `${name} runs nowhere`,
       );
     const where = placed.length === 1 ? first.node : `${placed.length} nodes`;
     return suspended
@@ -114,7 +143,6 @@ function allWell({ kind, name, chains, suspended }: Status): Condition {
       ? ready('Vacant', `nobody holds ${name}`)
       : ready('Taken', `${name} is held on ${heads.length} nodes`);
   }
-  const { reason = 'Valid', message = `${name} is valid` } =
-    said(kind === 'Route' ? chains[0]?.at(-1) : heads[0]) ?? {};
+  const { reason = 'Valid', message = `${name} is valid` } = heads[0]?.said ?? {};
   return ready(reason, message);
 }

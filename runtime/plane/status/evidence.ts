@@ -10,11 +10,12 @@ import type { Document } from '../../../resources/sdk/record.ts';
 import { isServed, proxiesOf, routes } from '../../../resources/records/route.ts';
 import { pathProbeId } from '../../../resources/shapes/probe.ts';
 import type { Records } from './records.ts';
-import { problemOf, trace, type Trouble, troubleFrom } from './cause.ts';
+import { problemOf, trace, troubleFrom } from './cause.ts';
 import { wrongClock } from './clock.ts';
 import { hasContainers, providersOf } from './impact.ts';
 import { type Cause, fullDisk, hungRuntime, silence } from './machine.ts';
 import type { Part } from './parts.ts';
+import type { Trouble } from '../../protocol/api/status.ts';
 
 /** For a node, an instance or a route: what is wrong, or cannot be seen, with the machines and apps that it relies on. */
 export function doubtsOf(records: Records, [head, ...rest]: Part[]): Trouble[] {
@@ -46,24 +47,25 @@ export function isSuspended(records: Records, instance: string): boolean {
   return active(records.value(instances, instance))?.suspend === true;
 }
 
+/** A node's profile changes often and these verdicts seldom, so its instances depend on the verdicts. */
 function unseenInstance(records: Records, key: string): Trouble[] {
   const admitted = active(records.value(instances, key));
   const { node } = splitInstanceKey(key);
   if (!admitted) return [];
   const contained = hasContainers(admitted) && !admitted.suspend;
-  return onNode(silence(records, node) ?? (contained ? hungRuntime(records, node) : undefined));
+  return onNode(records.derive(silence, node) ?? (contained ? records.derive(hungRuntime, node) : undefined));
 }
 
 /** Of the nodes that a route's requests pass, and of the tunnels between them. */
 function troublesOnTheWay(records: Records, key: string): Trouble[] {
   const route = records.value(routes, key);
   if (!route || !isServed(route)) return [];
-  const unseen = proxiesOf(route).flatMap((node) => onNode(silence(records, node)));
+  const unseen = proxiesOf(route).flatMap((node) => onNode(records.derive(silence, node)));
   return unseen.length > 0 ? unseen : route.hops.flatMap(({ from }) => brokenPath(records, route.node, from));
 }
 
 function providerOutages(records: Records, key: string, visited: Set<string>): Trouble[] {
-  return providersOf(records, key).flatMap((provider) => {
+  return records.derive(providersOf, key).flatMap((provider) => {
     if (visited.has(provider)) return [];
     const outage = outageOf(records, provider, visited.add(provider));
     const [from, to] = [splitInstanceKey(key).node, splitInstanceKey(provider).node];

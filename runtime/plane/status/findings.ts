@@ -1,14 +1,7 @@
-import { byGravity, sentenceOf, type Trouble } from './cause.ts';
-import { type Impact, mergeImpacts } from './impact.ts';
-
-/** One cause, with all that it holds up. */
-export interface Finding {
-  trouble: Trouble;
-  /** As `kind/name`. */
-  affects: string[];
-  /** Further nodes on which the same is wrong. */
-  likewise: string[];
-}
+import type { Finding, FindingList, Impact, Trouble } from '../../protocol/api/status.ts';
+import { sentenceOf } from '../../protocol/api/wording.ts';
+import { byGravity } from './cause.ts';
+import { mergeImpacts } from './impact.ts';
 
 /** Merges troubles that have one cause, or the same cause on several nodes. The gravest come first. */
 export function findingsOf(troubles: { ref?: string; trouble: Trouble }[]): Finding[] {
@@ -31,6 +24,11 @@ export function findingsOf(troubles: { ref?: string; trouble: Trouble }[]): Find
       likewise: [...nodes],
     }))
     .sort((a, b) => byGravity(a.trouble, b.trouble));
+}
+
+export function listOf(findings: Finding[], most: number): FindingList {
+  const alsoAffected = [...new Set(findings.slice(most).flatMap(({ affects }) => affects))];
+  return { items: findings.slice(0, most), total: findings.length, alsoAffected };
 }
 
 function gistOf(trouble: Trouble): string {

@@ -2,14 +2,7 @@ import { active, type Admission, instances, splitInstanceKey } from '../../../re
 import { releases } from '../../../resources/records/release.ts';
 import { isServed, proxiesOf, routes } from '../../../resources/records/route.ts';
 import type { Records } from './records.ts';
-import { some } from '../../platform/words.ts';
-
-/** What may be down because of one cause. */
-export interface Impact {
-  apps: string[];
-  consumers: string[];
-  names: string[];
-}
+import type { Impact } from '../../protocol/api/status.ts';
 
 /** Who uses what, the other way round from how the records have it. */
 interface Users {
@@ -17,16 +10,40 @@ interface Users {
   consumers: Map<string, string[]>;
   namesByInstance: Map<string, string[]>;
   namesByProxy: Map<string, string[]>;
-  impacts: Map<string, Impact>;
 }
 
-const known = new WeakMap<Records, Users>();
+/** What the mesh as a whole needs to know of a route that has names. */
+export interface RouteNames {
+  internal: string;
+  names: string[];
+  /** As `kind/name`. */
+  from: string;
+  /** Both are empty unless it is served. */
+  instances: string[];
+  proxies: string[];
+}
 
 /** Of the loss of a whole node, or of its containers alone. */
 export function impactOf(records: Records, node: string, lost: 'node' | 'containers'): Impact {
-  const { consumers, namesByInstance, namesByProxy, impacts } = usersIn(records);
-  const found = impacts.get(`${lost} ${node}`);
-  if (found) return found;
+  return records.derive(impactOfLoss, `${lost} ${node}`);
+}
+
+export function routeNames(records: Records, key: string): RouteNames | undefined {
+  const route = records.value(routes, key);
+  if (!route || route.names.length === 0) return undefined;
+  const served = isServed(route);
+  return {
+    internal: route.internal,
+    names: route.names.map(({ name }) => name),
+    from: `${route.from.kind.toLowerCase()}/${route.from.name}`,
+    instances: served && 'instance' in route.target ? [route.target.instance] : [],
+    proxies: served ? proxiesOf(route) : [],
+  };
+}
+
+function impactOfLoss(records: Records, loss: string): Impact {
+  const [lost, node = ''] = loss.split(' ');
+  const { consumers, namesByInstance, namesByProxy } = records.shared(usersIn, '');
   const apps = records.instancesOn(node).filter((key) => {
     const admitted = active(records.value(instances, key));
     if (!admitted || admitted.suspend) return false;
@@ -35,7 +52,7 @@ export function impactOf(records: Records, node: string, lost: 'node' | 'contain
   const all = new Set(apps);
   for (const key of all) for (const consumer of consumers.get(key) ?? []) all.add(consumer);
   const assignments = (keys: string[]): string[] => keys.map((key) => splitInstanceKey(key).assignment);
-  const impact = mergeImpacts([
+  return mergeImpacts([
     {
       apps: assignments(apps),
       consumers: assignments([...all].slice(apps.length)),
@@ -45,18 +62,11 @@ export function impactOf(records: Records, node: string, lost: 'node' | 'contain
       ],
     },
   ]);
-  impacts.set(`${lost} ${node}`, impact);
-  return impact;
 }
 
 export function mergeImpacts(impacts: Impact[]): Impact {
   const all = (part: keyof Impact): string[] => [...new Set(impacts.flatMap((impact) => impact[part]))].sort();
   return { apps: all('apps'), consumers: all('consumers'), names: all('names') };
-}
-
-export function impactLines({ apps, consumers, names }: Impact): string[] {
-  const lists = { 'Apps that may be down': apps, 'Their consumers': consumers, 'Names that may be down': names };
-  return Object.entries(lists).flatMap(([title, list]) => (list.length > 0 ? [`${title}: ${some(list, 20)}`] : []));
 }
 
 export function hasContainers({ module }: Admission): boolean {
@@ -72,20 +82,16 @@ export function providersOf(records: Records, key: string): string[] {
 }
 
 function usersIn(records: Records): Users {
-  let users = known.get(records);
-  if (users) return users;
-  users = { consumers: new Map(), namesByInstance: new Map(), namesByProxy: new Map(), impacts: new Map() };
+  const users: Users = { consumers: new Map(), namesByInstance: new Map(), namesByProxy: new Map() };
   const add = (index: Map<string, string[]>, tag: string, entries: string[]): void => {
     if (index.get(tag)?.push(...entries) === undefined) index.set(tag, [...entries]);
   };
   for (const key of records.keys(instances))
-    for (const provider of providersOf(records, key)) add(users.consumers, provider, [key]);
-  for (const { value: route } of records.list(routes)) {
-    if (!route || !isServed(route)) continue;
-    const names = route.names.map(({ name }) => name);
-    if ('instance' in route.target) add(users.namesByInstance, route.target.instance, names);
-    for (const node of proxiesOf(route)) add(users.namesByProxy, node, names);
+    for (const provider of records.derive(providersOf, key)) add(users.consumers, provider, [key]);
+  for (const key of records.keys(routes)) {
+    const { names = [], instances: targets = [], proxies = [] } = records.derive(routeNames, key) ?? {};
+    for (const instance of targets) add(users.namesByInstance, instance, names);
+    for (const node of proxies) add(users.namesByProxy, node, names);
   }
-  known.set(records, users);
   return users;
 }

@@ -4,7 +4,7 @@ import { splitInstanceKey } from '../../../resources/records/instance.ts';
 import { reports } from '../../../resources/records/link.ts';
 import type { Records } from './records.ts';
 import { timestamp } from '../../platform/words.ts';
-import type { Trouble } from './cause.ts';
+import type { Trouble } from '../../protocol/api/status.ts';
 
 /** A job is ready whatever its last run did, so without these a nightly backup would fail in silence. */
 export function failedJobs(records: Records, key: string): Condition[] {

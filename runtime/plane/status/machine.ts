@@ -5,7 +5,7 @@ import { profiles } from '../../../resources/records/link.ts';
 import { nodes } from '../../../resources/records/node.ts';
 import type { Records } from './records.ts';
 import { timestamp } from '../../platform/words.ts';
-import type { Trouble } from './cause.ts';
+import type { Trouble } from '../../protocol/api/status.ts';
 import { impactOf } from './impact.ts';
 
 export type Cause = Omit<Trouble, 'chain'>;
@@ -21,14 +21,14 @@ export function absence(records: Records, node: string): Cause | undefined {
   const cause = away || leavingUnheard ? readyOf(document?.conditions) : undefined;
   if (!cause || cause.at || document?.holds) return undefined;
   const found: Cause = { cause, gravity: 'fault', node, away: true };
-  if (since === undefined || isWithin(since, GRACE)) return found;
+  if (since === undefined || isWithin(records, since, GRACE)) return found;
   return { ...found, unknownSince: since, impact: impactOf(records, node, 'node') };
 }
 
 /** Like `absence`, once the grace is over. It needs no word from the roster, which may have another to say. */
 export function silence(records: Records, node: string): Cause | undefined {
   const since = unansweredSince(records.value(profiles, node));
-  if (since === undefined || isWithin(since, GRACE)) return undefined;
+  if (since === undefined || isWithin(records, since, GRACE)) return undefined;
   return (
     absence(records, node) ?? {
       cause: notReady('Disconnected', `${node} has not answered since ${timestamp(since)}`),
@@ -76,12 +76,7 @@ export function withDiskAdvice(cause: Condition, node: string): Condition {
   return cause.reason === 'DiskFull' ? cause : { ...cause, fix };
 }
 
-/** Whether something is about to become unknown, or just has. */
-export function isAnyInGrace(records: Records): boolean {
-  return records.list(profiles).some(({ value }) => isWithin(unansweredSince(value) ?? 0, 2 * GRACE));
-}
-
 /** Either way, so that a clock which is put back does not stretch the grace. */
-function isWithin(time: number, milliseconds: number): boolean {
-  return Math.abs(Date.now() - time) < milliseconds;
+function isWithin(records: Records, time: number, milliseconds: number): boolean {
+  return records.isNowBetween(time - milliseconds + 1, time + milliseconds);
 }

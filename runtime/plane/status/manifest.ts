@@ -5,17 +5,19 @@ import { profiles } from '../../../resources/records/link.ts';
 import { nodes, settings } from '../../../resources/records/node.ts';
 import { routes } from '../../../resources/records/route.ts';
 import { meshSeats, seats } from '../../../resources/records/seat.ts';
-import type { Plane } from './plane.ts';
 import type { Records } from './records.ts';
-import { conditionsOf, isPassed, summaryOf } from './conditions.ts';
+import type { Manifest } from '../../protocol/api/status.ts';
+import { conditionsOf, readyConditionOf, type Trust } from './conditions.ts';
+import { definitionOf } from './definition.ts';
+import { withoutSecrets } from './secrets.ts';
 import { endpointRouteKeys, instanceKeysOf, routeKeysOf, seatKeysOf } from './parts.ts';
 import { type Status, statusOf } from './status.ts';
-import { withoutSecrets } from '../../cli/describe/text/data.ts';
 import { timestamp } from '../../platform/words.ts';
 
 /** The resource as it was written, with its status. */
-export function manifestOf(records: Records, status: Status, plane: Pick<Plane, 'late'>): object {
+export function manifestOf(records: Records, status: Status, plane: Trust): Manifest {
   const { kind, name, resource } = status;
+  const { definition, subject } = definitionOf(records, status);
   const deletionTimestamp = resource?.deleted === undefined ? undefined : timestamp(resource.deleted);
   return withoutSecrets({
     apiVersion: API_VERSION,
@@ -25,6 +27,7 @@ export function manifestOf(records: Records, status: Status, plane: Pick<Plane, 
     status: {
       observedGeneration: resource?.generation,
       ...particulars(records, status, plane),
+      ...definition?.status?.fields?.(subject),
       conditions: conditionsOf(status, plane),
     },
   });
@@ -53,7 +56,7 @@ export function seatScope(records: Records, name: string): string | undefined {
   return records.value(seats, first)?.scope ?? records.resource('Seat', name)?.spec.scope ?? meshSeats[name];
 }
 
-function particulars(records: Records, status: Status, plane: Pick<Plane, 'late'>): object {
+function particulars(records: Records, status: Status, plane: Trust): object {
   const { name } = status;
   switch (status.kind) {
     case 'Mesh': {
@@ -77,8 +80,8 @@ function particulars(records: Records, status: Status, plane: Pick<Plane, 'late'
       const each = keys
         .map((key) => statusOf(records, { kind: 'Instance', name: key }))
         .map((instance) => {
-          const { status: ready, reason, message } = summaryOf(instance, plane);
-          const passed = instance.chains[0]?.some(isPassed);
+          const { status: ready, reason, message } = readyConditionOf(instance, plane);
+          const passed = instance.chainStatuses[0]?.instance === 'passed';
           return {
             ...splitInstanceKey(instance.name),
             name: instance.name,

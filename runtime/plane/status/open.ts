@@ -1,6 +1,6 @@
 import { Failure } from '../../../resources/failure.ts';
 import { storeStatus } from '../../../resources/records/resource.ts';
-import type { Where } from '../../cli/command.ts';
+import type { Where } from '../../protocol/location.ts';
 import { noMesh, readIdentity } from '../keys/identity.ts';
 import { openState } from '../state/open.ts';
 import type { State } from '../state/state.ts';
@@ -9,25 +9,34 @@ import { locate } from '../store/locate.ts';
 
 /** A mesh's state, opened for reading. */
 export interface Opened {
+  store: string;
   folder: string;
   state: State;
+  /** The caller named no state folder, so `folder` is only where the store's would be. */
+  implied?: boolean;
 }
 
 export function openMesh(where: Where): Opened {
   const { store, state: folder } = locate(where);
-  const state = openState(folder);
-  if (state.mark(storeStatus.journal) || state.get(storeStatus, 'store')) return { folder, state };
+  const opened = { store, folder, state: openState(folder), implied: !where.state };
+  requireMesh(opened);
+  return opened;
+}
+
+/** Fails unless a control plane has run on this state. */
+export function requireMesh({ store, folder, state, implied }: Opened): void {
+  if (state.mark(storeStatus.journal) || state.get(storeStatus, 'store')) return;
   if (readIdentity(folder)) {
     throw new Failure(`The control plane has never run on the state in ${folder}.`, 'Start it with `mesh up`.');
   }
-  if (!where.state && findMesh(store)?.key) {
+  if (implied && findMesh(store)?.key) {
     throw noMesh(
       `The state of the mesh in ${store} is not in ${folder}.`,
       'Run this as the user of its control plane (root, after `mesh init --raise`), or pass --state.',
     );
   }
   throw noMesh(
-    `There is no mesh ${where.state ? `in ${folder}` : `for the store ${store}`}.`,
+    `There is no mesh ${implied ? `for the store ${store}` : `in ${folder}`}.`,
     'Name one with --store or --state, or start one with `mesh init` and `mesh up`.',
   );
 }

@@ -12,7 +12,8 @@ import { isServed, routeKey, routes } from '../../../resources/records/route.ts'
 import { meshSeats, seatKey, seats } from '../../../resources/records/seat.ts';
 import { upstreams } from '../../../resources/records/upstream.ts';
 import type { Records } from './records.ts';
-import type { Subject } from './subject.ts';
+import { kinds } from '../../../resources/kinds/index.ts';
+import type { Subject } from '../../protocol/api/status.ts';
 
 /** One record of a subject. Without a document, it should exist and does not yet. */
 export interface Part {
@@ -53,7 +54,7 @@ export function chainsOf(records: Records, { kind, name }: Subject): Part[][] {
       case 'Seat':
         return seatKeysOf(records, name).map((key) => part(records, seats, key, false));
       default:
-        return [];
+        return [(kinds[kind].status?.records ?? []).flatMap((type) => part(records, type, name, wanted))];
     }
   };
   return chains().filter((chain) => chain.length > 0);
@@ -139,7 +140,7 @@ function nodeParts(records: Records, name: string, wanted: boolean): Part[] {
   ];
 }
 
-function part(records: Records, type: RecordType, key: string, expected: boolean, node?: string): Part[] {
+export function part(records: Records, type: RecordType, key: string, expected: boolean, node?: string): Part[] {
   const document = records.document(type, key);
   return document || expected ? [{ type, key, document, node }] : [];
 }

@@ -3,35 +3,23 @@ import { type Condition, notReady } from '../../../resources/sdk/conditions.ts';
 import { messageOf } from '../../../resources/failure.ts';
 import { callControl, isNotRunning } from '../../protocol/rpc/control.ts';
 import type { ProcessStatus } from '../../protocol/process-status.ts';
-import { laggards, marksOf, News } from './news.ts';
-import type { Opened } from './open.ts';
 import { count } from '../../platform/words.ts';
-
-/** How far the records can be believed. */
-export interface Plane {
-  running: boolean;
-  /** The processes that have not finished with the last edit. */
-  late: string[];
-  faults: Condition[];
-}
+import type { Plane } from '../../protocol/api/status.ts';
+import type { Tracker } from './cache/tracker.ts';
+import { lateCondition } from './conditions.ts';
+import { laggards } from './marks.ts';
 
 const ANSWER_WITHIN = 3000;
 const CATCH_UP_WITHIN = 1500;
 
 /** Gives an edit that is on its way through the controllers a moment to arrive. */
-export async function lookAtPlane({ folder, state }: Opened): Promise<Plane> {
-  const { running, faults } = await askSupervisor(folder);
-  const since = marksOf(state);
+export async function lookAtPlane(folder: string, tracker: Tracker, silent = false): Promise<Plane> {
+  const { running, faults } = silent ? unanswered(new Error(noAnswer(ANSWER_WITHIN))) : await askSupervisor(folder);
+  const since = new Map(tracker.refresh().marks);
   let late = laggards(since, since);
-  if (late.length > 0 && running && faults.length === 0) {
-    const news = new News(state);
-    late = await news.catchUp(since, performance.now() + CATCH_UP_WITHIN).finally(news.stop);
-  }
+  if (late.length > 0 && running && faults.length === 0)
+    late = await tracker.catchUp(since, performance.now() + CATCH_UP_WITHIN);
   return { running, late, faults: late.length > 0 && faults.length === 0 ? [lateCondition(late)] : faults };
-}
-
-export function lateCondition([first]: string[]): Condition {
-  return notReady('Behind', `the ${first} process has not finished with the last change yet`);
 }
 
 export async function askSupervisor(folder: string): Promise<Omit<Plane, 'late'>> {
@@ -41,26 +29,34 @@ export async function askSupervisor(folder: string): Promise<Omit<Plane, 'late'>
     );
     return { running: true, faults: processes.flatMap(faultOf) };
   } catch (error) {
-    const fault = isNotRunning(error)
-      ? notReady(
-          'ControlPlaneDown',
-          'the control plane is not running. This is what it last knew; nodes keep running what they have',
-          {
-            fix: 'Start it with `mesh up`, or as the service mesh-daemon-control-plane where it was raised.',
-          },
-        )
-      : notReady('ControlPlaneSilent', `the control plane cannot be asked: ${messageOf(error)}`, {
-          fix: 'Look at the log of `mesh up`, and restart it if it hangs.',
-        });
-    return { running: false, faults: [fault] };
+    return unanswered(error);
   }
+}
+
+function unanswered(error: unknown): Omit<Plane, 'late'> {
+  const fault = isNotRunning(error)
+    ? notReady(
+        'ControlPlaneDown',
+        'the control plane is not running. This is what it last knew; nodes keep running what they have',
+        {
+          fix: 'Start it with `mesh up`, or as the service mesh-daemon-control-plane where it was raised.',
+        },
+      )
+    : notReady('ControlPlaneSilent', `the control plane cannot be asked: ${messageOf(error)}`, {
+        fix: 'Look at the log of `mesh up`, and restart it if it hangs.',
+      });
+  return { running: false, faults: [fault] };
+}
+
+function noAnswer(milliseconds: number): string {
+  return `no answer within ${Math.ceil(milliseconds / 1000)} s`;
 }
 
 /** A stopped process still accepts a connection, and then never answers. */
 export async function within<T>(milliseconds: number, call: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const over = new AbortController();
   const expired = pause(Math.max(milliseconds, 0), undefined, { signal: over.signal }).then(() => {
-    throw new Error(`no answer within ${Math.ceil(milliseconds / 1000)} s`);
+    throw new Error(noAnswer(milliseconds));
   });
   return Promise.race([call(over.signal), expired]).finally(() => over.abort());
 }

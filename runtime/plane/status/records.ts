@@ -1,18 +1,21 @@
-import { compare } from '../../../resources/digest.ts';
 import type { Kind } from '../../../resources/kinds/index.ts';
 import { instances } from '../../../resources/records/instance.ts';
-import type { Document, RecordType } from '../../../resources/sdk/record.ts';
 import { type Resource, resources, type StoreStatus, storeStatus } from '../../../resources/records/resource.ts';
+import type { Document, RecordType } from '../../../resources/sdk/record.ts';
 import type { State } from '../state/state.ts';
+import { type Skim, skimOf } from './skim.ts';
 
 export type Source = Pick<State, 'get' | 'keys'>;
+
+/** Depends on nothing but what it reads through `records`, the time included, so its result can be kept. */
+export type Derivation<T> = (records: Records, key: string) => T;
 
 /** One look at the state. Each record is read once, so that all that is said of it agrees. */
 export class Records {
   readonly #source: Source;
   readonly #documents = new Map<string, Document | undefined>();
   readonly #keys = new Map<string, string[]>();
-  readonly #instances: Map<string, string[]>[] = [];
+  readonly #derived = new Map<Derivation<unknown>, Map<string, unknown>>();
 
   constructor(source: Source) {
     this.#source = source;
@@ -49,40 +52,47 @@ export class Records {
 
   /** Those that are being removed too, which no placement lists. */
   instancesOf(assignment: string): string[] {
-    return this.#instancesBy(0).get(assignment) ?? [];
+    return this.derive(instanceGroups, '').get(`${assignment}.`) ?? [];
   }
 
   instancesOn(node: string): string[] {
-    return this.#instancesBy(1).get(node) ?? [];
+    return this.derive(instanceGroups, '').get(`.${node}`) ?? [];
   }
 
-  #instancesBy(half: 0 | 1): Map<string, string[]> {
-    if (this.#instances[half]) return this.#instances[half];
-    const groups = new Map<string, string[]>();
-    for (const key of this.keys(instances)) {
-      const dot = key.indexOf('.');
-      const name = half === 0 ? key.slice(0, dot) : key.slice(dot + 1);
-      if (!groups.get(name)?.push(key)) groups.set(name, [key]);
-    }
-    return (this.#instances[half] = groups);
+  /** Worked out once. The result is shared, and must not be changed. */
+  derive<T>(derivation: Derivation<T>, key: string): T {
+    const known = this.#derived.get(derivation) ?? new Map<string, unknown>();
+    this.#derived.set(derivation, known);
+    if (!known.has(key)) known.set(key, derivation(this, key));
+    return known.get(key) as T;
+  }
+
+  /** As `derive`, for what reads much of the mesh. Even a look at one resource takes it from the cache. */
+  shared<T>(derivation: Derivation<T>, key: string): T {
+    return this.derive(derivation, key);
+  }
+
+  /** The only way for a status to depend on the clock. */
+  isNowBetween(from: number, until: number): boolean {
+    const now = Date.now();
+    return now >= from && now < until;
+  }
+
+  /** In no order. Not for a derivation. */
+  *skims(type: RecordType): Iterable<Skim> {
+    for (const document of this.list(type)) yield skimOf(type, document);
   }
 }
 
-/** Keeps these types in memory, for whoever looks at all of them again and again. Others are read from `state`. */
-export function mirror(state: State, types: RecordType[], changed: () => void): Source & { stop(): void } {
-  const tables = new Map(types.map(({ name }) => [name, new Map<string, Document>()]));
-  const stop = state.watch(types, ({ journal, changes, whole }) => {
-    if (whole) for (const type of types) if (type.journal === journal) tables.get(type.name)?.clear();
-    for (const { type, key, document } of changes) {
-      if (document) tables.get(type.name)?.set(key, document);
-      else tables.get(type.name)?.delete(key);
-    }
-    changed();
-  });
-  return {
-    get: <T>(type: RecordType<T>, key: string) =>
-      tables.has(type.name) ? (tables.get(type.name)?.get(key) as Document<T> | undefined) : state.get(type, key),
-    keys: (type) => (tables.has(type.name) ? [...tables.get(type.name)!.keys()].sort(compare) : state.keys(type)),
-    stop,
-  };
+/** `ASSIGNMENT.` and `.NODE`, of an instance's key. */
+export function groupsOf(key: string): string[] {
+  const dot = key.indexOf('.');
+  return [key.slice(0, dot + 1), key.slice(dot)];
+}
+
+function instanceGroups(records: Records): Map<string, string[]> {
+  const groups = new Map<string, string[]>();
+  for (const key of records.keys(instances))
+    for (const group of groupsOf(key)) if (!groups.get(group)?.push(key)) groups.set(group, [key]);
+  return groups;
 }

@@ -1,27 +1,19 @@
-import { type Condition, notReady, readyOf } from '../../../resources/sdk/conditions.ts';
-import { unansweredSince } from '../../../resources/presence.ts';
-import { installs } from '../../../resources/records/install.ts';
-import { instances, placements } from '../../../resources/records/instance.ts';
-import { profiles } from '../../../resources/records/link.ts';
-import { nodes, settings } from '../../../resources/records/node.ts';
-import { type Resource, resources } from '../../../resources/records/resource.ts';
-import { routes } from '../../../resources/records/route.ts';
+import { missingReferences } from '../../../resources/kinds/references.ts';
+import { placements } from '../../../resources/records/instance.ts';
+import { type Problem, type Resource, resources } from '../../../resources/records/resource.ts';
 import { meshSeats } from '../../../resources/records/seat.ts';
+import type { Standing, Subject, Trouble } from '../../protocol/api/status.ts';
+import { byGravity, trace, troubleOfProblem } from './cause.ts';
+import { type ChainStatus, chainStatusOf, distinct, instanceChain, troublesOf } from './chain.ts';
+import { chainsOf, instanceKeysOf, instanceParts, type Part, part } from './parts.ts';
 import type { Records } from './records.ts';
-import type { Subject } from './subject.ts';
-import { byGravity, isUnanswered, problemOf, sentenceOf, trace, type Trouble, troubleOfProblem } from './cause.ts';
-import { clockWarnings } from './clock.ts';
-import { doubtsOf, isSuspended } from './evidence.ts';
-import { failedJobs } from './jobs.ts';
-import { chainsOf, type Part } from './parts.ts';
 
-/** All that the records say of one subject. It is ready when it exists and has no trouble. */
-export interface Status extends Subject {
+/** How a subject stands. It is ready when it exists and has no trouble. */
+export interface Health extends Subject {
   /** Its last good version, or its tombstone. */
-  resource?: Resource;
+  resource?: Pick<Resource, 'file' | 'deleted'>;
   /** It is in the store, or something of it remains. */
   exists: boolean;
-  chains: Part[][];
   /** The gravest first. */
   troubles: Trouble[];
   /** False conditions that do not keep it from being ready. */
@@ -30,97 +22,91 @@ export interface Status extends Subject {
   suspended: boolean;
 }
 
-/** Their `Ready` says which generation of the subject's resource it is about. */
-const observers = [placements, instances, nodes, settings].map(({ name }) => name);
+/** All that the records say of one subject. */
+export interface Status extends Health {
+  resource?: Resource;
+  chainStatuses: ChainStatus[];
+  /** Opens its records when it is first asked for. */
+  readonly chains: Part[][];
+}
+
+/** A problem in one file disturbs only the subjects whose names share a bucket with its own. */
+const BUCKETS = 256;
 
 export function statusOf(records: Records, subject: Subject): Status {
   const { kind, name } = subject;
-  const stored = kind === 'Instance' ? undefined : records.document<Resource>(resources[kind], name);
+  const type = kind === 'Instance' ? undefined : resources[kind];
+  const stored = type && records.document<Resource>(type, name);
   const resource = stored?.value;
   const wanted = resource !== undefined && resource.deleted === undefined;
-  const chains = chainsOf(records, subject);
-  const problems = records.store?.problems.filter((problem) => problem.kind === kind && problem.name === name) ?? [];
-  const own: Part[][] =
-    stored?.damaged && kind !== 'Instance' ? [[{ type: resources[kind], key: name, document: stored }]] : [];
+  const own: Part[] = stored ? [{ type, key: name, document: stored }] : [];
+  const chainStatuses = chainStatusesOf(records, subject, resource);
+  const problems = records.derive(problemsIn, bucketOf(name)).filter((it) => it.kind === kind && it.name === name);
   const troubles = distinct([
     ...problems.map(troubleOfProblem),
-    ...[...own, ...chains].flatMap((chain) => troublesOf(records, chain, resource)),
-  ]);
-  const exists = wanted || chains.length + troubles.length > 0 || (kind === 'Seat' && Object.hasOwn(meshSeats, name));
+    ...(stored?.damaged ? troublesOf(records, own) : []),
+    ...(resource ? missingReferences(records, resource) : []).map((missing) => trace(records, own[0]!, missing)),
+    ...chainStatuses.flatMap((chain) => chain.troubles),
+  ]).sort(byGravity);
+  const exists =
+    wanted || chainStatuses.length + troubles.length > 0 || (kind === 'Seat' && Object.hasOwn(meshSeats, name));
   const said = new Set(troubles.flatMap(({ chain }) => chain.map(({ condition }) => condition.message)));
-  const warnings = distinct(chains.flat().flatMap((part) => warningsOf(records, part))).filter(
+  const warnings = distinct(chainStatuses.flatMap((chain) => chain.warnings)).filter(
     ({ cause }) => !said.has(cause.message),
   );
-  const apps = chains.flatMap((chain) => appOf(records, chain) ?? []);
-  const suspended = apps.length > 0 && apps.every((key) => isSuspended(records, key));
-  return { kind, name, resource, exists, chains, troubles: troubles.sort(byGravity), warnings, suspended };
+  const apps = chainStatuses.flatMap(({ suspended }) => suspended ?? []);
+  const suspended = apps.length > 0 && apps.every(Boolean);
+  let chains: Part[][] | undefined;
+  return {
+    kind,
+    name,
+    resource,
+    exists,
+    troubles,
+    warnings,
+    suspended,
+    chainStatuses,
+    get chains() {
+      return (chains ??= chainsOf(records, subject));
+    },
+  };
 }
 
-export type Standing = 'ready' | 'suspended' | 'unknown' | 'not ready';
-
 /** Unknown is for what cannot be seen, unless it needs the operator anyway. A node's own trouble is plain to see. */
-export function standingOf({ kind, exists, troubles, suspended }: Status): Standing {
+export function standingOf({ kind, exists, troubles, suspended }: Health): Standing {
   if (exists && troubles.length === 0) return suspended ? 'suspended' : 'ready';
   return kind !== 'Node' && troubles[0]?.unknownSince !== undefined ? 'unknown' : 'not ready';
 }
 
-export function isReadyNow(status: Status): boolean {
+export function isReadyNow(status: Health): boolean {
   return standingOf(status) === 'ready';
 }
 
-export function isDeleted({ resource }: Status): boolean {
+export function isDeleted({ resource }: Health): boolean {
   return resource?.deleted !== undefined;
 }
 
-/** Of a chain, the troubles of the gravest sort: what merely waits behind a fault is not worth telling. */
-export function troublesOf(records: Records, chain: Part[], resource?: Resource): Trouble[] {
-  let found: Trouble[] = [];
-  for (const part of chain) {
-    if (!part.document && found.length > 0) continue;
-    const obstacle = staleness(part, resource) ?? problemOf(part) ?? lostLink(records, part);
-    if (obstacle) found.push(trace(records, part, obstacle));
-  }
-  found.push(...doubtsOf(records, chain));
-  // That a route does not answer is no news beside a fault on its way.
-  const explained = found.some((trouble) => trouble.gravity !== 'progress' && !isUnanswered(trouble));
-  if (explained) found = found.filter((trouble) => !isUnanswered(trouble));
-  const [gravest] = found.sort(byGravity);
-  return gravest?.gravity === 'progress' ? [gravest] : distinct(found.filter(({ gravity }) => gravity !== 'progress'));
+function chainStatusesOf(records: Records, { kind, name }: Subject, resource: Resource | undefined): ChainStatus[] {
+  if (kind === 'Instance') return [records.derive(instanceChain, name) ?? []].flat();
+  if (kind !== 'Assignment')
+    return chainsOf(records, { kind, name }).map((chain) => chainStatusOf(records, chain, resource));
+  const placement = part(records, placements, name, resource !== undefined && resource.deleted === undefined);
+  return [
+    ...(placement.length > 0 ? [chainStatusOf(records, placement, resource)] : []),
+    ...instanceKeysOf(records, name).flatMap((key) => {
+      const chain = records.derive(instanceChain, key);
+      const isBehind = resource && (chain?.observedGeneration ?? Infinity) < resource.generation;
+      return isBehind ? chainStatusOf(records, instanceParts(records, key), resource) : (chain ?? []);
+    }),
+  ];
 }
 
-/** The instance that a chain is about, or that its route leads to. */
-function appOf(records: Records, [head]: Part[]): string | undefined {
-  if (head?.type.name === instances.name) return head.document?.state === 'passed' ? undefined : head.key;
-  const target = head?.type.name === routes.name ? records.value(routes, head.key)?.target : undefined;
-  return target && 'instance' in target ? target.instance : undefined;
+function problemsIn(records: Records, bucket: string): Problem[] {
+  return records.store?.problems.filter(({ name }) => name !== undefined && bucketOf(name) === bucket) ?? [];
 }
 
-function staleness({ type, key, document }: Part, resource: Resource | undefined): Condition | undefined {
-  const seen = readyOf(document?.conditions)?.observedGeneration;
-  if (!resource || seen === undefined || seen >= resource.generation || !observers.includes(type.name))
-    return undefined;
-  return notReady('Pending', `the ${type.writer} process has not seen the last edit of ${key} yet`);
-}
-
-/** The roster's record follows the link's a moment later, and nobody should be told `Linked` in that moment. */
-function lostLink(records: Records, { type, key }: Part): Condition | undefined {
-  const lost = type.name === nodes.name && unansweredSince(records.value(profiles, key)) !== undefined;
-  return lost ? notReady('Disconnected', `${key} is not connected`) : undefined;
-}
-
-function warningsOf(records: Records, part: Part): Trouble[] {
-  const others = part.document?.conditions?.filter(({ type, status }) => type !== 'Ready' && status !== 'True') ?? [];
-  if (part.type.name === installs.name) others.push(...failedJobs(records, part.key));
-  if (part.type.name === nodes.name) others.push(...clockWarnings(records, part.key));
-  return others.map((condition) => trace(records, part, condition)).filter(({ away, impact }) => !away && !impact);
-}
-
-/** One for each cause, with the longest chain that leads to it. */
-function distinct(troubles: Trouble[]): Trouble[] {
-  const byCause = new Map<string, Trouble>();
-  for (const trouble of troubles) {
-    const sentence = sentenceOf(trouble);
-    if ((byCause.get(sentence)?.chain.length ?? 0) < trouble.chain.length) byCause.set(sentence, trouble);
-  }
-  return [...byCause.values()];
+function bucketOf(name: string): string {
+  let sum = 0;
+  for (let at = 0; at < name.length; at++) sum = (sum * 31 + name.charCodeAt(at)) % BUCKETS;
+  return String(sum);
 }

@@ -1,19 +1,22 @@
 import { Failure } from '../../../resources/failure.ts';
-import { type Kind, kindOf, KINDS } from '../../../resources/kinds/index.ts';
 import { didYouMean } from '../../../resources/parse/suggest.ts';
 import { instances } from '../../../resources/records/instance.ts';
 import { resources } from '../../../resources/records/resource.ts';
 import type { Records } from './records.ts';
+import { KINDS } from '../../../resources/kinds/index.ts';
+import type { Subject, SubjectKind } from '../../protocol/api/status.ts';
+import { subjectKindOf, subjectKinds } from '../../protocol/api/wording.ts';
 
-export type SubjectKind = Kind | 'Instance';
-
-/** What an operator asks about: a resource, an instance, or a seat or route that has no file of its own. */
-export interface Subject {
+export interface Asked {
   kind: SubjectKind;
-  name: string;
+  /** Without it, all of the kind. */
+  name?: string;
 }
 
-export const subjectKinds: SubjectKind[] = [...KINDS, 'Instance'];
+/** These are seen through what uses them. Every other kind has a place of its own in the overview and the graph. */
+const SUPPORTING: SubjectKind[] = ['Mesh', 'Module', 'Seat', 'Route', 'Secret'];
+
+export const mainKinds = KINDS.filter((kind) => !SUPPORTING.includes(kind));
 
 /** What those who come from kubectl or Compose ask for, and where it is here. */
 const elsewhere: [RegExp, string][] = [
@@ -23,10 +26,6 @@ const elsewhere: [RegExp, string][] = [
   [/^(cron)?jobs?$/i, '`mesh describe assignment NAME` shows its jobs and their last results.'],
   [/^events?$/i, 'Run `mesh events`.'],
 ];
-
-export function subjectKindOf(word: string): SubjectKind | undefined {
-  return /^instances?$/i.test(word) ? 'Instance' : kindOf(word);
-}
 
 export function requireKind(word: string): SubjectKind {
   const kind = subjectKindOf(word);
@@ -39,7 +38,7 @@ export function requireKind(word: string): SubjectKind {
  * Reads `KIND`, `KIND NAME…` and `KIND/NAME…`. A kind without a name stands for all of that kind.
  * With `records` it also reads `NAME…`, as `mesh logs` does.
  */
-export function parseSubjects(words: string[], records?: Records): { kind: SubjectKind; name?: string }[] {
+export function parseSubjects(words: string[], records?: Records): Asked[] {
   const [first = '', ...rest] = words;
   if (records && !/[/,]/.test(first) && !subjectKindOf(first))
     return words.flatMap((word) => (word.includes('/') ? parseSubjects([word]) : allCalled(word, records)));
@@ -54,17 +53,9 @@ export function parseSubjects(words: string[], records?: Records): { kind: Subje
   });
 }
 
-export function refOf({ kind, name }: Subject): string {
-  return `${kind.toLowerCase()}/${name}`;
-}
-
-export function plural(kind: SubjectKind): string {
-  return kind === 'Mesh' ? 'meshes' : `${kind.toLowerCase()}s`;
-}
-
 /** A name that several kinds have stands for all of them, so that a wait leaves out none that was meant. */
 function allCalled(name: string, records: Records): Subject[] {
-  const kinds = ['Assignment', 'Node', 'Route'] as const;
+  const kinds = [...new Set(['Assignment', ...mainKinds, 'Route'] as const)];
   const known: Subject[] = [
     ...kinds.flatMap((kind) => records.keys(resources[kind]).map((each) => ({ kind, name: each }))),
     ...records.keys(instances).map((each) => ({ kind: 'Instance' as const, name: each })),

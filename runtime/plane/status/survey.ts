@@ -9,14 +9,18 @@ import type { RecordType } from '../../../resources/sdk/record.ts';
 import { storeStatus } from '../../../resources/records/resource.ts';
 import { appIdentities } from '../../../resources/records/identity.ts';
 import type { Records } from './records.ts';
-import { type Trouble, troubleFrom, troubleOfProblem } from './cause.ts';
+import { troubleFrom, troubleOfProblem } from './cause.ts';
 import { isSuspended } from './evidence.ts';
-import { type Status, statusOf, troublesOf } from './status.ts';
+import { troublesOf } from './chain.ts';
+import { keysWith } from './skim.ts';
+import { type Summary, summaryOf } from './summary.ts';
+import { typeNamed } from '../../../resources/records/index.ts';
+import type { Subject, Trouble } from '../../protocol/api/status.ts';
 import { namesOf } from './subjects.ts';
 
 /** The whole mesh. */
 export interface Survey {
-  statuses: Status[];
+  statuses: Summary[];
   /** What belongs to no resource. */
   loose: Trouble[];
 }
@@ -25,29 +29,36 @@ const meshWide: RecordType[] = [authorities, removalWindows, names, zones];
 /** These may still have work to do, such as a revocation or a purge, when no instance is left to speak for them. */
 const outliving: RecordType[] = [appIdentities, migrationLogs, grants, images];
 
-export function survey(records: Records): Survey {
-  // An endpoint's route is part of its assignment.
-  const subjects = KINDS.flatMap((kind) =>
+/** An endpoint's route is part of its assignment, as an instance is. */
+export function surveyedSubjects(records: Records): Subject[] {
+  return KINDS.flatMap((kind) =>
     namesOf(records, kind).flatMap((name) => (name.includes('.') && kind === 'Route' ? [] : [{ kind, name }])),
   );
+}
+
+export function survey(records: Records): Survey {
   const parts = [{ type: storeStatus, key: 'store' }, ...meshWide.map((type) => ({ type, key: 'mesh' }))];
   const loose = [
     ...pauseOf(records),
     ...(records.store?.problems ?? []).filter(({ kind, name }) => !kind || !name).map(troubleOfProblem),
-    ...parts.flatMap(({ type, key }) => {
-      const document = records.document(type, key);
-      return document ? troublesOf(records, [{ type, key, document }]) : [];
-    }),
-    ...outliving.flatMap((type) =>
-      records
-        .list(type)
-        .filter(({ key }) => type.name !== grants.name || !awaitsResumption(records, key))
-        .flatMap((document) => troublesOf(records, [{ type, key: document.key, document }]))
-        // One that only waits for another record is told by the instance that needs it, if there is one.
-        .filter(({ chain: [first] }) => !first?.condition.waitsFor),
-    ),
+    ...parts.flatMap(({ type, key }) => records.derive(recordTroubles, `${type.name}/${key}`)),
+    ...outliving
+      .flatMap((type) =>
+        keysWith(records, type, 'unready').flatMap((key) => records.derive(recordTroubles, `${type.name}/${key}`)),
+      )
+      // One that only waits for another record is told by the instance that needs it, if there is one.
+      .filter(({ chain: [first] }) => !first?.condition.waitsFor),
   ];
-  return { statuses: subjects.map((subject) => statusOf(records, subject)).filter(({ exists }) => exists), loose };
+  const statuses = surveyedSubjects(records).map((subject) => summaryOf(records, subject));
+  return { statuses: statuses.filter(({ exists }) => exists), loose };
+}
+
+function recordTroubles(records: Records, record: string): Trouble[] {
+  const [name = '', key = ''] = record.split(/\/(.*)/s);
+  const type = typeNamed(name);
+  const document = records.document(type, key);
+  if (!document || (name === grants.name && awaitsResumption(records, key))) return [];
+  return troublesOf(records, [{ type, key, document }]);
 }
 
 /** Access is granted and revoked by the provider itself, which does so once it runs again. */

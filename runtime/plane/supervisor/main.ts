@@ -6,7 +6,6 @@ import { type Address, cannotListen, dialable, formatAddress, parseAddress } fro
 import { logTo } from '../../platform/log/entry.ts';
 import { createWriter } from '../../platform/log/log.ts';
 import { serveApi } from '../api/server.ts';
-import { openState } from '../state/open.ts';
 import { controllerNames } from '../reconcile/names.ts';
 import { locate } from '../store/locate.ts';
 import { Child, tether } from './child.ts';
@@ -51,7 +50,7 @@ export async function up(options: UpOptions): Promise<void> {
     listen: () => listen,
     freeze: (_params, call) => freeze(children, call),
   });
-  const api = await serveApi({ store, folder: state, state: openState(state) });
+  const api = await serveApi({ store, state }, log);
   const signalled = new Promise<undefined>((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => resolve(undefined));
     // Node undoes what nohup arranges, so a hang-up counts only where the log goes to the terminal.
@@ -62,6 +61,7 @@ export async function up(options: UpOptions): Promise<void> {
     children.push(new Child({ command: [...prefix, ...childCommand(name)], orders, log, write }));
   }
   void Promise.all(children.map(({ ready }) => ready)).then(() => {
+    api.keepStatus();
     log.info('control plane ready', { link: listen, store, state, metrics: metrics?.url });
   });
   const pinging = setInterval(() => children.forEach((child) => child.ping()), (hungAfter * 1000) / MISSED_PINGS);

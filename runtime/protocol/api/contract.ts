@@ -7,9 +7,11 @@ import { nodeRoutes } from './routes/nodes.ts';
 import { programRoutes } from './routes/programs.ts';
 import { purgeRoutes } from './routes/purge.ts';
 import { secretRoutes } from './routes/secrets.ts';
+import { statusRoutes } from './routes/status.ts';
 
 export const contract = {
   ...metaRoutes,
+  ...statusRoutes,
   ...healthRoutes,
   ...importRoutes,
   ...nodeRoutes,

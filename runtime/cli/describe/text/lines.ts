@@ -55,10 +55,8 @@ export function fields(entries: Record<string, Span | undefined | false>): Line[
 }
 
 /** The first so many, and how many more there are. */
-export function atMost(lines: Line[], most: number, hint = ''): Line[] {
-  return lines.length <= most + 1
-    ? lines
-    : [...lines.slice(0, most), [toned('dim', `… and ${lines.length - most} more${hint}`)]];
+export function atMost(lines: Line[], most: number, hint = '', total = lines.length): Line[] {
+  return total <= most + 1 ? lines : [...lines.slice(0, most), [toned('dim', `… and ${total - most} more${hint}`)]];
 }
 
 export function diffLine(text: string): Line {

@@ -1,9 +1,9 @@
+import { recordLabel } from '../../../../resources/records/index.ts';
 import type { Condition } from '../../../../resources/sdk/conditions.ts';
-import { type Gravity, sentenceOf, type Trouble } from '../../../plane/status/cause.ts';
-import type { Finding } from '../../../plane/status/findings.ts';
-import { impactLines } from '../../../plane/status/impact.ts';
-import { diffLine, indented, type Line, type Span, toned } from './lines.ts';
 import { some } from '../../../platform/words.ts';
+import type { Finding, Gravity, Plane, Trouble } from '../../../protocol/api/status.ts';
+import { impactLines, sentenceOf } from '../../../protocol/api/wording.ts';
+import { diffLine, indented, type Line, print, type Span, toned } from './lines.ts';
 
 const MARKS: Record<Gravity, Span> = {
   blocked: toned('bad', '✗'),
@@ -11,7 +11,7 @@ const MARKS: Record<Gravity, Span> = {
   progress: toned('warn', '…'),
 };
 
-export interface Telling {
+export interface FindingStyle {
   /** How many lines of a log or a diff. */
   detail: number;
   chain?: boolean;
@@ -19,12 +19,17 @@ export interface Telling {
 }
 
 /** The cause, what it holds up, and the way out. */
-export function findingLines({ trouble, affects, likewise }: Finding, { detail, chain, warning }: Telling): Line[] {
+export function findingLines(
+  { trouble, affects, likewise }: Finding,
+  { detail, chain, warning }: FindingStyle,
+): Line[] {
   const { cause, gravity } = trouble;
   const steps = chain ? trouble.chain.slice(0, -1) : [];
   const fix = cause.fix ?? (gravity === 'progress' ? undefined : otherwise(trouble));
   const below: Line[] = [
-    ...steps.reverse().map(({ record, condition }): Line => [toned('dim', `so ${record}: `), condition.message]),
+    ...steps
+      .reverse()
+      .map(({ record, condition }): Line => [toned('dim', `so ${recordLabel(record)}: `), condition.message]),
     ...(likewise.length > 0 ? [[toned('dim', 'Likewise: '), some(likewise, 8)]] : []),
     ...detailLines(cause, detail),
     ...(trouble.impact ? impactLines(trouble.impact).map((line) => [line]) : []),
@@ -35,10 +40,12 @@ export function findingLines({ trouble, affects, likewise }: Finding, { detail, 
   return [[warning ? toned('warn', '!') : MARKS[gravity], ' ', about, sentenceOf(trouble)], ...indented(below)];
 }
 
-export function verdict({ status, reason }: Condition, gravity?: Gravity): Span {
-  if (status === 'Unknown' && reason !== 'Behind') return toned('bad', 'Unknown');
-  if (status === 'True') return toned('good', ['NoNodes', 'PassedOver', 'Vacant'].includes(reason) ? reason : 'Ready');
-  return toned(gravity === 'blocked' || gravity === 'fault' ? 'bad' : 'warn', reason);
+/** Says on stderr why the records may be out of date. */
+export function warnOf({ faults }: Pick<Plane, 'faults'>): void {
+  print(
+    faults.map(({ message, fix }) => [toned('warn', `mesh: ${message}.`), fix ? ` ${fix}` : '']),
+    process.stderr,
+  );
 }
 
 function detailLines({ detail = [] }: Condition, most: number): Line[] {
@@ -52,7 +59,7 @@ function detailLines({ detail = [] }: Condition, most: number): Line[] {
 
 /** The way out of a fault that names none of its own. */
 function otherwise({ cause, chain }: Trouble): string {
-  const [type, key] = chain.at(-1)!.record.split('/');
+  const [type, key] = recordLabel(chain.at(-1)!.record).split('/');
   if (cause.reason === 'Error')
     return `It is tried again. If this lasts, report it with the output of \`mesh describe ${type} ${key}\`.`;
   if (cause.shape)

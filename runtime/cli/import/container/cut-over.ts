@@ -65,7 +65,7 @@ export class CutOver {
     private readonly location: Location,
     private readonly journal: Journal,
   ) {
-    this.subject = { ...location, api: apiOf(location), name: journal.name, node: journal.node };
+    this.subject = { api: apiOf(location), name: journal.name, node: journal.node };
     this.assignment = join(location.store, `assignments/${journal.name}.yaml`);
     this.saved = journalOf(location.state, journal.node, journal);
     this.olds = 'old' in journal ? [journal.old] : journal.containers;

@@ -1,11 +1,10 @@
-import { fileURLToPath } from 'node:url';
-import { execa } from 'execa';
-import { Failure } from '../../../../resources/failure.ts';
+import { Failure, isFailure, messageOf } from '../../../../resources/failure.ts';
 import type { Api } from '../../../protocol/api/client.ts';
-import type { Location } from '../../../protocol/location.ts';
+import { awaitGoal } from '../../describe/goal.ts';
+import { obstaclesOf } from '../../describe/wait.ts';
 
 /** An imported assignment, in a running mesh. */
-export interface Subject extends Location {
+export interface Subject {
   api: Api;
   name: string;
   node: string;
@@ -35,26 +34,12 @@ export async function untilReady(subject: Subject, timeout: number, signal?: Abo
   }
 }
 
-/** `mesh wait` in a process of its own, which can be ended at any moment. Gives what stands in the way. */
-export async function look({ store, state, name }: Subject, cancelSignal?: AbortSignal): Promise<Obstacle | undefined> {
-  const cli = fileURLToPath(new URL('cli.cjs', import.meta.url));
-  const args = [
-    'wait',
-    `assignment/${name}`,
-    '--quiet',
-    `--timeout=${SLICE}ms`,
-    `--store=${store}`,
-    `--state=${state}`,
-  ];
-  const { failed, stderr } = await execa(process.execPath, [cli, ...args], {
-    cancelSignal,
-    reject: false,
-    stdin: 'ignore',
-  });
-  return failed
-    ? {
-        blocked: stderr.startsWith('mesh: It will not'),
-        text: stderr.replace(/^mesh: ((It will not|Not ready).*\n)?/, ''),
-      }
-    : undefined;
+/** Waits for a moment, and gives what still stands in the way. A control plane that cannot be asked is that too. */
+export async function look({ api, name }: Subject, signal?: AbortSignal): Promise<Obstacle | undefined> {
+  try {
+    const outcome = await awaitGoal(api, { words: [`assignment/${name}`], until: 'ready', timeout: SLICE }, { signal });
+    return outcome.total > 0 ? { blocked: outcome.blocked, text: obstaclesOf(outcome) } : undefined;
+  } catch (error) {
+    return { blocked: false, text: [messageOf(error), isFailure(error) && error.fix].filter(Boolean).join('\n  ') };
+  }
 }

@@ -1,8 +1,9 @@
 import { dataMountsOf, imagesOf } from '../images.ts';
 import type { Records } from '../records.ts';
-import { type Line, section, table, toned } from '../../../cli/describe/text/lines.ts';
+import type { Block } from '../../../protocol/api/description.ts';
+import { section, table, toned } from './blocks.ts';
 
-export function containerSections(records: Records, key: string): Line[] {
+export function containerSections(records: Records, key: string): Block[] {
   const images = imagesOf(records, key).map(({ container, image, pin }) => [
     container,
     image,

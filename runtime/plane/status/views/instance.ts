@@ -9,32 +9,33 @@ import { routes } from '../../../../resources/records/route.ts';
 import { seats } from '../../../../resources/records/seat.ts';
 import { appIdentities } from '../../../../resources/records/identity.ts';
 import { instanceState } from '../manifest.ts';
-import type { Plane } from '../plane.ts';
 import type { Records } from '../records.ts';
-import { isPassed, summaryOf } from '../conditions.ts';
 import { endpointRouteKeys, instanceKeysOf } from '../parts.ts';
 import { isReadyNow, type Status, statusOf } from '../status.ts';
-import { HIDDEN } from '../../../cli/describe/text/data.ts';
-import { atMost, fields, indented, type Line, section, table, toned } from '../../../cli/describe/text/lines.ts';
-import { verdict } from '../../../cli/describe/text/trouble.ts';
 import { ago, some, span } from '../../../platform/words.ts';
-import { type Page, shapeLines, statesOf, wantedBy } from '../../../cli/describe/pages/common.ts';
 import { containerSections } from './containers.ts';
-import { leftBehindLines } from './copies.ts';
+import type { Text } from '../../../../resources/sdk/kind.ts';
+import type { Block } from '../../../protocol/api/description.ts';
+import { statusWord } from '../../../protocol/api/wording.ts';
+import { readyConditionOf, type Trust } from '../conditions.ts';
+import { leftBehindBy } from '../overview.ts';
+import { HIDDEN } from '../secrets.ts';
+import { atMost, fields, type Page, quoted, section, sentences, table, toned } from './blocks.ts';
+import { shapeTable, statesOf, wantedBy } from './shapes.ts';
 
 /** Of an assignment with more, the rest have a row each. */
 const MOST_IN_FULL = 3;
 
-export function assignmentPage(records: Records, { name }: Status, plane: Plane): Page {
+export function assignmentPage(records: Records, { name }: Status, plane: Trust): Page {
   const all = instanceKeysOf(records, name).map((key) => statusOf(records, { kind: 'Instance', name: key }));
-  const placed = all.filter((instance) => !instance.chains[0]?.some(isPassed));
+  const placed = all.filter((instance) => !(instance.chainStatuses[0]?.instance === 'passed'));
   placed.sort((a, b) => Number(isReadyNow(a)) - Number(isReadyNow(b)));
   const nodeOf = (instance: Status): string => splitInstanceKey(instance.name).node;
   const rows = placed.map((instance) => {
-    const summary = summaryOf(instance, plane);
+    const summary = readyConditionOf(instance, plane);
     return [
       nodeOf(instance),
-      verdict(summary, instance.troubles[0]?.gravity),
+      statusWord(summary, instance.troubles[0]?.gravity),
       instanceState(instance),
       summary.message,
     ];
@@ -43,11 +44,20 @@ export function assignmentPage(records: Records, { name }: Status, plane: Plane)
   const full = placed.slice(0, placed.length > MOST_IN_FULL ? 1 : MOST_IN_FULL);
   const [first] = placed;
   const id = records.resource('Assignment', name)?.spec.id ?? name;
+  const left = leftBehindBy(records, id).map(({ node, folders, sizeAndAge }) => [
+    id,
+    `on ${node}`,
+    folders,
+    sizeAndAge,
+  ]);
   return {
     body: [
       ...section('Instances', rows.length > 1 ? atMost(table(rows, ['NODE', 'STATUS', 'STATE', 'MESSAGE']), 25) : []),
-      ...section('Passed over', atMost(table(passed.map((it) => [nodeOf(it), summaryOf(it, plane).message])), 10)),
-      ...section('Data left behind', atMost(leftBehindLines(records, { id }), 10)),
+      ...section(
+        'Passed over',
+        atMost(table(passed.map((it) => [nodeOf(it), readyConditionOf(it, plane).message])), 10),
+      ),
+      ...section('Data left behind', atMost(table(left), 10)),
       ...full.flatMap((instance) => {
         const { facts = {}, body = [] } = instancePage(records, instance);
         return section(`On ${nodeOf(instance)}`, [...fields(facts), ...body]);
@@ -79,7 +89,7 @@ export function instancePage(records: Records, status: Status): Page {
       granted ? `database ${database}, user ${user}` : '',
     ],
   );
-  const env = Object.entries(release?.env ?? {}).map(([name, value]): Line => [
+  const env = Object.entries(release?.env ?? {}).map(([name, value]): Text[] => [
     `${name}=`,
     typeof value === 'string' ? value : toned('dim', HIDDEN),
   ]);
@@ -97,11 +107,11 @@ export function instancePage(records: Records, status: Status): Page {
     },
     body: [
       ...containerSections(records, key),
-      ...section('Endpoints', endpointLines(records, key)),
+      ...section('Endpoints', endpointTable(records, key)),
       ...section('Bindings', table(bindings)),
-      ...section('Environment', atMost(env, 30)),
-      ...section('Jobs', jobLines(records, key)),
-      ...section('Shapes', shapeLines(records, wantedBy(parts))),
+      ...section('Environment', atMost(sentences(env), 30)),
+      ...section('Jobs', jobBlocks(records, key)),
+      ...section('Shapes', shapeTable(records, wantedBy(parts))),
     ],
     next: [
       ...(runs
@@ -115,7 +125,7 @@ export function instancePage(records: Records, status: Status): Page {
   };
 }
 
-function endpointLines(records: Records, key: string): Line[] {
+function endpointTable(records: Records, key: string): Block[] {
   const endpoints = Object.entries(records.value(instances, key)?.admitted?.endpoints ?? {});
   const routed = endpointRouteKeys(records, key).flatMap((route) => records.value(routes, route) ?? []);
   return table(
@@ -130,18 +140,18 @@ function endpointLines(records: Records, key: string): Line[] {
   );
 }
 
-function jobLines(records: Records, key: string): Line[] {
+function jobBlocks(records: Records, key: string): Block[] {
   const shapes = records.value(reports, splitInstanceKey(key).node)?.shapes ?? {};
   return Object.entries(records.value(installs, key)?.jobs ?? {}).flatMap(([name, { action, schedule }]) => {
     const { lastRun, logs = [], output = '' } = shapes[action]?.facts ?? {};
     const when = `${name} (${schedule ?? 'on request'}): `;
-    if (!lastRun) return [[when, 'has not run yet']];
+    if (!lastRun) return sentences([[when, 'has not run yet']]);
     const { startedAt, finishedAt, exitCode } = lastRun;
     const result = exitCode === 0 ? toned('good', 'succeeded') : toned('bad', `failed with exit code ${exitCode}`);
     const said = (logs.length > 0 ? logs : output.split('\n')).filter(Boolean).slice(exitCode === 0 ? -1 : -10);
     return [
-      [when, result, ` ${ago(finishedAt)}, after ${span(finishedAt - startedAt)}`],
-      ...indented(said.map((line) => [toned('dim', '│ '), line])),
+      ...sentences([[when, result, ` ${ago(finishedAt)}, after ${span(finishedAt - startedAt)}`]]),
+      ...quoted('log', said),
     ];
   });
 }

@@ -2,9 +2,8 @@ import { authorities } from '../../../../resources/records/authority.ts';
 import { settings } from '../../../../resources/records/node.ts';
 import { meshSeats, seats } from '../../../../resources/records/seat.ts';
 import type { Records } from '../records.ts';
-import { fields, section, toned } from '../../../cli/describe/text/lines.ts';
 import { expiry } from '../../../platform/words.ts';
-import type { Page } from '../../../cli/describe/pages/common.ts';
+import { fields, type Page, section, toned } from './blocks.ts';
 
 export function meshPage(records: Records): Page {
   const { link, suffix, network, upstreams, appsDomain } = records.value(settings, 'mesh') ?? {};

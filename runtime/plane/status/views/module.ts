@@ -1,9 +1,8 @@
 import { featuresOf } from '../columns.ts';
 import type { Records } from '../records.ts';
 import type { Status } from '../status.ts';
-import { fields, section } from '../../../cli/describe/text/lines.ts';
 import { some } from '../../../platform/words.ts';
-import type { Page } from '../../../cli/describe/pages/common.ts';
+import { fields, type Page, section, sentences } from './blocks.ts';
 
 export function modulePage(_records: Records, { resource, name }: Status): Page {
   if (!resource?.content) return {};
@@ -25,7 +24,7 @@ export function modulePage(_records: Records, { resource, name }: Status): Page 
     },
     body: section(
       'Features found',
-      features.length > 0 ? fields(Object.fromEntries(features)) : [['None: it is a flag module.']],
+      features.length > 0 ? fields(Object.fromEntries(features)) : sentences([['None: it is a flag module.']]),
     ),
     next: [`mesh get assignments    # those with the module ${name} use it`],
   };

@@ -7,27 +7,27 @@ import { nodes, settings } from '../../../../resources/records/node.ts';
 import { proxies } from '../../../../resources/records/proxy.ts';
 import { nodeName } from '../../../../resources/names.ts';
 import { instanceState } from '../manifest.ts';
-import type { Plane } from '../plane.ts';
 import type { Records } from '../records.ts';
-import { isPassed, summaryOf } from '../conditions.ts';
 import { findingsOf } from '../findings.ts';
 import { type Status, statusOf } from '../status.ts';
-import { atMost, diffLine, indented, type Line, section, table, toned } from '../../../cli/describe/text/lines.ts';
-import { findingLines, verdict } from '../../../cli/describe/text/trouble.ts';
 import { ago, count, expiry, some, timestamp } from '../../../platform/words.ts';
-import { isReadBack, type Page, shapeLines, statesOf, wantedBy, wantedOn } from '../../../cli/describe/pages/common.ts';
+import type { Block } from '../../../protocol/api/description.ts';
+import { statusWord } from '../../../protocol/api/wording.ts';
+import { readyConditionOf, type Trust } from '../conditions.ts';
+import { atMost, type Page, quoted, section, sentences, table, toned } from './blocks.ts';
+import { isReadBack, shapeTable, statesOf, wantedBy, wantedOn } from './shapes.ts';
 
-export function nodePage(records: Records, status: Status, plane: Plane): Page {
+export function nodePage(records: Records, status: Status, plane: Trust): Page {
   const { name } = status;
   const presence = records.value(profiles, name);
   const all = records.instancesOn(name).map((key) => statusOf(records, { kind: 'Instance', name: key }));
   const assignmentOf = (instance: Status): string => splitInstanceKey(instance.name).assignment;
   const rows = all.map((instance) => {
-    const summary = summaryOf(instance, plane);
-    const passed = instance.chains[0]?.some(isPassed);
+    const summary = readyConditionOf(instance, plane);
+    const passed = instance.chainStatuses[0]?.instance === 'passed';
     return [
       assignmentOf(instance),
-      verdict(summary, instance.troubles[0]?.gravity),
+      statusWord(summary, instance.troubles[0]?.gravity),
       instanceState(instance),
       passed || summary.status !== 'True' ? summary.message : '',
     ];
@@ -57,18 +57,11 @@ export function nodePage(records: Records, status: Status, plane: Plane): Page {
     },
     body: [
       ...section('Instances', rows.length > 0 ? table(rows, ['ASSIGNMENT', 'STATUS', 'STATE', 'MESSAGE']) : []),
-      ...section(
-        'Trouble in its instances',
-        faults.flatMap((finding) =>
-          findingLines(finding, {
-            detail: finding.trouble.cause.detail?.some((line) => line.startsWith('@@')) ? 0 : 5,
-          }),
-        ),
-      ),
-      ...section('Held conflicts', heldLines(records, name)),
-      ...section(presence?.connected ? 'Not read back' : 'Waiting for it', shapeLines(records, outstanding)),
-      ...section("The mesh's own shapes", shapeLines(records, own)),
-      ...section('Made by the mesh, no longer declared, and left alone', atMost(unclaimed, 20)),
+      ...section('Trouble in its instances', faults.length > 0 ? [{ type: 'findings', findings: faults }] : []),
+      ...section('Held conflicts', heldBlocks(records, name)),
+      ...section(presence?.connected ? 'Not read back' : 'Waiting for it', shapeTable(records, outstanding)),
+      ...section("The mesh's own shapes", shapeTable(records, own)),
+      ...section('Made by the mesh, no longer declared, and left alone', atMost(sentences(unclaimed), 20)),
     ],
     next: presence
       ? [`mesh render ${name}`, ...(presence.connected ? [`mesh doctor ${name}`] : [])]
@@ -125,7 +118,7 @@ function networkFacts(records: Records, name: string): Page['facts'] {
 }
 
 /** From what the machine has to what is declared. */
-function heldLines(records: Records, node: string): Line[] {
+function heldBlocks(records: Records, node: string): Block[] {
   return wantedOn(records, node).flatMap(({ id, digest }) => {
     const report = records.value(reports, node)?.shapes[id];
     if (report?.digest !== digest || report.state !== 'held') return [];
@@ -134,6 +127,9 @@ function heldLines(records: Records, node: string): Line[] {
         ?.trimEnd()
         .split('\n')
         .filter((line) => !/^(=====|Index: )/.test(line)) ?? [];
-    return [[toned('strong', id), `: ${report.message ?? 'held'}`], ...indented(atMost(diff.map(diffLine), 80))];
+    return [
+      ...sentences([[toned('strong', id), `: ${report.message ?? 'held'}`]]),
+      ...atMost(quoted('diff', diff), 80),
+    ];
   });
 }

@@ -5,9 +5,12 @@ import { upstreams } from '../../../../resources/records/upstream.ts';
 import type { Records } from '../records.ts';
 import { routeKeysOf } from '../parts.ts';
 import type { Status } from '../status.ts';
-import { atMost, type Line, section, type Span, table, toned } from '../../../cli/describe/text/lines.ts';
 import { expiry, some } from '../../../platform/words.ts';
-import { type Page, statesOf } from '../../../cli/describe/pages/common.ts';
+import type { Text } from '../../../../resources/sdk/kind.ts';
+import type { Block } from '../../../protocol/api/description.ts';
+import { dnsRow } from '../../../protocol/api/wording.ts';
+import { atMost, type Page, section, sentences, table, toned } from './blocks.ts';
+import { statesOf } from './shapes.ts';
 
 export function routePage(records: Records, { name, chains }: Status): Page {
   const found = routeKeysOf(records, name).flatMap((key) => {
@@ -36,7 +39,7 @@ export function routePage(records: Records, { name, chains }: Status): Page {
       ...found
         .slice(0, 10)
         .flatMap(({ key, route }) =>
-          section(found.length > 1 ? `The way to ${key}` : 'The way of a request', hopLines(records, key, route)),
+          section(found.length > 1 ? `The way to ${key}` : 'The way of a request', hopBlocks(records, key, route)),
         ),
       ...section('Public DNS records needed', table([...dns.values()])),
     ],
@@ -50,11 +53,7 @@ export function routePage(records: Records, { name, chains }: Status): Page {
   };
 }
 
-export function dnsRow({ name, node, type, value }: Route['dns'][number]): Span[] {
-  return [name, type, value ?? toned('warn', `the public address of ${node}, which has no endpoint`)];
-}
-
-function certificateOf(records: Records, route: Route, { name, node, internal }: RouteName): Span {
+function certificateOf(records: Records, route: Route, { name, node, internal }: RouteName): Text {
   if (route.unserved) return toned('warn', 'not served');
   const issuance = records.value(issuances, issuanceKey(node, name));
   const [source, expires] = internal
@@ -67,9 +66,9 @@ function certificateOf(records: Records, route: Route, { name, node, internal }:
   return expires > Date.now() ? text : toned('bad', text);
 }
 
-function hopLines(records: Records, key: string, { hops, node, target, unserved }: Route): Line[] {
-  if (unserved) return [[toned('warn', `Nothing serves it: ${unserved}`)]];
-  const loaded = (name: string): Span => {
+function hopBlocks(records: Records, key: string, { hops, node, target, unserved }: Route): Block[] {
+  if (unserved) return sentences([[toned('warn', `Nothing serves it: ${unserved}`)]]);
+  const loaded = (name: string): Text => {
     const entry = records.value(proxies, name)?.routes[key];
     return entry?.refusal
       ? toned('bad', 'refused')

@@ -3,9 +3,8 @@ import { seatScope } from '../manifest.ts';
 import type { Records } from '../records.ts';
 import { seatKeysOf } from '../parts.ts';
 import type { Status } from '../status.ts';
-import { atMost, section, table, toned } from '../../../cli/describe/text/lines.ts';
 import { some } from '../../../platform/words.ts';
-import type { Page } from '../../../cli/describe/pages/common.ts';
+import { atMost, type Page, section, table, toned } from './blocks.ts';
 
 export function seatPage(records: Records, { name }: Status): Page {
   const documents = seatKeysOf(records, name).flatMap((key) => records.document(seats, key) ?? []);

@@ -1,4 +1,8 @@
-import { description } from '../../../../runtime/cli/describe/describe.ts';
+import { recordPages, recordsMeant, resourcePages } from '../../../../runtime/cli/describe/describe.ts';
+import { overviewPage, SCREEN } from '../../../../runtime/cli/describe/pages/overview.ts';
+import { overviewOf } from '../../../../runtime/plane/status/overview.ts';
+import { descriptionsOf } from '../../../../runtime/plane/status/views/description.ts';
+import { recordDescriptionOf, requireRecordType } from '../../../../runtime/plane/status/views/record.ts';
 import { judge } from '../../../../runtime/plane/status/goal.ts';
 import { manifestOf } from '../../../../runtime/plane/status/manifest.ts';
 import { Records } from '../../../../runtime/plane/status/records.ts';
@@ -32,8 +36,23 @@ export function app(name, { image = 'web:1', module = {}, ...spec } = {}) {
 
 export const routed = (label) => ({ endpoints: { http: { container: 'app', port: 80, route: label } } });
 
+/** The lines of `mesh describe WORDS`, and whether `--check` passes. */
+export function description(state, words, plane = healthy) {
+  const records = new Records(state);
+  const sent = (answer) => JSON.parse(JSON.stringify(answer));
+  if (words.length === 0) return overviewPage(sent(overviewOf(records, plane, SCREEN)));
+  const meant = recordsMeant(words);
+  if (meant) {
+    const type = requireRecordType(meant.type);
+    const keys = meant.key.length > 0 ? meant.key : records.keys(type);
+    return recordPages(meant.type, sent({ items: keys.map((key) => recordDescriptionOf(records, type, key)) }));
+  }
+  const asked = parseSubjects(words, records);
+  return resourcePages(sent({ plane, asked, items: [...descriptionsOf(() => records, asked, plane)] }));
+}
+
 /** What `mesh describe WORDS` prints. */
-export const described = (mesh, ...words) => textOf(description(new Records(mesh.state), healthy, words));
+export const described = (mesh, ...words) => textOf(description(mesh.state, words).lines);
 
 /** What `mesh wait` makes of the mesh as it is. */
 export const judged = (mesh, words, goal = {}) =>

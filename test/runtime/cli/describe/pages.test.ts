@@ -3,11 +3,11 @@ import { reports } from '../../../../resources/records/link.ts';
 import { releases } from '../../../../resources/records/release.ts';
 import { SEAL_PREFIX } from '../../../../resources/shapes/text.ts';
 import { asDot, asMermaid, together } from '../../../../runtime/cli/describe/graph/drawing.ts';
-import { meshDrawing } from '../../../../runtime/cli/describe/graph/graph.ts';
+import { meshGraph } from '../../../../runtime/plane/status/graph.ts';
 import { machinesOf } from '../../../../runtime/cli/describe/graph/machines.ts';
-import { recordTypes } from '../../../../runtime/cli/describe/record-types.ts';
+import { recordTypes } from '../../../../resources/records/index.ts';
 import { Records } from '../../../../runtime/plane/status/records.ts';
-import { readable } from '../../../../runtime/cli/describe/render.ts';
+import { readable } from '../../../../runtime/plane/status/declaration.ts';
 import { jsonOf } from '../../../../runtime/cli/describe/text/data.ts';
 import { textOf, toned } from '../../../../runtime/cli/describe/text/lines.ts';
 import { memoryMesh } from '../../../support/memory-mesh.ts';
@@ -132,7 +132,7 @@ describe('describe, of one thing', () => {
   });
 
   it('draws the mesh, and a machine as it is defined', async () => {
-    const drawing = meshDrawing(new Records(mesh.state));
+    const drawing = meshGraph(new Records(mesh.state));
     expect(asDot(drawing))
       .to.include('"forge.ace" -> "db.ace" [label="postgres-database"]')
       .and.include('label="rival\\nSeatTaken", color=red');

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { declarations } from '../../../../resources/records/declaration.ts';
 import { names } from '../../../../resources/records/node.ts';
 import { releases } from '../../../../resources/records/release.ts';
-import { recordTypes } from '../../../../runtime/cli/describe/record-types.ts';
+import { recordTypes } from '../../../../resources/records/index.ts';
 import { textOf } from '../../../../runtime/cli/describe/text/lines.ts';
 import { differs, predict } from '../../../../runtime/plane/diff/predict.ts';
 import { reportOf } from '../../../../runtime/cli/diff/report.ts';

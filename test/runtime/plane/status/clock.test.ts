@@ -1,9 +1,7 @@
 import { expect } from 'chai';
-import { examination } from '../../../../runtime/cli/describe/describe.ts';
-import { Records } from '../../../../runtime/plane/status/records.ts';
 import { clockAhead } from '../../../../runtime/plane/link/clock.ts';
 import { memoryMesh } from '../../../support/memory-mesh.ts';
-import { app, described, healthy, proxies, routed, twoNodes } from '../../cli/describe/meshes.ts';
+import { app, described, description, proxies, routed, twoNodes } from '../../cli/describe/meshes.ts';
 
 const DAY = 86_400_000;
 
@@ -27,7 +25,7 @@ describe("a node's clock", () => {
     const mesh = await memoryMesh({ ...twoNodes, ...proxies, ...app('web', { module: routed('web') }) });
     const seen = async (days) => {
       await mesh.link('ace', {}, { clockAhead: mesh.dryRun.now - Date.now() + days * DAY });
-      return { well: examination(new Records(mesh.state), healthy, []).well, text: described(mesh) };
+      return { well: description(mesh.state, []).well, text: described(mesh) };
     };
     const slight = await seen(3);
     expect(slight.well).to.equal(true);

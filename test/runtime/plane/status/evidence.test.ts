@@ -1,10 +1,10 @@
 import { expect } from 'chai';
-import { examination } from '../../../../runtime/cli/describe/describe.ts';
-import { Records } from '../../../../runtime/plane/status/records.ts';
+import { doneLines } from '../../../../runtime/cli/describe/wait.ts';
 import { memoryMesh } from '../../../support/memory-mesh.ts';
 import {
   app,
   described,
+  description,
   file,
   got,
   healthy,
@@ -25,7 +25,7 @@ const LONG_AGO = Date.parse('2020-01-02T03:04:05Z');
 
 describe('what Ready rests on', () => {
   let mesh;
-  const isWell = (...words) => examination(new Records(mesh.state), healthy, words).well;
+  const isWell = (...words) => description(mesh.state, words).well;
   const verdicts = (...names) => names.map((name) => readyOf(mesh, 'Assignment', name).status);
   const firstTrouble = () => described(mesh).split('\n')[3];
   const crashing =
@@ -128,7 +128,8 @@ describe('what Ready rests on', () => {
   it('shows and counts what is suspended as that, and waits for it no longer', async () => {
     await mesh.save(db({ suspend: true }));
     expect(readyOf(mesh, 'Assignment', 'db')).to.include({ status: 'False', reason: 'Suspended' });
-    expect(judged(mesh, 'assignment/db')).to.deep.include({ findings: [], done: ['assignment/db is suspended'] });
+    const verdict = judged(mesh, 'assignment/db');
+    expect([verdict.findings, doneLines(verdict, 'ready', false)]).to.eql([[], ['assignment/db is suspended']]);
     expect(readyOf(mesh, 'Assignment', 'forge')).to.include({ status: 'False', reason: 'ProviderSuspended' });
     expect(described(mesh))
       .to.include('4/6 assignments ready, 1 suspended')

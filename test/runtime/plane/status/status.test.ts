@@ -1,8 +1,7 @@
 import { expect } from 'chai';
 import { backends } from '../../../../resources/records/backend.ts';
-import { description } from '../../../../runtime/cli/describe/describe.ts';
 import { parseSelector } from '../../../../runtime/plane/status/label-selector.ts';
-import { stageTypes } from '../../../../runtime/cli/describe/record-types.ts';
+import { stageTypes } from '../../../../resources/records/index.ts';
 import { Records } from '../../../../runtime/plane/status/records.ts';
 import { loadStages } from '../../../../runtime/plane/reconcile/controllers.ts';
 import { admitStore } from '../../../../runtime/plane/store/admit.ts';
@@ -12,6 +11,7 @@ import { memoryMesh } from '../../../support/memory-mesh.ts';
 import {
   app,
   described,
+  description,
   file,
   got,
   healthy,
@@ -188,7 +188,7 @@ describe('a status', () => {
       let count = 0;
       const counting = { keys: state.keys, get: (type, key) => (count++, state.get(type, key)) };
       for (const words of ['assignment/web', 'node/ace', 'route/web', 'seat/mesh-ingress'])
-        description(new Records(counting), healthy, [words]);
+        description(counting, [words]);
       return count;
     };
     expect(await reads(1)).to.equal(await reads(5));

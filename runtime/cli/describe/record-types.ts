@@ -1,1 +1,0 @@
-export { recordTypes, stageTypes, typeNamed } from '../../../resources/records/index.ts';

@@ -1,0 +1,101 @@
+import { type FSWatcher, watch } from 'node:fs';
+import { join } from 'node:path';
+import type { RecordType } from '../../../resources/sdk/record.ts';
+import { JournalReader } from './journal.ts';
+import { RecordFiles } from './records.ts';
+import type { Mark } from './state.ts';
+
+/** Which records have changed, without the records. */
+export interface Notice {
+  journal: string;
+  mark?: Mark;
+  changes: { type: RecordType; key: string; deleted: boolean }[];
+  /** Any record of these types may have changed unseen. */
+  lost?: RecordType[];
+}
+
+export interface Following {
+  /** Tells all that has been committed, before it returns. */
+  catchUp(): void;
+  stop(): void;
+}
+
+/** Tells each journal's mark at once, and then of each commit. It holds no record, and keeps no process alive. */
+export type Follow = (types: RecordType[], listener: (notice: Notice) => void) => Following;
+
+/** File events are hints, so the journals are also looked at this often; and more often while there are none. */
+const POLL = { watched: 5000, unwatched: 200 };
+
+export function followFiles(folder: string): Follow {
+  return (types, listener) => {
+    const journals = [...new Set(types.map(({ journal }) => journal))];
+    const tails = new Map(journals.map((journal) => [journal, tail(folder, journal, types, listener)]));
+    const catchUp = (): void => tails.forEach((each) => each.catchUp());
+    let events: FSWatcher | undefined;
+    let timer: NodeJS.Timeout;
+    const wake = (journal: string | null): void => {
+      try {
+        if (journal === null) catchUp();
+        else tails.get(journal)?.catchUp();
+      } catch {
+        // It is tried again, and a caller of `catchUp` is told why it fails.
+      }
+    };
+    const poll = (): void => {
+      try {
+        events ??= watch(join(folder, 'journal'), { persistent: false }, (_event, name) => wake(name)).on(
+          'error',
+          () => {
+            events = undefined;
+          },
+        );
+      } catch {
+        // There is no journal yet, or the system has no watch to spare.
+      }
+      wake(null);
+      timer = setTimeout(poll, events ? POLL.watched : POLL.unwatched).unref();
+    };
+    poll();
+    return {
+      catchUp,
+      stop() {
+        clearTimeout(timer);
+        events?.close();
+        tails.forEach((each) => each.stop());
+        tails.clear();
+      },
+    };
+  };
+}
+
+function tail(folder: string, journal: string, all: RecordType[], listener: (notice: Notice) => void): Following {
+  const files = new RecordFiles(folder);
+  const types = new Map(all.flatMap((type) => (type.journal === journal ? [[type.name, type]] : [])));
+  const reader = new JournalReader(join(folder, 'journal', journal), true);
+  const stamps = new Map<RecordType, string | undefined>();
+  /** Every writer starts with a new journal, and mostly no file has changed. */
+  const resume = (): Notice => {
+    const mark = reader.skip();
+    const lost = [...types.values()].filter((type) => {
+      const [before, now] = [stamps.get(type), files.stamp(type)];
+      stamps.set(type, now);
+      return now === undefined || now !== before;
+    });
+    return { journal, mark, changes: [], lost };
+  };
+  let inStep = false;
+  return {
+    catchUp() {
+      const wasInStep = inStep;
+      inStep = false;
+      const found = wasInStep ? reader.read(types) : 'lost';
+      if (found === 'lost') listener(resume());
+      else if (found.mark) {
+        const changes = found.changes.map(({ type, key, document }) => ({ type, key, deleted: !document }));
+        listener({ journal, mark: found.mark, changes });
+      }
+      inStep = true;
+    },
+    stop: () => reader.close(),
+  };
+}
