@@ -1,9 +1,8 @@
-import { dnsRow } from '../../protocol/api/wording.ts';
 import { atMost, diffLine, indented, type Line, section, table, type Tone, toned } from '../describe/text/lines.ts';
 import { findingLines } from '../describe/text/trouble.ts';
 import { count, some } from '../../platform/words.ts';
-import type { Prediction } from '../../plane/diff/predict.ts';
-import type { ShapeChange } from '../../plane/diff/shapes.ts';
+import type { Prediction, ShapeChange } from '../../protocol/api/routes/diff.ts';
+import { dnsRow } from '../../protocol/api/wording.ts';
 
 const TONES: Record<ShapeChange['action'], Tone> = {
   add: 'good',
@@ -14,6 +13,10 @@ const TONES: Record<ShapeChange['action'], Tone> = {
   run: 'warn',
 };
 const MOST_DIFF_LINES = 40;
+
+export function differs({ resources, nodes, names, dns, held, troubles }: Prediction): boolean {
+  return [resources, nodes, names, dns, held, troubles].some((list) => list.length > 0);
+}
 
 export function reportOf({ resources, nodes, names, dns, held, troubles }: Prediction, full = false): Line[] {
   const restarts = nodes

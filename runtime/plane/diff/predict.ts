@@ -7,30 +7,20 @@ import type { Document, RecordType } from '../../../resources/sdk/record.ts';
 import { type Resource, resources, storeStatus } from '../../../resources/records/resource.ts';
 import { type Route, routes } from '../../../resources/records/route.ts';
 import { recordTypes } from '../../../resources/records/index.ts';
+import type { Prediction } from '../../protocol/api/routes/diff.ts';
 import type { Finding } from '../../protocol/api/status.ts';
 import { refOf, sentenceOf } from '../../protocol/api/wording.ts';
+import { findingsOf } from '../status/findings.ts';
 import { holdsIn } from '../status/holds.ts';
 import { Records } from '../status/records.ts';
-import { findingsOf } from '../status/findings.ts';
 import { survey } from '../status/survey.ts';
 import type { Identity } from '../keys/identity.ts';
 import { createSealer } from '../keys/sealer.ts';
 import { runDry } from '../reconcile/main.ts';
 import { memoryState } from '../state/memory.ts';
 import type { State } from '../state/state.ts';
-import { admitStore } from '../store/main.ts';
-import { changesOn, Passage, type ShapeChange } from './shapes.ts';
-
-export interface Prediction {
-  resources: { resource: string; change: 'added' | 'changed' | 'removed' }[];
-  nodes: { node: string; connected: boolean; changes: ShapeChange[] }[];
-  /** With the addresses that each resolves to. */
-  names: { name: string; from?: string; to?: string }[];
-  dns: (Route['dns'][number] & { needed: boolean })[];
-  held: string[];
-  /** What would be refused or invalid, or wait for a node, and is not so now. */
-  troubles: Finding[];
-}
+import { admitStore, type UploadedStore } from '../store/main.ts';
+import { changesOn, Passage } from './shapes.ts';
 
 export interface LiveMesh {
   state: State;
@@ -40,12 +30,12 @@ export interface LiveMesh {
 }
 
 /**
- * Runs the production stages on a copy of the state, first as it is and then with `dir` as the store, so that what is
- * already on its way to the machines is not taken for an effect of `dir`.
+ * Runs the production stages on a copy of the state, first as it is and then with `draft` as the store, so that what is
+ * already on its way to the machines is not taken for an effect of `draft`.
  */
 export async function predict(
   { state: live, identity, listen, now = Date.now() }: LiveMesh,
-  dir: string,
+  draft: string | UploadedStore,
 ): Promise<Prediction> {
   const state = memoryState(live);
   // A copy is made when a type is first read. All at once, so that they are of one moment.
@@ -56,7 +46,7 @@ export async function predict(
   await runDry(state, sealer, options);
   const before = snapshot(state);
 
-  await admitStore(dir, state, { identity, sealer });
+  await admitStore(draft, state, { identity, sealer });
   const passage = new Passage(before);
   await runDry(state, sealer, {
     ...options,
@@ -82,10 +72,6 @@ export async function predict(
     held,
     troubles: newTroubles(before, after).filter(({ trouble }) => !told.has(trouble.cause.message)),
   };
-}
-
-export function differs({ resources: changed, nodes, names: renamed, dns, held, troubles }: Prediction): boolean {
-  return [changed, nodes, renamed, dns, held, troubles].some((list) => list.length > 0);
 }
 
 function snapshot(state: State): Records {
@@ -145,7 +131,7 @@ function newTroubles(before: Records, after: Records): Finding[] {
   const [was, is] = [before, after].map((records) => {
     const { statuses, loose } = survey(records);
     const all = statuses.flatMap((status) => status.troubles.map((trouble) => ({ ref: refOf(status), trouble })));
-    // The rest would be about what the rehearsal's hosts made up.
+    // The rest would be about what the dry run's hosts made up.
     return [...loose.map((trouble) => ({ ref: undefined, trouble })), ...all].filter(
       ({ trouble }) =>
         trouble.gravity === 'blocked' || trouble.away || (!trouble.cause.shape && trouble.gravity === 'fault'),

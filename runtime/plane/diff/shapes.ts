@@ -2,18 +2,10 @@ import { compare } from '../../../resources/digest.ts';
 import { declarations, type Merged } from '../../../resources/records/declaration.ts';
 import { upstreams } from '../../../resources/records/upstream.ts';
 import type { Declared } from '../../../resources/shapes/shape.ts';
+import type { ShapeChange } from '../../protocol/api/routes/diff.ts';
 import type { Records } from '../status/records.ts';
 import type { ContentStore } from '../state/state.ts';
 import { containerReasons, fieldReasons, fileDiff } from './reasons.ts';
-
-export interface ShapeChange {
-  action: 'add' | 'change' | 'remove' | 'restart' | 'reload' | 'run';
-  /** A shape's id. A container goes by its role, since its name changes with each release. */
-  target: string;
-  why: string[];
-  /** Of a file, in unified form. */
-  diff?: string[];
-}
 
 /** What is declared on the way from one settled state to the next, and is in neither. */
 export class Passage {

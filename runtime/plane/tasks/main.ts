@@ -4,11 +4,13 @@ import { writeExecutable } from '../../packaging/build.ts';
 import { errorBodyOf } from '../../protocol/api/errors.ts';
 import type { TaskAnswer, TaskOrder } from '../../protocol/supervision.ts';
 import { examineLive } from '../doctor/live.ts';
+import { predictUpload } from './diff.ts';
 import { readStoredSecret } from './secret.ts';
 
 type Task = (input: never, stdin: Readable) => Promise<unknown>;
 
 const tasks = {
+  diff: predictUpload,
   doctor: examineLive,
   secret: readStoredSecret,
   executable: ({ path }: { path: string }): Promise<void> => writeExecutable(path),

@@ -1,6 +1,7 @@
 // Every route of the API. A client imports only types from here, so that it starts without building the schemas.
 import type { z } from 'zod';
 import { metaRoutes } from './routes/meta.ts';
+import { diffRoutes } from './routes/diff.ts';
 import { healthRoutes } from './routes/health.ts';
 import { importRoutes } from './routes/imports.ts';
 import { nodeRoutes } from './routes/nodes.ts';
@@ -12,6 +13,7 @@ import { statusRoutes } from './routes/status.ts';
 export const contract = {
   ...metaRoutes,
   ...statusRoutes,
+  ...diffRoutes,
   ...healthRoutes,
   ...importRoutes,
   ...nodeRoutes,

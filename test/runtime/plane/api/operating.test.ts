@@ -1,10 +1,12 @@
-import { rmSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
 import { expect } from 'chai';
 import { httpApi } from '../../../../runtime/protocol/api/client.ts';
 import { contract } from '../../../../runtime/protocol/api/contract.ts';
 import { dial } from '../../../../runtime/protocol/rpc/control.ts';
+import { packStore } from '../../../../runtime/plane/store/upload.ts';
+import { scratch, writeFiles } from '../../../support/folder.ts';
 import { assigned, moduleOf, script } from '../../../support/modules.ts';
 import { resource, startPlane } from '../../../support/plane.ts';
 import { rejection } from '../../../support/rejection.ts';
@@ -63,6 +65,20 @@ describe('the routes that operate a mesh', function () {
     expect([ran, printed]).to.eql([{ exitCode: 4 }, 'hello\n']);
   });
 
+  it('say what an uploaded store would change, with no need to read its folder', async () => {
+    const draft = scratch();
+    cpSync(plane.store, draft, { recursive: true });
+    writeFiles(draft, { 'cat.yaml': resource('Node', 'cat'), 'broken.yaml': 'a: [' });
+    const stdin = packStore(draft);
+    rmSync(draft, { recursive: true });
+    const prediction = await api.duplex('POST /v1/diff', { folder: 'draft' }, { stdin });
+    expect(contract['POST /v1/diff'].output.parse(prediction)).to.eql(prediction);
+    expect(prediction.resources).to.eql([{ resource: 'node/cat', change: 'added' }]);
+    expect(prediction.troubles.map(({ trouble }) => trouble.position?.file)).to.include('broken.yaml');
+    const empty = await rejection(api.duplex('POST /v1/diff', { folder: 'draft' }, {}));
+    expect(empty.message).to.include('cut short');
+  });
+
   it('keep the cause, the way out and the exit code of what fails in a process of its own', async () => {
     const error = await rejection(api.call('POST /v1/doctor', { node: 'acd' }));
     expect(error).to.include({ message: 'There is no node acd.', exitCode: 1 });
@@ -79,12 +95,14 @@ describe('the routes that operate a mesh', function () {
 
   it('work in the command itself beside a control plane that has no API, as the first release has none', async () => {
     rmSync(join(plane.state, 'run/api.sock'));
-    const [ran, secret, token] = await Promise.all([
+    const [ran, secret, token, same] = await Promise.all([
       plane.cli('run', 'app/report', 'again', { reject: false }),
       plane.cli('secret', 'get', 'mail'),
       plane.token('bee'),
+      plane.cli('diff', plane.store),
     ]);
     expect([ran.stdout, ran.exitCode, secret.stdout]).to.eql(['again', 4, 'hush']);
     expect(token).to.match(/^mesh1_/);
+    expect(same.stderr).to.include('Nothing would change.');
   });
 });
