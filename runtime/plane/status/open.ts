@@ -1,26 +1,16 @@
 import { Failure } from '../../../resources/failure.ts';
 import { storeStatus } from '../../../resources/records/resource.ts';
-import type { Where } from '../../protocol/location.ts';
 import { noMesh, readIdentity } from '../keys/identity.ts';
-import { openState } from '../state/open.ts';
 import type { State } from '../state/state.ts';
 import { findMesh } from '../store/find-mesh.ts';
-import { locate } from '../store/locate.ts';
 
 /** A mesh's state, opened for reading. */
-export interface Opened {
+interface Opened {
   store: string;
   folder: string;
   state: State;
   /** The caller named no state folder, so `folder` is only where the store's would be. */
   implied?: boolean;
-}
-
-export function openMesh(where: Where): Opened {
-  const { store, state: folder } = locate(where);
-  const opened = { store, folder, state: openState(folder), implied: !where.state };
-  requireMesh(opened);
-  return opened;
 }
 
 /** Fails unless a control plane has run on this state. */
