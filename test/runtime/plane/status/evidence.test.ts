@@ -7,7 +7,6 @@ import {
   description,
   file,
   got,
-  healthy,
   judged,
   proxies,
   readyOf,

@@ -2,7 +2,6 @@ import { expect } from 'chai';
 import { backends } from '../../../../resources/records/backend.ts';
 import { parseSelector } from '../../../../runtime/plane/status/label-selector.ts';
 import { stageTypes } from '../../../../resources/records/index.ts';
-import { Records } from '../../../../runtime/plane/status/records.ts';
 import { loadStages } from '../../../../runtime/plane/reconcile/controllers.ts';
 import { admitStore } from '../../../../runtime/plane/store/admit.ts';
 import { systemFile } from '../../../../runtime/plane/store/starter.ts';
@@ -14,7 +13,6 @@ import {
   description,
   file,
   got,
-  healthy,
   judged,
   proxies,
   readyOf,
