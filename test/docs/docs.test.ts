@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { execa } from 'execa';
 import { loadControllers } from '../../runtime/plane/reconcile/controllers.ts';
+import { routesTable } from '../reference/routes.ts';
 import { cliPath } from '../support/plane.ts';
 import { read, root } from './markdown.ts';
 
@@ -23,6 +24,13 @@ describe('the docs', () => {
     });
     const sections = { records: ['| record | controller | reads | feedback |', '|---|---|---|---|', ...rows].join('\n'), machines: diagrams.join('\n\n') };
     const current = read(page).replace(/<!-- (\w+) -->[^]*?<!-- \/\1 -->/g, (_, name) => `<!-- ${name} -->\n${sections[name]}\n<!-- /${name} -->`);
+    if (process.env.UPDATE_DOCS) writeFileSync(join(root, page), current);
+    expect(read(page), 'the page is stale: run `npm run docs`').to.equal(current);
+  });
+
+  it("show the API's routes as they are", () => {
+    const page = 'docs/reference/api.md';
+    const current = read(page).replace(/(?<=<!-- routes -->)[^]*(?=<!-- \/routes -->)/, () => `\n${routesTable()}\n`);
     if (process.env.UPDATE_DOCS) writeFileSync(join(root, page), current);
     expect(read(page), 'the page is stale: run `npm run docs`').to.equal(current);
   });
