@@ -45,8 +45,9 @@ async function firstStart(mesh) {
   const full = () => new Set(fleet.heard.filter((it) => it.containers === PER_NODE).map((it) => it.node)).size;
   const time = (await rested(mesh.processes, () => full() === nodes)) - began;
   const processor = processorOf(mesh.processes);
+  const overview = await timed(plane, 'describe');
   await plane.cli('wait', '--all', '--timeout', '5m', { timeout: 0 });
-  return { time, processor, failedDials, ...fleet.take() };
+  return { time, processor, overview, failedDials, ...fleet.take() };
 }
 
 /** One variable of one assignment: until the host is told the new container, and until it is told to remove the old. */
@@ -68,9 +69,10 @@ async function edit({ plane, fleet, nodes, starter, processes }) {
   return { ...medians, slowest: Math.max(...all('declared')), toOtherNodes: total(all('others')) };
 }
 
-async function read({ plane }) {
+async function read({ plane, fleet, starter, processes }) {
   const name = assignmentName(3, 3);
   const commands = {
+    overview: ['describe'],
     describe: ['describe', 'assignment', name],
     describeNode: ['describe', 'node', nodeName(3)],
     get: ['get', 'assignment', name],
@@ -79,13 +81,23 @@ async function read({ plane }) {
   const figures = {};
   for (const [command, words] of Object.entries(commands)) {
     const times = [];
-    for (let began = now(); times.length < READS; began = now()) {
-      await plane.cli(...words);
-      times.push(now() - began);
-    }
+    while (times.length < READS) times.push(await timed(plane, ...words));
     figures[command] = median(times);
   }
-  return figures;
+  const afterEdits = [];
+  for (let round = 1; round <= READS; round++) {
+    plane.save(assignmentFile(3, 3, EDITS + round, starter));
+    afterEdits.push(await timed(plane, 'describe'));
+    await rested(processes, () => fleet.heard.some(({ stopped }) => stopped > 0));
+    fleet.take();
+  }
+  return { ...figures, overviewAfterEdit: median(afterEdits) };
+}
+
+async function timed(plane, ...words) {
+  const began = now();
+  await plane.cli(...words);
+  return now() - began;
 }
 
 /** From saving a new Node, until every host knows it. */
@@ -118,7 +130,8 @@ async function restart(mesh) {
   await start(mesh);
   const failedDials = await mesh.fleet.link();
   const time = (await rested(mesh.processes)) - began;
-  return { time, processor: processorOf(mesh.processes), failedDials, ...mesh.fleet.take() };
+  const processor = processorOf(mesh.processes);
+  return { time, processor, overview: await timed(mesh.plane, 'describe'), failedDials, ...mesh.fleet.take() };
 }
 
 /** As `plane.start`, with the patience that a large mesh needs on a busy machine. */

@@ -29,6 +29,10 @@ export async function compare(nodes: number, starter: boolean): Promise<Figure[]
     ...growth(work, (run) => run[step].time, 'ms', tenth, 12),
     { ...each(`${work}: processor`, (run) => total(run[step].processor), 'ms'), note: shares(large[step].processor) },
   ];
+  const overview = (work, figureOf) => [
+    each(work, figureOf, 'ms'),
+    atMost(`${work}: ${nodes} nodes`, figureOf(large), 1000, ' ms'),
+  ];
   const peak = (run) =>
     ['firstStart', 'joinOne', 'reconnect', 'restart']
       .map((step) => run[step].memory)
@@ -54,6 +58,10 @@ export async function compare(nodes: number, starter: boolean): Promise<Figure[]
     each('all reconnect, until at rest', (run) => run.reconnect.time, 'ms'),
     each('all reconnect: dials that failed', (run) => run.reconnect.failedDials, ''),
     atMost('all reconnect: declarations sent', reconnect.declarations, 0, ''),
+    ...overview('describe', (run) => run.read.overview),
+    ...overview('describe, the first after a first start', (run) => run.firstStart.overview),
+    ...overview('describe, the first after a restart', (run) => run.restart.overview),
+    ...overview('describe, right after an edit', (run) => run.read.overviewAfterEdit),
     ...growth('describe assignment', (run) => run.read.describe, 'ms', small, 2),
     ...growth('describe node', (run) => run.read.describeNode, 'ms', small, 2),
     ...growth('get assignment', (run) => run.read.get, 'ms', small, 2),
