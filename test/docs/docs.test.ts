@@ -11,11 +11,11 @@ describe('the docs', () => {
   it('show the records and machines as they are', async () => {
     const page = 'docs/internals/architecture.md';
     const controllers = await loadControllers();
-    const names = (types = []) => [...new Set(types.map(({ name }) => name.replace(/^resource-.*/, 'resources')))].join(', ');
+    const names = (types = []) => [...new Set(types.map(({ name, title }) => (name.startsWith('resource-') ? 'resources' : title)))].join(', ');
     const rows = controllers
       .flatMap(({ name, stages }) => stages.map((stage) => ({ name, ...stage })))
       .sort((a, b) => a.writes.rank - b.writes.rank)
-      .map(({ name, writes, reads, feedback }) => `| \`${writes.name}\` | ${name} | ${names(reads)} | ${names(feedback)} |`);
+      .map(({ name, writes, reads, feedback }) => `| \`${writes.title}\` | ${name} | ${names(reads)} | ${names(feedback)} |`);
     const drawn = controllers.flatMap(({ stages }) => stages.flatMap(({ machine, writes }) => (machine ? [writes] : [])));
     const drawings = await Promise.all(drawn.map(({ name }) => execa(process.execPath, [cliPath, 'graph', name])));
     const diagrams = drawings.flatMap(({ stdout }) => stdout.split(/^%% /m).slice(1)).map((drawing) => {

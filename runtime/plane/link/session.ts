@@ -36,7 +36,7 @@ export class Session {
   #has: { digest?: Digest; blobs?: Set<Digest> } = {};
   #told: string | undefined;
   #silent = 0;
-  #lastHeard = Date.now();
+  #lastMessageAt = Date.now();
   #second = { began: 0, messages: 0, bytes: 0 };
   #ended = false;
   #syncing = false;
@@ -67,7 +67,7 @@ export class Session {
   }
 
   beat(): void {
-    if (this.#silent === DOUBTED_BEATS) this.#noteSilence(this.#lastHeard);
+    if (this.#silent === DOUBTED_BEATS) this.#noteSilence(this.#lastMessageAt);
     if (++this.#silent <= SILENT_BEATS) return this.#socket.ping();
     this.#end('it went silent');
     this.#socket.terminate();
@@ -163,7 +163,7 @@ export class Session {
 
   #answered(): void {
     if (this.#silent > DOUBTED_BEATS) this.#noteSilence(undefined);
-    [this.#silent, this.#lastHeard] = [0, Date.now()];
+    [this.#silent, this.#lastMessageAt] = [0, Date.now()];
   }
 
   #pinged(time: Buffer): void {

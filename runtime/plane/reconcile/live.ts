@@ -9,7 +9,7 @@ import { openProcessState } from '../state/open.ts';
 import type { State } from '../state/state.ts';
 import { loadStages } from './controllers.ts';
 import { boundLargeHeap } from './heap.ts';
-import { StageRunner, type Surroundings } from './runner.ts';
+import { StageRunner, type RunnerDeps } from './runner.ts';
 import { SlowTemplates } from './slow-templates.ts';
 import { createTools } from './tools.ts';
 
@@ -79,10 +79,10 @@ class Loop {
   #stopped = false;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(stage: Stage, around: Surroundings, log: Log) {
+  constructor(stage: Stage, deps: RunnerDeps, log: Log) {
     this.#log = log;
     this.runner = new StageRunner(stage, {
-      ...around,
+      ...deps,
       wake: () => this.#wake(),
       failed: (key, error) =>
         log.warn('a key is held after an error', { stage: stage.writes.name, key, error: messageOf(error) }),

@@ -23,7 +23,7 @@ const RESYNC_AT_ONCE = 200;
 const BREATH = 3;
 const RETRY_AFTER_ERROR = 30_000;
 
-export interface Surroundings {
+export interface RunnerDeps {
   state: State;
   tools: Tools;
   now(): number;
@@ -37,7 +37,7 @@ export class StageRunner {
   readonly stage: Stage;
   /** How many times a key has been reconciled. */
   visits = 0;
-  readonly #around: Surroundings;
+  readonly #deps: RunnerDeps;
   readonly #types: RecordType[];
   readonly #facts: Facts;
   readonly #marks = new Map<string, Mark | undefined>();
@@ -55,23 +55,23 @@ export class StageRunner {
   #significant = false;
   #breathedAt = 0;
 
-  constructor(stage: Stage, around: Surroundings) {
+  constructor(stage: Stage, deps: RunnerDeps) {
     this.stage = stage;
-    this.#around = around;
+    this.#deps = deps;
     this.#types = inputsOf(stage);
-    this.#facts = new Facts(stage.writes.name, [stage.writes, ...this.#types], around.tools);
+    this.#facts = new Facts(stage.writes.name, [stage.writes, ...this.#types], deps.tools);
     this.#sources = new Sources(stage.sources, this.#facts);
     for (const { journal, live } of stage.reads)
       if (!live && journal !== stage.writes.journal) this.#marks.set(journal, undefined);
-    for (const document of around.state.list(stage.writes)) {
+    for (const document of deps.state.list(stage.writes)) {
       // A damaged record that can be derived again is; an irreplaceable one stays damaged, and holds what reads it.
       if (document.damaged && !stage.writes.irreplaceable) this.#change(document.key, undefined);
       else this.#facts.set(stage.writes, document.key, document);
       this.#dirty.add(document.key);
     }
-    this.#stop = around.state.watch(this.#types, (batch) => {
+    this.#stop = deps.state.watch(this.#types, (batch) => {
       this.#inbox.push(batch);
-      around.wake?.();
+      deps.wake?.();
     });
   }
 
@@ -88,7 +88,7 @@ export class StageRunner {
   /** Whether it committed anything. A commit that failed is thrown, and made again by the next pass. */
   async pass(): Promise<boolean> {
     for (const batch of this.#inbox.splice(0)) this.#accept(batch);
-    const now = this.#around.now();
+    const now = this.#deps.now();
     for (const [key, at] of this.#alarms) if (at <= now && this.#alarms.delete(key)) this.#dirty.add(key);
     const { seen, agreed } = (this.#combined ??= combine(this.#marks));
     if (!agreed && !(this.stage.eager && seen.resource)) return false;
@@ -105,7 +105,7 @@ export class StageRunner {
     }
     if (this.#unsaved.size === 0 && this.#progress && equal(this.#progress.seen, seen)) return false;
     const progress = { seen, significant: this.#significant };
-    await this.#around.state.put(this.stage.writes.journal, [...this.#unsaved.values()], progress);
+    await this.#deps.state.put(this.stage.writes.journal, [...this.#unsaved.values()], progress);
     this.#unsaved.clear();
     this.#significant = false;
     this.#progress = progress;
@@ -115,7 +115,7 @@ export class StageRunner {
   /** Visits every key again, and saves again any record that is no longer on disk as it was written. */
   resync(): void {
     this.#unchecked = [...this.#keys.keys()];
-    this.#around.wake?.();
+    this.#deps.wake?.();
   }
 
   stop(): void {
@@ -148,29 +148,29 @@ export class StageRunner {
 
   #findKeys(): void {
     this.#facts.refresh();
-    this.#sources.ask((key) => this.#keys.has(key) || this.#dirty.add(key), this.#around.failed);
+    this.#sources.ask((key) => this.#keys.has(key) || this.#dirty.add(key), this.#deps.failed);
   }
 
   #resyncSome(): void {
     const { writes } = this.stage;
     for (const key of this.#unchecked.splice(0, RESYNC_AT_ONCE)) {
       const document = this.#facts.table(writes).documents.get(key);
-      if (document && !document.damaged && !equal(this.#around.state.get(writes, key), document))
+      if (document && !document.damaged && !equal(this.#deps.state.get(writes, key), document))
         this.#unsaved.set(key, { type: writes, key, document });
       this.#dirty.add(key);
     }
-    if (this.#unchecked.length > 0) this.#around.wake?.();
+    if (this.#unchecked.length > 0) this.#deps.wake?.();
   }
 
   async #visit(key: string): Promise<void> {
     const { writes } = this.stage;
     this.#dirty.delete(key);
     const previous = this.#facts.table(writes).documents.get(key);
-    if (previous?.damaged) return this.#around.failed?.(key, new Error(previous.damaged));
+    if (previous?.damaged) return this.#deps.failed?.(key, new Error(previous.damaged));
     const reader = this.#keys.get(key) ?? { facts: [], invalidate: () => void this.#dirty.add(key) };
     this.#keys.set(key, reader);
     this.visits += 1;
-    const situation = { view: this.#facts.viewFor(reader), previous, now: this.#around.now() };
+    const situation = { view: this.#facts.viewFor(reader), previous, now: this.#deps.now() };
     const after = (step: Step<unknown>): Document | undefined => {
       if (
         step !== 'gone' &&
@@ -180,14 +180,14 @@ export class StageRunner {
         throw new Error(`its shapes would reach no node, because the ${writes.name} record lacks \`declaresShapes\``);
       if (step !== 'gone' && step.wakeAt !== undefined) this.#alarms.set(key, Math.max(step.wakeAt, situation.now + 1));
       else this.#alarms.delete(key);
-      if (step !== 'gone') void step.wakeOn?.then(() => (this.#dirty.add(key), this.#around.wake?.()));
+      if (step !== 'gone') void step.wakeOn?.then(() => (this.#dirty.add(key), this.#deps.wake?.()));
       return documentAfter(step, { ...situation, type: writes.name, key });
     };
     let document: Document | undefined;
     try {
-      document = after(await this.stage.reconcile(key, { ...situation, tools: this.#around.tools }));
+      document = after(await this.stage.reconcile(key, { ...situation, tools: this.#deps.tools }));
     } catch (error) {
-      this.#around.failed?.(key, error);
+      this.#deps.failed?.(key, error);
       const condition = notReady('Error', `${writes.name} ${key} is held as it was: ${messageOf(error)}`);
       document = after({ conditions: [condition], holds: previous?.holds, wakeAt: situation.now + RETRY_AFTER_ERROR });
     }

@@ -44,7 +44,7 @@ export class Admission {
   /** Slots that a duplicate is waiting for. */
   readonly #contested = new Set<string>();
   /** What is wrong with a slot, beyond what is wrong in its files. */
-  readonly #objections = new Map<string, Problem[]>();
+  readonly #problemsBySlot = new Map<string, Problem[]>();
   #due = new Set<string>();
   #changes: Change[] = [];
   #status: StoreStatus | undefined;
@@ -147,19 +147,19 @@ export class Admission {
     const { own, claims } = choice;
     const standing = this.#standing.get(slot);
     const chosen = choice.kept ? undefined : (choice.chosen ?? claims[0] ?? this.#claims.builtIn(slot));
-    const objections: Problem[] = [];
+    const problems: Problem[] = [];
     if (own && choice.kept) {
       this.#due.add(slot);
-      if (!this.#claims.broken(slot)) objections.push(keptBecause(this.#claims.troubleAt(own.file)!, own));
-    } else if (chosen) objections.push(...(await this.#admit(chosen, standing)));
+      if (!this.#claims.broken(slot)) problems.push(keptBecause(this.#claims.troubleAt(own.file)!, own));
+    } else if (chosen) problems.push(...(await this.#admit(chosen, standing)));
     else if (standing) this.#bury(standing);
     const kept = chosen?.resource ?? own;
     const others = kept ? claims.filter((claim) => claim !== chosen) : [];
     if (others.length > 0) this.#contested.add(slot);
     else this.#contested.delete(slot);
-    objections.push(...others.map(({ resource }) => duplicate(resource, kept!)));
-    if (objections.length > 0) this.#objections.set(slot, objections);
-    else this.#objections.delete(slot);
+    problems.push(...others.map(({ resource }) => duplicate(resource, kept!)));
+    if (problems.length > 0) this.#problemsBySlot.set(slot, problems);
+    else this.#problemsBySlot.delete(slot);
   }
 
   async #admit({ resource, unit }: Claim, standing: Resource | undefined): Promise<Problem[]> {
@@ -213,13 +213,13 @@ export class Admission {
   }
 
   #problems(): Problem[] {
-    const objections = [...this.#objections.values()].flat();
+    const problems = [...this.#problemsBySlot.values()].flat();
     const place = ({ file, line, column }: Problem): string => `${file}:${line}:${column}`;
-    const attributed = new Set(objections.map(place));
+    const attributed = new Set(problems.map(place));
     const inFiles = [...this.#claims.troubled.values()]
       .flatMap(problemsOf)
       .filter((it) => it.kind || !attributed.has(place(it)));
-    return [...inFiles, ...objections, ...this.#damaged.values()].sort(byPlace).slice(0, MOST_PROBLEMS);
+    return [...inFiles, ...problems, ...this.#damaged.values()].sort(byPlace).slice(0, MOST_PROBLEMS);
   }
 
   async #save(status: StoreStatus): Promise<Change[]> {

@@ -50,9 +50,9 @@ export class Watchers {
     this.#open.clear();
   }
 
-  #start(absolute: string, heard: (name: string | null) => void): FSWatcher | undefined {
+  #start(absolute: string, onChange: (name: string | null) => void): FSWatcher | undefined {
     try {
-      return watch(absolute, (_event, name) => heard(name)).on('error', () => heard(null));
+      return watch(absolute, (_event, name) => onChange(name)).on('error', () => onChange(null));
     } catch (error) {
       this.exhausted ||= codeOf(error) === 'ENOSPC' || codeOf(error) === 'EMFILE';
       return undefined;
