@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { execa } from 'execa';
 import { resources } from '../../../../resources/records/resource.ts';
 import { defineRecord, documentOf } from '../../../../resources/sdk/record.ts';
 import { cachedState } from '../../../../runtime/plane/state/cache.ts';
@@ -10,6 +11,7 @@ import { openState } from '../../../../runtime/plane/state/open.ts';
 import { scratch } from '../../../support/folder.ts';
 import { resource, startPlane } from '../../../support/plane.ts';
 import { backingContract } from './contract.ts';
+import { counters, KEYS } from './counters.ts';
 
 const notes = defineRecord({ name: 'note', rank: 1, writer: 'notes' });
 const put = (state, key) => state.put('note', [{ type: notes, key, document: documentOf(notes, key, {}) }]);
@@ -68,6 +70,21 @@ describe('the backing in files', () => {
     const folder = scratch();
     for (const key of ['a', 'b', 'c']) await put(openState(folder, [notes]), key);
     expect(readdirSync(join(folder, 'journal/.writers/note'), { recursive: true })).to.have.length(1);
+  });
+
+  it('loses no committed write and damages no record when its writer is killed', async () => {
+    const folder = scratch();
+    const program = join(import.meta.dirname, 'endless-writer.ts');
+    for (const delay of [0, 5]) {
+      const writer = execa(process.execPath, ['--import=tsx', program, folder], { reject: false, stdin: 'ignore' });
+      writer.stdout.once('data', () => setTimeout(() => writer.kill('SIGKILL'), delay));
+      const { stdout, stderr, signal } = await writer;
+      expect(signal, stderr).to.equal('SIGKILL');
+      const committed = Number(stdout.split('\n').at(-1));
+      const found = openState(folder).list(counters);
+      expect(found.map(({ key }) => key)).to.deep.equal(KEYS);
+      for (const { value } of found) expect(value?.n).to.be.within(committed, committed + 1);
+    }
   });
 
   it('ends a control plane that has been taken over from, before it admits an edit', async () => {
