@@ -1,3 +1,4 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import { Failure, isFailure, messageOf } from '../../../../resources/failure.ts';
 import type { Api } from '../../../protocol/api/client.ts';
 import { awaitGoal } from '../../describe/goal.ts';
@@ -18,6 +19,7 @@ export interface Obstacle {
 }
 
 const SLICE = 3000;
+const AFTER_ERROR = 500;
 
 /** Waits for the assignment as it is now written, and gives up early once its rollout has failed. */
 export async function untilReady(subject: Subject, timeout: number, signal?: AbortSignal): Promise<void> {
@@ -40,6 +42,8 @@ export async function look({ api, name }: Subject, signal?: AbortSignal): Promis
     const outcome = await awaitGoal(api, { words: [`assignment/${name}`], until: 'ready', timeout: SLICE }, { signal });
     return outcome.total > 0 ? { blocked: outcome.blocked, text: obstaclesOf(outcome) } : undefined;
   } catch (error) {
+    // An error may come at once, and the caller asks again until its deadline.
+    await pause(AFTER_ERROR, undefined, { signal });
     return { blocked: false, text: [messageOf(error), isFailure(error) && error.fix].filter(Boolean).join('\n  ') };
   }
 }
