@@ -131,6 +131,14 @@ describe('describe, of one thing', () => {
       expect(everything.includes(hidden), hidden).to.equal(false);
   });
 
+  it('finds a record by its title and by its stored name, and shows the title', () => {
+    for (const [title, stored] of Object.entries({ identity: 'vault', migrationLog: 'ledger', removalWindow: 'tally' }))
+      expect(described(mesh, 'record', stored))
+        .to.equal(described(mesh, 'record', title))
+        .and.match(new RegExp(`^(Record ${title}/|There is no ${title} record)`));
+    expect(described(mesh, 'record', 'vault/forge')).to.match(/^Record identity\/forge, written by provisions/);
+  });
+
   it('draws the mesh, and a machine as it is defined', async () => {
     const drawing = meshGraph(new Records(mesh.state));
     expect(asDot(drawing))
