@@ -76,8 +76,9 @@ export class Follower {
 
   /** Resolves once every edit that was saved before the call is in the state, or the state says why it is not. */
   async sync(): Promise<void> {
-    const deadline = performance.now() + 10 * this.#options.grace;
     await this.#run(true);
+    // From here, since reading a large store can itself take longer than this.
+    const deadline = performance.now() + 10 * this.#options.grace;
     while (!this.#stopped && performance.now() < deadline) {
       const unannounced = this.#stalledSince !== undefined && !this.paused;
       if (!unannounced && (this.#stalledSince !== undefined || this.#openUntil === undefined)) return;

@@ -52,6 +52,21 @@ describe('following a store', () => {
     await soon(() => expect(get('bee').deleted).to.be.a('number'));
   });
 
+  it('has admitted the store when sync returns, however long it took to read', async () => {
+    const [now, scan] = [performance.now.bind(performance), Scanner.prototype.scan];
+    let taken = 0;
+    const stubs = [
+      sinon.stub(performance, 'now').callsFake(() => now() + taken),
+      sinon.stub(Scanner.prototype, 'scan').callsFake(function (scope) {
+        taken = 60_000;
+        scan.call(this, scope);
+      }),
+    ];
+    const restore = () => stubs.forEach((stub) => stub.restore());
+    const { get } = await follow({ 'a.yaml': node('ace'), 'b.yaml': node('bee') }).finally(restore);
+    expect(get('ace')?.generation).to.equal(1);
+  });
+
   it('still hears of a folder that was deleted and made again', async () => {
     const { save, get } = await follow({ 'x/a.yaml': node('ace') });
     for (const generation of [2, 3]) {
