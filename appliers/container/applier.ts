@@ -25,7 +25,7 @@ import {
 import type { LocalImage, Pull } from './images.ts';
 import { type Container, inspectContainers } from './inspect.ts';
 import { Life } from './life.ts';
-import { completed, isDue, judgeOnce } from './once.ts';
+import { completed, isDue, judgeOnce, noteRetry } from './once.ts';
 import { isIdle, rest, restartUnhealthy, revive } from './revive.ts';
 import { judge, monitorKey } from './verdict.ts';
 
@@ -133,8 +133,9 @@ export class ContainerApplier implements Applier<ContainerShape, ContainerMemory
     let started = true;
     if (!container || !isCurrent(container, shape) || repair === 'create') {
       container = await create(fleet, item, container, await image);
-    } else if (restart || repair || (shape.once ? isDue : isIdle)(container, lifeOf(fleet, item, container))) {
+    } else if (restart || repair || (shape.once ? isDue : isIdle)(container, lifeOf(fleet, item, container), item)) {
       started = restart || container.status !== 'paused';
+      if (shape.once) await noteRetry(item, container);
       container = await revive(fleet, item, container);
     } else started = false;
     if (!container || container.status === 'passing') throw passing(shape.name);

@@ -25,6 +25,8 @@ export interface ContainerMemory {
   started?: { name: string; pin: ImagePin; fingerprint: string; volumes?: string[] };
   /** Of one that runs once: the fingerprint at which it has. */
   completed?: string;
+  /** Of one that runs once: the end of the failed run after which it was last started again. */
+  retriedAfter?: number;
 }
 
 export type ContainerItem = Item<ContainerShape, ContainerMemory>;

@@ -12,7 +12,7 @@ export interface Container {
   status: 'running' | 'paused' | 'restarting' | 'down' | 'passing';
   /** It is down because it was told to stop, or never started. */
   stopped: boolean;
-  /** It is down, and `exitCode` is how its last run ended. */
+  /** It is down, and one of its runs ended at `finishedAt`. Podman notes no end for a run that a power cut ended. */
   ended: boolean;
   /** The id of its image. */
   image: string;
@@ -105,7 +105,7 @@ function containerOf(runtime: Runtime, raw: Inspected): Container {
     status,
     // Docker says `restarting` between two lives. Podman says `exited`, as it does after `podman stop`.
     stopped: status === 'down' && (runtime.name === 'docker' || !ended || state.StoppedByUser === true),
-    ended: ended && Date.parse(state.FinishedAt) >= Date.parse(state.StartedAt),
+    ended: ended && Date.parse(state.FinishedAt) > 0,
     image: imageId(raw.Image),
     pid: state.Pid,
     restarts: raw.RestartCount,

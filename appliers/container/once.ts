@@ -13,19 +13,25 @@ export function completed({ shape, memory }: ContainerItem): Result | undefined 
 }
 
 /** It never started, a power cut ended it, or it has rested since it failed. */
-export function isDue(container: Container, life: Life): boolean {
+export function isDue(container: Container, life: Life, item: ContainerItem): boolean {
   if (container.status !== 'down') return container.status === 'paused';
-  return !container.ended || (life.restedAt === container.finishedAt && performance.now() >= life.restingUntil);
+  const rested = life.restedAt === container.finishedAt && performance.now() >= life.restingUntil;
+  return rested || !hasEnded(item, container);
+}
+
+export async function noteRetry(item: ContainerItem, container: Container): Promise<void> {
+  if (container.ended) await item.remember({ addresses: {}, ...item.memory, retriedAfter: container.finishedAt });
 }
 
 /** Says how a container that is to run once is doing. One that failed is started again, after a pause that grows. */
 export async function judgeOnce(fleet: Fleet, item: ContainerItem, container: Container, life: Life): Promise<Result> {
   const { name } = item.shape;
-  if (container.ended && container.exitCode === 0) {
+  const ended = hasEnded(item, container);
+  if (ended && container.exitCode === 0) {
     await item.remember({ addresses: {}, ...item.memory, completed: fingerprintOf(item.shape) });
     return COMPLETED;
   }
-  if (container.ended && life.restedAt !== container.finishedAt) {
+  if (ended && life.restedAt !== container.finishedAt) {
     life.restedAt = container.finishedAt;
     life.restingUntil = performance.now() + Math.min(1000 * 2 ** life.rests++, 300_000);
     life.lastExit = container.outOfMemory ? 'ran out of memory' : `exited with ${container.exitCode}`;
@@ -40,4 +46,9 @@ export async function judgeOnce(fleet: Fleet, item: ContainerItem, container: Co
     facts: { logs: await lastLogs(fleet, item, container) },
     checkIn: Math.max(life.restingUntil - performance.now(), 1000),
   };
+}
+
+/** Whether its latest run has. The time of its start cannot tell: Podman often notes a short run's end before its start. */
+function hasEnded({ memory }: ContainerItem, container: Container): boolean {
+  return container.ended && container.finishedAt !== memory?.retriedAfter;
 }
