@@ -44,7 +44,7 @@ export function httpApi(dial: () => Promise<Duplex>): Api {
     async duplex(key, input, io) {
       const { socket } = await send(dial, key, input, { signal: io.signal, upgrade: true });
       try {
-        const answer = await multiplex(socket, 'supervisor', {}).call<{ result: never }>(DUPLEX_METHOD, input, io);
+        const answer = await multiplex(socket, 'control plane', {}).call<{ result: never }>(DUPLEX_METHOD, input, io);
         if (isErrorBody(answer)) throw failureOf(answer);
         return answer.result;
       } finally {
