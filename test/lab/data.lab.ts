@@ -4,7 +4,7 @@ import { eventually } from '../support/eventually.ts';
 import { assigned, moduleOf, script } from '../support/modules.ts';
 import { openLab } from './lab.ts';
 import { startMesh } from './mesh.ts';
-import { ask, underLoad, web } from './web.ts';
+import { acrossReloads, ask, underLoad, web } from './web.ts';
 
 const lenient = { reject: false };
 const patiently = (attempt) => eventually(attempt, { timeout: 120_000, interval: 500 });
@@ -80,7 +80,7 @@ describe('data', () => {
       await mesh.ready('assignment/site');
       await patiently(async () => expect(await runs(ace, 'site')).to.equal(false));
     });
-    expect(got).to.have.all.keys('200 v1 on ace', '200 v1 on bee');
+    expect(acrossReloads(got)).to.have.all.keys('200 v1 on ace', '200 v1 on bee');
   });
 
   it('is missed with no control plane, and its app starts again once it is back', async () => {

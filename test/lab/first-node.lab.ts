@@ -152,7 +152,9 @@ describe('from bare machines to a mesh', () => {
       solo = await lab.boot('solo', { node: false, base: 'openrc', os: 'arch', runtime: 'podman' });
       // Arch's way to rebuild the trust store, on a root that is Debian's.
       const rebuild = 'exec update-ca-certificates --fresh --localcertsdir /etc/ca-certificates/trust-source/anchors';
-      await solo.run('install /dev/stdin /usr/bin/update-ca-trust', { input: `#!/bin/sh\n${rebuild}\n` });
+      await solo.run('cd /usr/bin && cat >update-ca-trust && chmod +x update-ca-trust', {
+        input: `#!/bin/sh\n${rebuild}\n`,
+      });
       // The lab has these programs from Debian, so pacman only needs to know their names.
       await pacmanRepository(
         solo,

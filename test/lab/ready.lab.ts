@@ -56,7 +56,7 @@ describe('Ready', () => {
     await Promise.all(all.map(([machine, program]) => signal(machine, 'STOP', program)));
     await says(/mesh-proxy runs, but does not answer/);
     await eventually(
-      async () => (await pids()).forEach((pid, at) => expect(pid).not.to.include(before[at])),
+      async () => (await pids()).forEach((pid, at) => expect(pid.split(/\s+/)).not.to.include(before[at])),
       patiently,
     );
     await recovered();

@@ -4,7 +4,7 @@ import { eventually } from '../support/eventually.ts';
 import { resource } from '../support/memory-mesh.ts';
 import { openLab } from './lab.ts';
 import { startMesh } from './mesh.ts';
-import { ask, startProgram, underLoad, web } from './web.ts';
+import { acrossReloads, ask, startProgram, underLoad, web } from './web.ts';
 
 const ROOT = '/etc/mesh/root.crt';
 const selfSigned = (path, name) => `openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 9 \
@@ -144,9 +144,7 @@ describe('routes', () => {
         await mesh.deleted('route/extra');
       }
     });
-    // A server may close an idle HTTP/1.1 connection at any time, and clients send such a request again.
-    delete got['error on an idle connection'];
-    expect(got).to.have.all.keys('200 1 on ace');
+    expect(acrossReloads(got)).to.have.all.keys('200 1 on ace');
   });
 
   it('shares the load, and skips an instance that is dead', async () => {

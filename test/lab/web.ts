@@ -46,3 +46,8 @@ export async function underLoad(machine, args, work) {
   }
   return JSON.parse(load.log().trim().split('\n').at(-1));
 }
+
+/** A proxy's reload closes idle HTTP/1.1 connections, as any server may, and a client sends such a request again. */
+export function acrossReloads({ 'error on an idle connection': _resent, ...answers }) {
+  return answers;
+}
