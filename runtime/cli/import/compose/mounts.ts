@@ -38,6 +38,7 @@ export function mountsOf(project: Project, service: Service, trail: Service[] = 
       notes.add('blocks', field, `${name} is no other service of the project`, 'Import the two together.');
       return [];
     }
+    project.draft.extend(service, field, 'dependsOn', [other.name]);
     const fix = `Name such a path under \`data\` in ${other.name} and in ${service.name}.`;
     notes.add('differs', field, `a volume that only the image of ${other.name} declares is not shared`, fix);
     const mounts = mountsOf(project, other, [...trail, service]).filter(({ type }) => type !== 'tmpfs');

@@ -160,6 +160,13 @@ describe('importing a Compose file', () => {
     expect(notes('blocks').map((note) => parseInt(note))).to.deep.equal([3, 4, 5]);
   });
 
+  it('starts a service after the one whose volumes it takes', async () => {
+    const { module } = await imported({
+      'compose.yaml': 'services: {a: {image: a, volumes: ["/srv/a:/a"]}, b: {image: b, volumes_from: ["a:ro"]}}',
+    });
+    expect(module.containers.b.dependsOn).to.deep.equal(['a']);
+  });
+
   it('follows merges, extends, include, further files and profiles', async () => {
     const { module, notes } = await imported(
       {
