@@ -25,6 +25,8 @@ export type Follow = (types: RecordType[], listener: (notice: Notice) => void) =
 
 /** File events are hints, so the journals are also looked at this often; and more often while there are none. */
 const POLL = { watched: 5000, unwatched: 200 };
+/** Milliseconds for which file events are gathered, so that a busy writer is not followed commit by commit. */
+const GATHER = 10;
 
 export function followFiles(folder: string): Follow {
   return (types, listener) => {
@@ -41,9 +43,15 @@ export function followFiles(folder: string): Follow {
         // It is tried again, and a caller of `catchUp` is told why it fails.
       }
     };
+    const hinted = new Set<string | null>();
+    const hint = (journal: string | null): void => {
+      if (hinted.size === 0)
+        setTimeout(() => hinted.forEach((each) => hinted.delete(each) && wake(each)), GATHER).unref();
+      hinted.add(journal);
+    };
     const poll = (): void => {
       try {
-        events ??= watch(join(folder, 'journal'), { persistent: false }, (_event, name) => wake(name)).on(
+        events ??= watch(join(folder, 'journal'), { persistent: false }, (_event, name) => hint(name)).on(
           'error',
           () => {
             events = undefined;

@@ -99,8 +99,9 @@ export function recordedOf(status: Status): Recorded {
     .flatMap(({ since }) => since ?? [])
     .sort()
     .at(-1);
+  const { type, reason, message } = allWell(status);
   return {
-    ready: { ...allWell(status), status: status.suspended ? 'False' : 'True', lastTransitionTime },
+    ready: { type, status: status.suspended ? 'False' : 'True', reason, message, lastTransitionTime },
     restsOn: chainStatuses.some(({ onNode }) => onNode)
       ? 'nodes'
       : chainStatuses.length > 0

@@ -6,6 +6,7 @@ import { type Address, cannotListen, dialable, formatAddress, parseAddress } fro
 import { logTo } from '../../platform/log/entry.ts';
 import { createWriter } from '../../platform/log/log.ts';
 import { serveApi } from '../api/server.ts';
+import { boundYoungHeap } from '../reconcile/heap.ts';
 import { controllerNames } from '../reconcile/names.ts';
 import { locate } from '../store/locate.ts';
 import { Child, tether } from './child.ts';
@@ -34,6 +35,7 @@ export async function up(options: UpOptions): Promise<void> {
       'Write it as 20.',
     );
   }
+  boundYoungHeap();
   const write = createWriter();
   const log = logTo(write, { process: 'supervisor' });
   // A log that nobody reads any more is no reason to stop a mesh.

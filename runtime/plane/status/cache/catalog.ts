@@ -50,7 +50,9 @@ export class Catalog {
   }
 
   open(entry: Entry): Document | undefined {
-    const document = this.#source.get(this.#type, entry.key);
+    // Looking for a file that is not there costs more than reading one.
+    this.list();
+    const document = entry.exists ? this.#source.get(this.#type, entry.key) : undefined;
     const { flags = 0, newest = 0 } = document ? skimOf(this.#type, document) : {};
     [entry.flags, entry.newest] = [flags, newest];
     return document;

@@ -18,6 +18,8 @@ export class Tracker {
   version = 0;
   /** How many records have changed in all. */
   changes = 0;
+  /** When it last heard of a commit, on `performance.now`'s clock. */
+  committedAt = 0;
   readonly #events = new EventEmitter().setMaxListeners(0);
   readonly #following: Following;
   #due = Infinity;
@@ -88,6 +90,7 @@ export class Tracker {
       this.#events.emit('change', type, key);
     }
     this.changes += changes.length;
+    this.committedAt = performance.now();
     this.#advance();
   }
 

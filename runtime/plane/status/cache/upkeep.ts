@@ -5,16 +5,19 @@ import { routes } from '../../../../resources/records/route.ts';
 import type { Log } from '../../../platform/log/entry.ts';
 import { boundLargeHeap } from '../../reconcile/heap.ts';
 import { routeNames } from '../impact.ts';
+import { laggards } from '../marks.ts';
 import type { Records } from '../records.ts';
 import { summaryOf } from '../summary.ts';
 import { surveyedSubjects } from '../survey.ts';
 import { inSlices, runSlice, type Tracker } from './tracker.ts';
 
-const TICK = 100;
+const TICK = 200;
 /** Changed records. Fewer are left to the next request, which takes them in unnoticed. */
 const BACKLOG = 500;
 /** Changed records in a tick. Above it the controllers need the processor, and would undo the work anyway. */
 const BUSY = 20;
+/** Milliseconds without a commit, after which a controller that is behind is no longer waited for. */
+const STALLED = 5000;
 /** A file that was changed behind its writer's back is in no journal. */
 const AUDIT_EVERY = 10 * 60_000;
 
@@ -38,31 +41,35 @@ export async function prepare(tracker: Tracker, signal: AbortSignal, steps = eve
 
 /** Runs until the signal ends it. */
 export async function keepUp(tracker: Tracker, log: Log, signal: AbortSignal): Promise<void> {
+  const isBusy = (before: number): boolean =>
+    tracker.changes - before > BUSY ||
+    (laggards(tracker.marks, tracker.marks).length > 0 && performance.now() - tracker.committedAt < STALLED);
   const untilCalm = async (): Promise<void> => {
-    for (let before = -Infinity; tracker.changes - before > BUSY; await pause(TICK, undefined, { signal }))
-      before = tracker.changes;
+    for (let before = -Infinity; isBusy(before); await pause(TICK, undefined, { signal })) before = tracker.changes;
   };
-  /** A first pass gives way to nobody: the controllers are loading their records, and change few. */
-  const work = async (steps: Iterator<unknown>, givesWay: boolean): Promise<void> => {
+  const work = async (steps: Iterator<unknown>): Promise<void> => {
     for (let [before, since] = [tracker.changes, performance.now()]; !runSlice(steps);) {
       boundLargeHeap();
       await breathe(undefined, { signal });
       if (performance.now() - since < TICK) continue;
-      if (givesWay && tracker.changes - before > BUSY) await untilCalm();
+      if (isBusy(before)) await untilCalm();
       [before, since] = [tracker.changes, performance.now()];
     }
   };
   for (let [done, audited] = [-Infinity, performance.now()]; !signal.aborted;) {
     try {
       if (tracker.changes - done > BACKLOG) {
-        const first = done === -Infinity;
-        if (!first) await untilCalm();
+        await untilCalm();
         done = tracker.changes;
-        await work(everything(tracker.records), !first);
+        await work(everything(tracker.records));
       } else if (performance.now() - audited > AUDIT_EVERY) {
         audited = performance.now();
-        await work(tracker.records.audit(), true);
-      } else await tracker.next(tracker.version, AUDIT_EVERY / 10, signal);
+        await work(tracker.records.audit());
+      } else {
+        const seen = tracker.version;
+        await pause(TICK, undefined, { signal });
+        await tracker.next(seen, AUDIT_EVERY / 10, signal);
+      }
     } catch (error) {
       if (signal.aborted) return;
       log.warn('the status cannot be worked out', { error });
