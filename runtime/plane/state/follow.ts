@@ -2,6 +2,7 @@ import { type FSWatcher, watch } from 'node:fs';
 import { join } from 'node:path';
 import type { RecordType } from '../../../resources/sdk/record.ts';
 import { JournalReader } from './journal.ts';
+import { watchOverwrites } from './overwrites.ts';
 import { RecordFiles } from './records.ts';
 import type { Mark } from './state.ts';
 
@@ -49,6 +50,12 @@ export function followFiles(folder: string): Follow {
         setTimeout(() => hinted.forEach((each) => hinted.delete(each) && wake(each)), GATHER).unref();
       hinted.add(journal);
     };
+    const overwrites = watchOverwrites(folder, (name) => {
+      const type = types.find((each) => each.name === name);
+      if (!type) return;
+      tails.get(type.journal)?.doubt(type);
+      hint(type.journal);
+    });
     const poll = (): void => {
       try {
         events ??= watch(join(folder, 'journal'), { persistent: false }, (_event, name) => hint(name)).on(
@@ -60,6 +67,7 @@ export function followFiles(folder: string): Follow {
       } catch {
         // There is no journal yet, or the system has no watch to spare.
       }
+      overwrites.extend();
       wake(null);
       timer = setTimeout(poll, events ? POLL.watched : POLL.unwatched).unref();
     };
@@ -69,6 +77,7 @@ export function followFiles(folder: string): Follow {
       stop() {
         clearTimeout(timer);
         events?.close();
+        overwrites.stop();
         tails.forEach((each) => each.stop());
         tails.clear();
       },
@@ -76,14 +85,20 @@ export function followFiles(folder: string): Follow {
   };
 }
 
-function tail(folder: string, journal: string, all: RecordType[], listener: (notice: Notice) => void): Following {
+interface Tail extends Following {
+  /** The next catching up tells that any record of this type may have changed. */
+  doubt(type: RecordType): void;
+}
+
+function tail(folder: string, journal: string, all: RecordType[], listener: (notice: Notice) => void): Tail {
   const files = new RecordFiles(folder);
   const types = new Map(all.flatMap((type) => (type.journal === journal ? [[type.name, type]] : [])));
   const reader = new JournalReader(join(folder, 'journal', journal), true);
   const stamps = new Map<RecordType, string | undefined>();
+  let mark: Mark | undefined;
   /** Every writer starts with a new journal, and mostly no file has changed. */
   const resume = (): Notice => {
-    const mark = reader.skip();
+    mark = reader.skip();
     const lost = [...types.values()].filter((type) => {
       const [before, now] = [stamps.get(type), files.stamp(type)];
       stamps.set(type, now);
@@ -91,6 +106,7 @@ function tail(folder: string, journal: string, all: RecordType[], listener: (not
     });
     return { journal, mark, changes: [], lost };
   };
+  const doubted = new Set<RecordType>();
   let inStep = false;
   return {
     catchUp() {
@@ -100,10 +116,13 @@ function tail(folder: string, journal: string, all: RecordType[], listener: (not
       if (found === 'lost') listener(resume());
       else if (found.mark) {
         const changes = found.changes.map(({ type, key, document }) => ({ type, key, deleted: !document }));
-        listener({ journal, mark: found.mark, changes });
+        listener({ journal, mark: (mark = found.mark), changes });
       }
+      if (doubted.size > 0) listener({ journal, mark, changes: [], lost: [...doubted] });
+      doubted.clear();
       inStep = true;
     },
+    doubt: (type) => void doubted.add(type),
     stop: () => reader.close(),
   };
 }

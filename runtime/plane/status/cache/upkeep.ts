@@ -18,7 +18,7 @@ const BACKLOG = 500;
 const BUSY = 20;
 /** Milliseconds without a commit, after which a controller that is behind is no longer waited for. */
 const STALLED = 5000;
-/** A file that was changed behind its writer's back is in no journal. */
+/** A file that was replaced or deleted behind its writer's back is in no journal. */
 const AUDIT_EVERY = 10 * 60_000;
 
 const skimmed = recordTypes.filter((type) => type.writer === 'store' || stageTypes.includes(type));
