@@ -51,8 +51,8 @@ export async function keepUp(tracker: Tracker, log: Log, signal: AbortSignal): P
     for (let [before, since] = [tracker.changes, performance.now()]; !runSlice(steps);) {
       boundLargeHeap();
       await breathe(undefined, { signal });
-      if (performance.now() - since < TICK) continue;
       if (isBusy(before)) await untilCalm();
+      else if (performance.now() - since < TICK) continue;
       [before, since] = [tracker.changes, performance.now()];
     }
   };
