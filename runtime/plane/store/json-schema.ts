@@ -39,6 +39,11 @@ function convert(schema: z.ZodType): JsonSchema {
       // Every key is text, and an empty list or mapping is no default worth showing.
       delete jsonSchema.propertyNames;
       const { def } = zodSchema._zod;
+      if (def.type === 'object') {
+        // zod takes whatever is preprocessed for optional, and so every `fields`, and every union with one.
+        const required = Object.entries(def.shape).filter(([, field]) => !z.safeParse(field, undefined).success);
+        if (required.length > 0) jsonSchema.required = required.map(([key]) => key);
+      }
       if (def.type === 'default') jsonSchema.default = def.defaultValue;
       else if (typeof jsonSchema.default === 'object') delete jsonSchema.default;
     },
