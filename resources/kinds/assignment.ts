@@ -2,7 +2,7 @@ import { defineKind, type SchemaTools, type SpecOf } from '../sdk/kind.ts';
 
 function spec(tools: SchemaTools) {
   const { z, fields, flag, map, refuse, set, absolutePath, name, partName, port, variable } = tools;
-  const { envValue, image, moduleSpec, reach, selector } = tools;
+  const { envValue, image, moduleSpec, reach, nodeSelector } = tools;
   const endpoint = fields({
     reach: reach.optional().describe('Who may connect to it. Default: mesh if it has a route, else team.'),
     label: name.optional().describe("The first part of its host names, in place of the module's `route`."),
@@ -20,10 +20,7 @@ function spec(tools: SchemaTools) {
           'the old name to keep them. Default: its name.',
       ),
     node: name.optional().describe('The node that it runs on. Give this or `nodes`.'),
-    nodes: z
-      .union([z.literal('all'), selector])
-      .optional()
-      .describe('Runs it on every node, or on every node with certain labels.'),
+    nodes: nodeSelector.optional().describe('Runs it on every node, or on every node with certain labels.'),
     team: name
       .default('default')
       .describe('Containers of one team share a network, and cannot reach those of another team.'),

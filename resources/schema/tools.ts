@@ -8,7 +8,7 @@ export { fields, flag, list, map, matching, refuse, scalar, set, text, whole } f
 export { moduleSpec } from './module.ts';
 export { addressWithPrefix, duration, mode, network, size } from './quantities.ts';
 export { firewallRule, machineReach, reach } from './reach.ts';
-export { selector } from './selector.ts';
+export { nodeSelector, selector } from './selector.ts';
 export {
   absolutePath,
   domain,

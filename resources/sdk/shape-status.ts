@@ -48,6 +48,15 @@ export function unready(view: View, node: string, shapes: Shape[]): Condition | 
   return worst && conditionOf(node, worst.id, worst.seen);
 }
 
+/** `unready` for the first of these nodes that lacks its own shapes. */
+export function unreadyOnAny(view: View, shapesByNode: Record<string, Shape[]>): Condition | undefined {
+  for (const [node, shapes] of Object.entries(shapesByNode)) {
+    const condition = unready(view, node, shapes);
+    if (condition) return condition;
+  }
+  return undefined;
+}
+
 export function conditionOf(node: string, id: string, seen: ShapeStatus): Condition {
   const state = seen.state.charAt(0).toUpperCase() + seen.state.slice(1);
   const what = seen.message ?? (seen.state === 'pending' ? 'not read back yet' : seen.state);
