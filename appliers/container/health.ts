@@ -33,12 +33,12 @@ export class Monitor {
   }
 
   /** Waits for the first check, and then a moment for a container that is about to answer. */
-  async settle(patience: number): Promise<void> {
+  async settle(maxWait: number): Promise<void> {
     await this.first;
     if (this.verdict !== 'starting') return;
     await new Promise<void>((resolve) => {
       this.waiting = resolve;
-      setTimeout(resolve, patience);
+      setTimeout(resolve, maxWait);
     });
     this.waiting = undefined;
   }

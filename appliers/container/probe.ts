@@ -51,8 +51,8 @@ function statusOnly(input: RequestInfo | URL): Promise<Response> {
   const { url, signal } = input as Request;
   return new Promise((resolve, reject) => {
     const asking = request(url, { agent: false, signal, headers: { 'user-agent': 'mesh-health' } }, (answer) => {
-      const patience = setTimeout(() => answer.destroy(), 1000).unref();
-      answer.on('error', () => {}).on('close', () => clearTimeout(patience));
+      const timer = setTimeout(() => answer.destroy(), 1000).unref();
+      answer.on('error', () => {}).on('close', () => clearTimeout(timer));
       answer.resume();
       resolve(new Response(null, { status: Math.min(Math.max(answer.statusCode ?? 599, 200), 599) }));
     });

@@ -4,7 +4,7 @@ import { turns } from '../turns.ts';
 /** Starting is bound by the processor, so more at once only makes each slower. */
 const AT_ONCE = Math.min(2 * availableParallelism(), 8);
 /** A read-back gives way to this many starts or more, and for no longer than this. */
-const RUSH = { starts: 2, patience: 1500 };
+const RUSH = { starts: 2, maxWait: 1500 };
 
 /** The containers that are being started. */
 export class Starts {
@@ -31,7 +31,7 @@ export class Starts {
       this.next = undefined;
       resolve();
     };
-    const timer = setTimeout(begin, RUSH.patience);
+    const timer = setTimeout(begin, RUSH.maxWait);
     this.next = { lull, begin };
     return lull;
   }

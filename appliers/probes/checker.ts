@@ -31,9 +31,9 @@ export class Checker {
   }
 
   /** Resolves when there is a verdict, or after so many milliseconds. */
-  async settle(patience: number): Promise<void> {
+  async settle(maxWait: number): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
-    await Promise.race([this.#judged, new Promise((resolve) => (timer = setTimeout(resolve, patience)))]);
+    await Promise.race([this.#judged, new Promise((resolve) => (timer = setTimeout(resolve, maxWait)))]);
     clearTimeout(timer);
   }
 

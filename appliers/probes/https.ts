@@ -53,8 +53,8 @@ function certificateFault(socket: TLSSocket, { name, root }: HttpsProbe): string
 function drain(answer: IncomingMessage): Promise<void> {
   return new Promise((resolve) => {
     let left = BODY.bytes;
-    const patience = setTimeout(resolve, BODY.milliseconds).unref();
-    const done = (): void => (clearTimeout(patience), resolve());
+    const timer = setTimeout(resolve, BODY.milliseconds).unref();
+    const done = (): void => (clearTimeout(timer), resolve());
     answer.on('data', ({ length }: Buffer) => (left -= length) < 0 && done());
     answer.on('error', done).on('close', done);
   });

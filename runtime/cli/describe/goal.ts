@@ -27,7 +27,7 @@ export async function awaitGoal(
   const deadline = performance.now() + timeout;
   const left = (): number => Math.max(0, Math.round(deadline - performance.now()));
   const input = { topic: until, subject: words, timeout, skipDisconnected };
-  const options = { signal, resume: () => ({ timeout: left() }), patience: () => left() + VERDICT_WITHIN };
+  const options = { signal, resume: () => ({ timeout: left() }), maxWait: () => left() + VERDICT_WITHIN };
   for await (const item of watch(api, input, options)) {
     if (item.type === 'progress') progress?.(item.findings);
     if (item.type === 'verdict')

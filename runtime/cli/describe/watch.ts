@@ -11,7 +11,7 @@ export interface WatchOptions {
   /** What to ask differently when the stream is opened again. */
   resume?(): Partial<Watch>;
   /** Milliseconds after which a stream counts as broken, as when the control plane has been frozen. */
-  patience?(): number;
+  maxWait?(): number;
 }
 
 /** The watch stream, opened again whenever it breaks. Its items may then repeat what was said before. */
@@ -20,10 +20,10 @@ export async function* watch(
   input: Watch,
   options: WatchOptions = {},
 ): AsyncGenerator<Output<'GET /v1/watch'>> {
-  const { signal, resume, patience } = options;
+  const { signal, resume, maxWait } = options;
   for (let again: Partial<Watch> = {}; ; again = { ...again, ...resume?.(), resumed: true }) {
     const broken = new AbortController();
-    const timer = patience && setTimeout(() => broken.abort(), Math.min(patience(), 2 ** 31 - 1)).unref();
+    const timer = maxWait && setTimeout(() => broken.abort(), Math.min(maxWait(), 2 ** 31 - 1)).unref();
     const cancel = (): void => broken.abort();
     signal?.throwIfAborted();
     signal?.addEventListener('abort', cancel);

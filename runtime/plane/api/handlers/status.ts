@@ -23,7 +23,7 @@ import { observe, recordsOf } from '../observe.ts';
 import { pastEvents, requireNamed, select } from '../selection.ts';
 import { watch } from '../watch/watch.ts';
 
-const HOLDS_PATIENCE = 20_000;
+const HOLDS_TIMEOUT = 20_000;
 
 export const statusHandlers: Handlers<typeof statusRoutes> = {
   'GET /v1/plane': (_input, context) => observe(context),
@@ -87,9 +87,9 @@ export const statusHandlers: Handlers<typeof statusRoutes> = {
   async 'GET /v1/holds'(_input, context) {
     const { folder, signal } = context;
     recordsOf(context);
-    await syncStore(folder, performance.now() + HOLDS_PATIENCE, 0);
+    await syncStore(folder, performance.now() + HOLDS_TIMEOUT, 0);
     const tracker = context.tracker().refresh();
-    await tracker.catchUp(new Map(tracker.marks), performance.now() + HOLDS_PATIENCE, signal);
+    await tracker.catchUp(new Map(tracker.marks), performance.now() + HOLDS_TIMEOUT, signal);
     return { items: holdsIn(await prepare(tracker, signal)) };
   },
 

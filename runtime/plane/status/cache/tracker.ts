@@ -51,13 +51,13 @@ export class Tracker {
   }
 
   /** Resolves once `version` is past `seen`, or after this many milliseconds. */
-  async next(seen: number, patience: number, signal?: AbortSignal): Promise<void> {
+  async next(seen: number, maxWait: number, signal?: AbortSignal): Promise<void> {
     this.expire();
     signal?.throwIfAborted();
     if (this.version !== seen) return;
     const over = new AbortController();
     const end = (): void => over.abort();
-    const timer = setTimeout(end, Math.max(0, Math.min(patience, this.#due - Date.now() + 1)));
+    const timer = setTimeout(end, Math.max(0, Math.min(maxWait, this.#due - Date.now() + 1)));
     signal?.addEventListener('abort', end);
     await once(this.#events, 'advance', { signal: over.signal }).catch(() => undefined);
     clearTimeout(timer);
