@@ -64,7 +64,14 @@ describe('the import table', () => {
   });
 
   it('leaves no code of the control plane in the host, and none of either in `mesh --help`', async () => {
-    const options = { bundle: true, write: false, metafile: true, platform: 'node', format: 'esm', packages: 'external' } as const;
+    const options = {
+      bundle: true,
+      write: false,
+      metafile: true,
+      platform: 'node',
+      format: 'esm',
+      packages: 'external',
+    } as const;
     const { metafile } = await build({ ...options, entryPoints: ['runtime/host/main.ts'] });
     const held = Object.keys(metafile.inputs);
     expect(held).to.include('runtime/host/host.ts');

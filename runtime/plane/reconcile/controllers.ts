@@ -17,6 +17,7 @@ export async function loadStages(names?: readonly string[]): Promise<Stage[]> {
 
 /** The build bundles every file that fits the pattern, and a process sets up only those that it asks for. */
 async function loadController(name: string): Promise<Controller> {
+  // eslint-disable-next-line meshwright/imports -- this folder may import any controller
   const { controller } = (await import(`../../../controllers/${name}/controller.ts`)) as { controller: Controller };
   const mismatch = mismatchOf(name, controller);
   if (mismatch) throw new Failure(`controllers/${name}/controller.ts ${mismatch}.`, 'See docs/extending.md.');
