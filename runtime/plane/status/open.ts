@@ -22,7 +22,7 @@ export function requireMesh({ store, folder, state, implied }: Opened): void {
   if (implied && findMesh(store)?.key) {
     throw noMesh(
       `The state of the mesh in ${store} is not in ${folder}.`,
-      'Run this as the user of its control plane (root, after `mesh init --raise`), or pass --state.',
+      'Run this as the user of its control plane (root, after `mesh init --install`), or pass --state.',
     );
   }
   throw noMesh(

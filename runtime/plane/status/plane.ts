@@ -39,7 +39,7 @@ function unanswered(error: unknown): Omit<Plane, 'late'> {
         'ControlPlaneDown',
         'the control plane is not running. This is what it last knew; nodes keep running what they have',
         {
-          fix: 'Start it with `mesh up`, or as the service mesh-daemon-control-plane where it was raised.',
+          fix: 'Start it with `mesh up`, or as the service mesh-daemon-control-plane where that is installed.',
         },
       )
     : notReady('ControlPlaneSilent', `the control plane cannot be asked: ${messageOf(error)}`, {
